@@ -1,0 +1,1 @@
+"""Inches and shapes. Knows no rule. Internal."""
