@@ -1,0 +1,1 @@
+"""The game, with no Qt. Only `rules.api` is public; the rest is internal."""

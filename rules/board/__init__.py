@@ -1,0 +1,1 @@
+"""What every ruleset shares: terrain, pieces, marks and the seam a ruleset fills."""

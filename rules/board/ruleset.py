@@ -1,0 +1,44 @@
+"""The seam between a ruleset and the record, the canvas and the commands."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, Protocol, TypeVar
+
+from msgspec import Struct
+
+from rules.board.pieces import Board, Pose, Violation
+from rules.board.stored import Stored
+from rules.board.terrain import Terrain
+
+
+class State(Stored, frozen=True):
+    """Every ruleset's position starts with the terrain."""
+
+    terrain: Terrain = Terrain()
+
+
+S = TypeVar("S", bound=State)
+
+
+class Report(Struct, frozen=True):
+    """A command's answer, for scripts and for people."""
+
+    data: Any
+    text: str
+
+
+class Ruleset(Protocol[S]):
+    id: str
+    title: str
+
+    def read(self, table: dict[str, Any]) -> S:
+        """The position in a file's top-level keys. Raises InputError."""
+
+    def write(self, position: S) -> dict[str, Any]: ...
+
+    def board(self, position: S) -> Board: ...
+
+    def placed(self, position: S, poses: Mapping[str, Pose]) -> S:
+        """The position with these models put there, legal or not."""
+
+    def violations(self, position: S, units: Collection[str]) -> list[Violation]:
+        """What is wrong with where these units stand."""

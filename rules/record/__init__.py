@@ -1,0 +1,1 @@
+"""The game tree and its file. Knows no ruleset."""

@@ -1,0 +1,148 @@
+"""A game: a starting position and a tree of nodes. Each node's first child is its main line."""
+
+import copy
+import hashlib
+from collections.abc import Iterator
+from typing import Any, Generic, Self
+
+import msgspec
+from msgspec.structs import replace
+
+from rules.board.marks import Mark
+from rules.board.ruleset import Ruleset, S
+from rules.board.terrain import Terrain
+from rules.record.changes import changed, changes_between
+from rules.record.node import ROOT, Action, Node
+
+
+class Game(Generic[S]):
+    def __init__(self, ruleset: Ruleset[S], start: S, title: str = "", seed: int = 0) -> None:
+        self.ruleset = ruleset
+        self.title = title
+        self.seed = seed
+        self.pins: tuple[Mark, ...] = ()
+        """Measurements that stay on the table at every node."""
+        self.nodes: dict[int, Node] = {ROOT: Node(ROOT)}
+        self.next_id = ROOT + 1
+        self._children: dict[int, tuple[int, ...]] = {}
+        self._positions: dict[int, S] = {ROOT: start}
+        self._path_keys: dict[int, bytes] = {ROOT: b""}
+
+    @property
+    def start(self) -> S:
+        return self._positions[ROOT]
+
+    def children(self, node: int) -> tuple[int, ...]:
+        return self._children.get(node, ())
+
+    def ancestors(self, node: int) -> Iterator[int]:
+        """The node, then each before it, back to the root."""
+        at: int | None = node
+        while at is not None:
+            yield at
+            at = self.nodes[at].parent
+
+    def line(self, through: int = ROOT) -> list[int]:
+        """From the root, through this node, and on down its main line."""
+        line = list(self.ancestors(through))[::-1]
+        while following := self.children(line[-1]):
+            line.append(following[0])
+        return line
+
+    @property
+    def end(self) -> int:
+        return self.line()[-1]
+
+    def walk(self, top: int = ROOT) -> Iterator[int]:
+        """Every node from `top` down: parents first, and main lines before their variations."""
+        waiting = [top]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting.extend(reversed(self.children(node)))
+
+    def _unknown_back_from(self, node: int, known: dict[int, Any]) -> tuple[int, list[int]]:
+        trail = []
+        for at in self.ancestors(node):
+            if at in known:
+                break
+            trail.append(at)
+        return at, trail[::-1]
+
+    def position(self, node: int) -> S:
+        known, trail = self._unknown_back_from(node, self._positions)
+        position = self._positions[known]
+        for at in trail:
+            position = self._positions[at] = changed(position, self.nodes[at].changes)
+        return position
+
+    def dice_seed(self, node: int) -> int:
+        """A seed for dice rolled from here. It depends on the game's seed and the actions that led here."""
+        known, trail = self._unknown_back_from(node, self._path_keys)
+        key = self._path_keys[known]
+        for at in trail:
+            action = self.nodes[at].action
+            step = msgspec.json.encode([action.kind, action.unit, action.targets, action.rolls])
+            key = self._path_keys[at] = hashlib.blake2b(key + step, digest_size=8).digest()
+        return int.from_bytes(hashlib.blake2b(key + str(self.seed).encode(), digest_size=8).digest())
+
+    def play(self, parent: int, action: Action, position: S, *, main: bool = False) -> int:
+        """Records an action and its result. Repeating one re-enters its branch; a new one is a variation.
+
+        With `main`, its line becomes the main line.
+        """
+        changes = changes_between(self.position(parent), position)
+        same = (n for n in self.children(parent) if self.nodes[n].changes == changes)
+        node = next((n for n in same if self.nodes[n].action == action), None)
+        if node is None:
+            node = self.next_id
+            self.attach(Node(node, parent, action, changes))
+            self._positions[node] = position
+        if main:
+            self.promote(node)
+        return node
+
+    def attach(self, node: Node) -> None:
+        """Adds a ready-made node after its parent's other children."""
+        assert node.parent is not None
+        self.nodes[node.id] = node
+        self._children[node.parent] = (*self.children(node.parent), node.id)
+        self.next_id = max(self.next_id, node.id + 1)
+
+    def promote(self, node: int) -> None:
+        """Makes the line through this node the main line."""
+        for at in self.ancestors(node):
+            parent = self.nodes[at].parent
+            if parent is not None and self._children[parent][0] != at:
+                self._children[parent] = (at, *(n for n in self._children[parent] if n != at))
+
+    def delete(self, node: int) -> None:
+        """Removes a node and all that follows it."""
+        parent = self.nodes[node].parent
+        if parent is None:
+            raise ValueError("The starting position cannot be deleted")
+        self._children[parent] = tuple(n for n in self._children[parent] if n != node)
+        for at in list(self.walk(node)):
+            for store in (self.nodes, self._children, self._positions, self._path_keys):
+                store.pop(at, None)
+
+    def annotate(
+        self,
+        node: int,
+        *,
+        name: str | None = None,
+        note: str | None = None,
+        marks: tuple[Mark, ...] | None = None,
+    ) -> None:
+        given = {"name": name, "note": note, "marks": marks}
+        self.nodes[node] = replace(self.nodes[node], **{k: v for k, v in given.items() if v is not None})
+
+    def set_terrain(self, terrain: Terrain) -> None:
+        """Terrain belongs to the whole game, so this changes it at every node."""
+        self._positions = {ROOT: replace(self.start, terrain=terrain)}
+
+    def copy(self) -> Self:
+        """A snapshot that later changes to this game leave alone. Cheap: nodes and positions are shared."""
+        twin = copy.copy(self)
+        twin.nodes, twin._children = dict(self.nodes), dict(self._children)
+        twin._positions, twin._path_keys = dict(self._positions), dict(self._path_keys)
+        return twin

@@ -1,0 +1,68 @@
+"""The terrain keys of a file, which every ruleset and the layout files share."""
+
+from typing import Any
+
+import msgspec
+import shapely
+from msgspec.structs import replace
+
+from geometry.shapes import Outline
+from rules.board.bases import check_outline
+from rules.board.stored import SIDES, InputError
+from rules.board.terrain import CATEGORIES, Category, Terrain, polygon
+from rules.record.reading import refuse_repeats, typed
+
+TERRAIN_KEYS = Terrain.__struct_fields__
+MOST_VERTICES = 100_000
+
+
+def read_terrain(table: dict[str, Any]) -> Terrain:
+    """Takes the terrain's keys out of `table`."""
+    given = {key: table.pop(key) for key in TERRAIN_KEYS if key in table}
+    terrain = typed(given, Terrain)
+    check_terrain(terrain)
+    unset = {index for index, area in enumerate(given.get("areas", ())) if "category" not in area}
+    if not unset:
+        return terrain
+    features = shapely.STRtree([polygon(feature.outline) for feature in terrain.features])
+    areas = (
+        replace(area, category=_strongest(polygon(area.outline), terrain, features)) if i in unset else area
+        for i, area in enumerate(terrain.areas)
+    )
+    return replace(terrain, areas=tuple(areas))
+
+
+def write_terrain(terrain: Terrain) -> dict[str, Any]:
+    written: dict[str, Any] = {"table": terrain.table, **msgspec.to_builtins(terrain)}
+    for area in written.get("areas", ()):
+        area.setdefault("category", "exposed")  # Left out, it would be taken from the features.
+    return written
+
+
+def check_terrain(terrain: Terrain) -> None:
+    outlines: dict[str, Outline] = {}
+    for key in ("areas", "features", "floors"):
+        outlines |= {
+            f"{key}[{index}].outline": each.outline for index, each in enumerate(getattr(terrain, key))
+        }
+    for key, zones in (("zones", terrain.zones), ("territories", terrain.territories)):
+        outlines |= {f"{key}.{side}": zones.of(side) for side in SIDES if zones.of(side)}
+    if (count := sum(map(len, outlines.values()))) > MOST_VERTICES:
+        raise InputError(f"the terrain has {count:,} vertices; the limit is {MOST_VERTICES:,}")
+    for place, outline in outlines.items():
+        try:
+            check_outline(outline)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from error
+    markers = [(marker.id, f"markers[{i}]") for i, marker in enumerate(terrain.markers)]
+    refuse_repeats([(area.id, f"areas[{i}]") for i, area in enumerate(terrain.areas)] + markers)
+    refuse_repeats([(feature.id, f"features[{i}]") for i, feature in enumerate(terrain.features)])
+    groups = {area.group: f"the group of areas[{i}]" for i, area in enumerate(terrain.areas) if area.group}
+    alone = [(area.id, f"areas[{i}]") for i, area in enumerate(terrain.areas) if not area.group]
+    refuse_repeats([*groups.items(), *alone, *markers])
+
+
+def _strongest(area: shapely.Polygon, terrain: Terrain, features: shapely.STRtree) -> Category:
+    near = (terrain.features[index] for index in features.query(area, predicate="intersects"))
+    inside = [feature.category for feature in near if not area.touches(polygon(feature.outline))]
+    return max(inside, key=CATEGORIES.index, default="exposed")
