@@ -1,0 +1,62 @@
+"""Warhammer 40,000, 11th edition, as the record, the canvas and the commands see it."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from rules.board.pieces import Board, Pose, Violation
+from rules.board.stored import SIDES, InputError
+from rules.board.terrain import Terrain
+from rules.record.game_file import GAME_KEYS
+from rules.record.reading import typed
+from rules.record.terrain_file import TERRAIN_KEYS, read_terrain, write_terrain
+from rules.table.position import Position
+from rules.table.units_file import read_units, write_unit
+from rules.table.view import squad_of, status_of
+
+
+class Warhammer40k:
+    id = "40k-11"
+    title = "Warhammer 40,000 (11th edition)"
+
+    def read(self, table: dict[str, Any]) -> Position:
+        terrain = _layout_terrain(table) if "layout" in table else read_terrain(table)
+        units = table.pop("units", [])
+        if "terrain" in table:
+            raise InputError('unknown key "terrain"; the nearest known key is "areas"')
+        rest = typed(table, Position, also=(*GAME_KEYS, *TERRAIN_KEYS, "layout"))
+        return replace(rest, terrain=terrain, units=read_units(units))
+
+    def write(self, position: Position) -> dict[str, Any]:
+        rest = msgspec.to_builtins(replace(position, terrain=Terrain(), units=()))
+        rest.pop("terrain", None)
+        return {**write_terrain(position.terrain), **rest, "units": list(map(write_unit, position.units))}
+
+    def board(self, position: Position) -> Board:
+        names = {side: position.player(side).name or side.capitalize() for side in SIDES}
+        return Board(position.terrain, tuple(map(squad_of, position.units)), names, status_of(position))
+
+    def placed(self, position: Position, poses: Mapping[str, Pose]) -> Position:
+        return position.placed(poses)
+
+    def violations(self, position: Position, units: Collection[str]) -> list[Violation]:
+        return []
+
+
+def _layout_terrain(table: dict[str, Any]) -> Terrain:
+    from rules.catalogue.layouts import layout_terrain
+
+    if both := [key for key in TERRAIN_KEYS if key in table and key not in ("table", "markers")]:
+        raise InputError(f'"layout" takes the place of the terrain and zones, so leave out "{both[0]}"')
+    try:
+        terrain = layout_terrain(typed(table.pop("layout"), str))
+    except InputError as error:
+        raise InputError(f"layout: {error}") from error
+    if "table" in table and typed(table["table"], tuple[float, float], "table") != terrain.table:
+        raise InputError("table: this layout is for a table of {:g} x {:g}".format(*terrain.table))
+    return replace(terrain, markers=terrain.markers + read_terrain(table).markers)
+
+
+RULESET = Warhammer40k()

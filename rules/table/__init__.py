@@ -1,0 +1,1 @@
+"""A Warhammer 40,000 position, and the rulings on it."""

@@ -1,0 +1,53 @@
+"""Where the battle stands, and what each unit has done in this turn."""
+
+from typing import Any, Literal
+
+from rules.board.stored import BySide, Side, Stored
+
+Phase = Literal["deployment", "command", "movement", "shooting", "charge", "fight", "end"]
+TURN_PHASES: tuple[Phase, ...] = ("command", "movement", "shooting", "charge", "fight", "end")
+ROUNDS = 5
+
+
+class Activity(Stored, frozen=True):
+    """What a unit has done in this turn."""
+
+    move: Literal["none", "stationary", "normal", "advance", "fall_back", "ingress", "disembark"] = "none"
+    furthest: float = 0.0
+    """The longest way that any of its models has gone."""
+    set_up: bool = False
+    shot: bool = False
+    """It made ranged attacks."""
+    charged: bool = False
+    fought: bool = False
+    action: str = ""
+    """The action that it has started."""
+
+
+class Hold(Stored, frozen=True):
+    """An objective's holder, as last settled (14.02)."""
+
+    id: str
+    side: Side
+    secured: bool = False
+
+
+class Turn(Stored, frozen=True):
+    round: int = 0
+    side: Side = "attacker"
+    phase: Phase = "deployment"
+    first: Side = "attacker"
+    cp: BySide = BySide()
+    vp: BySide = BySide()
+    holds: tuple[Hold, ...] = ()
+    finished: bool = False
+
+
+class Agenda(Stored, frozen=True):
+    """The engine's steps still to come, the next one last.
+
+    They are plain JSON under a version of their own, so that a file opens even when they are outdated.
+    """
+
+    version: int
+    steps: tuple[Any, ...] = ()

@@ -1,0 +1,101 @@
+"""Units as files write them: what most models share stands once, on the unit."""
+
+from collections import Counter
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from rules.board.bases import shape_of
+from rules.board.stored import InputError
+from rules.record.reading import refuse_repeats, typed
+from rules.table.heights import estimated_height
+from rules.table.units import Model, Unit
+
+MOST_MODELS = 2000
+SHARED_KEYS = (
+    "base", "silhouette", "height", "solid", "estimated", "space",
+    "profile", "weapons", "keywords", "abilities",
+)  # fmt: skip
+
+
+def read_units(written: Any) -> tuple[Unit, ...]:
+    entries = typed(written, list[dict[str, Any]], "units")
+    lists = [
+        typed(entry.get("models", []), list[Any], f"units[{i}].models") for i, entry in enumerate(entries)
+    ]
+    if (count := sum(map(len, lists))) > MOST_MODELS:
+        raise InputError(f"units: there are {count:,} models; the limit is {MOST_MODELS:,}")
+    units = tuple(_read_unit(entry, lists[i], f"units[{i}]") for i, entry in enumerate(entries))
+    refuse_repeats([(unit.id, f"units[{i}]") for i, unit in enumerate(units)])
+    refuse_repeats(
+        [(m.id, f"units[{i}].models[{j}]") for i, unit in enumerate(units) for j, m in enumerate(unit.models)]
+    )
+    ids = {unit.id for unit in units}
+    for index, unit in enumerate(units):
+        if unit.place == "embarked" and unit.aboard not in ids - {unit.id}:
+            raise InputError(f"units[{index}].aboard: an embarked unit needs the id of its transport")
+    return units
+
+
+def _read_unit(entry: dict[str, Any], models: list[Any], place: str) -> Unit:
+    own = {key: value for key, value in entry.items() if key not in SHARED_KEYS}
+    unit = typed({**own, "models": []}, Unit, place, also=SHARED_KEYS)
+    if not models:
+        raise InputError(f'{place}.models: a unit needs at least one model, such as {{"at": [10, 10]}}')
+    shared = {key: entry[key] for key in SHARED_KEYS if key in entry}
+    _read_model({"id": unit.id, "at": [0, 0], **shared}, place)
+    read = []
+    for index, model in enumerate(models):
+        here = f"{place}.models[{index}]"
+        read.append(_read_model({"id": f"{unit.id}.{index}", **shared, **typed(model, dict, here)}, here))
+    return replace(unit, models=tuple(read))
+
+
+def _read_model(written: dict[str, Any], place: str) -> Model:
+    for key in ("base", "silhouette"):
+        if type(written.get(key)) in (int, float):
+            written[key] = f"{written[key]:g}" if abs(written[key]) < 1e6 else "999999"
+        if isinstance(written.get(key), str):
+            try:
+                shape_of(written[key])
+            except InputError as error:
+                raise InputError(f"{place}.{key}: {error}") from error
+    if isinstance(written.get("weapons"), list):
+        written["weapons"] = [_any_case_melee(weapon) for weapon in written["weapons"]]
+    model = typed(written, Model, place)
+    if "height" in written:
+        return model
+    height = estimated_height(model.keywords, shape_of(model.base))
+    return replace(model, height=height, estimated=tuple(dict.fromkeys((*model.estimated, "height"))))
+
+
+def _any_case_melee(weapon: Any) -> Any:
+    if isinstance(weapon, dict) and str(weapon.get("range")).lower() == "melee":
+        return {**weapon, "range": "melee"}
+    return weapon
+
+
+def write_unit(unit: Unit) -> dict[str, Any]:
+    blank = Model("-", (0.0, 0.0))
+    shared = {key: Counter(getattr(m, key) for m in unit.models).most_common(1)[0][0] for key in SHARED_KEYS}
+    models = []
+    for index, model in enumerate(unit.models):
+        own = msgspec.to_builtins(replace(model, **{key: getattr(blank, key) for key in SHARED_KEYS}))
+        if model.id == f"{unit.id}.{index}":
+            del own["id"]
+        models.append(
+            own | {k: _whole(getattr(model, k)) for k in SHARED_KEYS if getattr(model, k) != shared[k]}
+        )
+    written = {k: _whole(v) for k, v in shared.items() if k in ("base", "height") or v != getattr(blank, k)}
+    head: dict[str, Any] = msgspec.to_builtins(replace(unit, models=()))
+    del head["models"]
+    return head | written | {"models": models}
+
+
+def _whole(value: Any) -> Any:
+    """Profiles and weapons are written in full, as a datasheet would print them."""
+    if isinstance(value, msgspec.Struct):
+        fields = msgspec.structs.asdict(value)
+        return {key: each for key, each in fields.items() if each not in (None, "", ()) or key == "skill"}
+    return [_whole(each) for each in value] if isinstance(value, tuple) else value

@@ -1,0 +1,25 @@
+"""Small tables for tests, written as a player would write the file."""
+
+import json
+
+from rules.games import game_from
+
+BASE = 32 / 25.4
+
+
+def box(x0, y0, x1, y1):
+    return [[x0, y0], [x1, y0], [x1, y1], [x0, y1]]
+
+
+def unit(id, side, *spots, **keys):
+    """Each spot is a centre, or a model's own keys."""
+    models = [spot if isinstance(spot, dict) else {"at": list(spot)} for spot in spots]
+    return {"id": id, "side": side, "height": 1.5, "models": models, **keys}
+
+
+def game(*units, **keys):
+    return game_from(json.dumps({"format": 1, "units": list(units), **keys}).encode())
+
+
+def table(*units, **keys):
+    return game(*units, **keys).start
