@@ -1,0 +1,18 @@
+"""The wh40kdc data set, loaded on first use: it costs most of a second."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+
+@cache
+def dataset() -> Any:
+    """Everyone shares its records, so never change one."""
+    import wh40kdc
+
+    return wh40kdc.Dataset.embedded()
+
+
+@cache
+def data_version() -> str:
+    return version("wh40kdc")
