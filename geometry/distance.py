@@ -74,3 +74,37 @@ def shortest_line(a: BaseGeometry, a_radius: float, b: BaseGeometry, b_radius: f
     start = min(a_radius / length, 1.0)
     end = max(1 - b_radius / length, start)
     return (ax + (bx - ax) * start, ay + (by - ay) * start), (ax + (bx - ax) * end, ay + (by - ay) * end)
+
+
+def gaps_to(footprints: Sequence[Footprint], regions: Sequence[BaseGeometry]) -> Floats:
+    """The gap from each footprint (rows) to each region (columns)."""
+    cores = np.array([f.core for f in footprints], dtype=object)[:, None]
+    radii = np.array([f.radius for f in footprints])[:, None]
+    found: Floats = np.maximum(shapely.distance(cores, np.array(regions, dtype=object)) - radii, 0.0)
+    return found
+
+
+def depth_in(footprint: Footprint, region: BaseGeometry) -> float:
+    """How far the footprint reaches into the region. Negative: the gap between them."""
+    apart = footprint.core.distance(region)
+    if apart > 0:
+        return footprint.radius - apart
+    if footprint.radius:
+        return footprint.radius + footprint.core.distance(region.boundary)
+    shared = footprint.core.intersection(region)
+    if shared.area < EPSILON**2:
+        return 0.0
+    points = shapely.points(shapely.get_coordinates(shared))
+    crossing = 2 * shapely.maximum_inscribed_circle(shared.convex_hull).length
+    return max(crossing, float(shapely.distance(points, region.boundary).max()))
+
+
+def room_in(footprint: Footprint, region: BaseGeometry) -> float:
+    """How far inside the region's edge the footprint stays. Negative: how far it sticks out."""
+    core = footprint.core
+    if region.covers(core):
+        return core.distance(region.boundary) - footprint.radius
+    if footprint.radius:
+        return -core.distance(region) - footprint.radius
+    outside = shapely.segmentize(core.difference(region), 0.05)
+    return -float(shapely.distance(shapely.points(shapely.get_coordinates(outside)), region).max(initial=0))

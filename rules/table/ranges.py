@@ -1,0 +1,119 @@
+"""Distances between models and units (01.04), and engagement range (03.04)."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geometry.distance import gap, gaps, within
+from geometry.shapes import EPSILON, Floats, Footprint
+from rules.table.position import Position
+from rules.table.profiles import keyword
+from rules.table.units import Model, Unit
+
+ENGAGEMENT = 2.0
+VERTICAL_REACH = 5.0
+"""How far up or down engagement, coherency and objective markers reach."""
+
+
+@lru_cache(maxsize=1024)
+def _is_frame(keywords: tuple[str, ...]) -> bool:
+    return "frame" in map(keyword, keywords)
+
+
+def measured(model: Model) -> Footprint:
+    """What distances are taken to: the base, or the whole of a FRAME model (17.02)."""
+    return model.outline if _is_frame(model.keywords) else model.footprint
+
+
+def measured_span(model: Model) -> tuple[float, float]:
+    """The lowest and highest point that distances are taken to."""
+    return model.elevation, model.elevation + (model.height if _is_frame(model.keywords) else 0.0)
+
+
+def horizontal(a: Model, b: Model) -> float:
+    return gap(measured(a), measured(b))
+
+
+def vertical(a: Model, b: Model) -> float:
+    (a_low, a_high), (b_low, b_high) = measured_span(a), measured_span(b)
+    return max(0.0, a_low - b_high, b_low - a_high)
+
+
+def distance(a: Model, b: Model) -> float:
+    """The straight line between the nearest points, height included."""
+    return math.hypot(horizontal(a, b), vertical(a, b))
+
+
+def horizontals(these: Sequence[Model], those: Sequence[Model]) -> Floats:
+    return gaps([measured(model) for model in these], [measured(model) for model in those])
+
+
+def verticals(these: Sequence[Model], those: Sequence[Model]) -> Floats:
+    mine = np.array([measured_span(model) for model in these]).reshape(-1, 2)
+    theirs = np.array([measured_span(model) for model in those]).reshape(-1, 2)
+    found: Floats = np.maximum(np.maximum(mine[:, :1] - theirs[:, 1], theirs[:, 0] - mine[:, 1:]), 0.0)
+    return found
+
+
+def distances(these: Sequence[Model], those: Sequence[Model]) -> Floats:
+    """The distance from each of `these` (rows) to each of `those` (columns)."""
+    found: Floats = np.hypot(horizontals(these, those), verticals(these, those))
+    return found
+
+
+@lru_cache(maxsize=4096)
+def unit_distance(u: Unit, v: Unit) -> float:
+    """Between the nearest living models. Infinite if either unit has none."""
+    return float(distances(u.living, v.living).min(initial=math.inf))
+
+
+def in_reach(these: Sequence[Model], those: Sequence[Model], inches: float) -> NDArray[np.bool_]:
+    """Which pairs are within `inches` horizontally and 5" vertically."""
+    return (horizontals(these, those) <= inches + EPSILON) & (
+        verticals(these, those) <= VERTICAL_REACH + EPSILON
+    )
+
+
+def models_engaged(a: Model, b: Model) -> bool:
+    return within(horizontal(a, b), ENGAGEMENT) and within(vertical(a, b), VERTICAL_REACH)
+
+
+@lru_cache(maxsize=2048)
+def bounds(unit: Unit) -> tuple[float, float, float, float]:
+    """A box that holds every living model's base and silhouette: left, top, right, bottom."""
+    circles = [(*m.at, max(m.footprint.shape.reach, m.outline.shape.reach)) for m in unit.living]
+    return (
+        min(x - r for x, _, r in circles),
+        min(y - r for _, y, r in circles),
+        max(x + r for x, _, r in circles),
+        max(y + r for _, y, r in circles),
+    )
+
+
+def may_be_within(u: Unit, v: Unit, inches: float) -> bool:
+    """A quick test that is false only if the units are further apart than that."""
+    a, b = bounds(u), bounds(v)
+    return within(max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3]), inches)
+
+
+def engaged(u: Unit, v: Unit) -> bool:
+    """Whether these are opposing units on the table with models in engagement range."""
+    return (
+        u.side != v.side
+        and u.on_table
+        and v.on_table
+        and may_be_within(u, v, ENGAGEMENT)
+        and _in_engagement_range(u, v)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _in_engagement_range(u: Unit, v: Unit) -> bool:
+    return bool(in_reach(u.living, v.living, ENGAGEMENT).any())
+
+
+def engaged_with(position: Position, unit: Unit) -> tuple[Unit, ...]:
+    return tuple(enemy for enemy in position.units if engaged(unit, enemy))

@@ -1,0 +1,40 @@
+"""What rulings share: their wording for players, and the doubt that a real table brings."""
+
+from msgspec import Struct
+
+from rules.table.units import Model, Unit
+
+TOLERANCE = 0.25
+"""How far a model on a real table may stand from its planned spot, unless the player says otherwise."""
+CLOSE = "close: check the table"
+
+
+class Ruling(Struct, frozen=True):
+    """One ruling in plain words."""
+
+    subject: str
+    text: str
+    rule: str = ""
+    doubt: str = ""
+    """Why it is too close to trust on a real table, if it is."""
+    fault: bool = False
+    models: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        said = f"{self.text} ({self.rule})" if self.rule else self.text
+        return f"{said}; {self.doubt}" if self.doubt else said
+
+
+def close(*causes: str) -> str:
+    """The doubt for those causes that are not empty."""
+    given = [cause for cause in causes if cause]
+    return f"{CLOSE} ({'; '.join(given)})" if given else ""
+
+
+def model_label(unit: Unit, model: Model) -> str:
+    """A name that tells the model from the rest of its unit."""
+    name = model.name or unit.title
+    namesakes = [each.id for each in unit.models if each.name == model.name]
+    if len(namesakes) < 2 or model.id not in namesakes:
+        return name
+    return f"{name} {namesakes.index(model.id) + 1}"
