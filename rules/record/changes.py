@@ -6,22 +6,29 @@ value is given whole, except that a list may be `{"keep": n, "then": [...]}`.
 """
 
 from functools import cache
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import fields, replace
 
-from rules.board.stored import InputError
+from rules.board.stored import InputError, Stored
 from rules.record.reading import refuse_unknown, typed
 
 T = TypeVar("T", bound=Struct)
 Changes = dict[str, Any]
 
 
+def _number(value: Any) -> Any:
+    """NumPy's numbers and arrays, which geometry hands back, as Python's."""
+    if not hasattr(value, "tolist"):
+        raise NotImplementedError(f"A {type(value).__name__} cannot be stored")
+    return value.tolist()
+
+
 def plain(value: Any) -> Any:
     """`value` exactly as it would come back from a file."""
-    return msgspec.json.decode(msgspec.json.encode(value))
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_number))
 
 
 @cache
@@ -41,8 +48,10 @@ def changes_between(old: T, new: T) -> Changes:
         before, after = getattr(old, name), getattr(new, name)
         if before is after or before == after:
             continue
-        if item is not None:
+        if item is not None and _distinct(before) and _distinct(after):
             changes[name] = _keyed_changes(before, after)
+        elif item is not None:
+            changes[name] = plain(after)
         elif isinstance(after, Struct):
             changes[name] = changes_between(before, after) if type(before) is type(after) else [plain(after)]
         elif isinstance(before, tuple) and isinstance(after, tuple):
@@ -50,6 +59,10 @@ def changes_between(old: T, new: T) -> Changes:
         else:
             changes[name] = plain(after)
     return changes
+
+
+def _distinct(things: tuple[Any, ...]) -> bool:
+    return len({thing.id for thing in things}) == len(things)
 
 
 def _keyed_changes(before: tuple[Any, ...], after: tuple[Any, ...]) -> Changes:
@@ -91,9 +104,7 @@ def changed(old: T, changes: Any, place: str = "changes") -> T:
         elif isinstance(before, Struct) and isinstance(change, dict):
             values[name] = changed(before, change, here)
         elif isinstance(before, tuple) and isinstance(change, dict):
-            values[name] = before[: typed(change.get("keep"), int, here)] + typed(
-                change.get("then"), kind, here
-            )
+            values[name] = _unspliced(before, change, kind, here)
         elif _holds_object(kind) and isinstance(change, list) and len(change) == 1:
             values[name] = typed(change[0], kind, here)
         else:
@@ -102,6 +113,20 @@ def changed(old: T, changes: Any, place: str = "changes") -> T:
         return replace(old, **values)
     except ValueError as error:
         raise InputError(f"{place}: {error}") from error
+
+
+class _Splice(Stored, frozen=True):
+    keep: Annotated[int, msgspec.Meta(ge=0)]
+    then: list[Any]
+
+
+def _unspliced(before: tuple[Any, ...], change: Changes, kind: Any, place: str) -> Any:
+    splice = typed(change, _Splice, place)
+    if splice.keep > len(before):
+        raise InputError(f"{place}: cannot keep {splice.keep} items of {len(before)}")
+    if get_args(kind)[1:] == (...,):
+        return before[: splice.keep] + typed(splice.then, kind, place)
+    return typed([*plain(before[: splice.keep]), *splice.then], kind, place)
 
 
 @cache
@@ -118,12 +143,16 @@ def _keyed_changed(before: tuple[Any, ...], changes: Changes, item: Any, place: 
         if isinstance(change, list) and len(change) == 2:
             things.pop(name, None)
             new.append((typed(change[0], int, here), typed(change[1], item, here)))
+            if new[-1][1].id != name:
+                raise InputError(f'{here}: its id is "{new[-1][1].id}", not "{name}"')
         elif name not in things:
             raise InputError(f"{here}: there is nothing with this id to change")
         elif change is None:
             del things[name]
         else:
             things[name] = changed(things[name], change, here)
+            if things[name].id != name:
+                raise InputError(f"{here}: an id cannot be changed")
     ordered = list(things.values())
     for index, thing in new:
         ordered.insert(min(max(index, 0), len(ordered)), thing)

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from rules.board.marks import Mark
 from rules.board.ruleset import Ruleset, S
 from rules.board.terrain import Terrain
-from rules.record.changes import changed, changes_between
+from rules.record.changes import changed, changes_between, plain
 from rules.record.node import ROOT, Action, Node
+from rules.record.reading import typed
 
 
 class Game(Generic[S]):
@@ -71,6 +72,8 @@ class Game(Generic[S]):
     def position(self, node: int) -> S:
         known, trail = self._unknown_back_from(node, self._positions)
         position = self._positions[known]
+        if position.terrain is not self.start.terrain:
+            position = self._positions[known] = replace(position, terrain=self.start.terrain)
         for at in trail:
             position = self._positions[at] = changed(position, self.nodes[at].changes)
         return position
@@ -88,9 +91,12 @@ class Game(Generic[S]):
     def play(self, parent: int, action: Action, position: S, *, main: bool = False) -> int:
         """Records an action and its result. Repeating one re-enters its branch; a new one is a variation.
 
-        With `main`, its line becomes the main line.
+        With `main`, its line becomes the main line. What is kept is what a file would give back, so a value
+        that no file may hold raises InputError here, and not on the day that the game is next opened.
         """
-        changes = changes_between(self.position(parent), position)
+        before = self.position(parent)
+        changes = changes_between(before, replace(position, terrain=before.terrain))
+        action, position = typed(plain(action), Action, "action"), changed(before, changes)
         same = (n for n in self.children(parent) if self.nodes[n].changes == changes)
         node = next((n for n in same if self.nodes[n].action == action), None)
         if node is None:
@@ -115,6 +121,11 @@ class Game(Generic[S]):
             if parent is not None and self._children[parent][0] != at:
                 self._children[parent] = (at, *(n for n in self._children[parent] if n != at))
 
+    def reorder(self, parent: int, children: tuple[int, ...]) -> None:
+        """Puts a node's children in this order, the main line first."""
+        assert sorted(children) == sorted(self.children(parent))
+        self._children[parent] = children
+
     def delete(self, node: int) -> None:
         """Removes a node and all that follows it."""
         parent = self.nodes[node].parent
@@ -132,13 +143,16 @@ class Game(Generic[S]):
         name: str | None = None,
         note: str | None = None,
         marks: tuple[Mark, ...] | None = None,
+        conflicts: tuple[str, ...] | None = None,
     ) -> None:
-        given = {"name": name, "note": note, "marks": marks}
+        if marks:
+            marks = typed(plain(marks), tuple[Mark, ...], "marks")
+        given = {"name": name, "note": note, "marks": marks, "conflicts": conflicts}
         self.nodes[node] = replace(self.nodes[node], **{k: v for k, v in given.items() if v is not None})
 
     def set_terrain(self, terrain: Terrain) -> None:
         """Terrain belongs to the whole game, so this changes it at every node."""
-        self._positions = {ROOT: replace(self.start, terrain=terrain)}
+        self._positions[ROOT] = replace(self.start, terrain=terrain)
 
     def copy(self) -> Self:
         """A snapshot that later changes to this game leave alone. Cheap: nodes and positions are shared."""

@@ -52,3 +52,5 @@ class Node(Stored, frozen=True):
     """Names the variation or plan that starts here."""
     note: str = ""
     marks: tuple[Mark, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    """What no longer fits here since an earlier moment was corrected."""

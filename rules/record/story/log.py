@@ -1,0 +1,139 @@
+"""A game in plain words."""
+
+from typing import Any
+
+from rules.board.pieces import Board, Squad
+from rules.board.ruleset import Report
+from rules.board.stored import SIDES
+from rules.record.game import Game
+from rules.record.node import Action, Roll
+from rules.record.story.chapters import phases, status_at, turns
+
+MOST_FACES = 4
+"""More dice than this are told by their count alone."""
+
+
+def board_at(game: Game[Any], node: int) -> Board:
+    return game.ruleset.board(game.position(node))
+
+
+def board_before(game: Game[Any], node: int) -> Board:
+    parent = game.nodes[node].parent
+    return board_at(game, node if parent is None else parent)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def roll_heading(roll: Roll) -> str:
+    """
+    >>> roll_heading(Roll("hit", (1, 4, 6), need=3, passed=2))
+    'Hit 3+'
+    """
+    return roll.name[:1].upper() + roll.name[1:] + (f" {roll.need}+" if roll.need else "")
+
+
+def missed(roll: Roll) -> tuple[bool, ...]:
+    """Which dice failed. A summed roll, such as a charge, fails or succeeds as one."""
+    if roll.passed is None:
+        return (False,) * len(roll.faces)
+    if roll.name in ("charge", "battle-shock", "leadership"):
+        return (roll.passed == 0,) * len(roll.faces)
+    best_first = sorted(range(len(roll.faces)), key=lambda index: -roll.faces[index])
+    good = set(best_first[: roll.passed])
+    return tuple(index not in good for index in range(len(roll.faces)))
+
+
+def roll_text(roll: Roll) -> str:
+    if len(roll.faces) <= MOST_FACES:
+        told = ", ".join(map(str, roll.faces))
+    elif roll.passed is None:
+        told = f"{sum(roll.faces)} on {len(roll.faces)} dice"
+    else:
+        told = f"{roll.passed} of {len(roll.faces)}"
+    return f"{roll_heading(roll)}: {told}"
+
+
+def wounds_taken(before: Squad, after: Squad) -> int:
+    """By the models that are still there."""
+    had = {piece.id: piece.wounds_lost for piece in before.pieces}
+    return sum(piece.wounds_lost - had.get(piece.id, piece.wounds_lost) for piece in after.pieces)
+
+
+def outcome(before: Board, after: Board) -> list[str]:
+    """What came of an action: losses, objectives and points."""
+    told = []
+    was = {squad.id: squad for squad in before.squads}
+    for squad in after.squads:
+        old = was.get(squad.id, squad)
+        if squad.alive < old.alive:
+            lost = counted(old.alive - squad.alive, "model")
+            told.append(f"{squad.name}: {f'{lost} lost' if squad.alive else 'destroyed'}")
+        elif squad is not old and (wounds := wounds_taken(old, squad)) > 0:
+            told.append(f"{squad.name}: {counted(wounds, 'wound')} lost")
+    for side in SIDES:
+        held, had = objectives_held(after, side), objectives_held(before, side)
+        if held != had:
+            told.append(f"{after.names[side]} holds {counted(held, 'objective')}")
+        if scored := after.status.vp.of(side) - before.status.vp.of(side):
+            told.append(f"{after.names[side]} {scored:+} VP")
+    return told
+
+
+def objectives_held(board: Board, side: str) -> int:
+    return sum(holder == side for holder in board.control.values())
+
+
+def headline(action: Action) -> str:
+    return action.text + (" (overridden)" if action.override else "")
+
+
+def details(game: Game[Any], node: int) -> str:
+    """The dice and the outcome of a node's action."""
+    rolls = (roll_text(roll) for roll in game.nodes[node].action.rolls if roll.faces)
+    return "; ".join((*rolls, *outcome(board_before(game, node), board_at(game, node))))
+
+
+def score_line(board: Board) -> str:
+    vp, names = board.status.vp, board.names
+    return f"{names['attacker']} {vp.attacker} – {vp.defender} {names['defender']}"
+
+
+def title_of(game: Game[Any]) -> str:
+    return game.title or " v ".join(board_at(game, game.end).names[side] for side in SIDES)
+
+
+def report(game: Game[Any]) -> Report:
+    """The main line, turn by turn."""
+    line = game.line()
+    last = board_at(game, line[-1])
+    told = [title_of(game)]
+    for turn in turns(game, line):
+        told += ["", turn.title(last.names)]
+        for phase in phases(game, turn.nodes):
+            told.append(f"  {phase.phase}")
+            for node in phase.nodes:
+                told += _told(game, node)
+        if turn.round:
+            told.append(f"  Score: {score_line(board_at(game, turn.nodes[-1]))}")
+    status = status_at(game, line[-1])
+    told += ["", f"{'Final score' if status.finished else 'Not finished. Score so far'}: {score_line(last)}"]
+    data = {
+        "actions": len(line) - 1,
+        "overrides": sum(game.nodes[node].action.override for node in line),
+        "round": status.round,
+        "finished": status.finished,
+        "score": {side: status.vp.of(side) for side in SIDES},
+    }
+    # A file's names and notes must not be able to steer a terminal.
+    return Report(data, "\n".join("".join(c if c.isprintable() else " " for c in row) for row in told))
+
+
+def _told(game: Game[Any], node: int) -> list[str]:
+    at, more = game.nodes[node], details(game, node)
+    return [
+        f"    {headline(at.action)}" + (f" [{more}]" if more else ""),
+        *(f"      > {row}" for row in at.note.splitlines()),
+        *(f"      Conflict: {conflict}" for conflict in at.conflicts),
+    ]
