@@ -72,6 +72,10 @@ class Source(Stored, frozen=True):
     dispositions: tuple[str, ...] = ()
     """The force dispositions that the layout is for: the attacker's, then the defender's."""
     doubts: tuple[str, ...] = ()
+    corrections: tuple[str, ...] = ()
+    """Where it differs from its source, and why."""
+    deployment: str = ""
+    """The name of its zones' pattern."""
 
 
 class Terrain(Stored, frozen=True, cache_hash=True):
@@ -100,6 +104,11 @@ def polygon(outline: Outline) -> shapely.Polygon:
     made = shapely.Polygon(outline)
     shapely.prepare(made)
     return made
+
+
+def outline_of(shape: shapely.Polygon) -> Outline:
+    """A polygon's outer ring, to the precision that files keep."""
+    return tuple(map(tuple, (shapely.get_coordinates(shape.exterior)[:-1].round(4) + 0.0).tolist()))
 
 
 @lru_cache(maxsize=16)

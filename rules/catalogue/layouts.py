@@ -1,0 +1,50 @@
+"""The layouts that a game can start from: the 45 event layouts, and the player's own."""
+
+import difflib
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from rules.board.stored import InputError
+from rules.board.terrain import Source, Terrain
+from rules.catalogue.event_layouts import event_records, event_source, event_terrain
+from rules.catalogue.personal_layouts import PREFIX, personal_layouts
+from rules.catalogue.terrain_parts import with_measurements
+
+DISPOSITIONS = {
+    "take-and-hold": "Take and Hold",
+    "purge-the-foe": "Purge the Foe",
+    "disruption": "Disruption",
+    "reconnaissance": "Reconnaissance",
+    "priority-assets": "Priority Assets",
+}
+
+
+def layouts() -> list[Source]:
+    """The event layouts, then the personal ones. Each one's id is its `layout`."""
+    return [*map(event_source, event_records()), *(each.source for each in personal_layouts().layouts)]
+
+
+def layout_terrain(layout_id: str) -> Terrain:
+    wanted = layout_id.strip().casefold()
+    if not wanted.startswith(PREFIX) and wanted in event_records():
+        return with_measurements(event_terrain(wanted))
+    for terrain in personal_layouts().layouts:
+        if terrain.source.layout == wanted:
+            return with_measurements(terrain)
+    nearest = difflib.get_close_matches(wanted[:60], [each.layout for each in layouts()], n=1, cutoff=0)
+    raise InputError(f'"{layout_id[:60]}" is not a known layout; the nearest is "{nearest[0]}"')
+
+
+def event_terrains() -> list[Terrain]:
+    return [with_measurements(event_terrain(layout_id)) for layout_id in event_records()]
+
+
+def is_for(source: Source, dispositions: Collection[str]) -> bool:
+    """Whether the layout is for these two force dispositions, either way round."""
+    return sorted(source.dispositions) == sorted(dispositions)
+
+
+def for_players(terrain: Terrain, attacker: str, defender: str) -> Terrain:
+    """The layout with these dispositions, which set the players' missions."""
+    return replace(terrain, source=replace(terrain.source, dispositions=(attacker, defender)))
