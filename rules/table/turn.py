@@ -7,6 +7,7 @@ from rules.board.stored import BySide, Side, Stored
 Phase = Literal["deployment", "command", "movement", "shooting", "charge", "fight", "end"]
 TURN_PHASES: tuple[Phase, ...] = ("command", "movement", "shooting", "charge", "fight", "end")
 ROUNDS = 5
+Deed = Literal["selected", "moved", "embarked", "piled_in", "could_fight", "consolidated"]
 
 
 class Activity(Stored, frozen=True):
@@ -22,6 +23,12 @@ class Activity(Stored, frozen=True):
     fought: bool = False
     action: str = ""
     """The action that it has started."""
+    disembarked: bool = False
+    no_shooting: str = ""
+    """The number of a rule that bars it from shooting, beyond what `move` and `action` imply."""
+    no_charge: str = ""
+    no_move: str = ""
+    this_phase: tuple[Deed, ...] = ()
 
 
 class Hold(Stored, frozen=True):
@@ -30,6 +37,15 @@ class Hold(Stored, frozen=True):
     id: str
     side: Side
     secured: bool = False
+
+
+class Use(Stored, frozen=True):
+    """One use of a stratagem."""
+
+    name: str
+    side: Side
+    unit: str = ""
+    model: str = ""
 
 
 class Turn(Stored, frozen=True):
@@ -41,6 +57,16 @@ class Turn(Stored, frozen=True):
     vp: BySide = BySide()
     holds: tuple[Hold, ...] = ()
     finished: bool = False
+    stratagems: tuple[Use, ...] = ()
+    """Those used in this phase."""
+    spent: tuple[Use, ...] = ()
+    """The once-a-battle stratagems that have been used."""
+    arrived: tuple[str, ...] = ()
+    """The units that have come from reserves, or gone there in mid-battle (20.03)."""
+
+    @property
+    def moment(self) -> str:
+        return f"{self.round} {self.side} {self.phase}"
 
 
 class Agenda(Stored, frozen=True):
@@ -51,3 +77,5 @@ class Agenda(Stored, frozen=True):
 
     version: int
     steps: tuple[Any, ...] = ()
+    moment: str = ""
+    """The turn's `moment` that they were made for. They lapse if the player sets another."""
