@@ -10,7 +10,7 @@ from msgspec import Struct
 from shapely import affinity
 
 import assets
-from geometry.shapes import Point, turned
+from geometry.shapes import Floats, Point, turned
 from rules.board.terrain import CATEGORIES, Area, Feature, Floor, Source, Terrain, Zones, outline_of
 from rules.catalogue.data import data_version, dataset
 from rules.catalogue.terrain_parts import estimate_for
@@ -33,8 +33,7 @@ class _PieceFix(Struct, frozen=True):
 
 
 class _LayoutFix(Struct, frozen=True):
-    moves: dict[str, tuple[float, float, float]] = {}
-    """How far each area goes in x and y, and how many degrees it turns."""
+    moves: dict[str, Point] = {}
     corrections: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
 
@@ -42,6 +41,8 @@ class _LayoutFix(Struct, frozen=True):
 class _Fixes(Struct, frozen=True):
     pieces: tuple[_PieceFix, ...]
     layouts: dict[str, _LayoutFix]
+    patterns: dict[str, tuple[str, ...]]
+    """What is doubtful about each pattern of zones."""
 
 
 @cache
@@ -71,7 +72,7 @@ def event_source(layout_id: str) -> Source:
         name=layout["name"],
         credit=f"Battlemaster, through 40kdc-data (wh40kdc {data_version()})",
         dispositions=(matchup["disposition"], matchup["opponent_disposition"]),
-        doubts=fix.doubts,
+        doubts=(*fix.doubts, *_fixes().patterns.get(layout["deployment_pattern_id"], ())),
         corrections=(*mended, *fix.corrections),
         deployment=dataset().deployment_patterns.get(layout["deployment_pattern_id"])["name"],
     )
@@ -81,7 +82,9 @@ def event_source(layout_id: str) -> Source:
 def event_terrain(layout_id: str) -> Terrain:
     layout = event_records()[layout_id]
     moves = _fixes().layouts.get(layout_id, _LayoutFix()).moves
-    pieces = [_piece(piece, moves.get(piece["id"], (0, 0, 0))) for piece in layout["pieces"]]
+    spots = np.array(_points([piece["position"] for piece in layout["pieces"]]))
+    spots = _symmetric(spots + np.array([moves.get(piece["id"], (0, 0)) for piece in layout["pieces"]]))
+    pieces = [_piece(piece, (x, y)) for piece, (x, y) in zip(layout["pieces"], spots.tolist(), strict=True)]
     pattern = dataset().deployment_patterns.get(layout["deployment_pattern_id"])
     return Terrain(
         areas=tuple(area for piece in pieces for area in piece.areas),
@@ -101,7 +104,7 @@ def standard_pieces() -> dict[str, Terrain]:
     for name in used:
         area = Area("area", outline_of(_footprint(name)), kind=_footprint_kind(name))
         pieces.setdefault(area.kind, Terrain(areas=(area,)))
-    for name in sorted({each["template"] for name in used for each in _templates()[name]["features"]}):
+    for name in sorted({each["template"] for whole in used for each in _templates()[whole]["features"]}):
         wall, floor = _part(name)
         pieces.setdefault(estimate_for(name).kind, _standing("part", name, wall, floor))
     return pieces
@@ -192,9 +195,15 @@ def _composite(template: str) -> tuple[shapely.Polygon, list[tuple[Record, list[
     return footprint, parts
 
 
-def _piece(piece: Record, move: tuple[float, float, float]) -> Terrain:
-    at = (piece["position"]["x"] + move[0], piece["position"]["y"] + move[1])
-    pose = (at, piece.get("rotation_degrees", 0) + move[2], piece.get("mirror"))
+def _symmetric(spots: Floats) -> Floats:
+    """Each piece and its twin meet half way, so that neither half has a gap that the other lacks."""
+    opposite = np.array(Terrain().table) - spots
+    twins = np.linalg.norm(spots[:, None] - opposite, axis=2).argmin(axis=1)
+    return np.asarray((spots + opposite[twins]) / 2)
+
+
+def _piece(piece: Record, at: Point) -> Terrain:
+    pose = (at, piece.get("rotation_degrees", 0), piece.get("mirror"))
     footprint, parts = _composite(piece["template"])
     standing = [
         _standing(
