@@ -72,7 +72,9 @@ def _merged(was: Any, became: Any, now: Any, place: tuple[str, ...], clashes: li
         return BySide(*(max(0, total) for total in totals))
     if isinstance(was, Struct) and type(was) is type(became) is type(now):
         values = {
-            name: _merged(*(getattr(each, name) for each in (was, became, now)), (*place, name), clashes)
+            name: _merged(
+                getattr(was, name), getattr(became, name), getattr(now, name), (*place, name), clashes
+            )
             for name in was.__struct_fields__
         }
         return replace(now, **values)

@@ -51,7 +51,7 @@ def annotated(game: Game[Any]) -> list[int]:
 
 
 def pruned(game: Game[S], lines: Collection[int], notes: Collection[int]) -> Game[S]:
-    """The main line and the variations that start at `lines`, with the notes and drawings of `notes` alone."""
+    """The main line and the variations that start at `lines`, with notes and drawings only at `notes`."""
     kept = game.copy()
     for variation in variations(game):
         if variation.node not in lines and variation.node in kept.nodes:
