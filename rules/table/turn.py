@@ -7,7 +7,7 @@ from rules.board.stored import BySide, Side, Stored
 Phase = Literal["deployment", "command", "movement", "shooting", "charge", "fight", "end"]
 TURN_PHASES: tuple[Phase, ...] = ("command", "movement", "shooting", "charge", "fight", "end")
 ROUNDS = 5
-Deed = Literal["selected", "moved", "embarked", "piled_in", "could_fight", "consolidated"]
+Deed = Literal["selected", "moved", "embarked", "piled_in", "was_engaged", "consolidated"]
 
 
 class Activity(Stored, frozen=True):
@@ -62,7 +62,7 @@ class Turn(Stored, frozen=True):
     spent: tuple[Use, ...] = ()
     """The once-a-battle stratagems that have been used."""
     arrived: tuple[str, ...] = ()
-    """The units that have come from reserves, or gone there in mid-battle (20.03)."""
+    """The units that have been on the table during the battle, which may wait in reserves (20.03)."""
 
     @property
     def moment(self) -> str:
