@@ -65,6 +65,19 @@ def _no_constant(word: str) -> None:
     raise InputError(f"{word} is not a number that a file may hold")
 
 
+def _json_fault(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return f"take out the comma before the {rest[0]}"
+    if rest.startswith(("//", "/*", "#")):
+        return "it cannot hold comments"
+    if rest == "```":
+        return "take out the lines of backticks"
+    if rest.startswith(("“", "”", "‘", "'")):
+        return 'text goes between straight double quotes, "like this"'
+    return error.msg
+
+
 def parse_json(data: bytes) -> dict[str, Any]:
     text = decode_text(data)
     if not text.strip():
@@ -73,9 +86,8 @@ def parse_json(data: bytes) -> dict[str, Any]:
         value = json.loads(text, object_pairs_hook=_no_repeats, parse_constant=_no_constant)
         msgspec.json.encode(value)  # Half a surrogate pair would load, and then never save.
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})"
-        ) from error
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{place}: not valid JSON ({_json_fault(error)})") from error
     except RecursionError as error:
         raise InputError("is nested too deeply") from error
     except InputError:
@@ -111,6 +123,9 @@ def typed(value: Any, kind: type[T], place: str = "", also: tuple[str, ...] = ()
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
         cause, _, path = str(error).partition(" - at `$")
+        if cause.endswith("got `float`") and repr(whole := _whole_numbers(value)) != repr(value):
+            return typed(whole, kind, place, also)
+        cause = cause.replace("got `float`", "got a decimal number")
         path = path.rstrip("`")
         where = (place + path).lstrip(".")
         found = _type_at(_type_info(kind), path)  # type: ignore[arg-type]
@@ -124,6 +139,15 @@ def typed(value: Any, kind: type[T], place: str = "", also: tuple[str, ...] = ()
             cause += f"; it may be {', '.join(choices)}"
         cause = (cause[0].lower() + cause[1:]).replace("`", '"')
         raise InputError(f"{where}: {cause}" if where else cause) from error
+
+
+def _whole_numbers(value: Any) -> Any:
+    """Scripts and spreadsheets write 2 as 2.0."""
+    if isinstance(value, dict):
+        return {key: _whole_numbers(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_whole_numbers(each) for each in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
 
 
 @cache

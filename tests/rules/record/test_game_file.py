@@ -42,6 +42,9 @@ def step(changes):
     [
         (b"", ["empty"]),
         (b'{"format": 1,\n "units": [}', ["line 2", "JSON"]),
+        (b'{"format": 1,}', ["comma"]),
+        (b'// mine\n{"format": 1}', ["comments"]),
+        ({"units": [{**TROOPER, "profile": {"W": 2.5}}]}, ["profile.W", "whole number"]),
         (b"[1]", ["not a Warboard file"]),
         (b"{}", ['"format"']),
         (b"[" * 100_000, ["nested"]),
@@ -100,6 +103,10 @@ def test_a_file_saved_by_any_editor_reads_alike(encoding):
     played.title = "Zoë’s game"
     saved = encode_game(played)
     assert encode_game(game_from(saved.decode().replace("\n", "\r\n").encode(encoding))) == saved
+
+
+def test_a_whole_number_may_have_a_point():
+    assert game({**TROOPER, "profile": {"W": 2.0}}).start.units[0].models[0].profile.W == 2
 
 
 def places(value):
