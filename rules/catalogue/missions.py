@@ -97,7 +97,7 @@ def _card(raw: _Raw, terms: _Terms) -> Card:
 def _line(award: _Raw, terms: _Terms, addition: _Raw) -> Line:
     trigger, when = award["trigger"], award.get("when")
     rounds = trigger.get("battle_round", {})
-    parts = [_term(part) for part in when.get("operands", [when])] if when else []
+    parts = _terms(when) if when else []
     either = bool(when) and award["when"].get("operator") == "or"
     text = (" or " if either else " and ").join(words for words, _ in parts)
     fields: _Raw = {
@@ -118,8 +118,15 @@ def _line(award: _Raw, terms: _Terms, addition: _Raw) -> Line:
     return msgspec.convert(msgspec.to_builtins({"text": text, **fields, **addition}), Line)
 
 
-def _term(raw: _Raw) -> _Term:
-    return _CONDITIONS[raw["type"]](raw["parameters"])
+def _terms(raw: _Raw) -> list[_Term]:
+    if "operands" in raw:
+        return [term for operand in raw["operands"] for term in _terms(operand)]
+    given = raw["parameters"]
+    words, condition = _CONDITIONS[raw["type"]](given)
+    if not given.get("friendly_unit_in_same_terrain_area"):
+        return [(words, condition)]
+    alone = Condition(Things(condition.count.of, ("occupied", "not contested")))
+    return [(words, condition), ("your units are alone in its area", alone)]
 
 
 def _counted(given: _Raw, subject: Subject, *where: str) -> Condition:
@@ -203,9 +210,6 @@ def _markers(given: _Raw) -> _Term:
     words = f"{'you have' if own else 'the enemy has'} {_some(given, 'marker')}"
     if "within_range_of" in given:
         return f"{words} on the enemy's home objective", _counted(given, subject, "enemy_home")
-    if given.get("friendly_unit_in_same_terrain_area"):
-        condition = Condition(Things(subject, ("last", "occupied", "not contested")))
-        return f"{words}, in an area with your units and no enemy's", condition
     return f"{words} on the table", _counted(given, subject)
 
 

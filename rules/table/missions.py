@@ -91,13 +91,13 @@ class Task(Stored, frozen=True):
     """A piece of mission business that is waiting its turn."""
 
     kind: Literal[
-        "approach", "fixed", "draw", "replace", "choose", "remove", "score", "achieve", "swap", "discard"
+        "approach", "fixed", "draw", "replace", "choose", "remove", "score", "swap", "discard"
     ]
     side: Side
     card: str = ""
     operation: str = ""
     subject: str = ""
-    """The objective or unit that a choice is for, or the card that a draw leaves out."""
+    """The objective or unit that a choice is for."""
     moment: Moment = "turn_end"
     answers: tuple[tuple[str, int], ...] = ()
     """What the player has said of lines that the table cannot decide."""

@@ -1,0 +1,24 @@
+"""Missions: what the cards score, what they ask of their players, and the actions that they allow."""
+
+from rules.battle.missions.actions import Offer, observe, offers, start_action
+from rules.battle.missions.awards import add_award, change_award
+from rules.battle.missions.flow import answer, begin, forecast, pending
+from rules.battle.missions.questions import Ask, Option
+from rules.battle.missions.wants import Want, wants
+
+__all__ = [
+    "Ask",
+    "Offer",
+    "Option",
+    "Want",
+    "add_award",
+    "answer",
+    "begin",
+    "change_award",
+    "forecast",
+    "observe",
+    "offers",
+    "pending",
+    "start_action",
+    "wants",
+]

@@ -1,0 +1,134 @@
+"""Choosing, drawing, swapping and discarding secondary missions."""
+
+from msgspec.structs import replace
+
+from rules.battle.missions.actions import operations
+from rules.battle.missions.choices import choice_tasks
+from rules.battle.missions.facts import Facts
+from rules.battle.missions.questions import Ask, Option, Outcome, Question
+from rules.board.stored import Side
+from rules.table.cards import Card
+from rules.table.missions import Hand, Task
+from rules.table.position import Position
+
+FIXED_CARDS = 2
+DRAWN_CARDS = 2
+
+
+def with_hand(position: Position, side: Side, hand: Hand) -> Position:
+    """What a card has tagged is forgotten when the card goes."""
+    missions = position.missions.with_hand(side, hand)
+    tags = (t for t in missions.tags if t.side != side or t.card in (hand.primary, *hand.active))
+    return replace(position, missions=replace(missions, tags=tuple(tags)))
+
+
+def discarded(position: Position, side: Side, cards: tuple[str, ...], cp: int = 0) -> Position:
+    hand = position.missions.hand(side)
+    active = tuple(card for card in hand.active if card not in cards)
+    position = with_hand(position, side, replace(hand, active=active, discarded=hand.discarded + cards))
+    return replace(position, turn=replace(position.turn, cp=position.turn.cp.plus(side, cp)))
+
+
+def _options(cards: list[Card]) -> tuple[Option, ...]:
+    return tuple(Option(card.id, card.name) for card in cards)
+
+
+def _tactical_cards(position: Position, side: Side) -> list[Card]:
+    hand = position.missions.hand(side)
+    return list(map(position.missions.card, hand.active)) if hand.approach == "tactical" else []
+
+
+def choose_approach(position: Position, task: Task) -> Question | None:
+    hand = position.missions.hand(task.side)
+    if hand.approach:
+        return None
+
+    def resolve(chosen: tuple[str, ...]) -> Outcome:
+        fixed = chosen == ("fixed",)
+        after = with_hand(position, task.side, replace(hand, approach="fixed" if fixed else "tactical"))
+        return Outcome(after, f"takes {chosen[0]} secondaries", (Task("fixed", task.side),) * fixed)
+
+    options = Option("tactical", "Tactical"), Option("fixed", "Fixed")
+    ask = Ask("approach", task.side, "Tactical or fixed secondary missions?", options, 1, 1, ("tactical",))
+    return Question(ask, resolve)
+
+
+def choose_fixed(position: Position, task: Task) -> Question | None:
+    options = _options([card for card in position.missions.deck(task.side) if card.may_be_fixed])
+    count = min(FIXED_CARDS, len(options))
+    suggested = tuple(option.id for option in options[:count])
+    ask = Ask("fixed", task.side, "Choose your two fixed missions", options, count, count, suggested)
+
+    def resolve(chosen: tuple[str, ...]) -> Outcome:
+        hand = replace(position.missions.hand(task.side), active=chosen)
+        return Outcome(with_hand(position, task.side, hand), f"chooses {ask.labels(chosen)}")
+
+    return Question(ask, resolve) if options else None
+
+
+def draw(position: Position, task: Task) -> Question | None:
+    """A card that would be shuffled straight back is left out, which comes to the same."""
+    missions, side = position.missions, task.side
+    hand = missions.hand(side)
+
+    def stays(card: Card) -> bool:
+        rule = card.redraw
+        return not rule or (position.turn.round > rule.until_round and set(rule.beside).isdisjoint(hand.active))
+
+    def resolve(chosen: tuple[str, ...]) -> Outcome:
+        after = with_hand(position, side, replace(hand, active=hand.active + chosen))
+        then = [Task("replace", side, chosen[0])]
+        for card, operation in operations(after.missions, side, "drawn"):
+            then += choice_tasks(after, side, card, operation) if card.id in chosen else []
+        return Outcome(after, f"draws {missions.card(chosen[0]).name}", tuple(then))
+
+    options = _options([card for card in missions.deck(side) if stays(card)])
+    if not options or hand.approach != "tactical":
+        return None
+    ask = Ask("draw", side, "Draw a secondary mission", options, 1, 1, (options[0].id,), chance=True)
+    return Question(ask, resolve)
+
+
+def replace_hopeless(position: Position, task: Task) -> Question | None:
+    card, side = position.missions.card(task.card), task.side
+    if not card.redraw or not card.redraw.without or Facts(position, side).candidates(card.redraw.without):
+        return None
+
+    def resolve(chosen: tuple[str, ...]) -> Outcome:
+        if chosen == ("keep",):
+            return Outcome(position, f"keeps {card.name}")
+        return Outcome(discarded(position, side, (card.id,)), f"discards {card.name}", (Task("draw", side),))
+
+    options = Option("replace", "Discard it and draw"), Option("keep", "Keep it")
+    text = f"{card.name} has no target on the battlefield"
+    return Question(Ask("replace", side, text, options, 1, 1, ("replace",)), resolve)
+
+
+def swap(position: Position, task: Task) -> Question | None:
+    side, hand = task.side, position.missions.hand(task.side)
+    options = _options(_tactical_cards(position, side))
+    if hand.swapped or not options or position.turn.cp.of(side) < 1 or not position.missions.deck(side):
+        return None
+    ask = Ask("swap", side, "Once in the battle: pay 1 CP to swap a secondary for a new one?", options, 0, 1)
+
+    def resolve(chosen: tuple[str, ...]) -> Outcome:
+        if not chosen:
+            return Outcome(position, "swaps no secondary")
+        after = discarded(with_hand(position, side, replace(hand, swapped=True)), side, chosen, cp=-1)
+        return Outcome(after, f"pays 1 CP to swap {ask.labels(chosen)}", (Task("draw", side),))
+
+    return Question(ask, resolve)
+
+
+def discard(position: Position, task: Task) -> Question | None:
+    cards = _tactical_cards(position, task.side)
+    missed = tuple(card.id for card in cards if all(line.turn != "enemy" for line in card.lines))
+    text = "Discard any secondaries, for 1 CP in all?"
+    ask = Ask("discard", task.side, text, _options(cards), 0, len(cards), missed[:1])
+
+    def resolve(chosen: tuple[str, ...]) -> Outcome:
+        if not chosen:
+            return Outcome(position, "discards nothing")
+        return Outcome(discarded(position, task.side, chosen, cp=1), f"discards {ask.labels(chosen)} for 1 CP")
+
+    return Question(ask, resolve) if cards else None
