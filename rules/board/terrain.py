@@ -12,6 +12,8 @@ from rules.board.stored import Id, Side, Size, Spot, Spots, Stored
 
 Category = Literal["exposed", "light", "dense"]
 CATEGORIES: tuple[Category, ...] = ("exposed", "light", "dense")
+SLIVER = 1e-6
+"""Square inches. Outlines that share no more than this only touch."""
 TableSide = Annotated[float, Meta(gt=0, le=240)]
 
 
@@ -123,6 +125,18 @@ def whole_areas(terrain: Terrain) -> tuple[WholeArea, ...]:
         category = max((part.category for part in parts), key=CATEGORIES.index)
         wholes.append(WholeArea(name, region, category, any(part.objective for part in parts), tuple(parts)))
     return tuple(wholes)
+
+
+def implied_categories(terrain: Terrain) -> dict[str, Category]:
+    """For each area, the strongest category of the features in it."""
+    features = shapely.STRtree([polygon(feature.outline) for feature in terrain.features])
+    found = {}
+    for area in terrain.areas:
+        region = polygon(area.outline)
+        near = (terrain.features[index] for index in features.query(region, predicate="intersects"))
+        inside = [each.category for each in near if (region & polygon(each.outline)).area > SLIVER]
+        found[area.id] = max(inside, key=CATEGORIES.index, default="exposed")
+    return found
 
 
 def table_region(terrain: Terrain) -> shapely.Polygon:

@@ -11,14 +11,6 @@ from rules.catalogue.event_layouts import event_records, event_source, event_ter
 from rules.catalogue.personal_layouts import PREFIX, personal_layouts
 from rules.catalogue.terrain_parts import with_measurements
 
-DISPOSITIONS = {
-    "take-and-hold": "Take and Hold",
-    "purge-the-foe": "Purge the Foe",
-    "disruption": "Disruption",
-    "reconnaissance": "Reconnaissance",
-    "priority-assets": "Priority Assets",
-}
-
 
 def layouts() -> list[Source]:
     """The event layouts, then the personal ones. Each one's id is its `layout`."""

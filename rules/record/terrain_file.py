@@ -3,13 +3,12 @@
 from typing import Any
 
 import msgspec
-import shapely
 from msgspec.structs import replace
 
 from geometry.shapes import Outline
 from rules.board.bases import check_outline
 from rules.board.stored import SIDES, InputError
-from rules.board.terrain import CATEGORIES, Category, Terrain, polygon
+from rules.board.terrain import Terrain, implied_categories
 from rules.record.reading import refuse_repeats, typed
 
 TERRAIN_KEYS = Terrain.__struct_fields__
@@ -24,11 +23,8 @@ def read_terrain(table: dict[str, Any]) -> Terrain:
     unset = {index for index, area in enumerate(given.get("areas", ())) if "category" not in area}
     if not unset:
         return terrain
-    features = shapely.STRtree([polygon(feature.outline) for feature in terrain.features])
-    areas = (
-        replace(area, category=_strongest(polygon(area.outline), terrain, features)) if i in unset else area
-        for i, area in enumerate(terrain.areas)
-    )
+    implied = implied_categories(terrain)
+    areas = (replace(a, category=implied[a.id]) if i in unset else a for i, a in enumerate(terrain.areas))
     return replace(terrain, areas=tuple(areas))
 
 
@@ -60,9 +56,3 @@ def check_terrain(terrain: Terrain) -> None:
     groups = {area.group: f"the group of areas[{i}]" for i, area in enumerate(terrain.areas) if area.group}
     alone = [(area.id, f"areas[{i}]") for i, area in enumerate(terrain.areas) if not area.group]
     refuse_repeats([*groups.items(), *alone, *markers])
-
-
-def _strongest(area: shapely.Polygon, terrain: Terrain, features: shapely.STRtree) -> Category:
-    near = (terrain.features[index] for index in features.query(area, predicate="intersects"))
-    inside = [feature.category for feature in near if not area.touches(polygon(feature.outline))]
-    return max(inside, key=CATEGORIES.index, default="exposed")
