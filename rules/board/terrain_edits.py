@@ -180,11 +180,9 @@ def twin_of(things: Things, key: Key, across: Move) -> Key | None:
     if isinstance(things[key], Zone):
         return twin if (twin := _other_side(key)) in things else None
     region = region_of(moved(things[key], across))
-    for other, thing in things.items():
-        if other[0] == key[0] and region_of(thing).centroid.distance(region.centroid) < TWIN_SLACK:
-            if region_of(thing).hausdorff_distance(region) < TWIN_SLACK:
-                return other
-    return None
+    alike = {other: region_of(thing) for other, thing in things.items() if other[0] == key[0]}
+    near = (other for other in alike if alike[other].centroid.distance(region.centroid) < TWIN_SLACK)
+    return next((other for other in near if alike[other].hausdorff_distance(region) < TWIN_SLACK), None)
 
 
 def _other_side(key: Key) -> Key:

@@ -34,9 +34,9 @@ Stance = tuple[Shape, float]
 
 def zone_of(terrain: Terrain, side: Side) -> shapely.Geometry:
     """The side's zone, or on a table without one its half: the attacker's is the lower."""
-    if outline := terrain.zones.of(side):
-        if (zone := polygon(outline) & table_region(terrain)).area > 0:
-            return zone
+    outline = terrain.zones.of(side)
+    if outline and (zone := polygon(outline) & table_region(terrain)).area > 0:
+        return zone
     width, depth = terrain.table
     return (
         shapely.box(0, depth / 2, width, depth) if side == "attacker" else shapely.box(0, 0, width, depth / 2)
