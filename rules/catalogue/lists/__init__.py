@@ -1,0 +1,1 @@
+"""Reading army lists: from a file's bytes to what it lists, and from that to units."""

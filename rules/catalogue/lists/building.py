@@ -1,0 +1,142 @@
+"""From one unit as a list writes it to models with profiles and weapons."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rules.board.bases import shape_of
+from rules.board.stored import InputError
+from rules.catalogue.datasheets import Datasheet, Kind
+from rules.catalogue.lists.listed import Item, Listed
+from rules.catalogue.lists.loadout import Armoury, Bearer
+from rules.catalogue.lists.squads import Group, sort_items
+from rules.catalogue.names import stem
+from rules.table.heights import estimated_height
+from rules.table.profiles import Profile, Weapon, keyword
+from rules.table.units import Model
+from rules.table.units_file import MOST_MODELS
+
+_STAND_INS = (
+    (12, "25", "Infantry", Profile()),
+    (35, "32", "Infantry", Profile(T=4, Sv=3, W=2)),
+    (125, "40", "Infantry", Profile(T=5, Sv=3, W=4)),
+    (320, "100", "Vehicle", Profile(M=8, T=10, Sv=3, W=12, OC=3)),
+    (10**9, "170x109", "Vehicle", Profile(M=8, T=11, Sv=3, W=24, OC=8)),
+)
+"""What stands in for an unknown model of up to so many points."""
+
+
+class Draft(Struct):
+    """A unit with the wargear that its list names, before defaults are added."""
+
+    bearers: list[Bearer]
+    armoury: Armoury
+    gear_names: list[str]
+    problems: list[str]
+
+    @property
+    def terse(self) -> bool:
+        """Whether the list leaves out a melee weapon that a model always has."""
+        lacking = (bearer for bearer in self.bearers if not self.armoury.fights(bearer))
+        fights = any(self.armoury.fights(Bearer(b.kind, gear=list(b.kind.gear))) for b in lacking)
+        return fights and not self.armoury.unknown
+
+    def models(self, abridged: bool) -> tuple[Model, ...]:
+        for bearer in self.bearers:
+            self.armoury.complete(bearer, abridged)
+        models = map(self.armoury.armed, self.bearers)
+        if self.armoury.sheet:
+            return tuple(models)
+        fists = (Weapon("Close combat weapon"),)
+        return tuple(
+            m if any(w.melee for w in m.weapons) else replace(m, weapons=m.weapons + fists) for m in models
+        )
+
+
+def _stand_in(listed: Listed, name: str, size: int, profile: Profile | None) -> Kind:
+    each = (listed.points or 0) / size
+    rows = [row for row in _STAND_INS if keyword(row[2]) in map(keyword, listed.keywords)] or _STAND_INS
+    _, base, sort, guess = next((row for row in rows if each <= row[0]), rows[-1])
+    leads = listed.role in ("leader", "support") or listed.warlord or bool(listed.leads)
+    if listed.role or listed.leads:
+        _, base, sort, guess = next(row for row in _STAND_INS if min(each, 125) <= row[0])
+    keywords = tuple(dict.fromkeys((*["Character"] * leads, *listed.keywords)))
+    if not {"infantry", "vehicle", "monster", "mounted", "beast", "swarm"} & set(map(keyword, keywords)):
+        keywords = (sort, *keywords)
+    model = Model(
+        "-", (0.0, 0.0), name=name or listed.name, base=base, profile=profile or guess, keywords=keywords
+    )
+    height = estimated_height(keywords, shape_of(base))
+    return Kind(replace(model, height=height, estimated=("base", "height")), size, size, ())
+
+
+def _unstated_size(listed: Listed, sheet: Datasheet | None, loose: list[Item], problems: list[str]) -> int:
+    """With no line for its models, a unit's size shows in its wargear or its points."""
+    if sheet is None or sheet.sizes[0] == sheet.sizes[1]:
+        return sheet.sizes[0] if sheet else 1
+    usual = max(sheet.kinds, key=lambda kind: kind.most).gear
+    totals = {key: sum(item.count for item in loose if stem(item.name) == key) for key in usual}
+    by_gear = max((total // usual.count(key) for key, total in totals.items()), default=0)
+    if sheet.sizes[0] <= by_gear <= sheet.sizes[1] and by_gear > 1:
+        return by_gear
+    if listed.points is None or not sheet.heading.prices:
+        return sheet.sizes[0]
+    _, size, cost = min(
+        sheet.heading.prices, key=lambda price: (abs(price[2] - (listed.points or 0)), price[1])
+    )
+    if size > 1 or not loose:
+        problems.append(f"The list gives no size. It is taken to be {size}, which costs {cost} points.")
+    if by_gear == 1:
+        for item in loose:
+            item.count *= size
+    return size
+
+
+def _bearers(groups: list[Group], size: int, listed: Listed, sheet: Datasheet | None) -> list[list[Bearer]]:
+    """Each group's models. Those that the list does not name follow the datasheet's composition."""
+    spare = (
+        [kind for kind, count in zip(sheet.kinds, sheet.counts(size), strict=True) for _ in range(count)]
+        if sheet
+        else []
+    )
+    for group in groups:
+        for _ in range(group.count if group.kind else 0):
+            if spare:
+                spare.remove(group.kind if group.kind in spare else spare[-1])
+    made = []
+    for group in groups:
+        if group.kind or not sheet:
+            kind = group.kind or _stand_in(listed, group.name, size, None)
+            if group.profile:
+                kind = replace(kind, model=replace(kind.model, profile=group.profile))
+            made.append([Bearer(kind, group.name) for _ in range(group.count)])
+            continue
+        carried = {stem(item.name) for item in group.gear}
+        spare.sort(key=lambda kind: (-len(carried.intersection(kind.gear)), (kind.most < group.count)))
+        made.append([Bearer(kind) for kind in spare[: group.count]])
+        del spare[: group.count]
+    return made
+
+
+def draft(listed: Listed, sheet: Datasheet | None, faction: str) -> Draft:
+    problems: list[str] = []
+    groups, loose = sort_items(listed, sheet)
+    loose = [replace(item) for item in loose]
+    named = sum(group.count for group in groups)
+    size = max(named, listed.size or 0) or _unstated_size(listed, sheet, loose, problems)
+    if size > MOST_MODELS:
+        raise InputError(f'"{listed.name[:60]}" has {size:,} models; the limit is {MOST_MODELS:,}')
+    if listed.size is not None and named > listed.size:
+        problems.append(f"The list says {listed.size} models, but names {named}. All {named} are kept.")
+    if sheet and not sheet.sizes[0] <= size <= sheet.sizes[1]:
+        allowed = " to ".join(map(str, dict.fromkeys(sheet.sizes)))
+        problems.append(f"It has {size} model{'s' * (size != 1)}, where the datasheet has {allowed}.")
+    if size > named:
+        groups.append(Group("", size - named))
+    armoury = Armoury(sheet, faction)
+    by_group = _bearers(groups, size, listed, sheet)
+    for group, bearers in zip(groups, by_group, strict=True):
+        armoury.deal(group.gear, bearers)
+    everyone = [bearer for bearers in by_group for bearer in bearers]
+    armoury.deal(loose, everyone)
+    gear = [item.name for items in (loose, *(group.gear for group in groups)) for item in items]
+    return Draft(everyone, armoury, gear, problems)

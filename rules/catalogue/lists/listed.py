@@ -1,0 +1,51 @@
+"""An army list as it is written, before anything is looked up."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from rules.table.profiles import Profile, Weapon
+from rules.table.units import Role
+
+
+class Item(Struct, omit_defaults=True):
+    """A line under a unit: some models with their wargear in all, or a piece of wargear."""
+
+    name: str
+    count: int = 1
+    items: list["Item"] = []
+    sort: Literal["model", "gear", "unsure", "aside"] = "unsure"
+    """An aside has no bullet and no count, so it may be only the player's note."""
+    profile: Profile | None = None
+    weapons: tuple[Weapon, ...] = ()
+
+
+class Listed(Struct, omit_defaults=True):
+    """One unit of the list."""
+
+    name: str
+    points: int | None = None
+    size: int | None = None
+    """Where the list states it."""
+    items: list[Item] = []
+    enhancements: list[str] = []
+    warlord: bool = False
+    role: Role | None = None
+    group: int | None = None
+    """Entries of one group are one attached unit."""
+    leads: str = ""
+    led_by: list[str] = []
+    keywords: list[str] = []
+    abilities: list[str] = []
+
+
+class Roster(Struct):
+    units: list[Listed] = []
+    name: str = ""
+    heading: list[str] = []
+    """The lines that may name the faction, the detachments and the force disposition."""
+    points: int | None = None
+    limit: int | None = None
+    unit_count: int | None = None
+    unread: list[str] = []
+    """Lines that look like part of the army, but belong to no unit."""

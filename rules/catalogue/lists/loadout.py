@@ -1,0 +1,149 @@
+"""Putting a unit's wargear on the right models, from the totals that lists give."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rules.catalogue.corrections import bonuses
+from rules.catalogue.datasheets import Datasheet, Kind
+from rules.catalogue.factions import family
+from rules.catalogue.lists.listed import Item
+from rules.catalogue.names import nearest, stem
+from rules.catalogue.weapons import Arms, profiles_of, wargear_names, weapons_by_name
+from rules.table.units import Model
+
+MOST_COPIES = 24
+"""Of one weapon on one model."""
+
+
+class Bearer(Struct):
+    """A model, while its wargear is dealt out."""
+
+    kind: Kind
+    name: str = ""
+    """As the list calls it."""
+    gear: list[str] = []
+
+
+class Armoury:
+    """Looks up one unit's wargear, and keeps what it could not find."""
+
+    def __init__(self, sheet: Datasheet | None, faction: str) -> None:
+        self.sheet = sheet
+        self.arms: dict[str, Arms] = dict(sheet.gear) if sheet else {}
+        self.own = tuple(self.arms)
+        self.rules = {stem(rule) for rule in sheet.rules} if sheet else set()
+        self.kin = family(sheet.heading.faction if sheet else faction)
+        self.unknown: dict[str, None] = {}
+        self.borrowed: dict[str, None] = {}
+
+    def own_gear(self, name: str) -> list[str]:
+        """The datasheet's wargear that a name stands for: "Sword & shield" is two pieces."""
+        if found := nearest(name, self.own, 100) or nearest(
+            re.sub(r" ?\(.*\)| [-–] .*", "", name), self.own, 100
+        ):
+            return [found]
+        pieces = re.split(r" & | and |, | \+ | w/ | with ", name)
+        if len(pieces) > 1 and (found_pieces := [each for piece in pieces for each in self.own_gear(piece)]):
+            return found_pieces
+        known_elsewhere = stem(name) in weapons_by_name() or stem(name) in wargear_names()
+        found = nearest(name, self.own, 94 if known_elsewhere else 85)
+        return [found] if found else []
+
+    def look_up(self, item: Item) -> list[str]:
+        key = stem(item.name)
+        if item.weapons:
+            self.arms[key] = item.weapons
+            return [key]
+        if key in bonuses() and not self.arms.get(key):
+            weapon = bonuses()[key].weapon
+            self.arms[key] = (weapon,) if weapon else ()
+            return [key]
+        if found := self.own_gear(item.name):
+            return found
+        if (
+            key in self.rules
+            or (key in wargear_names() and key not in weapons_by_name())
+            or item.sort == "aside"
+        ):
+            return []
+        others = weapons_by_name().get(key, {})
+        if record := next((others[faction] for faction in self.kin if faction in others), None):
+            self.arms[key] = profiles_of(record)
+            self.borrowed[item.name] = None
+            return [key]
+        if key not in wargear_names():
+            self.unknown[item.name] = None
+        return []
+
+    def slot(self, key: str) -> str:
+        """Wargear of one slot is usually swapped, and not carried together."""
+        arms = self.arms[key]
+        if not arms:
+            return "other"
+        if arms[0].melee:
+            return "extra" if "Extra Attacks" in arms[0].abilities else "melee"
+        return "pistol" if {"Pistol", "Close-quarters"} & set(arms[0].abilities) else "gun"
+
+    def deal(self, items: Sequence[Item], bearers: Sequence[Bearer]) -> None:
+        """The commonest wargear goes first, each piece to the model with least of its sort."""
+        totals: Counter[str] = Counter()
+        for item in items:
+            for key in self.look_up(item):
+                totals[key] += item.count
+
+        def need(bearer: Bearer, key: str) -> tuple[int, int, bool, int]:
+            alike = sum(self.slot(each) == self.slot(key) for each in bearer.gear)
+            return bearer.gear.count(key), alike, key not in bearer.kind.gear, len(bearer.gear)
+
+        for key, count in totals.most_common():
+            usual = [bearer for bearer in bearers if key in bearer.kind.gear]
+            takers = usual if usual and count == sum(b.kind.gear.count(key) for b in usual) else bearers
+            each, spare = divmod(count, len(takers))
+            for rank, bearer in enumerate(sorted(takers, key=lambda bearer: need(bearer, key))):
+                bearer.gear += [key] * min(MOST_COPIES, each + (rank < spare))
+
+    def fights(self, bearer: Bearer) -> bool:
+        return any(weapon.melee for key in bearer.gear for weapon in self.arms[key])
+
+    def complete(self, bearer: Bearer, abridged: bool) -> None:
+        """Adds the default wargear that the list leaves unsaid, or calls by a name that we do not know."""
+        if not bearer.gear or abridged:
+            hinted = re.findall(r"\((.+?)\)|(?: w/| with) ([^(]+)", bearer.name)
+            named = [key for a, b in hinted for key in self.own_gear((a or b).strip())]
+            bearer.gear += [key for key in named if key not in bearer.gear]
+        defaults = bearer.kind.variants.get(stem(bearer.name), bearer.kind.gear)
+        chosen = {key for key in bearer.gear if key not in defaults}
+        swaps = self.sheet.swaps if self.sheet else ()
+        given_up = {key for lost, gained in swaps if gained & chosen for key in lost}
+        listed, fights = set(bearer.gear), self.fights(bearer)
+        slots = {self.slot(key) for key in listed}
+        for key in defaults:
+            slot = self.slot(key)
+            if key in listed or (key in given_up and (slot != "melee" or fights)):
+                continue
+            if (
+                abridged
+                or not listed
+                or (slot == "melee" and not fights)
+                or (self.unknown and slot not in slots)
+            ):
+                bearer.gear.append(key)
+
+    def armed(self, bearer: Bearer) -> Model:
+        model = bearer.kind.model
+        weapons = []
+        for index, key in enumerate(bearer.gear):
+            copy = bearer.gear[:index].count(key)
+            weapons += [
+                replace(w, choice=f"{w.choice} {copy + 1}") if w.choice and copy else w
+                for w in self.arms[key]
+            ]
+        extra = sum(bonuses()[key].wounds for key in bearer.gear if key in bonuses())
+        weapons.sort(key=lambda weapon: (weapon.melee, weapon.choice or weapon.name))
+        return replace(
+            model, weapons=tuple(weapons), profile=replace(model.profile, W=model.profile.W + extra)
+        )

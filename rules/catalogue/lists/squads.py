@@ -1,0 +1,147 @@
+"""Telling a unit's models from its wargear, which many dialects write alike."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+from rapidfuzz import fuzz
+
+from rules.catalogue.datasheets import Datasheet, Kind
+from rules.catalogue.lists.listed import Item, Listed
+from rules.catalogue.names import likeness, stem
+from rules.catalogue.weapons import wargear_names, weapons_by_name
+from rules.table.profiles import Profile
+
+_RANKS = re.compile(
+    r"\b(?:serge?a?nt|champion|superior|superieur|nob|kaptin|exarch|exarqu|leader|alpha|prim|chef|anfuhrer|shasvr|shasui)\b"
+)
+
+
+class Group(Struct):
+    """Models of one kind, and their wargear in all."""
+
+    name: str
+    count: int
+    gear: list[Item] = []
+    kind: Kind | None = None
+    profile: Profile | None = None
+
+
+def _plain(name: str) -> str:
+    """A model's name without the wargear that list builders add to it."""
+    return re.split(r" ?\(| w/ ?| with ", name, maxsplit=1)[0] or name
+
+
+def _model_likeness(name: str, kind: Kind) -> float:
+    if stem(name) in kind.variants:
+        return 100.5
+    whole = likeness(name, kind.model.name)
+    return max(
+        whole + 1,
+        likeness(_plain(name), kind.model.name),
+        likeness(_plain(name), _plain(kind.model.name)) - 1,
+    )
+
+
+def kind_named(name: str, count: int, sheet: Datasheet) -> Kind:
+    def fit(kind: Kind) -> float:
+        alike = _model_likeness(name, kind)
+        if alike >= 90:
+            return 100 + alike
+        ranked = bool(_RANKS.search(stem(name))) == (kind.most <= 2)
+        return alike + 40 * (count <= kind.most) + 15 * ranked
+
+    return max(sheet.kinds, key=fit)
+
+
+def _is_any_gear(name: str) -> bool:
+    return stem(name) in weapons_by_name() or stem(name) in wargear_names()
+
+
+def _is_model(item: Item, unit: Listed, sheet: Datasheet | None, nested: bool) -> bool:
+    if item.sort in ("model", "gear"):
+        return item.sort == "model"
+    name = stem(item.name)
+    as_model = max(_model_likeness(item.name, kind) for kind in sheet.kinds) if sheet else 0
+    as_model = max(as_model, likeness(_plain(item.name), unit.name))
+    if sheet and name in sheet.gear and as_model < 101:
+        return False
+    if as_model >= 95:
+        return bool(item.items) or not _is_any_gear(item.name) or not nested
+    if item.sort == "aside" or name.endswith("dron") or (sheet and sheet.sizes[1] == 1):
+        return False
+    if item.items:
+        return True
+    if nested or _is_any_gear(item.name):
+        return False
+    as_gear = max((fuzz.ratio(name, gear) for gear in sheet.gear), default=0) if sheet else 0
+    if as_gear >= max(as_model, 75):
+        return False
+    return as_model >= 75 or " w/" in item.name or bool(_RANKS.search(name))
+
+
+def _flat(items: list[Item]) -> Iterator[Item]:
+    """Wargear that holds other wargear, such as a drone, counts with what it holds."""
+    for item in items:
+        if item.name:
+            yield item
+        yield from _flat(item.items)
+
+
+def _groups_of(item: Item, unit: Listed) -> list[Group]:
+    """A line's models, split by its "3 with ..." lines."""
+    parts = [Group(item.name, each.count, list(_flat(each.items))) for each in item.items if not each.name]
+    rest = Group(item.name, item.count - sum(part.count for part in parts), profile=item.profile)
+    groups = [*parts, rest] if rest.count > 0 or not parts else parts
+    groups[-1].gear += _flat([each for each in item.items if each.name])
+    return groups
+
+
+def _mark_unnamed_models(items: list[Item], models: list[bool], sheet: Datasheet | None) -> None:
+    """With no nesting and unknown names, only the order and the counts tell models from wargear."""
+    unsure = [i for i, item in enumerate(items) if item.sort == "unsure"]
+    if not unsure or (sheet and sheet.sizes[1] == 1):
+        return
+    first = unsure[0]
+    strange = [
+        i
+        for i in unsure
+        if not _is_any_gear(items[i].name) and not (sheet and stem(items[i].name) in sheet.gear)
+    ]
+    shared = items[first].count > 2 or (
+        items[first].count == 2 and all(items[i].count % 2 == 0 for i in unsure)
+    )
+    squad = any(models) or (sheet and sheet.sizes[0] > 1) or (shared and len(unsure) > 1)
+    if first in strange and (squad or max(items[i].count for i in unsure) > 3):
+        models[first] = True
+    size = 0
+    for i in unsure:
+        # Wargear comes in no more than two for each model, so a larger number starts the next models.
+        if i in strange and size and items[i].count > 2 * size and i != unsure[-1]:
+            models[i] = True
+        size = items[i].count if models[i] else size
+
+
+def sort_items(unit: Listed, sheet: Datasheet | None) -> tuple[list[Group], list[Item]]:
+    """The models that the unit lists, and the wargear that it gives to none of them in particular."""
+    nested = any(item.items and item.name and item.sort != "gear" for item in unit.items)
+    bare = nested and unit.size is None and not any(item.sort == "model" for item in unit.items)
+    models = [_is_model(item, unit, sheet, bare) for item in unit.items]
+    if unit.size is not None and unit.size > 1:
+        unsure = [item.sort == "unsure" and not _is_any_gear(item.name) for item in unit.items]
+        either = [a or b for a, b in zip(models, unsure, strict=True)]
+        if sum(item.count for item, model in zip(unit.items, either, strict=True) if model) == unit.size:
+            models = either
+    elif not nested and unit.size is None:
+        _mark_unnamed_models(unit.items, models, sheet)
+    groups: list[Group] = []
+    loose: list[Item] = []
+    for item, is_model in zip(unit.items, models, strict=True):
+        if is_model:
+            groups += _groups_of(item, unit)
+        else:
+            follows = groups and not nested and item.sort != "gear" and groups[-1].name
+            (groups[-1].gear if follows else loose).extend(_flat([item]))
+    for group in groups:
+        group.kind = kind_named(group.name, group.count, sheet) if sheet and group.name else None
+    return [group for group in groups if group.count > 0], loose
