@@ -44,6 +44,9 @@ class Warhammer40k:
     def violations(self, position: Position, units: Collection[str]) -> list[Violation]:
         return []
 
+    def refereed(self, position: Position) -> bool:
+        return position.agenda is not None
+
 
 def _layout_terrain(table: dict[str, Any]) -> Terrain:
     from rules.catalogue.layouts import layout_terrain

@@ -42,3 +42,6 @@ class Ruleset(Protocol[S]):
 
     def violations(self, position: S, units: Collection[str]) -> list[Violation]:
         """What is wrong with where these units stand."""
+
+    def refereed(self, position: S) -> bool:
+        """Whether the rules engine is running the game here, so that moving a model by hand overrides it."""

@@ -90,9 +90,7 @@ class Kill(Stored, frozen=True):
 class Task(Stored, frozen=True):
     """A piece of mission business that is waiting its turn."""
 
-    kind: Literal[
-        "approach", "fixed", "draw", "replace", "choose", "remove", "score", "swap", "discard"
-    ]
+    kind: Literal["approach", "fixed", "draw", "replace", "choose", "remove", "score", "swap", "discard"]
     side: Side
     card: str = ""
     operation: str = ""

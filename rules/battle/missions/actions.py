@@ -132,7 +132,9 @@ def start_action(position: Position, unit_id: str, offer_id: str) -> tuple[Posit
         attempt = replace(attempt, state="completed")
         missions = tagged(missions, unit.side, offer.card, operation, offer.target)
     busy = replace(unit, activity=replace(unit.activity, action=operation.name))
-    after = replace(position.with_units(busy), missions=replace(missions, attempts=(*missions.attempts, attempt)))
+    after = replace(
+        position.with_units(busy), missions=replace(missions, attempts=(*missions.attempts, attempt))
+    )
     text = f"{unit.title} {'completes' if operation.completes == 'now' else 'starts'} {offer.label}"
     return after, Action("mission", text, unit.side, unit.id, override=bool(offer.violations))
 

@@ -112,7 +112,9 @@ def with_verdicts(
     when = 0 if moment == "battle_end" else position.turn.round
     for each in scored:
         why = f"Asks you, as {each.doubt}: {each.line.text}?" if each.doubt else each.why
-        position = add_award(position, Award("new", side, card.kind, card.id, when, each.vp, 0, why, units=each.units))
+        position = add_award(
+            position, Award("new", side, card.kind, card.id, when, each.vp, 0, why, units=each.units)
+        )
     return position
 
 

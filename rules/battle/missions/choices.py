@@ -56,7 +56,9 @@ def choose(position: Position, task: Task) -> Question | None:
         missions = position.missions
         for target in chosen:
             missions = tagged(missions, task.side, task.card, operation, target)
-        return Outcome(replace(position, missions=missions), f"chooses {ask.labels(chosen)} ({operation.name})")
+        return Outcome(
+            replace(position, missions=missions), f"chooses {ask.labels(chosen)} ({operation.name})"
+        )
 
     return Question(ask, resolve)
 
@@ -97,7 +99,9 @@ def _claim(facts: Facts, task: Task, operation: Operation) -> Question | None:
         missions = tagged(position.missions, task.side, task.card, operation, chosen[0])
         spent = Tag(task.side, task.card, KILLER, unit.id)
         missions = replace(missions, tags=tuple(tag for tag in missions.tags if tag != spent))
-        return Outcome(replace(position, missions=missions), f"chooses {ask.labels(chosen)} ({operation.name})")
+        return Outcome(
+            replace(position, missions=missions), f"chooses {ask.labels(chosen)} ({operation.name})"
+        )
 
     return Question(ask, resolve)
 

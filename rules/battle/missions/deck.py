@@ -73,7 +73,9 @@ def draw(position: Position, task: Task) -> Question | None:
 
     def stays(card: Card) -> bool:
         rule = card.redraw
-        return not rule or (position.turn.round > rule.until_round and set(rule.beside).isdisjoint(hand.active))
+        return not rule or (
+            position.turn.round > rule.until_round and set(rule.beside).isdisjoint(hand.active)
+        )
 
     def resolve(chosen: tuple[str, ...]) -> Outcome:
         after = with_hand(position, side, replace(hand, active=hand.active + chosen))
@@ -129,6 +131,8 @@ def discard(position: Position, task: Task) -> Question | None:
     def resolve(chosen: tuple[str, ...]) -> Outcome:
         if not chosen:
             return Outcome(position, "discards nothing")
-        return Outcome(discarded(position, task.side, chosen, cp=1), f"discards {ask.labels(chosen)} for 1 CP")
+        return Outcome(
+            discarded(position, task.side, chosen, cp=1), f"discards {ask.labels(chosen)} for 1 CP"
+        )
 
     return Question(ask, resolve) if cards else None

@@ -75,7 +75,9 @@ def answer(position: Position, chosen: tuple[str, ...]) -> tuple[Position, Actio
     outcome = question.resolve(chosen)
     name = position.player(ask.side).name or ask.side.capitalize()
     kind = "score" if outcome.position.missions.awards != position.missions.awards else "mission"
-    return _queued(outcome.position, outcome.then + tasks[1:]), Action(kind, f"{name} {outcome.text}", ask.side)
+    return _queued(outcome.position, outcome.then + tasks[1:]), Action(
+        kind, f"{name} {outcome.text}", ask.side
+    )
 
 
 def forecast(position: Position, side: Side, moment: Moment = "turn_end") -> list[Award]:
@@ -137,7 +139,9 @@ def _score(position: Position, task: Task) -> Question | None:
     worth = f"{vp} VP for {card.name}" + (f" ({earned - vp} more are over a cap)" if vp < earned else "")
     why = " ".join(each.why for each in found)
     if card.kind == "primary" or missions.hand(side).approach != "tactical":
-        return Question(Ask("score", side, f"Score {worth}. {why}"), lambda _: Outcome(scored, f"scores {worth}"))
+        return Question(
+            Ask("score", side, f"Score {worth}. {why}"), lambda _: Outcome(scored, f"scores {worth}")
+        )
 
     def resolve(chosen: tuple[str, ...]) -> Outcome:
         if chosen == ("keep",):

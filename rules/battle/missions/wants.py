@@ -49,7 +49,14 @@ def wants(position: Position, side: Side) -> list[Want]:
         for operation in card.operations:
             if "shooting" in operation.at and now >= operation.first_round:
                 found += (
-                    Want(operation.name, worth(card, operation), card.id, p.region, p.id * p.objective, action=True)
+                    Want(
+                        operation.name,
+                        worth(card, operation),
+                        card.id,
+                        p.region,
+                        p.id * p.objective,
+                        action=True,
+                    )
                     for thing in facts.candidates(operation.target)
                     if (p := thing.place)
                 )
@@ -63,7 +70,11 @@ def named_regions(position: Position, side: Side, card: Card) -> dict[str, BaseG
     for _, line in lines_in_use(position.missions, side, card):
         named += [each.count for each in (*line.needs, *line.needs_one)] + ([line.per] if line.per else [])
     for things in named:
-        found |= {name.removeprefix("the ").capitalize(): quarter for name, quarter in regions.quarters(terrain).items() if things.of == "quarter"}
+        found |= {
+            name.removeprefix("the ").capitalize(): quarter
+            for name, quarter in regions.quarters(terrain).items()
+            if things.of == "quarter"
+        }
         for test in " or ".join(things.where).split(" or "):
             if (drawn := _region(Facts(position, side), test.removeprefix("not "))) is not None:
                 found[drawn[0]] = drawn[1]

@@ -1,0 +1,55 @@
+"""The Qt application round the window."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import QApplication
+
+import assets
+from desktop.frame.mishaps import Mishaps
+from desktop.frame.theme import apply_theme
+from desktop.launch import NO_DISPLAY, PACKAGES
+from desktop.window import Window
+from rules.record.game import Game
+
+
+def _start_qt() -> QApplication:
+    """Qt aborts when it cannot reach a screen, so its last words are turned into advice."""
+    heard: list[str] = []
+
+    def listen(kind: QtMsgType, _: QMessageLogContext, text: str) -> None:
+        heard.append(text)
+        if kind == QtMsgType.QtFatalMsg:
+            unreachable = any("could not connect to display" in each for each in heard)
+            advice = NO_DISPLAY if unreachable else f"Qt could not start: {heard[0]}\n{PACKAGES}"
+            print(f"warboard: {advice}", file=sys.stderr, flush=True)
+            os._exit(2)
+
+    qInstallMessageHandler(listen)
+    app = QApplication(["warboard"])
+    qInstallMessageHandler(None)
+    return app
+
+
+def run(game: Game[Any], path: Path | None) -> int:
+    app = _start_qt()
+    app.setApplicationName("Warboard")
+    apply_theme(app)
+    icon = QPixmap()
+    icon.loadFromData(assets.read("icon.svg"))
+    app.setWindowIcon(QIcon(icon))
+    window = Window(game, path)
+    mishaps = Mishaps(window)
+    sys.excepthook = mishaps.caught
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.show()
+    QTimer.singleShot(0, window.started.emit)
+    try:
+        return app.exec()
+    finally:
+        window.worker.close()

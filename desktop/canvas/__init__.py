@@ -1,0 +1,1 @@
+"""The table on screen, and the painting that the exports share."""

@@ -1,0 +1,196 @@
+"""Drawing in inches, with lines and lettering sized in pixels and always upright."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+
+import shapely
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPolygonF,
+    QTransform,
+)
+from shapely.geometry.base import BaseGeometry
+
+from desktop.frame import theme
+from geometry.shapes import Footprint, Outline, Point, Shape
+
+Paint = str | QColor
+
+
+def inches(length: float, places: int = 1) -> str:
+    return f'{length:.{places}f}"'
+
+
+def polygon_of(points: Iterable[Sequence[float]]) -> QPolygonF:
+    return QPolygonF([QPointF(point[0], point[1]) for point in points])
+
+
+@lru_cache(maxsize=2048)
+def outline_path(outline: Outline) -> QPainterPath:
+    path = QPainterPath()
+    path.addPolygon(polygon_of(outline))
+    path.closeSubpath()
+    return path
+
+
+def region_path(region: BaseGeometry) -> QPainterPath:
+    """Keep the result where the region outlasts a frame: making it costs more than drawing it."""
+    path = QPainterPath()
+    for part in shapely.get_parts(shapely.get_parts(region)):
+        for ring in shapely.get_rings(part) if part.geom_type == "Polygon" else [part]:
+            path.addPolygon(polygon_of(shapely.get_coordinates(ring).tolist()))
+    return path
+
+
+@lru_cache(maxsize=1024)
+def shape_path(shape: Shape) -> QPainterPath:
+    if shape.kind == "outline":
+        return outline_path(shape.points)
+    path = QPainterPath()
+    bounds = QRectF(-shape.length / 2, -shape.width / 2, shape.length, shape.width)
+    (path.addRect if shape.kind == "rectangle" else path.addEllipse)(bounds)
+    return path
+
+
+def placing(footprint: Footprint) -> QTransform:
+    return QTransform().translate(*footprint.at).rotate(footprint.facing)
+
+
+@lru_cache(maxsize=4096)
+def footprint_path(footprint: Footprint) -> QPainterPath:
+    return placing(footprint).map(shape_path(footprint.shape))
+
+
+@lru_cache(maxsize=32)
+def _font(pixels: int, bold: bool) -> QFont:
+    return theme.font(pixels, bold=bold)
+
+
+@lru_cache(maxsize=4096)
+def tag_size(text: str, pixels: int = 11, bold: bool = True) -> QSizeF:
+    size = QFontMetricsF(_font(pixels, bold)).size(0, text)
+    return QSizeF(math.ceil(size.width()) + 10, math.ceil(size.height()) + 3)
+
+
+class Sketch:
+    def __init__(self, painter: QPainter, view: QTransform, frame: QRectF) -> None:
+        """`view` takes inches to the painter's present units, here called pixels. `frame` is what shows."""
+        self.painter, self.view, self.frame = painter, view, frame
+        self.px = 1 / math.hypot(view.m11(), view.m12())
+        """One pixel, in inches."""
+        self._flat = painter.worldTransform()
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setWorldTransform(view, True)
+
+    def finish(self) -> None:
+        self.painter.setWorldTransform(self._flat)
+
+    def pixel(self, point: Sequence[float]) -> QPointF:
+        return self.view.map(QPointF(point[0], point[1]))
+
+    @contextmanager
+    def in_pixels(self) -> Iterator[QPainter]:
+        self.painter.save()
+        self.painter.setWorldTransform(self._flat)
+        try:
+            yield self.painter
+        finally:
+            self.painter.restore()
+
+    @contextmanager
+    def faded(self, opacity: float) -> Iterator[None]:
+        before = self.painter.opacity()
+        self.painter.setOpacity(before * opacity)
+        try:
+            yield
+        finally:
+            self.painter.setOpacity(before)
+
+    def pen(self, line: Paint, width: float = 1.0, dashed: bool = False) -> QPen:
+        pen = QPen(QColor(line), width * self.px)
+        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+        if dashed:
+            pen.setDashPattern([5 / width, 4 / width])
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap if dashed else Qt.PenCapStyle.RoundCap)
+        return pen
+
+    def draw(
+        self,
+        what: QPainterPath | Footprint | BaseGeometry,
+        fill: Paint | None = None,
+        line: Paint | None = None,
+        width: float = 1.0,
+        dashed: bool = False,
+    ) -> None:
+        if isinstance(what, Footprint):
+            what = footprint_path(what)
+        elif not isinstance(what, QPainterPath):
+            what = region_path(what)
+        if fill is not None:
+            self.painter.fillPath(what, QBrush(QColor(fill)))
+        if line is not None:
+            self.painter.strokePath(what, self.pen(line, width, dashed))
+
+    def line(
+        self, points: Iterable[Sequence[float]], line: Paint, width: float = 1.5, dashed: bool = False
+    ) -> None:
+        self.painter.setPen(self.pen(line, width, dashed))
+        self.painter.drawPolyline(polygon_of(points))
+
+    def dot(self, point: Sequence[float], fill: Paint, pixels: float = 3.0) -> None:
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(QColor(fill))
+        self.painter.drawEllipse(QPointF(point[0], point[1]), pixels * self.px, pixels * self.px)
+
+    def arrow(
+        self, points: Sequence[Sequence[float]], line: Paint, width: float = 2.5, dashed: bool = False
+    ) -> None:
+        x, y = points[-1][:2]
+        before = next((p for p in reversed(points) if math.dist(p[:2], (x, y)) > self.px), None)
+        if before is None:
+            return
+        length = math.dist(before[:2], (x, y))
+        head = min(length, (6 + 2.4 * width) * self.px)
+        dx, dy = (x - before[0]) / length * head, (y - before[1]) / length * head
+        self.line([*points[:-1], (x - dx * 0.8, y - dy * 0.8)], line, width, dashed)
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(QColor(line))
+        wings = [(x - dx - dy * side, y - dy + dx * side) for side in (0.45, -0.45)]
+        self.painter.drawPolygon(polygon_of([(x, y), *wings]))
+
+    def tag(
+        self,
+        at: Sequence[float] | QPointF,
+        text: str,
+        ink: Paint = theme.TEXT,
+        fill: Paint | None = "#e0101318",
+        *,
+        shift: Point = (0, 0),
+        pixels: int = 11,
+        bold: bool = True,
+    ) -> QRectF:
+        """Plain text on a small plate, centred on a table point (or a QPointF in pixels) and kept in view."""
+        box = QRectF(QPointF(), tag_size(text, pixels, bold))
+        centre = at if isinstance(at, QPointF) else self.pixel(at)
+        box.moveCenter(centre + QPointF(*shift))
+        if fill is not None and self.frame.contains(centre):
+            box.moveLeft(max(self.frame.left(), min(box.left(), self.frame.right() - box.width())))
+            box.moveTop(max(self.frame.top(), min(box.top(), self.frame.bottom() - box.height())))
+        with self.in_pixels() as painter:
+            if fill is not None:
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(fill))
+                painter.drawRoundedRect(box, 4, 4)
+            painter.setFont(_font(pixels, bold))
+            painter.setPen(QColor(ink))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+        return box

@@ -1,0 +1,126 @@
+"""Painting the battlefield."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import shapely
+from PySide6.QtGui import QPainterPath
+
+from desktop.canvas.sketch import Sketch, outline_path, region_path
+from desktop.frame import theme
+from desktop.frame.theme import colour
+from geometry.shapes import Point
+from rules.board.stored import SIDES, Side
+from rules.board.terrain import Terrain, WholeArea, polygon, whole_areas
+
+Legend = list[tuple[str, str]]
+"""Colours and what they mean."""
+
+_AREAS = {
+    "dense": (theme.DENSE, theme.DENSE_EDGE, "Dense area"),
+    "light": (theme.LIGHT, theme.LIGHT_EDGE, "Light area"),
+    "exposed": ("#2a303a", "#566070", "Exposed area"),
+    "wood": ("#26452f", "#4f8a5e", "Wood"),
+    "hill": ("#4a4232", "#8f7f5c", "Hill"),
+}
+_FEATURES = {
+    "dense": (theme.WALL, "Wall"),
+    "light": (theme.BARRICADE, "Light feature"),
+    "exposed": ("#6b7685", "Exposed feature"),
+    "hedge": ("#62a870", "Hedge"),
+    "wall": (theme.WALL, "Wall"),
+}
+
+
+def paint_terrain(sketch: Sketch, terrain: Terrain) -> None:
+    _paint_mat(sketch, terrain)
+    for area, path in zip(whole_areas(terrain), _area_paths(terrain), strict=True):
+        fill, edge, _ = _area_style(area)
+        sketch.draw(path, colour(fill, 0.88), edge, 1.0, dashed=area.category != "dense")
+    for floor in sorted(terrain.floors, key=lambda floor: floor.height):
+        fill, edge, _ = _AREAS.get(floor.kind, ("#1cffffff", "#55ffffff", ""))
+        sketch.draw(outline_path(floor.outline), fill, edge)
+    for feature in terrain.features:
+        fill, _ = _FEATURES.get(feature.kind) or _FEATURES[feature.category]
+        low = feature.category != "dense" or feature.height <= 2
+        sketch.draw(outline_path(feature.outline), colour(fill, 0.55 if low else 0.85))
+    if sketch.px < 1 / 24:
+        for floor in terrain.floors:
+            spot = polygon(floor.outline).representative_point().coords[0]
+            sketch.tag(spot, f'↑{floor.height:g}"', colour(theme.TEXT, 0.6), None, pixels=10, bold=False)
+    _paint_edge_rulers(sketch, terrain)
+
+
+def paint_objectives(sketch: Sketch, terrain: Terrain, control: Mapping[str, Side | None]) -> None:
+    for area, path in zip(whole_areas(terrain), _area_paths(terrain), strict=True):
+        if area.objective:
+            holder = control.get(area.id)
+            if holder:
+                sketch.draw(path, colour(theme.SIDE[holder], 0.2), theme.SIDE[holder], 1.6)
+            _paint_flag(sketch, _middle(area.region), holder)
+    for marker in terrain.markers:
+        holder = control.get(marker.id)
+        tint = theme.SIDE[holder] if holder else theme.TEXT
+        sketch.draw(marker.footprint.grown(3), colour(tint, 0.1), colour(tint, 0.6), dashed=True)
+        sketch.draw(marker.footprint, colour(tint, 0.25))
+        _paint_flag(sketch, marker.at, holder)
+
+
+def terrain_legend(terrain: Terrain) -> Legend:
+    areas = (_area_style(area)[1:] for area in whole_areas(terrain))
+    features = (_FEATURES.get(feature.kind) or _FEATURES[feature.category] for feature in terrain.features)
+    floors = [("#6a7f80", "Upper floor") for floor in terrain.floors if floor.kind not in _AREAS]
+    return [*sorted(set(areas)), *sorted(set(features)), *floors[:1]]
+
+
+def _area_style(area: WholeArea) -> tuple[str, str, str]:
+    return _AREAS.get(area.parts[0].kind) or _AREAS[area.category]
+
+
+@lru_cache(maxsize=4)
+def _area_paths(terrain: Terrain) -> list[QPainterPath]:
+    return [region_path(area.region.simplify(0.004)) for area in whole_areas(terrain)]
+
+
+@lru_cache(maxsize=256)
+def _middle(region: shapely.Geometry) -> Point:
+    inside = shapely.centroid(region)
+    x, y = (inside if shapely.dwithin(region, inside, 0.1) else shapely.point_on_surface(region)).coords[0]
+    return x, y
+
+
+def _paint_flag(sketch: Sketch, at: Point, holder: Side | None) -> None:
+    size = min(11.0, 0.75 / sketch.px)
+    tint = theme.SIDE[holder] if holder else theme.TEXT
+    for fill, scale in ((tint, 1.0), (theme.BACKDROP, 0.82)):
+        sketch.dot(at, fill, size * scale)
+    (x, y), r = at, size * sketch.px * 0.52
+    sketch.draw(outline_path(((x - r, y), (x, y - r), (x + r, y), (x, y + r))), tint)
+
+
+def _paint_mat(sketch: Sketch, terrain: Terrain) -> None:
+    width, depth = terrain.table
+    mat = outline_path(((0, 0), (width, 0), (width, depth), (0, depth)))
+    sketch.draw(mat, theme.TABLE)
+    for side in SIDES:
+        if zone := terrain.zones.of(side):
+            tint = theme.SIDE[side]
+            sketch.draw(outline_path(zone), colour(tint, 0.085), colour(tint, 0.55), 1.2, dashed=True)
+    step, grid = 1 if sketch.px < 1 / 34 else 6, colour("#ffffff", 0.045)
+    for x in range(step, int(width), step):
+        sketch.line([(x, 0), (x, depth)], grid, 1)
+    for y in range(step, int(depth), step):
+        sketch.line([(0, y), (width, y)], grid, 1)
+    sketch.draw(mat, line="#4a5464", width=1.5)
+
+
+def _paint_edge_rulers(sketch: Sketch, terrain: Terrain) -> None:
+    if sketch.px > 1 / 5:
+        return
+    for axis, length in enumerate(terrain.table):
+        for inch in range(int(length) + 1):
+            ends = [(inch, -out * sketch.px) for out in (1, 4 if inch % 6 else 7, 15)]
+            start, end, number = (point[::-1] if axis else point for point in ends)
+            sketch.line([start, end], "#4a5464", 1)
+            if inch % 6 == 0 and inch:
+                sketch.tag(number, str(inch), theme.MUTED, None, pixels=10, bold=False)

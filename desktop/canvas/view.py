@@ -1,0 +1,294 @@
+"""The table on screen. It paints the board, and passes input to the one active tool."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPixmap,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
+
+from desktop.canvas.marks import paint_marks
+from desktop.canvas.overlay import Overlay
+from desktop.canvas.picture import LEGEND_ROW, MARGIN, fitted, paint_legend
+from desktop.canvas.pieces import paint_labels, paint_pieces
+from desktop.canvas.sketch import Sketch
+from desktop.canvas.terrain import Legend, paint_objectives, paint_terrain, terrain_legend
+from desktop.frame import theme
+from desktop.frame.session import Session
+from desktop.tools.tool import Pointer
+from geometry.shapes import Point
+from rules.board.marks import Mark
+from rules.board.measuring import piece_at
+from rules.board.pieces import Board, Piece, Squad
+
+if TYPE_CHECKING:
+    from desktop.tools.tool import Tool
+
+PIXELS_PER_INCH = (2.0, 400.0)
+
+
+class Canvas(QGraphicsView):
+    pointed = Signal()
+    """`pointer` has changed."""
+    hovered = Signal()
+    """Another model, or none, is under the pointer."""
+    tool_changed = Signal()
+    menu_asked = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.tool: Tool | None = None
+        self.overlays: list[Overlay] = []
+        self.pointer: Pointer | None = None
+        self.turned = False
+        self._shown: Board | None = None
+        self._centre, self._scale, self._fitting = QPointF(), 10.0, True
+        self._pan_from: QPointF | None = None
+        self._space = False
+        self._layers: dict[str, tuple[object, QPixmap]] = {}
+        self._ground_version = 0
+        self.setScene(QGraphicsScene(self))
+        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAcceptDrops(False)
+        self.setAccessibleName("The table")
+        self.viewport().setMouseTracking(True)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(320, 240)
+        session.shown_changed.connect(self.redraw)
+        session.selection_changed.connect(self.redraw)
+        session.mode_changed.connect(lambda: self.redraw(ground=True))
+        session.opened.connect(self._opened)
+        session.interrupted.connect(self._interrupt)
+
+    @property
+    def board(self) -> Board:
+        return self._shown or self.session.board
+
+    @property
+    def hovered_piece(self) -> Piece | None:
+        return self.pointer.piece if self.pointer else None
+
+    def show_board(self, board: Board | None) -> None:
+        """Shows a board that is no position, such as a frame of a replay. None goes back to the game."""
+        self._shown = board
+        self.redraw()
+
+    def marks(self) -> tuple[Mark, ...]:
+        node = self.session.game.nodes[self.session.node]
+        return (*node.action.marks, *node.marks, *self.session.game.pins)
+
+    def active_overlays(self, layer: str | None = None) -> list[Overlay]:
+        tool = [self.tool] if self.tool else []
+        return [
+            o for o in (*self.overlays, *tool) if layer in (None, o.layer) and o.where.holds(self.session)
+        ]
+
+    def legend(self) -> Legend:
+        return [item for overlay in self.active_overlays() for item in overlay.legend()]
+
+    def use(self, tool: "Tool") -> None:
+        if tool is self.tool:
+            return
+        if previous := self.tool:
+            previous.cancel()
+            previous.deactivate()
+        self.tool = tool
+        self.viewport().setCursor(tool.cursor)
+        tool.activate()
+        self.redraw(ground=True)
+        self.tool_changed.emit()
+
+    def redraw(self, *, ground: bool = False) -> None:
+        self._ground_version += ground
+        self.viewport().update()
+
+    def _opened(self) -> None:
+        self._shown = self.pointer = None
+        self.fit()
+        self.redraw(ground=True)
+
+    def _interrupt(self) -> None:
+        if self.tool:
+            self.tool.cancel()
+        self.session.preview(None)
+
+    # The view
+
+    def view(self) -> QTransform:
+        """Takes inches to the viewport's pixels."""
+        frame = QRectF(self.viewport().rect())
+        if self._fitting:
+            room = frame.adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN - LEGEND_ROW)
+            return fitted(self.board.terrain.table, room, self.turned)
+        view = QTransform().translate(frame.center().x(), frame.center().y()).scale(self._scale, self._scale)
+        return view.rotate(180 if self.turned else 0).translate(-self._centre.x(), -self._centre.y())
+
+    def table_point(self, pixel: QPointF) -> Point:
+        point = self.view().inverted()[0].map(pixel)
+        return point.x(), point.y()
+
+    def fit(self) -> None:
+        self._fitting = True
+        self.redraw()
+
+    def turn_round(self) -> None:
+        self.turned = not self.turned
+        self.redraw()
+
+    def zoom(self, factor: float, about: QPointF | None = None) -> None:
+        about = QRectF(self.viewport().rect()).center() if about is None else about
+        held = QPointF(*self.table_point(about))
+        self._leave_fit()
+        self._scale = min(max(self._scale * factor, PIXELS_PER_INCH[0]), PIXELS_PER_INCH[1])
+        self.pan(about - self.view().map(held))
+
+    def pan(self, pixels: QPointF) -> None:
+        self._leave_fit()
+        centre = self._centre - pixels / (-self._scale if self.turned else self._scale)
+        width, depth = self.board.terrain.table
+        self._centre = QPointF(min(max(centre.x(), -10), width + 10), min(max(centre.y(), -10), depth + 10))
+        self.redraw()
+
+    def _leave_fit(self) -> None:
+        if self._fitting:
+            self._centre = QPointF(*self.table_point(QRectF(self.viewport().rect()).center()))
+            self._scale, self._fitting = abs(self.view().m11()), False
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.setSceneRect(QRectF(self.viewport().rect()))
+        super().resizeEvent(event)
+
+    # Painting
+
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        board, view = self.board, self.view()
+        settled = {squad.id: squad for squad in self.session.settled_board.squads}
+        moving = [s for s in board.squads if settled.get(s.id) is not s and settled.get(s.id) != s]
+        still = [squad for squad in board.squads if not any(squad is each for each in moving)]
+        size = (view, self.viewport().size(), self.devicePixelRatioF())
+        mat = self._layer("mat", (size, board.terrain), None, lambda s: paint_terrain(s, board.terrain))
+        key = (size, board.terrain, self._ground_version, board.control, still)
+        painter.drawPixmap(0, 0, self._layer("still", key, mat, lambda s: self._paint_still(s, still)))
+        sketch = Sketch(painter, view, QRectF(self.viewport().rect()))
+        paint_pieces(sketch, (piece for squad in moving for piece in squad.pieces))
+        paint_labels(sketch, moving)
+        paint_marks(sketch, board, self.marks())
+        for overlay in self.active_overlays("top"):
+            overlay.paint(sketch)
+        paint_legend(sketch, self.legend(), terrain_legend(board.terrain))
+        sketch.finish()
+
+    def _paint_still(self, sketch: Sketch, squads: list[Squad]) -> None:
+        paint_objectives(sketch, self.board.terrain, self.board.control)
+        for overlay in self.active_overlays("ground"):
+            overlay.paint(sketch)
+        paint_pieces(sketch, (piece for squad in squads for piece in squad.pieces))
+        paint_labels(sketch, squads)
+
+    def _layer(
+        self, name: str, key: object, under: QPixmap | None, paint: Callable[[Sketch], None]
+    ) -> QPixmap:
+        if name not in self._layers or self._layers[name][0] != key:
+            if under is None:
+                pixmap = QPixmap(self.viewport().size() * self.devicePixelRatioF())
+                pixmap.setDevicePixelRatio(self.devicePixelRatioF())
+                pixmap.fill(QColor(theme.BACKDROP))
+            else:
+                pixmap = under.copy()
+            with QPainter(pixmap) as painter:
+                paint(Sketch(painter, self.view(), QRectF(self.viewport().rect())))
+            self._layers[name] = (key, pixmap)
+        return self._layers[name][1]
+
+    # Input
+
+    def _point(self, event: QMouseEvent) -> Pointer:
+        at, px = self.table_point(event.position()), 1 / abs(self.view().m11())
+        before = self.hovered_piece
+        piece = piece_at(list(self.board.pieces()), at, 2 * px)
+        self.pointer = Pointer(at, px, piece, event.button(), event.buttons(), event.modifiers())
+        self.pointed.emit()
+        if (before and before.id) != (piece and piece.id):
+            self.hovered.emit()
+        return self.pointer
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setFocus()
+        if event.button() == Qt.MouseButton.MiddleButton or self._space:
+            self._pan_from = event.position()
+        elif self.tool:
+            self.tool.press(self._point(event))
+            self.redraw()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.tool and not self._space:
+            self.tool.double_click(self._point(event))
+            self.redraw()
+        else:
+            self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pan_from is not None:
+            self.pan(event.position() - self._pan_from)
+            self._pan_from = event.position()
+        elif self.tool:
+            self.tool.move(self._point(event))
+            self.redraw()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._pan_from is not None:
+            self._pan_from = None
+        elif self.tool:
+            self.tool.release(self._point(event))
+            self.redraw()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom(1.0015 ** event.angleDelta().y(), event.position())
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QNativeGestureEvent):
+            if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+                self.zoom(1 + event.value(), event.position())
+            return True
+        if event.type() == QEvent.Type.Leave and self.pointer:
+            self.pointer = None
+            self.pointed.emit()
+            self.hovered.emit()
+            self.redraw()
+        return super().viewportEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space:
+            self._hold_space(True)
+        elif self.tool and self.tool.key(event):
+            self.redraw()
+        else:
+            event.ignore()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self._hold_space(False)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._hold_space(False)
+        super().focusOutEvent(event)
+
+    def _hold_space(self, held: bool) -> None:
+        self._space = held
+        if self.tool:
+            self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if held else self.tool.cursor)

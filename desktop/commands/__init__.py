@@ -1,0 +1,1 @@
+"""The command line's commands, a module each. They import what they need when run."""

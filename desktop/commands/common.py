@@ -1,0 +1,33 @@
+"""What the commands share: their usual arguments and how they print."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rules.board.stored import InputError
+
+GameFile = Annotated[Path, typer.Argument(metavar="FILE", help="A .warboard file.", show_default=False)]
+Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+
+def say(data: Any, text: str, as_json: bool) -> None:
+    print(json.dumps(data, allow_nan=False) if as_json else printable(text))
+
+
+def printable(text: str) -> str:
+    """A name from a file must not be able to steer the terminal."""
+    return "".join(c if c.isprintable() or c in "\n\t" else " " for c in text)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Adds the file's name to bad input that is found in it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error

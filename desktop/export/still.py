@@ -1,0 +1,61 @@
+"""One board as a PNG or an SVG."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QIODevice, QRect, QRectF, QSize
+from PySide6.QtGui import QGuiApplication, QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
+
+from desktop.canvas.picture import LEGEND_ROW, MARGIN
+from rules.board.stored import InputError
+from rules.record.writing import write_atomically
+
+Painting = Callable[[QPainter, QRectF], None]
+"""Paints a picture into a frame: usually `paint_board` with its board filled in."""
+LONGEST_SIDE = 1100
+
+
+def need_fonts() -> None:
+    """Qt can set text only once an application exists. Without a window, that needs no display."""
+    if QGuiApplication.instance() is None:
+        # Windows and macOS always have a display, and their offscreen platform has no fonts.
+        linux = os.name == "posix" and os.uname().sysname != "Darwin"
+        QGuiApplication(["warboard", *(["-platform", "offscreen"] if linux else [])])
+
+
+def picture_size(table: tuple[float, float], longest: int = LONGEST_SIDE) -> QSize:
+    scale = longest / max(table)
+    return QSize(
+        max(520, round(table[0] * scale) + 2 * MARGIN), round(table[1] * scale) + 2 * MARGIN + LEGEND_ROW
+    )
+
+
+def image_of(painting: Painting, size: QSize, sharpness: float = 2.0) -> QImage:
+    need_fonts()
+    image = QImage(size * sharpness, QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        painter.scale(sharpness, sharpness)
+        painting(painter, QRectF(0, 0, size.width(), size.height()))
+    return image
+
+
+def save_still(path: Path, painting: Painting, size: QSize) -> None:
+    need_fonts()
+    buffer = QBuffer()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    if path.suffix.lower() == ".png":
+        image_of(painting, size).save(buffer, "PNG")  # type: ignore[call-overload]
+    elif path.suffix.lower() == ".svg":
+        svg = QSvgGenerator()
+        svg.setOutputDevice(buffer)
+        svg.setSize(size)
+        svg.setViewBox(QRect(0, 0, size.width(), size.height()))
+        svg.setTitle("Warboard")
+        svg.setDescription("A wargame table")
+        with QPainter(svg) as painter:
+            painting(painter, QRectF(0, 0, size.width(), size.height()))
+    else:
+        raise InputError(f"{path}: a picture's name should end in .png or .svg")
+    write_atomically(path, bytes(buffer.data().data()))

@@ -1,0 +1,1 @@
+"""The window's frame: its state, actions, theme and background work."""

@@ -1,0 +1,85 @@
+"""Colours, type and icons. The sides are blue and orange, which colour-blind players can tell apart."""
+
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+import assets
+from rules.board.marks import Ink
+from rules.board.stored import Side
+
+BACKDROP = "#101318"
+PANEL = "#191d24"
+RAISED = "#262c36"
+LINE = "#343c49"
+TEXT = "#e4e8ee"
+MUTED = "#94a0b1"
+ACCENT = "#8fd6c4"
+GOOD = "#6fd39a"
+WARNING = "#f2d15c"
+DANGER = "#ff6b7a"
+TABLE = "#1f242c"
+DENSE = "#36504f"
+DENSE_EDGE = "#648f8a"
+WALL = "#c3dcd6"
+LIGHT = "#4b4733"
+LIGHT_EDGE = "#938a58"
+BARRICADE = "#cdbd78"
+SIDE: dict[Side, str] = {"attacker": "#f5973d", "defender": "#4fa5ff"}
+INK: dict[Ink, str] = {
+    "yellow": WARNING,
+    "green": GOOD,
+    "red": DANGER,
+    "white": TEXT,
+    "attacker": SIDE["attacker"],
+    "defender": SIDE["defender"],
+}
+
+
+def colour(name: str | QColor, alpha: float = 1.0) -> QColor:
+    made = QColor(name)
+    made.setAlphaF(made.alphaF() * alpha)
+    return made
+
+
+def font(pixels: int = 12, *, bold: bool = False) -> QFont:
+    made = QFont()
+    made.setFamilies(["Inter", made.family()])
+    made.setPixelSize(pixels)
+    made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return made
+
+
+def icon(name: str, tint: str = TEXT) -> QIcon:
+    """A Material Design icon, such as "ruler"."""
+    import qtawesome
+
+    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=tint, color_disabled=LINE)
+    return made
+
+
+def apply_theme(app: QApplication) -> None:
+    if app.styleSheet():
+        return
+    app.setStyle("Fusion")
+    app.setFont(font(13))
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(RAISED), QColor(PANEL))
+    for roles, name in (
+        ((role.Base,), BACKDROP),
+        ((role.AlternateBase,), PANEL),
+        ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText, role.HighlightedText), TEXT),
+        ((role.ToolTipBase,), RAISED),
+        ((role.PlaceholderText,), MUTED),
+        ((role.Highlight,), "#35585a"),
+        ((role.Link, role.LinkVisited), ACCENT),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(name))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#667080"))
+    app.setPalette(palette)
+    sheet = assets.read("theme.qss").decode()
+    named = {"BACKDROP": BACKDROP, "PANEL": PANEL, "RAISED": RAISED, "LINE": LINE, "TEXT": TEXT}
+    for name, value in (named | {"MUTED": MUTED, "ACCENT": ACCENT, "DANGER": DANGER}).items():
+        sheet = sheet.replace(f"@{name}", value)
+    app.setStyleSheet(sheet)

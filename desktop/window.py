@@ -1,0 +1,150 @@
+"""The main window. It lays out the parts; each feature adds itself through `install(window)`."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QVBoxLayout, QWidget
+
+from desktop.canvas.overlay import Overlay
+from desktop.canvas.view import Canvas
+from desktop.features import install_features
+from desktop.frame.actions import Actions, Entry
+from desktop.frame.banner import Banner, Offer
+from desktop.frame.files import Files
+from desktop.frame.list_keys import ListKeys
+from desktop.frame.panels import Inspector, Panels
+from desktop.frame.session import Session
+from desktop.frame.widgets import scrolling
+from desktop.frame.worker import Worker
+from desktop.panels.armies import Armies
+from desktop.tools.select import SelectTool
+from desktop.tools.tool import Tool
+from rules.home import home
+from rules.record.game import Game
+
+
+class Window(QMainWindow):
+    started = Signal()
+    """The application has just shown its window: the time for slow preparations."""
+    closing = Signal()
+
+    def __init__(self, game: Game[Any], path: Path | None = None, worker: Worker | None = None) -> None:
+        super().__init__()
+        self.settings = QSettings(str(home() / "settings.ini"), QSettings.Format.IniFormat)
+        self.session = Session(game)
+        self.worker = worker or Worker()
+        self.canvas = Canvas(self.session)
+        self.banner = Banner(self.canvas)
+        toolbar = self.addToolBar("Tools")
+        toolbar.setMovable(False)
+        toolbar.setIconSize(QSize(18, 18))
+        toolbar.toggleViewAction().setVisible(False)
+        self.table = Actions(self, self.session, toolbar)
+        """The table of actions."""
+        self.files = Files(self)
+        self.panels = Panels(self.session)
+        self.inspector = Inspector(self.session)
+        self.panels.add("Inspect", scrolling(self.inspector), "The selected unit, and the rulings on it", 10)
+        self.armies = Armies(self)
+        self.select_tool = SelectTool(self)
+        self.usual_tool: Tool = self.select_tool
+        """The tool that Esc goes back to."""
+        self.parts: dict[type, Any] = {}
+        """Features that others look up, by class."""
+        self._lay_out()
+        self.canvas.use(self.select_tool)
+        install_features(self)
+        self.table.build()
+        self.files.list_recent()
+        self._connect()
+        self.session.open(game, path)
+
+    @property
+    def tool(self) -> Tool:
+        return self.canvas.tool or self.select_tool
+
+    def add_overlay(self, overlay: Overlay) -> None:
+        self.canvas.overlays.append(overlay)
+
+    def add_tool(self, tool: Tool, name: str, text: str, tip: str, key: str, icon: str, order: int) -> None:
+        self.table.add(
+            Entry(
+                f"tool.{name}", text, "Tools", lambda: self.canvas.use(tool), tip, (key,) if key else (), icon,
+                order, "tools", where=tool.where, checked=lambda: self.tool is tool,
+            )
+        )  # fmt: skip
+
+    def tell(self, text: str, *offers: Offer) -> None:
+        self.banner.say(text, offers)
+
+    def complain(self, text: str) -> None:
+        self.banner.say(text, error=True)
+
+    def _lay_out(self) -> None:
+        self._splitter = QSplitter()
+        self._splitter.setHandleWidth(1)
+        for index, widget in enumerate((self.armies, self.canvas, self.panels)):
+            self._splitter.addWidget(widget)
+            self._splitter.setStretchFactor(index, index == 1)
+        self._splitter.setCollapsible(1, False)
+        self._splitter.setSizes([226, 800, 340])
+        self.setCentralWidget(central := QWidget())
+        self.column = QVBoxLayout(central)
+        """Holds the table and its panels; the timeline goes under them."""
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(0)
+        self.column.addWidget(self._splitter, 1)
+        self.setAcceptDrops(True)
+        self.resize(QSize(1600, 960).boundedTo(self.screen().availableSize()))
+        for key, restore in (("geometry", self.restoreGeometry), ("splitter", self._splitter.restoreState)):
+            if isinstance(saved := self.settings.value(key), QByteArray):
+                restore(saved)
+        self.canvas.setFocus()
+
+    def _connect(self) -> None:
+        for signal in (self.session.changed, self.session.saved):
+            signal.connect(self._name_window)
+        self.session.mode_changed.connect(self._check_tool)
+        self.session.opened.connect(self._check_tool)
+        self.canvas.tool_changed.connect(self.table.refresh)
+        self.canvas.menu_asked.connect(lambda: self.table.right_click_menu().popup(QCursor.pos()))
+        self.worker.refused.connect(self.complain)
+        if isinstance(app := QApplication.instance(), QApplication):
+            self._list_keys = ListKeys(self)
+            app.focusChanged.connect(self._list_keys.follow_focus)
+
+    def _check_tool(self) -> None:
+        if not self.usual_tool.where.holds(self.session):
+            self.usual_tool = self.select_tool
+        if not self.tool.where.holds(self.session):
+            self.canvas.use(self.usual_tool)
+
+    def _name_window(self) -> None:
+        self.setWindowTitle(f"{self.files.name}[*] – Warboard")
+        self.setWindowModified(self.session.dirty)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        if paths:
+            self.files.open(paths[0])
+        elif not any(opener(event.mimeData().text()) for opener in self.files.text_openers):
+            self.complain("Drop a saved game, an army list or a layout here.")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.files.may_leave():
+            event.ignore()
+            return
+        self.session.interrupted.emit()
+        self.settings.setValue("geometry", self.saveGeometry())
+        self.settings.setValue("splitter", self._splitter.saveState())
+        self.closing.emit()
+        self.worker.close()
+        self.settings.sync()

@@ -1,0 +1,30 @@
+import pytest
+
+from desktop.frame.theme import apply_theme
+from desktop.frame.worker import Worker
+from desktop.window import Window
+from tests.desktop.player import Player
+
+
+@pytest.fixture
+def make_window(qtbot, qapp):
+    """Opens a game in the real window, and returns a Player at its mouse and keys."""
+    apply_theme(qapp)
+    windows = []
+
+    def make(game, size=(1366, 768), processes=False):
+        window = Window(game, worker=Worker(processes=processes))
+        window.worker.crashed.connect(pytest.fail)
+        windows.append(window)
+        window.resize(*size)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        return Player(window, qtbot)
+
+    yield make
+    for window in windows:
+        window.session.dirty = False
+        window.close()
+        assert not window.worker.jobs
+        window.deleteLater()

@@ -1,0 +1,68 @@
+"""Drives the window with real mouse and key events, in table inches."""
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+
+LEFT, RIGHT, MIDDLE = Qt.LeftButton, Qt.RightButton, Qt.MiddleButton
+
+
+class Player:
+    def __init__(self, window, qtbot):
+        self.window, self.session, self.canvas, self.qtbot = window, window.session, window.canvas, qtbot
+
+    def pixel(self, at):
+        return self.canvas.view().map(QPointF(*at)).toPoint()
+
+    def hover(self, at):
+        QTest.mouseMove(self.canvas.viewport(), self.pixel(at))
+
+    def press(self, at, button=LEFT, keys=Qt.NoModifier):
+        QTest.mousePress(self.canvas.viewport(), button, keys, self.pixel(at))
+
+    def release(self, at, button=LEFT, keys=Qt.NoModifier):
+        QTest.mouseRelease(self.canvas.viewport(), button, keys, self.pixel(at))
+
+    def click(self, at, button=LEFT, keys=Qt.NoModifier):
+        self.press(at, button, keys)
+        self.release(at, button, keys)
+
+    def double_click(self, at):
+        QTest.mouseDClick(self.canvas.viewport(), LEFT, Qt.NoModifier, self.pixel(at))
+        self.release(at)
+
+    def drag(self, start, *through, button=LEFT, keys=Qt.NoModifier):
+        self.press(start, button, keys)
+        for at in through:
+            self.hover(at)
+        self.release(through[-1], button, keys)
+
+    def key(self, *sequences):
+        self.window.activateWindow()
+        self.canvas.setFocus()
+        for sequence in sequences:
+            combination = QKeySequence(sequence)[0]
+            QTest.keyClick(self.canvas, combination.key(), combination.keyboardModifiers())
+
+    def do(self, action_id):
+        action = self.window.table[action_id]
+        assert action.isEnabled(), action_id
+        action.trigger()
+
+    def push(self, text, within=None):
+        """Clicks the visible button whose text starts with this."""
+        buttons = (within or self.window).findChildren(QAbstractButton)
+        found = [b for b in buttons if b.isVisible() and b.isEnabled() and b.text().startswith(text)]
+        assert found, f"no button {text!r} among {[b.text() for b in buttons if b.isVisible()]}"
+        QTest.mouseClick(found[0], LEFT)
+
+    def settle(self, timeout=60_000):
+        """Waits for delayed refreshes and background work."""
+        self.qtbot.wait(100)
+        self.qtbot.waitUntil(lambda: not self.window.worker.jobs, timeout=timeout)
+        QApplication.processEvents()
+
+    def reads(self, within=None):
+        """All the text on show in labels."""
+        return "\n".join(x.text() for x in (within or self.window).findChildren(QLabel) if x.isVisible())
