@@ -71,8 +71,8 @@ class Window(QMainWindow):
     def add_tool(self, tool: Tool, name: str, text: str, tip: str, key: str, icon: str, order: int) -> None:
         self.table.add(
             Entry(
-                f"tool.{name}", text, "Tools", lambda: self.canvas.use(tool), tip, (key,) if key else (), icon,
-                order, "tools", where=tool.where, checked=lambda: self.tool is tool,
+                f"tool.{name}", text, "Tools", lambda: self.canvas.use(tool), tip, (key,) if key else (),
+                icon, order, "tools", where=tool.where, checked=lambda: self.tool is tool,
             )
         )  # fmt: skip
 

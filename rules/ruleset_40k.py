@@ -6,12 +6,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from rules.board.pieces import Board, Pose, Violation
+from rules.board.pieces import Board, Pose, Status, Violation
 from rules.board.stored import SIDES, InputError
 from rules.board.terrain import Terrain
 from rules.record.game_file import GAME_KEYS
 from rules.record.reading import typed
 from rules.record.terrain_file import TERRAIN_KEYS, read_terrain, write_terrain
+from rules.table.coherency import coherency
+from rules.table.mission_view import mission_marks, score_lines
+from rules.table.objectives import control
+from rules.table.placement import placement
 from rules.table.position import Position
 from rules.table.units_file import read_units, write_unit
 from rules.table.view import squad_of, status_of
@@ -36,13 +40,27 @@ class Warhammer40k:
 
     def board(self, position: Position) -> Board:
         names = {side: position.player(side).name or side.capitalize() for side in SIDES}
-        return Board(position.terrain, tuple(map(squad_of, position.units)), names, status_of(position))
+        return Board(
+            position.terrain,
+            tuple(map(squad_of, position.units)),
+            names,
+            status_of(position),
+            {name: held.side for name, held in control(position).items()},
+            score=score_lines(position),
+            marks=mission_marks(position),
+        )
+
+    def status(self, position: Position) -> Status:
+        return status_of(position)
 
     def placed(self, position: Position, poses: Mapping[str, Pose]) -> Position:
         return position.placed(poses)
 
     def violations(self, position: Position, units: Collection[str]) -> list[Violation]:
-        return []
+        judged = [unit for unit in position.on_table() if unit.id in units]
+        # A Scout move may rightly have left the zone, and the engine checks its own deployments.
+        zone = position.turn.round == 0 and not self.refereed(position)
+        return [v for unit in judged for v in (*placement(position, unit, zone=zone), *coherency(unit))]
 
     def refereed(self, position: Position) -> bool:
         return position.agenda is not None

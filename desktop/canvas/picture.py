@@ -48,7 +48,7 @@ def paint_board(
         layer(sketch)
     paint_pieces(sketch, board.pieces())
     paint_labels(sketch, board.squads)
-    paint_marks(sketch, board, marks)
+    paint_marks(sketch, board, (*board.marks, *marks))
     for layer in top:
         layer(sketch)
     if not bare:

@@ -110,6 +110,6 @@ def paint_labels(sketch: Sketch, squads: Sequence[Squad]) -> None:
         own[index] = 0.45
         costs = np.clip(high - low, 0, None).prod(axis=2) @ own + np.arange(len(shifts)) * 12
         spot = QPointF(*centres[int(costs.argmin())].tolist())
-        ink = QColor(theme.SIDE[squad.side]).lighter(150)
+        ink = QColor(theme.SIDE[squad.side]).lighter(128)
         drawn = sketch.tag(spot, label_of(squad), ink, "#c8101318", pixels=pixels)
         taken[len(placed) + index], weights[len(placed) + index] = drawn.getCoords(), 8.0

@@ -56,7 +56,7 @@ def paint_objectives(sketch: Sketch, terrain: Terrain, control: Mapping[str, Sid
         if area.objective:
             holder = control.get(area.id)
             if holder:
-                sketch.draw(path, colour(theme.SIDE[holder], 0.2), theme.SIDE[holder], 1.6)
+                sketch.draw(path, colour(theme.SIDE[holder], 0.09), theme.SIDE[holder], 1.8)
             _paint_flag(sketch, _middle(area.region), holder)
     for marker in terrain.markers:
         holder = control.get(marker.id)
@@ -79,7 +79,11 @@ def _area_style(area: WholeArea) -> tuple[str, str, str]:
 
 @lru_cache(maxsize=4)
 def _area_paths(terrain: Terrain) -> list[QPainterPath]:
-    return [region_path(area.region.simplify(0.004)) for area in whole_areas(terrain)]
+    # Growing and shrinking closes the hairline seam between the footprints of one area.
+    closed = (
+        a.region.buffer(0.03, 2).buffer(-0.03, 2) if a.parts[1:] else a.region for a in whole_areas(terrain)
+    )
+    return [region_path(region.simplify(0.004)) for region in closed]
 
 
 @lru_cache(maxsize=256)

@@ -187,7 +187,7 @@ class Canvas(QGraphicsView):
         sketch = Sketch(painter, view, QRectF(self.viewport().rect()))
         paint_pieces(sketch, (piece for squad in moving for piece in squad.pieces))
         paint_labels(sketch, moving)
-        paint_marks(sketch, board, self.marks())
+        paint_marks(sketch, board, (*board.marks, *self.marks()))
         for overlay in self.active_overlays("top"):
             overlay.paint(sketch)
         paint_legend(sketch, self.legend(), terrain_legend(board.terrain))

@@ -71,7 +71,7 @@ class Inspector(QWidget):
     def add(
         self, title: str, widget: QWidget, refresh: Callable[[], bool], order: int, where: Where = EVERYWHERE
     ) -> None:
-        """`refresh` is called after each change while the inspector shows, and says whether to show the section."""
+        """`refresh` runs after each change while the inspector shows, and says whether to show it."""
         section = _Section(
             column(label(title, "heading"), widget) if title else widget, refresh, order, where
         )

@@ -1,6 +1,6 @@
 """The open game, the moment on show and the selection. Views subscribe to this; it has no widgets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +49,8 @@ class Session(QObject):
         super().__init__()
         self.mode: Mode = "plan"
         self.tolerance = 0.25
+        self.corrector: Callable[[Game[Any], int, Action, Any], int] | None = None
+        """While set, it puts each action in ahead of the later ones, in place of starting a variation."""
         self._reset(game, None)
 
     def _reset(self, game: Game[Any], path: Path | None) -> None:
@@ -139,6 +141,10 @@ class Session(QObject):
     ) -> None:
         """Records an action here. Successive ones with an equal `merge` key become one."""
         parent = self.node
+        if self.corrector and self.game.children(parent):
+            with self.editing() as game:
+                self.node = self.corrector(game, parent, action, position)
+            return
         if merge is not None and self._merging == (merge, parent) and not self.game.children(parent):
             parent = self.game.nodes[parent].parent or ROOT
             self.game.delete(self.node)

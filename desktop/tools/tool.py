@@ -75,7 +75,7 @@ class Tool(Overlay):
         return False
 
     def cancel(self) -> bool:
-        """Puts back a gesture under way, on Esc or before the position changes. Returns whether there was one."""
+        """Puts back any gesture, on Esc or before the position changes. Returns whether there was one."""
         return False
 
     def nudge(self, dx: float, dy: float) -> None:

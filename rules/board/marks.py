@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from rules.board.stored import Length, Spots, Stored
+from rules.board.stored import InputError, Length, Spots, Stored
 
 Ink = Literal["yellow", "green", "red", "white", "attacker", "defender"]
+_LEAST_POINTS = {"circle": 1, "text": 1, "arrow": 2, "line": 2, "ruler": 2, "region": 3}
 
 
 class Mark(Stored, frozen=True):
@@ -20,3 +21,9 @@ class Mark(Stored, frozen=True):
     text: str = ""
     radius: Length = 0.0
     pieces: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.points) < (least := _LEAST_POINTS.get(self.kind, 0)):
+            raise InputError(f'a mark of kind "{self.kind}" needs at least {least} point{"s" * (least > 1)}')
+        if self.kind == "sight" and len(self.pieces) != 2:
+            raise InputError('a mark of kind "sight" needs two pieces, for its two end points')

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from geometry.shapes import Footprint, Point
+from rules.board.marks import Mark
+from rules.board.score import ScoreLine
 from rules.board.stored import BySide, Side
 from rules.board.terrain import Terrain
 
@@ -76,6 +78,9 @@ class Board(Struct, frozen=True):
     """Who holds each objective."""
     measuring: bool = True
     """False while the rules forbid measuring, which hides rulers and read-outs."""
+    score: tuple[ScoreLine, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    """Tokens that are part of the position, such as operation markers."""
 
     def pieces(self) -> Iterator[Piece]:
         return (piece for squad in self.squads for piece in squad.pieces)

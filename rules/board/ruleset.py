@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct
 
-from rules.board.pieces import Board, Pose, Violation
+from rules.board.pieces import Board, Pose, Status, Violation
 from rules.board.stored import Stored
 from rules.board.terrain import Terrain
 
@@ -37,6 +37,9 @@ class Ruleset(Protocol[S]):
 
     def board(self, position: S) -> Board: ...
 
+    def status(self, position: S) -> Status:
+        """As in its board, but cheap enough to ask of every node."""
+
     def placed(self, position: S, poses: Mapping[str, Pose]) -> S:
         """The position with these models put there, legal or not."""
 
@@ -45,3 +48,10 @@ class Ruleset(Protocol[S]):
 
     def refereed(self, position: S) -> bool:
         """Whether the rules engine is running the game here, so that moving a model by hand overrides it."""
+
+    def measure(self, position: S) -> Report: ...
+
+    def odds(self, position: S, attacker: str, target: str, fight: bool) -> Report: ...
+
+    def play(self, game: Any, seed: int) -> None:
+        """Adds to the Game's main line until it is finished, with the computer on both sides."""

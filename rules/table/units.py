@@ -126,6 +126,11 @@ class Unit(Stored, frozen=True, cache_hash=True):
     def on_table(self) -> bool:
         return self.place == "table" and bool(self.living)
 
+    @property
+    def keywords(self) -> frozenset[str]:
+        """Those of all its living models, in the form that `keyword` gives."""
+        return _unit_keywords(self)
+
     def model(self, model_id: str) -> Model:
         return next(model for model in self.models if model.id == model_id)
 
@@ -144,7 +149,7 @@ class Unit(Stored, frozen=True, cache_hash=True):
 
     def has_keyword(self, *keywords: str) -> bool:
         """Whether a living model has any of these keywords (02.05.01)."""
-        return not _keywords(keywords, ()).isdisjoint(_unit_keywords(self))
+        return not _keywords(keywords, ()).isdisjoint(self.keywords)
 
     def ability(self, model: Model, name: str) -> list[str]:
         """The value of each copy that the model has: `["5"]` for Feel No Pain 5+, `[""]` for Stealth."""
