@@ -3,8 +3,6 @@
 from collections import Counter
 from functools import lru_cache
 
-import shapely
-
 from geometry.shapes import Point
 from rules.board.marks import Mark
 from rules.board.score import ScoreLine
@@ -58,8 +56,8 @@ def middle_of(terrain: Terrain, place: str) -> Point | None:
     """A point well inside an area, or an objective marker's centre."""
     for area in whole_areas(terrain):
         if area.id == place:
-            middle = shapely.maximum_inscribed_circle(area.region, 0.1).coords[0]
-            if area.region.covers(area.region.centroid):
-                middle = area.region.centroid.coords[0]
-            return middle[0], middle[1]
+            middle = area.region.centroid
+            if not area.region.covers(middle):
+                middle = area.region.representative_point()
+            return middle.x, middle.y
     return next((marker.at for marker in terrain.markers if marker.id == place), None)

@@ -2,7 +2,7 @@
 
 from rules.battle.missions.actions import Offer, observe, offers, start_action
 from rules.battle.missions.awards import add_award, change_award
-from rules.battle.missions.flow import answer, begin, forecast, pending
+from rules.battle.missions.flow import answer, begin, forecast, next_phase, pending
 from rules.battle.missions.questions import Ask, Option
 from rules.battle.missions.wants import Want, wants
 
@@ -16,6 +16,7 @@ __all__ = [
     "begin",
     "change_award",
     "forecast",
+    "next_phase",
     "observe",
     "offers",
     "pending",

@@ -16,7 +16,6 @@ from rules.table.objectives import models_in_range, objective_control
 from rules.table.position import Position
 from rules.table.ranges import engaged_with, unit_distance
 from rules.table.units import Unit
-from rules.table.visibility import unit_visible
 
 KILLER = "killer"
 """The tag on a unit that has destroyed another, for a card that cares."""
@@ -87,6 +86,8 @@ def offers(position: Position, unit_id: str) -> list[Offer]:
 
 def _in_place(facts: Facts, unit: Unit, operation: Operation, thing: Thing) -> bool:
     if thing.unit:
+        from rules.table.visibility import unit_visible
+
         near = within(unit_distance(unit, thing.unit), operation.reach)
         return near and unit_visible(facts.position, unit, thing.unit)
     return thing.place is not None and facts.reaches(unit, thing.place)
@@ -102,7 +103,7 @@ def _unit_bars(position: Position, unit: Unit) -> Iterator[Violation]:
         "advanced this turn": did.move == "advance",
         "fell back this turn": did.move == "fall_back",
         "has started an action this turn": bool(did.action),
-        "has shot": did.shot,
+        "has shot": did.shot or (position.turn.phase == "shooting" and "selected" in did.this_phase),
     }
     return (Violation("16.01", f"{unit.title} {bar}") for bar, holds in bars.items() if holds)
 

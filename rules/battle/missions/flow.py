@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from rules.battle.missions import choices, deck
 from rules.battle.missions.actions import completed, operations
-from rules.battle.missions.awards import Verdict, verdicts, with_verdicts
+from rules.battle.missions.awards import Verdict, add_award, verdicts, with_verdicts
 from rules.battle.missions.facts import Facts, stand_of
 from rules.battle.missions.questions import Ask, Option, Outcome, Question
 from rules.board.stored import SIDES, InputError, Side, opponent
 from rules.catalogue.missions import with_missions
 from rules.record.node import Action
+from rules.table import clock
 from rules.table.cards import Things
 from rules.table.missions import Award, Kill, Moment, Task
 from rules.table.position import Position
@@ -31,6 +32,10 @@ def _settled(position: Position) -> bool:
 def begin(position: Position, moment: Moment) -> Position:
     if not all(position.missions.hand(side).primary for side in SIDES):
         position = with_missions(position)
+    return _queued(*_business(position, moment))
+
+
+def _business(position: Position, moment: Moment) -> tuple[Position, tuple[Task, ...]]:
     active = position.turn.side
     both = active, opponent(active)
     tasks: list[Task] = []
@@ -54,7 +59,42 @@ def begin(position: Position, moment: Moment) -> Position:
             tasks.append(Task("discard", active))
         case "battle_end":
             tasks = [task for side in SIDES for task in _scorings(position, side, moment)]
-    return _queued(position, tuple(tasks))
+    return position, tuple(tasks)
+
+
+def next_phase(position: Position) -> Position:
+    """The next phase of a game that is planned or recorded, with no engine to stop and ask.
+
+    The phase that ends is scored. The draws and choices of a turn that begins are left pending.
+    """
+    if not position.missions.cards or position.turn.finished:
+        return clock.next_phase(position)
+    ending, waiting = position.turn.phase, position.missions.tasks * (position.agenda is None)
+    position = replace(position, agenda=None)
+    if ending in ("command", "end"):
+        position = _unattended(begin(position, "command_end" if ending == "command" else "turn_end"))
+    position = clock.next_phase(position)
+    if position.turn.finished:
+        return _unattended(begin(position, "battle_end"))
+    if position.turn.phase == "command":
+        waiting = ()
+        moments: tuple[Moment, ...] = ("battle_start", "turn_start", "command_start")
+        for moment in moments[ending != "deployment" :]:
+            position, tasks = _business(position, moment)
+            waiting += tasks
+    return _queued(position, waiting)
+
+
+def _unattended(position: Position) -> Position:
+    """Nothing is swapped or discarded, and a question goes on the sheet as an award of 0 to be changed."""
+    while ask := pending(position):
+        if ask.kind == "question":
+            task = position.missions.tasks[0]
+            when = 0 if task.moment == "battle_end" else position.turn.round
+            group = position.missions.card(task.card).kind
+            position = add_award(position, Award("new", ask.side, group, task.card, when, why=ask.text))
+        position, _ = answer(position, () if ask.kind in ("swap", "discard") else ask.suggested)
+    return position
 
 
 def pending(position: Position) -> Ask | None:

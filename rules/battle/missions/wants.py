@@ -65,16 +65,15 @@ def wants(position: Position, side: Side) -> list[Want]:
 
 def named_regions(position: Position, side: Side, card: Card) -> dict[str, BaseGeometry]:
     """The zones, territories, quarters and distances that the card names, where the table has them."""
-    terrain, found = position.terrain, {}
+    found: dict[str, BaseGeometry] = {}
     named = [operation.target for operation in card.operations]
     for _, line in lines_in_use(position.missions, side, card):
         named += [each.count for each in (*line.needs, *line.needs_one)] + ([line.per] if line.per else [])
     for things in named:
-        found |= {
-            name.removeprefix("the ").capitalize(): quarter
-            for name, quarter in regions.quarters(terrain).items()
-            if things.of == "quarter"
-        }
+        if things.of == "quarter":
+            found |= {
+                name[4:].capitalize(): each for name, each in regions.quarters(position.terrain).items()
+            }
         for test in " or ".join(things.where).split(" or "):
             if (drawn := _region(Facts(position, side), test.removeprefix("not "))) is not None:
                 found[drawn[0]] = drawn[1]
