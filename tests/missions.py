@@ -36,7 +36,7 @@ def theirs(*spots, **keys):
 
 
 def playing(card, units, *, round=2, approach="tactical", terrain=TERRAIN, against=None):
-    """The attacker's turn has just begun, and they hold this one card. The defender's primary scores nothing."""
+    """The attacker's turn has just begun, with this one card. Nothing else scores."""
     blank = replace(cards()["meatgrinder"], id="blank", lines=())
     hand = Hand(card, approach) if cards()[card].kind == "primary" else Hand("blank", approach, (card,))
     used = (blank, *(cards()[name] for name in dict.fromkeys((card, against or card))))

@@ -44,7 +44,7 @@ def test_the_dispositions_choose_each_primary():
 
 @pytest.mark.parametrize("card", cards().values(), ids=lambda card: card.id)
 def test_a_full_table_decides_every_test_on_every_card(card):
-    position = destroyed(playing(card.id, ours(CENTRE, HOME) + theirs(FAR, THEIRS)), "d0", by="a0")
+    position = destroyed(playing(card.id, ours(CENTRE, HOME) + theirs(FAR, THEIRS)), "d0", "d1", by="a0")
     facts = Facts(position, "attacker")
     named = [operation.target for operation in card.operations]
     for line in card.lines:
