@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.terrain import Legend
 from desktop.frame.actions import EVERYWHERE, Where
+from rules.board.marks import Mark
 
 if TYPE_CHECKING:
     from desktop.window import Window
@@ -26,6 +27,10 @@ class Overlay:
 
     def legend(self) -> Legend:
         return []
+
+    def pin(self) -> Mark | None:
+        """What the pin key would keep of it."""
+        return None
 
     def update(self) -> None:
         self.canvas.redraw(ground=self.layer == "ground")

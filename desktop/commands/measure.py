@@ -1,0 +1,11 @@
+from desktop.commands.common import AsJson, GameFile, naming, say
+
+
+def command(file: GameFile, as_json: AsJson = False) -> None:
+    """Rule on a position: distances, sight, cover, Hidden, coherency and objectives."""
+    from rules.games import load_game
+
+    game = load_game(file)
+    with naming(file):
+        report = game.ruleset.measure(game.position(game.end))
+    say(report.data, report.text, as_json)
