@@ -58,7 +58,12 @@ class Actions:
         self.entries: dict[str, Entry] = {}
         self._actions: dict[str, QAction] = {}
         self._menus = {name: window.menuBar().addMenu(f"&{name}") for name in MENUS}
-        for signal in (session.changed, session.selection_changed, session.mode_changed):
+        for signal in (
+            session.changed,
+            session.selection_changed,
+            session.mode_changed,
+            session.previewing_changed,
+        ):
             signal.connect(self.refresh)
 
     def __getitem__(self, name: str) -> QAction:

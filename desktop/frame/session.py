@@ -38,6 +38,7 @@ class Session(QObject):
     """The cursor has moved, or the document has changed."""
     shown_changed = Signal()
     """As `changed`, and also on every frame of a drag. Slots must be quick."""
+    previewing_changed = Signal()
     selection_changed = Signal()
     mode_changed = Signal()
     interrupted = Signal()
@@ -132,9 +133,12 @@ class Session(QObject):
     def preview(self, position: Any) -> None:
         """Shows a position without recording it. None ends the preview."""
         if position is not None or self._preview is not None:
+            began_or_ended = (position is None) != (self._preview is None)
             self._preview = position
             self.board = self.settled_board if position is None else self.game.ruleset.board(position)
             self.shown_changed.emit()
+            if began_or_ended:
+                self.previewing_changed.emit()
 
     def commit(
         self, action: Action, position: Any, *, main: bool | None = None, merge: object = None
@@ -195,14 +199,18 @@ class Session(QObject):
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._done) or self.node != ROOT
+        return bool(self._done) or self.node != ROOT or self.previewing
 
     @property
     def can_redo(self) -> bool:
         return bool(self._undone) or self.following(self.node) is not None
 
     def undo(self) -> None:
+        """In mid-gesture, takes back only the gesture."""
+        gesture = self.previewing
         self.interrupted.emit()
+        if gesture:
+            return
         if self._done and (self._done[-1].left_at == self.node or self.node < self._done[-1].next_id):
             self._cross(self._done, self._undone)
         elif (parent := self.game.nodes[self.node].parent) is not None:

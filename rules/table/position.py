@@ -9,13 +9,15 @@ from rules.board.ruleset import State
 from rules.board.stored import Side, Stored
 from rules.table.missions import Missions
 from rules.table.turn import Agenda, Turn
-from rules.table.units import Count, Unit
+from rules.table.units import Count, Hint, Unit
 
 
 class Player(Stored, frozen=True):
     name: str = ""
     faction: str = ""
     points_limit: Count = 2000
+    hints: tuple[Hint, ...] = ()
+    """The army's and its detachments' rules."""
 
 
 class Position(State, frozen=True):

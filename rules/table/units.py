@@ -143,9 +143,13 @@ class Unit(Stored, frozen=True, cache_hash=True):
     def effects_of(self, kind: EffectKind) -> Iterator[Effect]:
         return (effect for effect in self.effects if effect.on and effect.kind == kind)
 
+    def effects_for(self, model: Model) -> tuple[Effect, ...]:
+        """Those that are switched on, and reach the part of the unit that the model is from."""
+        return self.effects and tuple(e for e in self.effects if e.on and e.part in (None, model.part))
+
     def model_is(self, model: Model, *keywords: str) -> bool:
         """Whether the model has any of these keywords."""
-        return not _keywords(keywords, ()).isdisjoint(_keywords(model.keywords, self.effects))
+        return not _keywords(keywords, ()).isdisjoint(_keywords(model.keywords, self.effects_for(model)))
 
     def has_keyword(self, *keywords: str) -> bool:
         """Whether a living model has any of these keywords (02.05.01)."""
@@ -153,14 +157,15 @@ class Unit(Stored, frozen=True, cache_hash=True):
 
     def ability(self, model: Model, name: str) -> list[str]:
         """The value of each copy that the model has: `["5"]` for Feel No Pain 5+, `[""]` for Stealth."""
-        return ability_values((*model.abilities, *(e.subject for e in self.effects_of("ability"))), name)
+        granted = (effect.subject for effect in self.effects_for(model) if effect.kind == "ability")
+        return ability_values((*model.abilities, *granted), name)
 
     def all_have(self, name: str) -> bool:
         return bool(self.living) and all(self.ability(model, name) for model in self.living)
 
     def profile(self, model: Model) -> Profile:
         """The model's characteristics after effects, within their limits (02.02.01)."""
-        return _modified(model.profile, self.effects) if self.effects else model.profile
+        return _modified(model.profile, self.effects_for(model)) if self.effects else model.profile
 
     def wounds(self, model: Model) -> int:
         """How many wounds the model has left."""
@@ -174,19 +179,19 @@ def _living(unit: Unit) -> tuple[Model, ...]:
 
 @lru_cache(maxsize=4096)
 def _keywords(printed: tuple[str, ...], effects: tuple[Effect, ...]) -> frozenset[str]:
-    granted = (effect.subject for effect in effects if effect.on and effect.kind == "keyword")
+    granted = (effect.subject for effect in effects if effect.kind == "keyword")
     return frozenset(map(keyword, (*printed, *granted)))
 
 
 @lru_cache(maxsize=2048)
 def _unit_keywords(unit: Unit) -> frozenset[str]:
-    return frozenset().union(*(_keywords(model.keywords, unit.effects) for model in unit.living))
+    return frozenset().union(*(_keywords(model.keywords, unit.effects_for(model)) for model in unit.living))
 
 
 @lru_cache(maxsize=1024)
 def _modified(profile: Profile, effects: tuple[Effect, ...]) -> Profile:
     def better(stat: str) -> int:
-        return sum(e.value for e in effects if e.on and e.kind == "characteristic" and e.subject == stat)
+        return sum(e.value for e in effects if e.kind == "characteristic" and e.subject == stat)
 
     def save(target: int | None) -> int | None:
         return None if target is None else min(7, max(2, target - better("InSv")))
