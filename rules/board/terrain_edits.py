@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,8 @@ import shapely
 from msgspec.structs import replace
 
 from geometry.shapes import Outline, Point, turned
-from rules.board.stored import SIDES, Stored
+from rules.board.bases import check_outline
+from rules.board.stored import SIDES, InputError, Side, Stored
 from rules.board.terrain import (
     Area,
     Feature,
@@ -29,6 +31,7 @@ LAYERS: tuple[Layer, ...] = ("territories", "zones", "areas", "floors", "feature
 """From the bottom up."""
 STEMS = {"areas": "area", "floors": "floor", "features": "wall", "markers": "objective"}
 TWIN_SLACK = 0.1
+FURTHEST = 500.0
 
 
 class Zone(Stored, frozen=True):
@@ -101,6 +104,26 @@ def bounds_of(things: Iterable[Thing]) -> tuple[Point, Point]:
 def centre_of(things: Iterable[Thing]) -> Point:
     (left, top), (right, bottom) = bounds_of(things)
     return (left + right) / 2, (top + bottom) / 2
+
+
+def pivot_of(things: Iterable[Thing]) -> Point:
+    """A middle that turning leaves in place, so that turning back undoes it."""
+    x, y = np.mean([region_of(thing).centroid.coords[0] for thing in things], axis=0).tolist()
+    return x, y
+
+
+def check_thing(thing: Thing) -> None:
+    if max(abs(value) for point in points_of(thing) for value in point) > FURTHEST:
+        raise InputError("that is too far from the table")
+    if not isinstance(thing, Marker):
+        check_outline(thing.outline)
+
+
+def side_holding(terrain: Terrain, outline: Outline) -> Side:
+    """Whose zone lies nearest to the middle of this outline."""
+    middle = shapely.MultiPoint(outline).centroid
+    zoned = [side for side in SIDES if terrain.zones.of(side)]
+    return min(zoned, key=lambda side: polygon(terrain.zones.of(side)).distance(middle), default=SIDES[0])
 
 
 def things_at(things: Things, at: Point, reach: float) -> list[Key]:
@@ -230,6 +253,7 @@ def _like(thing: Thing, was: Thing, twin: Thing, across: Move) -> Thing:
     return copy
 
 
+@lru_cache(maxsize=1024)
 def sharp_corners(thing: Thing) -> Outline:
     """Its corners, without the small bumps of a ragged edge."""
     if len(points_of(thing)) <= 12:

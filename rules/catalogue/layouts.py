@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rules.board.stored import InputError
 from rules.board.terrain import Source, Terrain
-from rules.catalogue.event_layouts import event_records, event_source, event_terrain
+from rules.catalogue.event_layouts import event_records, event_source, event_terrain, standard_pieces
 from rules.catalogue.personal_layouts import PREFIX, personal_layouts
 from rules.catalogue.terrain_parts import with_measurements
 
@@ -30,6 +30,12 @@ def layout_terrain(layout_id: str) -> Terrain:
 
 def event_terrains() -> list[Terrain]:
     return [with_measurements(event_terrain(layout_id)) for layout_id in event_records()]
+
+
+def measured_pieces() -> dict[str, Terrain]:
+    """The event set's footprints, then its parts, for building a layout."""
+    pieces = sorted(standard_pieces().items(), key=lambda item: (not item[1].areas, item[0]))
+    return {name: with_measurements(piece) for name, piece in pieces}
 
 
 def is_for(source: Source, dispositions: Collection[str]) -> bool:

@@ -1,0 +1,54 @@
+"""`warboard new`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from desktop.commands.common import AsJson, Output, naming, say
+from rules.board.stored import SIDES, InputError
+
+if TYPE_CHECKING:
+    from rules.catalogue.armies import Army
+
+
+def army_in(path: Path) -> "Army":
+    from rules.catalogue.armies import read_army
+    from rules.record.reading import MEGABYTE, read_bytes
+
+    with naming(path):
+        return read_army(read_bytes(path, MEGABYTE))
+
+
+def command(
+    output: Output,
+    layout: Annotated[str | None, typer.Option(metavar="ID", help="One of `warboard layouts`.")] = None,
+    attacker: Annotated[Path | None, typer.Option(metavar="LIST", help="The attacker's army list.")] = None,
+    defender: Annotated[Path | None, typer.Option(metavar="LIST", help="The defender's army list.")] = None,
+    ruleset: Annotated[str, typer.Option(help="40k-11, or fantasy-5 for its sample scenario.")] = "40k-11",
+    as_json: AsJson = False,
+) -> None:
+    """Make a game with both armies deployed."""
+    from rules.games import ruleset_named, save_game
+
+    given = {"--layout": layout, "--attacker": attacker, "--defender": defender}
+    problems: list[str] = []
+    if ruleset_named(ruleset).id == "fantasy-5":
+        from rules.fantasy.scenario import sample_game
+
+        if extra := [name for name, value in given.items() if value is not None]:
+            raise InputError(f"{extra[0]} is for 40k-11: fantasy-5 writes its own sample scenario")
+        game = sample_game()
+    elif layout is None or attacker is None or defender is None:
+        raise InputError(f"a new game needs {' and '.join(name for name in given if given[name] is None)}")
+    else:
+        from rules.analysis.new_game import left_out, new_game
+        from rules.catalogue.layouts import layout_terrain
+
+        terrain, armies = layout_terrain(layout), (army_in(attacker), army_in(defender))
+        game = new_game(terrain, *armies)
+        problems = [f"{side}: {text}" for side, army in zip(SIDES, armies, strict=True) for text in army.problems]
+        problems += left_out(game.start)
+    save_game(game, output)
+    lines = [f"Wrote {output}: {game.title}", *(f"  {problem}" for problem in problems)]
+    say({"file": str(output), "title": game.title, "problems": problems}, "\n".join(lines), as_json)

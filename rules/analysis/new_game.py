@@ -1,0 +1,41 @@
+"""A game ready to plan: a layout, two armies deployed plainly, and their missions."""
+
+from msgspec.structs import replace
+
+from rules.analysis.deployment.ground import is_legal
+from rules.analysis.plain_deployment import deploy_plainly
+from rules.board.stored import SIDES
+from rules.board.terrain import Terrain
+from rules.catalogue.armies import Army, army_units
+from rules.catalogue.missions import with_missions
+from rules.record.game import Game
+from rules.ruleset_40k import RULESET
+from rules.table.position import Player, Position
+
+
+def new_game(terrain: Terrain, attacker: Army | None, defender: Army | None) -> Game[Position]:
+    """A side with no army starts empty."""
+    armies = dict(zip(SIDES, (attacker, defender), strict=True))
+    players = [Player(a.name, a.faction, a.points_limit) if a else Player() for a in armies.values()]
+    units = tuple(unit for side, army in armies.items() if army for unit in army_units(army, side))
+    position = with_missions(Position(terrain, units, *players))
+    for side in SIDES:
+        position = deploy_plainly(position, side)
+    names = " vs ".join(army.faction or army.name for army in armies.values() if army)
+    return Game(RULESET, position, " on ".join(filter(None, (names, terrain.source.name))))
+
+
+def left_out(position: Position) -> list[str]:
+    """A line for each unit of a plain deployment that found no room."""
+    waiting = (unit for unit in position.units if unit.place == "reserves" and not unit.has_keyword("Aircraft"))
+    return [f"{unit.title} has no room in the {unit.side}'s zone, and starts in reserves." for unit in waiting]
+
+
+def on_layout(position: Position, terrain: Terrain) -> Position:
+    """The same armies on other terrain, which sets their missions. A side that no longer fits deploys afresh."""
+    moved = with_missions(replace(position, terrain=terrain), terrain.source.dispositions)
+    for side in SIDES:
+        if not all(is_legal(moved, unit.id) for unit in moved.on_table(side)):
+            unpinned = (replace(unit, pinned=False) for unit in moved.on_table(side) if not is_legal(moved, unit.id))
+            moved = deploy_plainly(moved.with_units(*unpinned), side)
+    return moved
