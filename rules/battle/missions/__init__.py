@@ -2,7 +2,7 @@
 
 from rules.battle.missions.actions import Offer, observe, offers, start_action
 from rules.battle.missions.awards import add_award, change_award
-from rules.battle.missions.flow import answer, begin, forecast, next_phase, pending
+from rules.battle.missions.flow import answer, begin, forecast, next_phase, pending, take_card
 from rules.battle.missions.questions import Ask, Option
 from rules.battle.missions.wants import Want, wants
 
@@ -21,5 +21,6 @@ __all__ = [
     "offers",
     "pending",
     "start_action",
+    "take_card",
     "wants",
 ]

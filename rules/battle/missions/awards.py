@@ -43,6 +43,14 @@ def is_due(line: Line, turn: Turn, side: Side, moment: Moment) -> bool:
     return moment == line.moment and line.turn in ("either", "own" if own else "enemy")
 
 
+def next_command_phase(position: Position, side: Side) -> Position | None:
+    """The same table at the player's next Command phase that can score, if one is left."""
+    turn = position.turn
+    ahead = turn.phase == "command" if turn.side == side else turn.side == turn.first
+    when = max(2, turn.round + (not ahead))
+    return replace(position, turn=replace(turn, round=when, side=side)) if when <= ROUNDS else None
+
+
 def lines_in_use(missions: Missions, side: Side, card: Card) -> list[tuple[int, Line]]:
     approach = missions.hand(side).approach or "tactical"
     return [(index, line) for index, line in enumerate(card.lines) if line.approach in (None, approach)]

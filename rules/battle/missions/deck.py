@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from rules.battle.missions.actions import operations
 from rules.battle.missions.choices import choice_tasks
 from rules.battle.missions.facts import Facts
 from rules.battle.missions.questions import Ask, Option, Outcome, Question
@@ -20,6 +19,15 @@ def with_hand(position: Position, side: Side, hand: Hand) -> Position:
     missions = position.missions.with_hand(side, hand)
     tags = (t for t in missions.tags if t.side != side or t.card in (hand.primary, *hand.active))
     return replace(position, missions=replace(missions, tags=tuple(tags)))
+
+
+def in_hand(position: Position, side: Side, card_id: str) -> tuple[Position, tuple[Task, ...]]:
+    """With the card active, and the choices that it calls for as it is drawn."""
+    hand, card = position.missions.hand(side), position.missions.card(card_id)
+    rest = tuple(each for each in hand.discarded if each != card_id)
+    after = with_hand(position, side, replace(hand, active=(*hand.active, card_id), discarded=rest))
+    due = (operation for operation in card.operations if "drawn" in operation.at)
+    return after, tuple(task for operation in due for task in choice_tasks(after, side, card, operation))
 
 
 def discarded(position: Position, side: Side, cards: tuple[str, ...], cp: int = 0) -> Position:
@@ -78,11 +86,10 @@ def draw(position: Position, task: Task) -> Question | None:
         )
 
     def resolve(chosen: tuple[str, ...]) -> Outcome:
-        after = with_hand(position, side, replace(hand, active=hand.active + chosen))
-        then = [Task("replace", side, chosen[0])]
-        for card, operation in operations(after.missions, side, "drawn"):
-            then += choice_tasks(after, side, card, operation) if card.id in chosen else []
-        return Outcome(after, f"draws {missions.card(chosen[0]).name}", tuple(then))
+        after, then = in_hand(position, side, chosen[0])
+        return Outcome(
+            after, f"draws {missions.card(chosen[0]).name}", (Task("replace", side, chosen[0]), *then)
+        )
 
     options = _options([card for card in missions.deck(side) if stays(card)])
     if not options or hand.approach != "tactical":

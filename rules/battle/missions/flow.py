@@ -120,6 +120,12 @@ def answer(position: Position, chosen: tuple[str, ...]) -> tuple[Position, Actio
     )
 
 
+def take_card(position: Position, side: Side, card: str) -> Position:
+    """Puts a secondary straight into a hand. Any choice that it calls for is then pending."""
+    position, tasks = deck.in_hand(position, side, card)
+    return _queued(position, tasks + position.missions.tasks)
+
+
 def forecast(position: Position, side: Side, moment: Moment = "turn_end") -> list[Award]:
     """What the player would score, within the caps, if that moment came with the models where they are.
 

@@ -1,0 +1,125 @@
+"""The Mission tab's small forms: a card's question, an award, and the two dispositions."""
+
+import random
+from collections.abc import Callable, Mapping
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QVBoxLayout, QWidget
+
+from desktop.frame.widgets import button, clear, label, row, tip
+from rules.battle.missions import Ask
+from rules.battle.missions.awards import MOST_VP
+from rules.board.stored import SIDES, Side
+from rules.table.turn import ROUNDS
+
+
+def combo(tooltip: str, options: Mapping[str, str] | None = None) -> QComboBox:
+    made = QComboBox()
+    made.setToolTip(tip(tooltip))
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setMinimumContentsLength(8)
+    fill(made, options or {})
+    return made
+
+
+def fill(box: QComboBox, options: Mapping[str, str], current: str = "") -> None:
+    box.clear()
+    for name, text in options.items():
+        box.addItem(text, name)
+    box.setCurrentIndex(max(0, box.findData(current)))
+
+
+class AskForm(QWidget):
+    """What the cards are waiting for, in a game that the rules engine is not running."""
+
+    def __init__(self, answer: Callable[[tuple[str, ...]], None]) -> None:
+        super().__init__()
+        self._answer = answer
+        self._ask: Ask | None = None
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+
+    def put(self, ask: Ask | None, names: Mapping[Side, str]) -> None:
+        self.setVisible(ask is not None)
+        if ask is None or ask == self._ask:
+            return
+        self._ask = ask
+        clear(self._layout)
+        self._layout.addWidget(label(f"{names[ask.side]}: {ask.text}"))
+        chosen = self._one_of(ask) if ask.most == 1 else self._some_of(ask)
+        buttons = [button("Confirm", "Record this answer", lambda: self._answer(chosen()), primary=True)]
+        if ask.chance:
+            draw = lambda: self._answer((random.choice(ask.options).id,))  # noqa: E731
+            buttons.append(button("Draw at random", "Let Warboard draw the card", draw))
+        self._layout.addWidget(row(*buttons))
+
+    def _one_of(self, ask: Ask) -> Callable[[], tuple[str, ...]]:
+        box = combo(ask.text)
+        options = {option.id: option.label for option in ask.options}
+        fill(box, options if ask.least else {"": "None", **options}, "".join(ask.suggested))
+        self._layout.addWidget(box)
+        return lambda: (box.currentData(),) if box.currentData() else ()
+
+    def _some_of(self, ask: Ask) -> Callable[[], tuple[str, ...]]:
+        boxes = {option.id: QCheckBox(option.label.replace("&", "&&")) for option in ask.options}
+        for name, box in boxes.items():
+            box.setChecked(name in ask.suggested)
+            box.setToolTip(tip(ask.text))
+            self._layout.addWidget(box)
+        return lambda: tuple(name for name, box in boxes.items() if box.isChecked())
+
+
+class AwardForm(QWidget):
+    def __init__(self, save: Callable[[], None], remove: Callable[[], None]) -> None:
+        super().__init__()
+        self.award = ""
+        """The id of the award that is being changed, or none for a new one."""
+        self.card = combo("What the points are for")
+        rounds = {str(number): f"Round {number}" for number in range(1, ROUNDS + 1)}
+        self.round = combo("When they were scored", rounds | {"0": "Battle's end"})
+        self.points = QSpinBox(minimum=0, maximum=MOST_VP, suffix=" VP")
+        self.points.setToolTip("The points before any cap")
+        self.remove = button("Remove", "Take the award off the sheet", remove)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(row(self.card, self.round))
+        close = button("Cancel", "Leave the sheet as it is", self.hide)
+        layout.addWidget(
+            row(self.points, button("Set", "Enter it on the sheet", save, primary=True), self.remove, close)
+        )
+        self.hide()
+
+    def open(self, award: str, cards: Mapping[str, str], when: int, points: int) -> None:
+        self.award = award
+        fill(self.card, cards)
+        self.round.setCurrentIndex(self.round.findData(str(when)))
+        self.points.setValue(points)
+        for widget in (self.card, self.round):
+            widget.setEnabled(not award)
+        self.remove.setVisible(bool(award))
+        self.show()
+        self.points.setFocus()
+        self.points.selectAll()
+
+
+class DispositionsForm(QWidget):
+    def __init__(self, choose: Callable[[tuple[str, ...]], None]) -> None:
+        super().__init__()
+        self.boxes = [combo(f"The {side}'s force disposition") for side in SIDES]
+        layout = QFormLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for side, box in zip(SIDES, self.boxes, strict=True):
+            layout.addRow(side.capitalize(), box)
+
+        def chosen() -> None:
+            self.hide()
+            choose(tuple(box.currentData() for box in self.boxes))
+
+        use = button("Use these", "Deal the two primaries of this pairing", chosen, primary=True)
+        layout.addRow(row(use, button("Cancel", "Keep the primaries", self.hide)))
+        self.hide()
+
+    def open(self, names: Mapping[str, str], current: tuple[str, ...]) -> None:
+        for box, disposition in zip(self.boxes, current or ("", ""), strict=True):
+            fill(box, names, disposition)
+        self.show()
+        self.boxes[0].setFocus()

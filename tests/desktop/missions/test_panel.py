@@ -1,0 +1,82 @@
+import pytest
+from PySide6.QtWidgets import QComboBox
+
+from desktop.missions.panel import MissionPanel
+from rules.battle import missions
+from rules.record.node import Action
+from tests.missions import CENTRE, NEAR, NOWHERE, TERRAIN, THEIRS, ours, theirs
+from tests.tables import game
+
+
+@pytest.fixture
+def player(make_window):
+    pairing = {"dispositions": ["take-and-hold", "purge-the-foe"]}
+    keys = {"missions": pairing, "attacker": {"name": "<b>Ann"}, **TERRAIN}
+    player = make_window(game(*ours(NOWHERE, NEAR), *theirs(THEIRS), **keys), size=(1366, 1200))
+    tabs = player.window.panels
+    tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index("Mission"))
+    player.settle()
+    player.panel = player.window.parts[MissionPanel]
+    return player
+
+
+def pick(player, box, data):
+    box.setCurrentIndex(box.findData(data))
+    box.activated.emit(box.currentIndex())
+    player.settle()
+
+
+def test_dragging_onto_an_objective_shows_what_would_score(player):
+    assert "Immovable Object" in player.reads() and "<b>Ann" not in player.reads(player.panel)
+    assert "You control a central objective" not in player.panel.outlook.text()
+    player.drag(NOWHERE, CENTRE)
+    player.settle()
+    assert "You control a central objective" in player.panel.outlook.text()
+
+
+def test_a_card_draws_the_regions_that_it_names(player):
+    pick(player, player.panel.deck, "engage-on-all-fronts")
+    assert {"Top left quarter", '6" from the centre'} <= set(player.panel.overlay.regions)
+    player.panel.follow("draw:engage-on-all-fronts")
+    assert not player.panel.overlay.regions
+
+
+def test_an_action_is_started_scored_and_its_award_changed(player):
+    session, panel = player.session, player.panel
+    session.commit(Action("phase", "Begin"), missions.next_phase(panel.position))
+    pick(player, panel.deck, "cleanse")
+    player.click(NEAR)
+    player.settle()
+    player.push("Start the action")
+    for _ in range(6):
+        session.commit(Action("phase", "Next"), missions.next_phase(session.position))
+    assert session.board.status.vp.attacker == 2
+    panel.sides.setCurrentIndex(1)
+    player.settle()
+    panel.sides.setCurrentIndex(0)
+    player.settle()
+    assert "cleansed exactly 1 objective" in panel.awards.text()
+    panel.follow("change:1")
+    panel.award_form.points.setValue(5)
+    player.push("Set", panel)
+    assert session.board.status.vp.attacker == 5
+    player.key("Ctrl+Z")
+    assert session.board.status.vp.attacker == 2
+
+
+def test_a_pending_choice_is_answered_in_the_panel(player):
+    pick(player, player.panel.deck, "beacon")
+    box = player.panel.ask.findChild(QComboBox)
+    box.setCurrentIndex(box.findData("a1"))
+    player.push("Confirm", player.panel)
+    assert [(tag.name, tag.on) for tag in player.session.position.missions.tags] == [("beacon", "a1")]
+
+
+def test_changing_the_dispositions_deals_new_primaries(player):
+    player.push("Change the primaries")
+    player.settle()
+    for box in player.panel.pairing.boxes:
+        box.setCurrentIndex(box.findData("priority-assets"))
+    player.push("Use these")
+    player.settle()
+    assert player.session.position.missions.defender.primary == "sabotage"
