@@ -47,7 +47,9 @@ def command(
 
         terrain, armies = layout_terrain(layout), (army_in(attacker), army_in(defender))
         game = new_game(terrain, *armies)
-        problems = [f"{side}: {text}" for side, army in zip(SIDES, armies, strict=True) for text in army.problems]
+        problems = [
+            f"{side}: {text}" for side, army in zip(SIDES, armies, strict=True) for text in army.problems
+        ]
         problems += left_out(game.start)
     save_game(game, output)
     lines = [f"Wrote {output}: {game.title}", *(f"  {problem}" for problem in problems)]

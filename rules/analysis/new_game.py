@@ -7,6 +7,7 @@ from rules.analysis.plain_deployment import deploy_plainly
 from rules.board.stored import SIDES
 from rules.board.terrain import Terrain
 from rules.catalogue.armies import Army, army_units
+from rules.catalogue.layouts import layout_terrain
 from rules.catalogue.missions import with_missions
 from rules.record.game import Game
 from rules.ruleset_40k import RULESET
@@ -25,17 +26,36 @@ def new_game(terrain: Terrain, attacker: Army | None, defender: Army | None) -> 
     return Game(RULESET, position, " on ".join(filter(None, (names, terrain.source.name))))
 
 
+def game_on(
+    layout: str, dispositions: tuple[str, ...], attacker: Army | None, defender: Army | None
+) -> Game[Position]:
+    return new_game(layout_terrain(layout, dispositions), attacker, defender)
+
+
 def left_out(position: Position) -> list[str]:
     """A line for each unit of a plain deployment that found no room."""
-    waiting = (unit for unit in position.units if unit.place == "reserves" and not unit.has_keyword("Aircraft"))
-    return [f"{unit.title} has no room in the {unit.side}'s zone, and starts in reserves." for unit in waiting]
+    waiting = (
+        unit for unit in position.units if unit.place == "reserves" and not unit.has_keyword("Aircraft")
+    )
+    return [
+        f"{unit.title} has no room in the {unit.side}'s zone, and starts in reserves." for unit in waiting
+    ]
 
 
-def on_layout(position: Position, terrain: Terrain) -> Position:
-    """The same armies on other terrain, which sets their missions. A side that no longer fits deploys afresh."""
-    moved = with_missions(replace(position, terrain=terrain), terrain.source.dispositions)
+def on_layout(position: Position, layout: str, dispositions: tuple[str, ...] = ()) -> Position:
+    """The same armies on another layout, which sets their missions. A side that no longer fits deploys afresh.
+
+    Once the battle has begun, only the terrain changes.
+    """
+    terrain = layout_terrain(layout, dispositions)
+    moved = replace(position, terrain=terrain)
+    if position.turn.round:
+        return moved
+    moved = with_missions(moved, terrain.source.dispositions)
     for side in SIDES:
         if not all(is_legal(moved, unit.id) for unit in moved.on_table(side)):
-            unpinned = (replace(unit, pinned=False) for unit in moved.on_table(side) if not is_legal(moved, unit.id))
+            unpinned = (
+                replace(unit, pinned=False) for unit in moved.on_table(side) if not is_legal(moved, unit.id)
+            )
             moved = deploy_plainly(moved.with_units(*unpinned), side)
     return moved

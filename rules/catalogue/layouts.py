@@ -1,6 +1,7 @@
 """The layouts that a game can start from: the 45 event layouts, and the player's own."""
 
 import difflib
+from collections import Counter
 from collections.abc import Collection
 
 from msgspec.structs import replace
@@ -17,13 +18,23 @@ def layouts() -> list[Source]:
     return [*map(event_source, event_records()), *(each.source for each in personal_layouts().layouts)]
 
 
-def layout_terrain(layout_id: str) -> Terrain:
+def layout_terrain(layout_id: str, dispositions: tuple[str, ...] = ()) -> Terrain:
+    """`dispositions` are the attacker's and the defender's, where they are not the layout's own."""
+    terrain = with_measurements(_find(layout_id))
+    return (
+        replace(terrain, source=replace(terrain.source, dispositions=dispositions))
+        if dispositions
+        else terrain
+    )
+
+
+def _find(layout_id: str) -> Terrain:
     wanted = layout_id.strip().casefold()
     if not wanted.startswith(PREFIX) and wanted in event_records():
-        return with_measurements(event_terrain(wanted))
+        return event_terrain(wanted)
     for terrain in personal_layouts().layouts:
         if terrain.source.layout == wanted:
-            return with_measurements(terrain)
+            return terrain
     nearest = difflib.get_close_matches(wanted[:60], [each.layout for each in layouts()], n=1, cutoff=0)
     raise InputError(f'"{layout_id[:60]}" is not a known layout; the nearest is "{nearest[0]}"')
 
@@ -39,10 +50,5 @@ def measured_pieces() -> dict[str, Terrain]:
 
 
 def is_for(source: Source, dispositions: Collection[str]) -> bool:
-    """Whether the layout is for these two force dispositions, either way round."""
-    return sorted(source.dispositions) == sorted(dispositions)
-
-
-def for_players(terrain: Terrain, attacker: str, defender: str) -> Terrain:
-    """The layout with these dispositions, which set the players' missions."""
-    return replace(terrain, source=replace(terrain.source, dispositions=(attacker, defender)))
+    """Whether the layout is for all of these force dispositions, either way round."""
+    return Counter(dispositions) <= Counter(source.dispositions)

@@ -1,0 +1,1 @@
+"""Choosing, measuring and editing terrain."""

@@ -1,0 +1,73 @@
+"""The menu entries for new games and terrain. Their windows are built only when asked for."""
+
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer
+
+from desktop.frame.actions import IN_40K, Entry
+from desktop.frame.widgets import label
+from desktop.terrain.notes import layout_notes
+from rules.board.terrain import Terrain
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+QUIET_MS = 2500
+
+
+def _open(window: "Window", module: str, name: str) -> None:
+    dialog = getattr(import_module(f"desktop.terrain.{module}"), name)(window)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
+
+
+def _edit(window: "Window") -> None:
+    from desktop.terrain.editor import TerrainEditor
+
+    def use(terrain: Terrain) -> None:
+        if terrain != window.session.board.terrain:
+            with window.session.editing() as game:
+                game.set_terrain(terrain)
+
+    TerrainEditor(window, window.session.board.terrain, use).show()
+
+
+def _fetch_gallery(window: "Window") -> None:
+    """So that File > New has its thumbnails at once."""
+    from rules.catalogue.gallery import Gallery, gallery
+
+    if Gallery not in window.parts and "layouts.gallery" not in window.worker.jobs:
+        keep = partial(window.parts.__setitem__, Gallery)
+        window.worker.run("layouts.gallery", gallery, done=keep)
+
+
+def _add_layout_section(window: "Window") -> None:
+    notes = label("", "muted")
+
+    def refresh() -> bool:
+        terrain = window.session.board.terrain
+        if window.session.unit_id or not terrain.source.name:
+            return False
+        lines = [" · ".join(filter(None, (terrain.source.name, terrain.source.deployment)))]
+        notes.setText("\n".join([*lines, *layout_notes(terrain)]))
+        return True
+
+    window.inspector.add("Layout", notes, refresh, 90, IN_40K)
+
+
+def install(window: "Window") -> None:
+    window.table.add(
+        Entry("file.new", "New Game…", "File", partial(_open, window, "new_game", "NewGameDialog"),
+              "Choose a layout and two armies", ("Ctrl+N",), "plus", 1),
+        Entry("table.layout", "Change Layout…", "Table", partial(_open, window, "new_game", "ChangeLayoutDialog"),
+              "Put these armies on another layout", ("Ctrl+L",), order=70, where=IN_40K),
+        Entry("table.terrain", "Edit Terrain…", "Table", partial(_edit, window),
+              "Move terrain, or build a layout of your own", ("Ctrl+T",), order=71, where=IN_40K),
+        Entry("table.measurements", "Terrain Measurements…", "Table",
+              partial(_open, window, "measurements", "MeasurementsDialog"),
+              "Replace the estimated heights of the terrain parts with your own", order=72, where=IN_40K),
+    )  # fmt: skip
+    _add_layout_section(window)
+    window.started.connect(lambda: QTimer.singleShot(QUIET_MS, window, partial(_fetch_gallery, window)))

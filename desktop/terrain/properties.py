@@ -1,0 +1,153 @@
+"""The terrain editor's form: the selection's place and properties, and the table's size."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QWidget
+
+from desktop.frame.widgets import label, tip
+from desktop.terrain.draft import Draft
+from rules.board import terrain_edits as edits
+from rules.board.terrain import CATEGORIES, Area, Marker
+from rules.board.terrain_edits import Key, Thing
+
+NOUNS = {
+    "zones": "Deployment zone",
+    "territories": "Territory",
+    "areas": "Area",
+    "floors": "Floor",
+    "features": "Feature",
+    "markers": "Objective marker",
+}
+ROLES = {"No role": None, "Home": "home", "Expansion": "expansion", "Central": "center"}
+
+
+def inch_box(tooltip: str, least: float, most: float, step: float = 0.25) -> QDoubleSpinBox:
+    box = QDoubleSpinBox(suffix='"', minimum=least, maximum=most, singleStep=step, keyboardTracking=False)
+    box.setToolTip(tip(tooltip))
+    box.setAccessibleName(tooltip)
+    return box
+
+
+class Properties(QWidget):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__()
+        self._draft = draft
+        self._showing = False
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._title, self._about, self.cautions = label("", "title"), label("", "muted"), label("", "muted")
+        self.spot = [
+            inch_box(f"From the table's {edge} edge to the nearest part of the selection", -240, 480)
+            for edge in ("left", "top")
+        ]
+        self.table = [inch_box(f"The table's {word}", 6, 240, 1) for word in ("width", "depth")]
+        self.category = self._choice("category", {each.capitalize(): each for each in CATEGORIES})
+        self.category.setToolTip(tip("Light and dense areas obscure, and dense features block sight (13.02)"))
+        self.tall = inch_box("A feature's top, or a floor's level, above the table", 0.1, 60, 0.5)
+        self.tall.valueChanged.connect(self._by_hand(partial(draft.set, "height")))
+        self.windows = self._switch("windows", "Windows", 'Blocks sight only up to 3" (13.11)')
+        self.objective = self._switch("objective", "Objective", "The whole area is an objective (14.01)")
+        self.role = self._choice("role", ROLES)
+        self.role.setToolTip(tip("Which kind of objective it is, for the missions"))
+        self.joined = QCheckBox("Count as one area")
+        self.joined.setToolTip(tip("Group the selected areas, for sight, Hidden and objectives"))
+        self.joined.clicked.connect(draft.group)
+        self._fields: dict[str, QWidget] = {
+            "category": self.category,
+            "height": self.tall,
+            "windows": self.windows,
+            "objective": self.objective,
+            "role": self.role,
+            "group": self.joined,
+        }
+        self._lay_out()
+        draft.changed.connect(self.refresh)
+        self.refresh()
+
+    def _lay_out(self) -> None:
+        form = self._form
+        form.addRow(self._title)
+        form.addRow(self._about)
+        for axis, name in enumerate(("From left", "From top")):
+            form.addRow(name, self.spot[axis])
+            self.spot[axis].valueChanged.connect(self._by_hand(partial(self._move_to, axis)))
+        for field, widget in self._fields.items():
+            form.addRow("" if isinstance(widget, QCheckBox) else field.capitalize(), widget)
+        form.addRow(label("Table", "heading"))
+        for box, name in zip(self.table, ("Width", "Depth"), strict=True):
+            form.addRow(name, box)
+            box.valueChanged.connect(self._by_hand(self._resize_table))
+        form.addRow(self.cautions)
+
+    def _by_hand(self, run: Callable[[Any], object]) -> Callable[[Any], object]:
+        return lambda value: self._showing or run(value)
+
+    def _choice(self, field: str, options: dict[str, Any]) -> QComboBox:
+        box = QComboBox()
+        for text, value in options.items():
+            box.addItem(text, value)
+        box.currentIndexChanged.connect(self._by_hand(lambda _: self._draft.set(field, box.currentData())))
+        return box
+
+    def _switch(self, field: str, text: str, tooltip: str) -> QCheckBox:
+        box = QCheckBox(text)
+        box.setToolTip(tip(tooltip))
+        box.clicked.connect(lambda on: self._draft.set(field, on))
+        return box
+
+    def _move_to(self, axis: int, value: float) -> None:
+        by = value - edits.bounds_of(self._draft.chosen)[0][axis]
+        self._draft.nudge((0, by) if axis else (by, 0))
+
+    def _resize_table(self, _: float) -> None:
+        self._draft.set_terrain(
+            replace(self._draft.terrain, table=(self.table[0].value(), self.table[1].value()))
+        )
+
+    def refresh(self) -> None:
+        self._showing = True
+        draft, chosen = self._draft, self._draft.chosen
+        title, about = f"{len(chosen)} selected", ""
+        if len(chosen) == 1:
+            title, about = _description(draft.selected[0], chosen[0])
+        elif not chosen:
+            title, about = (
+                "Nothing selected",
+                "Pick a piece on the left, draw an outline, or click what is there.",
+            )
+        self._title.setText(title)
+        self._about.setText(about)
+        for axis, box in enumerate(self.spot):
+            self._form.setRowVisible(box, bool(chosen))
+            box.setValue(edits.bounds_of(chosen)[0][axis] if chosen else 0)
+            self.table[axis].setValue(draft.terrain.table[axis])
+        areas = [thing for thing in chosen if isinstance(thing, Area)]
+        for field, widget in self._fields.items():
+            values = [getattr(thing, field) for thing in chosen if field in thing.__struct_fields__]
+            self._form.setRowVisible(widget, bool(values))
+            if values:
+                _show(widget, values[0])
+        self._form.setRowVisible(self.role, any(area.objective for area in areas))
+        self._form.setRowVisible(self.joined, len(areas) > 1 or any(area.group for area in areas))
+        self.joined.setChecked(len({area.group or area.id for area in areas}) == 1)
+        self.cautions.setText("\n".join(edits.cautions(draft.terrain)))
+        self._showing = False
+
+
+def _show(widget: QWidget, value: Any) -> None:
+    if isinstance(widget, QComboBox):
+        widget.setCurrentIndex(max(0, widget.findData(value)))
+    elif isinstance(widget, QDoubleSpinBox):
+        widget.setValue(value)
+    elif isinstance(widget, QCheckBox):
+        widget.setChecked(bool(value))
+
+
+def _description(key: Key, thing: Thing) -> tuple[str, str]:
+    (left, top), (right, bottom) = edits.bounds_of([thing])
+    facts = [key[1], "40 mm" if isinstance(thing, Marker) else f'{right - left:.2f}" × {bottom - top:.2f}"']
+    facts += ["estimated height"] * getattr(thing, "estimated", False)
+    return getattr(thing, "kind", "") or NOUNS[key[0]], " · ".join(facts)
