@@ -1,6 +1,7 @@
 """Datasheets: wh40kdc's units with our corrections, as the models that they field."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from rapidfuzz import fuzz
 from rules.board.bases import shape_of
 from rules.catalogue import corrections
 from rules.catalogue.data import dataset
-from rules.catalogue.factions import family
+from rules.catalogue.factions import factions, family
 from rules.catalogue.names import likeness, nearest, stem
 from rules.catalogue.weapons import Arms, profiles_of, weapon_record
 from rules.table.heights import estimated_height
@@ -40,6 +41,9 @@ class Heading(Struct, frozen=True):
     """wh40kdc's faction id and unit id: "orks/boyz"."""
     name: str
     faction: str
+    armies: tuple[str, ...]
+    """The printed names of its faction, and then of that faction's chapters."""
+    keywords: tuple[str, ...]
     prices: tuple[tuple[int, int, int], ...]
     """The least and most models of each size, and its points."""
 
@@ -98,12 +102,25 @@ def _records() -> dict[str, Any]:
 
 @cache
 def headings() -> dict[str, Heading]:
+    chapters_last = sorted(factions(), key=lambda key: len(family(key)))
+    armies = {f: tuple(factions()[k]["name"] for k in chapters_last if f in family(k)) for f in factions()}
+
     def prices(raw: Any) -> tuple[tuple[int, int, int], ...]:
         return tuple(
             (p["models"], p.get("models_max") or p["models"], p["cost"]) for p in raw.get("points", ())
         )
 
-    return {key: Heading(key, raw["name"], raw["faction_id"], prices(raw)) for key, raw in _records().items()}
+    return {
+        key: Heading(
+            key,
+            raw["name"],
+            raw["faction_id"],
+            armies[raw["faction_id"]],
+            tuple(raw["keywords"]),
+            prices(raw),
+        )
+        for key, raw in _records().items()
+    }
 
 
 @cache
@@ -120,29 +137,16 @@ def named(name: str) -> list[Heading]:
     return _by_name().get(stem(name), [])
 
 
-def search(text: str, faction: str = "", most: int = 40) -> list[Heading]:
-    """The datasheets whose names are most like the text; among equals, the faction's own first."""
-    wanted, kin = stem(text), family(faction)
+def search(among: Iterable[Heading], text: str, faction: str = "", most: int = 60) -> list[Heading]:
+    """Those whose names are most like the text, and among equals the printed faction's own. Needs no data."""
+    wanted = stem(text)
 
     def score(heading: Heading) -> float:
-        name = stem(heading.name)
+        name = stem(f"{heading.name} {heading.armies[0]}")
         holds = all(word in name for word in wanted.split())
-        return 100 * holds + fuzz.WRatio(wanted, name) + 15 * (heading.faction in kin)
+        return 100 * holds + fuzz.WRatio(wanted, stem(heading.name)) + 15 * (faction in heading.armies)
 
-    return sorted(headings().values(), key=lambda heading: (-score(heading), heading.name))[:most]
-
-
-@cache
-def _bodyguards() -> dict[str, set[str]]:
-    found: dict[str, set[str]] = {}
-    for each in dataset().leader_attachments:
-        found.setdefault(each["leader_id"], set()).update(each["eligible_bodyguard_ids"])
-    return found
-
-
-def may_join(leader: str, bodyguard: str) -> bool:
-    """Both are datasheet keys."""
-    return bodyguard.partition("/")[2] in _bodyguards().get(leader.partition("/")[2], ())
+    return sorted(among, key=lambda heading: (-score(heading), heading.name))[:most]
 
 
 def core_ability(key: str) -> str | None:

@@ -39,6 +39,10 @@ def faction_name(faction: str) -> str:
     return str(factions()[faction]["name"]) if faction in factions() else ""
 
 
+def faction_id(printed: str) -> str:
+    return next((key for key, raw in factions().items() if raw["name"] == printed), "")
+
+
 def family(faction: str) -> tuple[str, ...]:
     """The faction and its parent: a chapter fields the Space Marines' datasheets."""
     parent = factions().get(faction, {}).get("parent_faction_id")

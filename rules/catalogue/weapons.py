@@ -33,14 +33,14 @@ def profiles_of(raw: Any) -> Arms:
                 S=stats["S"],
                 AP=stats["AP"],
                 D=stats["D"],
-                abilities=_abilities(profile.get("keywords", ())),
+                abilities=printed_abilities(profile.get("keywords", ())),
                 choice=raw["name"] if rivals else "",
             )
         )
     return tuple(made)
 
 
-def _abilities(keywords: Any) -> tuple[str, ...]:
+def printed_abilities(keywords: Any) -> tuple[str, ...]:
     printed, hunted = [], []
     for each in keywords:
         key, given = each["keyword_id"], each.get("parameters", {})

@@ -1,5 +1,6 @@
 """Which squad each leader and support unit of a list is attached to."""
 
+import re
 from collections.abc import Sequence
 
 from rules.catalogue.lists.listed import Listed
@@ -68,6 +69,10 @@ def _named_guard(
             units[i].name == leader.name for i in joined(squad)
         )
 
+    if (copy := re.search(r"\[(\d+)\]$", leader.leads)) and 0 < int(copy[1]) <= len(squads):
+        numbered = squads[int(copy[1]) - 1]
+        if waits(numbered) or not any(map(waits, squads)):
+            return numbered
     if squads:
         return min(squads, key=lambda squad: (not waits(squad), len(joined(squad))))
     if leads[index] and not any(unit.leads for unit in units):

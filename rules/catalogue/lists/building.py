@@ -52,21 +52,30 @@ class Draft(Struct):
         )
 
 
-def _stand_in(listed: Listed, name: str, size: int, profile: Profile | None) -> Kind:
+def _stand_in(listed: Listed, name: str, size: int) -> Kind:
     each = (listed.points or 0) / size
     rows = [row for row in _STAND_INS if keyword(row[2]) in map(keyword, listed.keywords)] or _STAND_INS
     _, base, sort, guess = next((row for row in rows if each <= row[0]), rows[-1])
-    leads = listed.role in ("leader", "support") or listed.warlord or bool(listed.leads)
+    leads = listed.role in ("leader", "support") or bool(listed.leads)
     if listed.role or listed.leads:
         _, base, sort, guess = next(row for row in _STAND_INS if min(each, 125) <= row[0])
-    keywords = tuple(dict.fromkeys((*["Character"] * leads, *listed.keywords)))
+    elif listed.sort == "Transport":
+        base, sort, guess = "hull 120x80", "Vehicle", Profile(M=12, T=9, Sv=3, W=10, OC=2)
+    keywords = tuple(dict.fromkeys(filter(None, ("Character" * leads, listed.sort, *listed.keywords))))
     if not {"infantry", "vehicle", "monster", "mounted", "beast", "swarm"} & set(map(keyword, keywords)):
         keywords = (sort, *keywords)
-    model = Model(
-        "-", (0.0, 0.0), name=name or listed.name, base=base, profile=profile or guess, keywords=keywords
-    )
+    model = Model("-", (0.0, 0.0), name=name or listed.name, base=base, profile=guess, keywords=keywords)
     height = estimated_height(keywords, shape_of(base))
-    return Kind(replace(model, height=height, estimated=("base", "height")), size, size, ())
+    model = replace(model, height=height, abilities=tuple(listed.abilities), estimated=("base", "height"))
+    return Kind(model, size, size, ())
+
+
+def _with_profile(model: Model, given: Profile) -> Model:
+    """Rosters often keep the invulnerable save out of the profile, so the datasheet's stands."""
+    if given.InSv is None:
+        own = model.profile
+        given = replace(given, InSv=own.InSv, InSv_ranged=own.InSv_ranged, InSv_melee=own.InSv_melee)
+    return replace(model, profile=given)
 
 
 def _unstated_size(listed: Listed, sheet: Datasheet | None, loose: list[Item], problems: list[str]) -> int:
@@ -105,10 +114,12 @@ def _bearers(groups: list[Group], size: int, listed: Listed, sheet: Datasheet | 
     made = []
     for group in groups:
         if group.kind or not sheet:
-            kind = group.kind or _stand_in(listed, group.name, size, None)
+            kind = group.kind or _stand_in(listed, group.name, size)
             if group.profile:
-                kind = replace(kind, model=replace(kind.model, profile=group.profile))
-            made.append([Bearer(kind, group.name) for _ in range(group.count)])
+                kind = replace(kind, model=_with_profile(kind.model, group.profile))
+            made.append(
+                [Bearer(kind, group.name, own_profile=bool(group.profile)) for _ in range(group.count)]
+            )
             continue
         carried = {stem(item.name) for item in group.gear}
         spare.sort(key=lambda kind: (-len(carried.intersection(kind.gear)), (kind.most < group.count)))
@@ -122,10 +133,11 @@ def draft(listed: Listed, sheet: Datasheet | None, faction: str) -> Draft:
     groups, loose = sort_items(listed, sheet)
     loose = [replace(item) for item in loose]
     named = sum(group.count for group in groups)
-    size = max(named, listed.size or 0) or _unstated_size(listed, sheet, loose, problems)
+    stated = listed.size if listed.size is not None else 0
+    size = max(named, stated) or _unstated_size(listed, sheet, loose, problems)
     if size > MOST_MODELS:
         raise InputError(f'"{listed.name[:60]}" has {size:,} models; the limit is {MOST_MODELS:,}')
-    if listed.size is not None and named > listed.size:
+    if 0 < stated < named:
         problems.append(f"The list says {listed.size} models, but names {named}. All {named} are kept.")
     if sheet and not sheet.sizes[0] <= size <= sheet.sizes[1]:
         allowed = " to ".join(map(str, dict.fromkeys(sheet.sizes)))
@@ -136,6 +148,7 @@ def draft(listed: Listed, sheet: Datasheet | None, faction: str) -> Draft:
     by_group = _bearers(groups, size, listed, sheet)
     for group, bearers in zip(groups, by_group, strict=True):
         armoury.deal(group.gear, bearers)
+    loose = [item for item in loose if not (item.sort == "priced" and not armoury.own_gear(item.name))]
     everyone = [bearer for bearers in by_group for bearer in bearers]
     armoury.deal(loose, everyone)
     gear = [item.name for items in (loose, *(group.gear for group in groups)) for item in items]

@@ -2,20 +2,10 @@
 
 import re
 
+from rules.catalogue.lists import wording
 from rules.catalogue.lists.lines import Line, price_of
 from rules.catalogue.lists.listed import Item, Listed
-from rules.table.units import Role
 
-_WARLORD = r"warlord|seigneur de guerre|kriegsherr(?:in)?|señor de la guerra|generale"
-_ENHANCEMENT = (
-    r"e|enhancements?|upgrades?|optimisations?|améliorations?|verbesserung(?:en)?|mejoras?|potenziament[oi]"
-)
-_ATTACHED_AS = r"attached as|attachée? en tant que|\w+ als|\w+ como|\w+ come"
-_GEAR = r"(?:ranged |melee )?weapons?|wargear|equipment|selections|loadout"
-_ROLES: dict[Role, str] = {
-    "bodyguard": r"bodyguard|gardes? du corps|leibw|escolta|guardia",
-    "support": r"support|appui|soutien|unterstütz|apoyo",
-}
 _COUNT = re.compile(r"(?:(\d{1,6}) ?x? |(\d{1,6})x(?=[A-Z]))?(.+?)(?: \(?x ?(\d{1,6})\)?)?")
 _WITH = re.compile(r"(\d{1,6}) with (.+)")
 
@@ -50,36 +40,34 @@ def _note(text: str, unit: Listed) -> bool:
     """Takes in a line that is about the unit, and is neither a model nor wargear."""
     label, colon, value = (piece.strip() for piece in text.partition(":"))
     price = price_of(text)
-    if re.fullmatch(rf"\W*(?:1x )?(?:{_WARLORD})\W*", text, re.I):
-        unit.warlord = True
-    elif colon and re.fullmatch(_ENHANCEMENT, label, re.I):
+    if colon and wording.ENHANCEMENT.fullmatch(label):
         unit.enhancements.append(_unpriced(value))
-    elif colon and re.fullmatch(_ATTACHED_AS, label, re.I):
-        unit.role = next((role for role, words in _ROLES.items() if re.match(words, value, re.I)), "leader")
-    elif match := re.fullmatch(r"(leading|supporting):? (.+)", text, re.I):
+    elif colon and wording.ATTACHED_AS.fullmatch(label):
+        unit.role = next((role for role, words in wording.ROLES.items() if words.match(value)), "leader")
+    elif match := wording.LEADING.fullmatch(text):
         unit.leads = match[2]
         unit.role = "support" if match[1].lower() == "supporting" else unit.role
-    elif match := re.fullmatch(r"\W*(?:attached to|led by|supported by)\b:? ?(.*)", text, re.I):
+    elif match := wording.LED_BY.fullmatch(text):
         unit.led_by += [match[1]] if match[1] else []
-    elif colon and re.search(r"keywords?$|mots?-clés?$|schlüsselw|mark of chaos|allegiance", label, re.I):
+    elif colon and wording.KEYWORDS.fullmatch(label):
         unit.keywords += _split(value)
     elif price and price.extra and counted(text)[0] is None:
         unit.enhancements.append(price.name)
-    elif match := re.fullmatch(r"(?:[\w'’-]+ )+(Character)", text):
-        unit.keywords.append(match[1])
-    else:
+    elif re.fullmatch(r"(?:[^\s\d]+ )+Character", text):
+        unit.keywords.append("Character")
+    elif not wording.WARLORD.fullmatch(text):
         return False
     return True
 
 
 def _gear(pieces: list[str], unit: Listed, times: int = 1) -> list[Item]:
-    found = ((*counted(_unpriced(piece)), piece) for piece in pieces if not _note(piece, unit))
     gear = []
-    for count, name, piece in found:
-        gear.append(Item(name, (count or 1) * times, sort="gear"))
-        if price_of(piece) and count is None:
+    for piece in pieces:
+        if not _note(piece, unit):
+            count, name = counted(_unpriced(piece))
             # New Recruit prices an enhancement among the wargear, but some wargear has a price too.
-            gear[-1].sort = "aside"
+            unsure = count is None and price_of(piece)
+            gear.append(Item(name, (count or 1) * times, sort="priced" if unsure else "gear"))
     return gear
 
 
@@ -127,8 +115,11 @@ def read_items(lines: list[Line], unit: Listed, first_bullets: bool) -> None:
         if _WITH.fullmatch(text):
             (above[0][1].items if above else unit.items).extend(loadouts(text, 1, unit))
             continue
-        if colon and re.fullmatch(_GEAR, label, re.I):
+        if colon and wording.WARGEAR.fullmatch(label):
             unit.items += _gear(_split(value), unit)
+            continue
+        if price_of(line.text) and not colon and counted(text)[0] is None:
+            unit.items += _gear([line.text], unit)
             continue
         count, name = counted(label or text)
         item = Item(name, 1 if count is None else count, sort="unsure" if line.bullet or count else "aside")

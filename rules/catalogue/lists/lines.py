@@ -11,7 +11,7 @@ NUMBER = r"\d{1,3}(?:[ .,'’]\d{3})(?!\d)|\d{1,5}"
 POINTS = r"(?:pts?|points?|punkte?n?|pkte?|puntos|punti)\b\.?"
 
 _HOLLOW = "◦○∘▫▹◇⚬"
-_BULLET = re.compile(rf"([•●∙·▪■‣⁃▸►\uf0b7\uf0a7\ufffd{_HOLLOW}]|(?:[-–—*+o?]|\.(?: \.)*)(?= +\S)) *")
+_BULLET = re.compile(rf"([•●∙·▪■‣⁃▸►\uf0b7\uf0a7\ufffd{_HOLLOW}]|(?:[-–—*+o?]|\.(?: ?\.)*)(?= +\S)) *")
 _PRICE = re.compile(
     rf"(?P<name>.+?)(?: ?[(\[](?:[^()\[\]]{{0,30}}, )??(?P<plus>\+?)(?P<points>{NUMBER}) ?{POINTS}"
     r"(?:[,;] [^()\[\]]{0,30})?[)\]]"
@@ -74,7 +74,8 @@ def lines_of(text: str) -> list[Line]:
     )
     lines: list[Line] = []
     gap = True
-    for raw in text.splitlines():
+    # Some event sites run a unit's bullets together on one line.
+    for raw in re.sub(r"(?<=[^\s>•◦]) +(?=[•◦] \d+x )", "\n", text).splitlines():
         raw = re.sub(r"^(?:> ?)+|\*\*|__|`{3}\w*|\|\|", "", raw[:LONGEST_LINE].expandtabs(4)).rstrip()
         body = raw.lstrip()
         if not body:

@@ -14,8 +14,8 @@ class Item(Struct, omit_defaults=True):
     name: str
     count: int = 1
     items: list["Item"] = []
-    sort: Literal["model", "gear", "unsure", "aside"] = "unsure"
-    """An aside has no bullet and no count, so it may be only the player's note."""
+    sort: Literal["model", "gear", "priced", "unsure", "aside"] = "unsure"
+    """What is priced may be an enhancement. An aside has no bullet or count, so it may be a player's note."""
     profile: Profile | None = None
     weapons: tuple[Weapon, ...] = ()
 
@@ -28,8 +28,9 @@ class Listed(Struct, omit_defaults=True):
     size: int | None = None
     """Where the list states it."""
     items: list[Item] = []
+    sort: str = ""
+    """ "Character" or "Transport", where its section says so."""
     enhancements: list[str] = []
-    warlord: bool = False
     role: Role | None = None
     group: int | None = None
     """Entries of one group are one attached unit."""
@@ -37,6 +38,8 @@ class Listed(Struct, omit_defaults=True):
     led_by: list[str] = []
     keywords: list[str] = []
     abilities: list[str] = []
+    abridged: bool = False
+    """Its list leaves default wargear unsaid."""
 
 
 class Roster(Struct):

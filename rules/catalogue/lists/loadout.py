@@ -15,8 +15,10 @@ from rules.catalogue.names import nearest, stem
 from rules.catalogue.weapons import Arms, profiles_of, wargear_names, weapons_by_name
 from rules.table.units import Model
 
+_MARKS = {stem(mark) for mark in ("Khorne", "Nurgle", "Slaanesh", "Tzeentch", "Chaos Undivided")}
 MOST_COPIES = 24
 """Of one weapon on one model."""
+_JOINED = r" & | and |, | \+ | w/ ?| with "
 
 
 class Bearer(Struct):
@@ -26,6 +28,8 @@ class Bearer(Struct):
     name: str = ""
     """As the list calls it."""
     gear: list[str] = []
+    own_profile: bool = False
+    """The file gives its profile, with its wargear counted in."""
 
 
 class Armoury:
@@ -40,18 +44,20 @@ class Armoury:
         self.unknown: dict[str, None] = {}
         self.borrowed: dict[str, None] = {}
 
-    def own_gear(self, name: str) -> list[str]:
+    def own_gear(self, name: str, shortened: bool = False) -> list[str]:
         """The datasheet's wargear that a name stands for: "Sword & shield" is two pieces."""
         if found := nearest(name, self.own, 100) or nearest(
             re.sub(r" ?\(.*\)| [-–] .*", "", name), self.own, 100
         ):
             return [found]
-        pieces = re.split(r" & | and |, | \+ | w/ | with ", name)
+        pieces = re.split(_JOINED, name, maxsplit=8)
         if len(pieces) > 1 and (found_pieces := [each for piece in pieces for each in self.own_gear(piece)]):
             return found_pieces
         known_elsewhere = stem(name) in weapons_by_name() or stem(name) in wargear_names()
-        found = nearest(name, self.own, 94 if known_elsewhere else 85)
-        return [found] if found else []
+        if found := nearest(name, self.own, 94 if known_elsewhere else 85):
+            return [found]
+        longer = [key for key in self.own if set(stem(name).split()) < set(key.split())]
+        return longer if len(longer) == 1 and (shortened or not known_elsewhere) else []
 
     def look_up(self, item: Item) -> list[str]:
         key = stem(item.name)
@@ -62,12 +68,15 @@ class Armoury:
             weapon = bonuses()[key].weapon
             self.arms[key] = (weapon,) if weapon else ()
             return [key]
+        pieces = re.split(_JOINED, item.name, maxsplit=8)
+        if key not in self.own and len(pieces) > 1 and any(stem(each) in bonuses() for each in pieces):
+            return [found for each in pieces for found in self.look_up(Item(each, sort="aside"))]
         if found := self.own_gear(item.name):
             return found
         if (
             key in self.rules
             or (key in wargear_names() and key not in weapons_by_name())
-            or item.sort == "aside"
+            or item.sort in ("aside", "priced")
         ):
             return []
         others = weapons_by_name().get(key, {})
@@ -75,7 +84,7 @@ class Armoury:
             self.arms[key] = profiles_of(record)
             self.borrowed[item.name] = None
             return [key]
-        if key not in wargear_names():
+        if key not in wargear_names() and key not in _MARKS:
             self.unknown[item.name] = None
         return []
 
@@ -113,7 +122,7 @@ class Armoury:
         """Adds the default wargear that the list leaves unsaid, or calls by a name that we do not know."""
         if not bearer.gear or abridged:
             hinted = re.findall(r"\((.+?)\)|(?: w/| with) ([^(]+)", bearer.name)
-            named = [key for a, b in hinted for key in self.own_gear((a or b).strip())]
+            named = [key for a, b in hinted for key in self.own_gear((a or b).strip(), shortened=True)]
             bearer.gear += [key for key in named if key not in bearer.gear]
         defaults = bearer.kind.variants.get(stem(bearer.name), bearer.kind.gear)
         chosen = {key for key in bearer.gear if key not in defaults}
@@ -142,7 +151,9 @@ class Armoury:
                 replace(w, choice=f"{w.choice} {copy + 1}") if w.choice and copy else w
                 for w in self.arms[key]
             ]
-        extra = sum(bonuses()[key].wounds for key in bearer.gear if key in bonuses())
+        extra = sum(
+            bonuses()[key].wounds for key in bearer.gear if key in bonuses() and not bearer.own_profile
+        )
         weapons.sort(key=lambda weapon: (weapon.melee, weapon.choice or weapon.name))
         return replace(
             model, weapons=tuple(weapons), profile=replace(model.profile, W=model.profile.W + extra)

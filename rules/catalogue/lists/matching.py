@@ -58,16 +58,21 @@ def match(name: str, faction: str) -> tuple[Heading | None, bool]:
     return (best, False) if best and likeness(name, best.name) >= MISSPELT else (None, False)
 
 
-def suggestions(unit: Listed, size: int, gear: Sequence[str], faction: str, most: int = 6) -> tuple[str, ...]:
+def suggestions(
+    unit: Listed, size: int, gear: Sequence[str], faction: str, most: int = 6
+) -> tuple[Heading, ...]:
     """Likely datasheets. A translated name says little, so size, points and wargear count too."""
     kin, name, carried = family(faction), stem(unit.name), {stem(each) for each in gear}
+
+    sort = "Character" if unit.role in ("leader", "support") else unit.sort
 
     def score(heading: Heading) -> float:
         alike = (likeness(unit.name, heading.name) + fuzz.token_set_ratio(name, stem(heading.name))) / 2
         costs = [cost for least, largest, cost in heading.prices if least <= size <= largest]
         points = unit.points or 0
         off = min((abs(cost - points) / max(cost, points, 1) for cost in costs), default=1)
-        return alike + 40 * (heading.faction in kin) + 25 * bool(costs) + 25 * max(0, 1 - 3 * off)
+        own = 50 * (heading.faction in kin) + 30 * (sort in heading.keywords)
+        return alike + own + 25 * bool(costs) + 25 * max(0, 1 - 3 * off)
 
     def with_gear(heading: Heading) -> float:
         own = datasheet(heading.key).gear
@@ -75,4 +80,4 @@ def suggestions(unit: Listed, size: int, gear: Sequence[str], faction: str, most
         return score(heading) + 0.6 * sum(alike) / max(1, len(alike))
 
     short = sorted(headings().values(), key=score, reverse=True)[: 3 * most]
-    return tuple(heading.key for heading in sorted(short, key=with_gear, reverse=True)[:most])
+    return tuple(sorted(short, key=with_gear, reverse=True)[:most])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import combinations
 
 from msgspec import Struct
 from rapidfuzz import fuzz
@@ -58,8 +59,14 @@ def _is_any_gear(name: str) -> bool:
     return stem(name) in weapons_by_name() or stem(name) in wargear_names()
 
 
+def _is_strange(item: Item, sheet: Datasheet | None) -> bool:
+    """Whether it might be models, and is no wargear that we know."""
+    own = sheet is not None and (stem(item.name) in sheet.gear or stem(item.name) in map(stem, sheet.rules))
+    return item.sort == "unsure" and not own and not _is_any_gear(item.name)
+
+
 def _is_model(item: Item, unit: Listed, sheet: Datasheet | None, nested: bool) -> bool:
-    if item.sort in ("model", "gear"):
+    if item.sort in ("model", "gear", "priced"):
         return item.sort == "model"
     name = stem(item.name)
     as_model = max(_model_likeness(item.name, kind) for kind in sheet.kinds) if sheet else 0
@@ -77,7 +84,9 @@ def _is_model(item: Item, unit: Listed, sheet: Datasheet | None, nested: bool) -
     as_gear = max((fuzz.ratio(name, gear) for gear in sheet.gear), default=0) if sheet else 0
     if as_gear >= max(as_model, 75):
         return False
-    return as_model >= 75 or " w/" in item.name or bool(_RANKS.search(name))
+    names = [unit.name, *(kind.model.name for kind in sheet.kinds)] if sheet else [unit.name]
+    shortened = any(set(stem(_plain(item.name)).split()) <= set(stem(each).split()) for each in names)
+    return shortened or as_model >= 75 or " w/" in item.name or bool(_RANKS.search(name))
 
 
 def _flat(items: list[Item]) -> Iterator[Item]:
@@ -122,25 +131,48 @@ def _mark_unnamed_models(items: list[Item], models: list[bool], sheet: Datasheet
         size = items[i].count if models[i] else size
 
 
+def _fill_out(unit: Listed, models: list[bool], sheet: Datasheet) -> None:
+    """Where the models found make no size that is sold, unknown lines that would make one are models too."""
+    items = unit.items
+    found = sum(item.count for item, model in zip(items, models, strict=True) if model)
+    full = {size for _, size, _ in sheet.heading.prices}
+    if not found or found in full or (found >= sheet.sizes[0] and found > max(full, default=0)):
+        return
+    strange = [i for i, item in enumerate(items[:-1]) if not models[i] and _is_strange(item, sheet)]
+    # Models follow wargear, and their number most often differs from that of the line above.
+    strange = [i for i in strange if not (i and models[i - 1]) and not models[i + 1]]
+    strange.sort(
+        key=lambda i: (i > 0 and items[i].count == items[i - 1].count, items[i].count != items[i + 1].count)
+    )
+    for many in (1, 2, 3):
+        for chosen in combinations(strange[:12], many):
+            if found + sum(items[i].count for i in chosen) == min((s for s in full if s > found), default=0):
+                for i in chosen:
+                    models[i] = True
+                return
+
+
 def sort_items(unit: Listed, sheet: Datasheet | None) -> tuple[list[Group], list[Item]]:
     """The models that the unit lists, and the wargear that it gives to none of them in particular."""
     nested = any(item.items and item.name and item.sort != "gear" for item in unit.items)
     bare = nested and unit.size is None and not any(item.sort == "model" for item in unit.items)
     models = [_is_model(item, unit, sheet, bare) for item in unit.items]
     if unit.size is not None and unit.size > 1:
-        unsure = [item.sort == "unsure" and not _is_any_gear(item.name) for item in unit.items]
+        unsure = [_is_strange(item, sheet) for item in unit.items]
         either = [a or b for a, b in zip(models, unsure, strict=True)]
         if sum(item.count for item, model in zip(unit.items, either, strict=True) if model) == unit.size:
             models = either
     elif not nested and unit.size is None:
         _mark_unnamed_models(unit.items, models, sheet)
+        if sheet:
+            _fill_out(unit, models, sheet)
     groups: list[Group] = []
     loose: list[Item] = []
     for item, is_model in zip(unit.items, models, strict=True):
         if is_model:
             groups += _groups_of(item, unit)
         else:
-            follows = groups and not nested and item.sort != "gear" and groups[-1].name
+            follows = groups and not nested and item.sort in ("unsure", "aside") and groups[-1].name
             (groups[-1].gear if follows else loose).extend(_flat([item]))
     for group in groups:
         group.kind = kind_named(group.name, group.count, sheet) if sheet and group.name else None

@@ -1,81 +1,62 @@
-"""Text lists in every dialect, read by their shape: a priced line starts a unit, and the rest describe it."""
+"""Text lists of every dialect, read by shape: a priced line starts a unit, and the next lines describe it."""
 
 import re
 from collections.abc import Callable
 
 from msgspec import Struct
 
+from rules.catalogue.lists import wording
 from rules.catalogue.lists.items import counted, loadouts, read_items
-from rules.catalogue.lists.lines import NUMBER, POINTS, Line, Price, lines_of, number, price_of
+from rules.catalogue.lists.lines import Line, Price, lines_of, number, price_of
 from rules.catalogue.lists.listed import Listed, Roster
 
 Knows = Callable[[str], bool]
 """Whether a name is a datasheet's."""
 
-
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
-
-_BATTLE_SIZE = _words(
-    r"(?:battle size: ?)?(?:\d\. )?(?:combat patrol|incursion|strike force|onslaught"
-    r"|force de frappe|offensive"
-    r"|patrouille|einsatzverband|einfall|ansturm|kampfpatrouille|fuerza de choque|incursión|forza d.attacco)"
-)
-_GROUP = _words(
-    r"\W*(?:attached unit|unité attachée|(?:ange|zuge|ver)\w+ einheit|unidad \w+|unità \w+) \w{1,2}\b.*"
-)
-_SECTION = _words(
-    r"\W*(?:(?:un)?attached \w+|epic hero(?:es)?|characters?|battleline|infantry|mounted|beasts?"
-    r"|swarms?|monsters?|vehicles?|fortifications?|aircraft|dedicated transports?|other datasheets"
-    r"|allied units|allies|configuration|army roster|notes?"
-    r"|unités attachées|personnages|ligne|autres fiches techniques|unités alliées)\W*"
-)
-_FOOTER = _words(r"\W*(?:export\w+ (?:with|avec|mit|con)|created with|généré|erstellt mit|https?://|www\.).*")
-_TOTAL = _words(
-    rf"\W*(?:total(?: army)?(?: points)?|points|gesamt\w*) ?:? ?({NUMBER})"
-    rf"(?: ?/ ?(?:{NUMBER}))? ?(?:{POINTS})?\W*"
-)
-_SPENT = _words(rf"({NUMBER}) ?/ ?({NUMBER}) ?{POINTS}.*")
-_UNIT_COUNT = _words(r"number of units: (\d{1,4})|.*· (\d{1,4}) units")
-_LABEL = _words(
-    r"(?:& |(?:faction\w*(?: \w+)?|detachments?(?: \w+)?|force disposition|warlord|secondary"
-    r"|player\w*(?: \w+)?|team\w*(?: \w+)?|number of units|battle size) ?:).*"
-)
+LARGEST_UNIT = 750
+"""Points above which a line with no wargear is more likely a title than a unit."""
 
 
 class _Block(Struct):
-    """A priced line and the lines under it."""
+    """A line that may start a unit, and the lines under it."""
 
-    price: Price | None
+    head: Line
     name: str
     size: int | None
-    group: int | None
+    points: int | None
+    rest: str
+    known: bool
+    group: int | None = None
+    section: str = ""
     lines: list[Line] = []
 
+    @property
+    def armed(self) -> bool:
+        """Whether it has a count or wargear, as titles and notes do not."""
+        if any(re.match(r"\d+(?:x | with )", line.text) for line in (self.head, *self.lines)):
+            return True
+        if self.known:
+            return bool(self.rest) or any(line.bullet for line in self.lines)
+        return any(line.bullet or ": " in line.text for line in self.lines) or "]:" in self.head.text
 
-def _is_heading(line: Line, knows: Knows) -> bool:
+
+def _named(written: str) -> tuple[int | None, str]:
+    """The size and name in "Char1: 4x Chaplain Grimaldus [WARLORD]"."""
+    return counted(
+        re.sub(r"^#+ |^[A-Za-z]{2,6}\d{1,2}: |^\d{1,2}[.)] | ?\[warlord\]", "", written, flags=re.I)
+    )
+
+
+def _is_heading(line: Line, price: Price | None, knows: Knows) -> bool:
     text = line.text
-    price = price_of(text)
     if text.startswith(("#", "++", "─", "==")) or not any(map(str.isalnum, text)):
-        return not (price and knows(price.name.strip("# ")))
-    if line.bullet and line.bullet != "+":
+        return not knows(_named(price.name if price else text)[1])
+    if line.bullet not in ("", "+"):
         return False
-    if _SECTION.fullmatch(price.name if price else text):
+    if wording.SECTION.fullmatch(price.name if price else text):
         return True
     shouted = text.isupper() and line.after_gap
     return price is None and (shouted or text.endswith(":")) and text[0].isalpha() and not knows(text)
-
-
-def _bare_unit(line: Line, knows: Knows) -> _Block | None:
-    """A datasheet's name with no points, or with a bare number for them."""
-    head, _, rest = line.text.partition(": ")
-    match = re.fullmatch(r"(.+?)(?: ?[(\[](\d{2,4})[)\]]| [-–—] (\d{2,4}))?", head)
-    size, name = counted(match[1]) if match else (None, "")
-    if not match or not knows(name):
-        return None
-    points = match[2] or match[3]
-    return _Block(Price(name, int(points), rest, False) if points else None, name, size, None)
 
 
 class _Reader:
@@ -86,128 +67,153 @@ class _Reader:
         self.open: _Block | None = None
         self.group: int | None = None
         self.groups = 0
-        priced = [(line, price) for line in lines if (price := price_of(line.text)) and not price.extra]
-        known = [line for line, price in priced if knows(self._named(price)[1])]
+        self.section = ""
+        self.begun = False
+        """Whether the first unit is behind us."""
+        prices = [price_of(line.text) for line in lines]
+        known = [line for line, p in zip(lines, prices, strict=True) if p and knows(_named(p.name)[1])]
         self.unpriced = not known
         self.bulleted_units = 2 * sum(bool(line.bullet) for line in known) > len(known)
-        for line in lines:
-            self._read(line)
+        for line, price in zip(lines, prices, strict=True):
+            self._read(line, price)
 
-    @staticmethod
-    def _named(price: Price) -> tuple[int | None, str]:
-        name = re.sub(r"^#+ |^[A-Za-z]{2,6}\d{1,2}: |^\d{1,2}[.)] | ?\[warlord\]", "", price.name, flags=re.I)
-        return counted(name)
-
-    def _read(self, line: Line) -> None:
-        text, price = line.text, price_of(line.text)
+    def _read(self, line: Line, price: Price | None) -> None:
+        text = line.text
+        joined = price and " + " in price.name and any(map(self.knows, price.name.split(" + ")))
         if self._read_summary(line, price):
             self.open = None
-        elif _GROUP.fullmatch(text) or (price and " + " in price.name and not line.bullet):
+        elif wording.GROUP.fullmatch(text) or (joined and price and price.points < 2 * LARGEST_UNIT):
             self.groups += 1
             self.open, self.group = None, self.groups
-        elif _is_heading(line, self.knows):
+        elif _is_heading(line, price, self.knows):
             self.open = self.group = None
-            self.roster.heading += [] if self.blocks[1:] else [text]
-        elif price and self._starts_unit(line, price):
-            size, name = self._named(price)
-            self._start(_Block(price, name, size, None))
-        elif self._may_be_bare(line) and (block := _bare_unit(line, self.knows)):
-            self._start(block)
-        elif self.open and (line.bullet or counted(text)[0] or not line.after_gap):
+            self.section = "" if "attached" in text.lower().split() else text
+            self._keep(text)
+        elif block := (self._priced_unit(line, price) if price else self._bare_unit(line)):
+            block.group, block.section = self.group, self.section
+            self.blocks.append(block)
+            self.open = block
+        elif self.open and (line.bullet or not line.after_gap or re.match(r"\d+(?:x | with )", text)):
             self.open.lines.append(line)
+            self.begun = self.begun or (self.open.known and self.open.armed)
         else:
             self.open = None
-            if self.blocks[1:] and re.match(r"\d+x ", text):
+            self._keep(text)
+            if self.begun and re.match(r"\d+x ", text):
                 self.roster.unread.append(text)
-            self.roster.heading += [] if self.blocks[1:] else [text]
 
-    def _may_be_bare(self, line: Line) -> bool:
-        if self.unpriced:
-            return not line.bullet or self.open is None or (line.depth <= 2 and line.bullet in "-*")
-        return line.after_gap and not line.bullet and bool(self.blocks[1:])
+    def _keep(self, text: str) -> None:
+        if not self.begun:
+            self.roster.heading.append(text)
 
-    def _starts_unit(self, line: Line, price: Price) -> bool:
-        if price.extra or re.match(r"[\w ]+: ", self._named(price)[1]) or len(price.name) > 200:
-            return False
-        return not line.bullet or self.bulleted_units
+    def _priced_unit(self, line: Line, price: Price) -> _Block | None:
+        size, name = _named(price.name)
+        known = self.knows(name)
+        under = self.open and self.open.known and not line.after_gap and line.depth > self.open.head.depth
+        if (
+            price.extra
+            or (line.bullet and not self.bulleted_units)
+            or (not known and (under or ": " in name))
+        ):
+            return None
+        return _Block(line, name, size, price.points, price.rest, known)
 
-    def _start(self, block: _Block) -> None:
-        block.group = self.group
-        self.blocks.append(block)
-        self.open = block
+    def _bare_unit(self, line: Line) -> _Block | None:
+        """A datasheet's name with no points, or with a bare number for them."""
+        within = self.open is not None and line.depth > self.open.head.depth
+        if within or not (self.unpriced or (line.after_gap and not line.bullet and self.begun)):
+            return None
+        head, _, rest = line.text.partition(": ")
+        match = re.fullmatch(r"(.+?)(?: ?[(\[](\d{1,4})[)\]])?(?:[ .:–—-]+(\d{2,4}))?", head)
+        size, name = _named(match[1]) if match else (None, "")
+        if not match or not self.knows(name):
+            return None
+        numbers = [int(each) for each in (match[2], match[3]) if each]
+        if numbers and numbers[0] <= 20:
+            size = numbers.pop(0)
+        return _Block(line, name, size, numbers[-1] if numbers else None, rest, known=True)
 
     def _read_summary(self, line: Line, price: Price | None) -> bool:
         text, roster = line.text, self.roster
-        if count := _UNIT_COUNT.fullmatch(text):
+        if count := wording.UNIT_COUNT.fullmatch(text):
             roster.unit_count = int(count[1] or count[2])
-        if match := _TOTAL.fullmatch(text):
+        if match := wording.TOTAL.fullmatch(text):
             roster.points = number(match[1])
-        elif match := _SPENT.fullmatch(text):
+        elif match := wording.SPENT.fullmatch(text):
             roster.points, roster.limit = number(match[1]), number(match[2])
-        elif price and _BATTLE_SIZE.fullmatch(price.name) and price.points % 250 == 0:
-            if self.blocks or not roster.limit:
-                roster.limit = price.points
-            if not self.blocks:
-                roster.name = roster.name or price.name
-        elif (line.bullet == "+" and not self.open) or (_LABEL.fullmatch(text) and not line.bullet):
+        elif (match := wording.BATTLE_SIZE.fullmatch(text)) and number(match[1]) % 250 == 0:
+            # A list that its player never named has its battle size for a title.
+            roster.points = roster.points or (None if self.blocks else roster.limit)
+            roster.limit = number(match[1])
+        elif (line.bullet == "+" and not (self.open and self.open.known)) or wording.LABEL.fullmatch(text):
+            if line.bullet not in ("", "+") or (
+                price and self.knows(_named(price.name)[1]) and ": " not in text
+            ):
+                return False
             if not re.match(r"& |warlord|enhancement|secondary", text, re.I):
                 roster.heading.append(text)
-        elif not _FOOTER.fullmatch(text):
+        elif not wording.FOOTER.fullmatch(text):
             return False
         return True
 
 
-def _take_preamble(blocks: list[_Block], roster: Roster, knows: Knows) -> list[_Block]:
-    """Titles, battle sizes and notes have points too, but no wargear, and stand outside the units."""
+def _total(blocks: list[_Block]) -> int:
+    return sum(block.points or 0 for block in blocks)
 
-    def armed(block: _Block) -> bool:
-        has_lines = any(counted(line.text)[0] for line in block.lines)
-        return (
-            has_lines
-            or block.size is not None
-            or bool(block.price and block.price.rest and knows(block.name))
-        )
 
-    total = sum(block.price.points for block in blocks if block.price and (armed(block) or knows(block.name)))
+def _without_titles(blocks: list[_Block], roster: Roster) -> list[_Block]:
+    """A title has points too, but no wargear, and it stands above all the units that make up its points."""
+    first = next((i for i, block in enumerate(blocks) if block.known and block.armed), len(blocks))
     titles = []
-    for block in blocks:
-        points = block.price.points if block.price else 0
-        whole_army = len(blocks) > 2 and points >= 0.4 * total and points >= 750
-        if armed(block) or (knows(block.name) and not whole_army):
-            break
-        if not whole_army and not knows(block.name) and titles and points < 500 and points != total:
-            break
-        titles.append(block)
-    for block in titles:
-        roster.heading += [block.name, *(line.text for line in block.lines)]
-    if priced := [block.price for block in titles if block.price]:
-        title = min(priced, key=lambda price: abs(price.points - total))
-        roster.name = title.name.split(" - ")[
-            -1 if title.name.startswith(("Imperium", "Chaos -", "Xenos")) else 0
-        ]
-        roster.points = roster.points or title.points
-    return [
-        block
-        for block in blocks[len(titles) :]
-        if armed(block) or knows(block.name) or block.lines or (block.price and block.price.points < 1000)
-    ]
+    for index, block in enumerate(blocks[: min(first + 1, 8)]):
+        below = _total([each for each in blocks[index + 1 :] if each.known or each.armed])
+        points, counts = block.points or 0, any(re.match(r"\d+x ", line.text) for line in block.lines)
+        whole = points >= max(LARGEST_UNIT, 0.6 * below) or (points == below and len(blocks) - index > 2)
+        if not counts and (
+            whole if block.known else whole or (points >= 0.6 * below > 0 and not block.armed)
+        ):
+            titles.append((abs(points - below), index))
+    if not titles:
+        return blocks
+    title = blocks[min(titles)[1]]
+    written = price_of(title.head.text)
+    pieces = (written.name if written else title.name).split(" - ")
+    roster.name = pieces[-1 if pieces[0] in ("Imperium", "Chaos", "Xenos") else 0]
+    roster.points = roster.points or title.points
+    for _, index in titles:
+        roster.heading += [blocks[index].name, *(line.text for line in blocks[index].lines)]
+    above = [block for block in blocks[: titles[-1][1]] if block.known and block.armed]
+    return above + blocks[titles[-1][1] + 1 :]
+
+
+def _without_notes(blocks: list[_Block], roster: Roster) -> list[_Block]:
+    """A note may mention points, or name a unit. It is left out where the list's total shows it for one."""
+    sure = [block for block in blocks if block.armed]
+    likely = [block for block in blocks if block.armed or (block.known and block.points is not None)]
+    for kept in (blocks, likely, sure):
+        if roster.points == _total(kept) and all(block.points is not None or block.armed for block in kept):
+            return kept
+
+    def is_note(block: _Block) -> bool:
+        in_prose = not re.search(r"[)\]]", block.head.text) or len(block.name.split()) > 7
+        odd = in_prose or (block.points or 0) >= LARGEST_UNIT or len(sure) >= 0.9 * len(likely) > 2
+        return not block.known and not block.armed and block.size is None and odd
+
+    roster.unread += [block.head.text for block in blocks if is_note(block)]
+    return [block for block in blocks if not is_note(block)]
 
 
 def read_text(text: str, knows: Knows) -> Roster:
     reader = _Reader(lines_of(text), knows)
     roster = reader.roster
-    blocks = _take_preamble(reader.blocks, roster, knows)
-    counted_lines = [line for block in blocks for line in block.lines if re.match(r"\d+x ", line.text)]
-    bullets = {line.bullet for line in counted_lines}
-    first_bullets = "" in bullets and len(bullets) == 2
+    blocks = _without_notes(_without_titles(reader.blocks, roster), roster)
+    bullets = {line.bullet for block in blocks for line in block.lines if re.match(r"\d+x ", line.text)}
     for block in blocks:
-        unit = Listed(block.name, block.price.points if block.price else None, block.size, group=block.group)
-        if block.price:
-            unit.warlord = "[warlord]" in block.price.name.lower()
-            unit.items = loadouts(block.price.rest, block.size or 1, unit)
-        read_items(block.lines, unit, first_bullets)
+        unit = Listed(block.name, block.points, block.size, group=block.group)
+        unit.sort = next((sort for sort, words in wording.SORTS.items() if words.search(block.section)), "")
+        unit.items = loadouts(block.rest, block.size or 1, unit)
+        read_items(block.lines, unit, first_bullets="" in bullets and len(bullets) == 2)
         roster.units.append(unit)
-    if not roster.name:
-        titled = (line.split(" — ")[0] for line in roster.heading if " — " in line)
-        roster.name = next(titled, "")
+    plain = (line for line in roster.heading[:2] if ":" not in line and line[0].isalnum())
+    roster.name = (roster.name or next(plain, "").split(" — ")[0])[:80]
     return roster

@@ -1,0 +1,40 @@
+"""warboard army"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from desktop.commands.common import AsJson, say
+
+
+def command(
+    path: Annotated[Path, typer.Argument(metavar="LIST", help="An army list or roster.", show_default=False)],
+    as_json: AsJson = False,
+) -> None:
+    """Read an army list, and show its units and problems."""
+    from rules.catalogue.armies import open_army
+
+    army = open_army(path)
+    units = [
+        {
+            "name": entry.name,
+            "models": len(entry.unit.models),
+            "resolved": entry.resolved,
+            "datasheet": entry.unit.parts[0].datasheet or None,
+            "points": entry.unit.points,
+            "attached_to": entry.joins,
+        }
+        for entry in army.entries
+    ]
+    about = filter(None, dict.fromkeys((army.name, army.faction, *army.detachments)))
+    lines = [f"{' · '.join(about)}: {army.points:,} points, {army.models} models", ""]
+    for entry in army.entries:
+        marks = [] if entry.resolved else ["stand-in"]
+        marks += [] if entry.joins is None else [f"attached to {army.entries[entry.joins].name}"]
+        after = f"  ({', '.join(marks)})" if marks else ""
+        lines.append(f"{len(entry.unit.models):>3} × {entry.name:<44} {entry.unit.points:>4} pts{after}")
+    problems = list(dict.fromkeys(army.problems))
+    lines += ["", "Problems:" if problems else "No problems.", *(f"  {problem}" for problem in problems)]
+    head = {"name": army.name, "faction": army.faction, "points": army.points}
+    say(head | {"units": units, "problems": problems}, "\n".join(lines), as_json)
