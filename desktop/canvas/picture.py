@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QTransform
 
+from desktop.canvas.labels import paint_labels
 from desktop.canvas.marks import paint_marks
-from desktop.canvas.pieces import paint_labels, paint_pieces
+from desktop.canvas.pieces import paint_pieces
 from desktop.canvas.sketch import Sketch, tag_size
 from desktop.canvas.terrain import Legend, paint_objectives, paint_terrain, terrain_legend
 from desktop.frame import theme

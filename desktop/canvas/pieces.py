@@ -1,20 +1,17 @@
-"""Painting models, and one label for each unit."""
+"""Painting models."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainterPath, QTransform
 
-from desktop.canvas.sketch import Sketch, footprint_path, outline_path, placing, shape_path, tag_size
+from desktop.canvas.sketch import Sketch, footprint_path, outline_path, placing, shape_path
 from desktop.frame import theme
 from desktop.frame.theme import colour
 from geometry.shapes import Shape
-from rules.board.pieces import Piece, Squad
-
-LONGEST_LABEL = 20
+from rules.board.pieces import Piece
 
 
 def paint_pieces(sketch: Sketch, pieces: Iterable[Piece]) -> None:
@@ -79,37 +76,3 @@ def squad_bounds(pieces: tuple[Piece, ...]) -> QRectF:
     for piece in pieces:
         bounds = bounds.united(footprint_path(piece.base).boundingRect())
     return bounds
-
-
-def label_of(squad: Squad) -> str:
-    name = " ".join(squad.name.split())
-    name = name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1].rstrip(" +") + "…"
-    return f"{name} ⚠" if "shocked" in squad.badges else name
-
-
-def paint_labels(sketch: Sketch, squads: Sequence[Squad]) -> None:
-    """Each label takes the spot by its unit that hides least: never another label, if it can help it."""
-    placed = [(s, sketch.view.mapRect(squad_bounds(s.pieces))) for s in squads if s.pieces]
-    placed = [(squad, box) for squad, box in placed if box.intersects(sketch.frame)]
-    if not placed or sketch.px > 1 / 5:
-        return
-    pixels = 10 if sketch.px > 1 / 16 else 11
-    taken = np.array([box.getCoords() for _, box in placed] * 2)
-    weights = np.repeat([1.0, 0.0], len(placed))
-    for index, (squad, box) in enumerate(placed):
-        size = tag_size(label_of(squad), pixels)
-        half = np.array([size.width(), size.height()]) / 2
-        rise, aside = box.height() / 2 + half[1], max(0.0, half[0] - box.width() / 2)
-        shifts = [
-            (x, y) for x in (0, aside, -aside) for y in (rise, -rise, rise - half[1], half[1] - rise, 0)
-        ]
-        centres = np.array(shifts) + np.array([box.center().x(), box.center().y()])
-        low = np.maximum((centres - half)[:, None], taken[:, :2])
-        high = np.minimum((centres + half)[:, None], taken[:, 2:])
-        own = weights.copy()
-        own[index] = 0.45
-        costs = np.clip(high - low, 0, None).prod(axis=2) @ own + np.arange(len(shifts)) * 12
-        spot = QPointF(*centres[int(costs.argmin())].tolist())
-        ink = QColor(theme.SIDE[squad.side]).lighter(128)
-        drawn = sketch.tag(spot, label_of(squad), ink, "#c8101318", pixels=pixels)
-        taken[len(placed) + index], weights[len(placed) + index] = drawn.getCoords(), 8.0

@@ -78,7 +78,7 @@ def _font(pixels: int, bold: bool) -> QFont:
 @lru_cache(maxsize=4096)
 def tag_size(text: str, pixels: int = 11, bold: bool = True) -> QSizeF:
     size = QFontMetricsF(_font(pixels, bold)).size(0, text)
-    return QSizeF(math.ceil(size.width()) + 10, math.ceil(size.height()) + 3)
+    return QSizeF(math.ceil(size.width()) + pixels - 3, math.ceil(size.height()) + pixels - 8)
 
 
 class Sketch:

@@ -18,10 +18,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
+from desktop.canvas.labels import paint_labels
 from desktop.canvas.marks import paint_marks
 from desktop.canvas.overlay import Overlay
 from desktop.canvas.picture import LEGEND_ROW, MARGIN, fitted, paint_legend
-from desktop.canvas.pieces import paint_labels, paint_pieces
+from desktop.canvas.pieces import paint_pieces
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.terrain import Legend, paint_objectives, paint_terrain, terrain_legend
 from desktop.frame import theme
