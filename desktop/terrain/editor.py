@@ -145,7 +145,7 @@ class TerrainEditor(QMainWindow):
             Entry("mirror", "Mirror", "Edit", lambda: self.tool.mirror(), "Turn it over, left to right", ("H",),
                   "flip-horizontal", 24, "view"),
             Entry("copy", "Duplicate", "Edit", draft.duplicate, "Add a copy of the selection", ("Ctrl+D",),
-                  "content-copy", 30, "view", enabled=some),
+                  order=30, enabled=some),
             Entry("across", "Copy to the Other Half", "Edit", draft.copy_across,
                   "Give the selection, or with none everything, a twin across the centre", ("Ctrl+M",), order=31),
             Entry("delete", "Delete", "Edit", draft.delete, "Remove the selection and what stands on it",
@@ -164,7 +164,7 @@ class TerrainEditor(QMainWindow):
                 keys = (f"Ctrl+{name[0]}",) if quarter else (modifier + key,)
                 entries.append(
                     Entry(f"turn.{name}.{degrees}", text, "Edit/Rotate", partial(self._rotate, sign * degrees),
-                          f"Rotate {text.lower()}", keys, f"rotate-{name.lower()}", 20, "view" if quarter else None)
+                          f"Rotate {text.lower()}", keys, f"rotate-{name.lower()}", 20, "view" if quarter and sign > 0 else None)
                 )  # fmt: skip
         for name, key, dx, dy in NUDGES:
             for modifier, far in (("", 1.0), ("Shift+", 0.1)):

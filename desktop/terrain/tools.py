@@ -16,6 +16,7 @@ from desktop.terrain.draft import Draft
 from desktop.tools.tool import DRAG_PIXELS, Pointer, Tool
 from geometry.shapes import Outline, Point
 from rules.board import terrain_edits as edits
+from rules.board.stored import SIDES
 from rules.board.terrain import Area, Feature, Floor, Marker, outline_of
 from rules.board.terrain_edits import Key, Thing, Things, Zone
 
@@ -134,6 +135,9 @@ class ArrangeTool(EditTool):
         return busy
 
     def paint(self, sketch: Sketch) -> None:
+        for side in SIDES:
+            if territory := self.draft.terrain.territories.of(side):
+                sketch.draw(outline_path(territory), None, theme.colour(theme.MUTED, 0.35), dashed=True)
         paint_outlined(sketch, self.draft.chosen, 0.12)
         for corner in self._handles():
             sketch.dot(corner, theme.TEXT, 3.5)
