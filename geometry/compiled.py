@@ -1,0 +1,110 @@
+"""Hot loops, which run as plain Python until Numba is worth its start-up.
+
+A kernel and the `inner` functions that it calls are written in the subset of Python that Numba compiles.
+They allocate nothing: the caller brings every array.
+"""
+
+import hashlib
+import importlib
+import inspect
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+REHEARSED = ("geometry.sight.queries",)
+"""Modules whose `rehearse()` calls each of their kernels once."""
+PATIENCE = 1.0
+"""Seconds of plain work after which loading Numba pays."""
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Switch:
+    on = False
+    warm = False
+    deferred = False
+    spent = 0.0
+    unregistered: list[Callable[..., Any]] = []
+    lock = threading.Lock()
+    warming = threading.local()
+
+
+def inner(function: Callable[P, R]) -> Callable[P, R]:
+    """Lets kernels call this function."""
+    _Switch.unregistered.append(function)
+    return function
+
+
+class Kernel(Generic[P, R]):
+    """Decorates a loop that Python calls."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self.plain = function
+        self._fast: Callable[P, R] | None = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if not in_use():
+            return self.plain(*args, **kwargs)
+        if self._fast is None:
+            self._fast = _compile(self.plain)
+        return self._fast(*args, **kwargs)
+
+
+def _compile(function: Callable[P, R]) -> Callable[P, R]:
+    import numba
+    from numba.extending import register_jitable
+
+    with _Switch.lock:
+        while _Switch.unregistered:
+            register_jitable(**_OPTIONS)(_Switch.unregistered.pop())  # type: ignore[no-untyped-call]
+    # Numba's cache watches only the kernel's own file, so its name carries a digest of all that it calls.
+    sources = b"".join(path.read_bytes() for path in sorted(_files_behind(function, set())))
+    function.__qualname__ = f"{function.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}"
+    fast: Callable[P, R] = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    return fast
+
+
+def _files_behind(function: Any, seen: set[Any]) -> set[Path]:
+    seen.add(function)
+    files = {Path(inspect.getfile(function))}
+    for name in function.__code__.co_names:
+        called = function.__globals__.get(name)
+        if inspect.isfunction(called) and called not in seen:
+            files |= _files_behind(called, seen)
+    return files
+
+
+def in_use() -> bool:
+    """Whether kernels run compiled."""
+    return _Switch.on or getattr(_Switch.warming, "now", False)
+
+
+def expect(seconds: float) -> bool:
+    """Announces work that would take this long as plain Python. Returns whether it will run compiled."""
+    _Switch.spent += seconds
+    if _Switch.spent > PATIENCE and not _Switch.deferred:
+        _Switch.on = True
+    return in_use()
+
+
+def defer() -> None:
+    """Keeps this process from loading Numba, however much work comes, until `warm` has run."""
+    _Switch.deferred = True
+
+
+def warm() -> None:
+    """Loads every kernel, compiling those not yet cached. Other threads run plain until it is done."""
+    _Switch.warming.now = True
+    try:
+        for name in REHEARSED:
+            importlib.import_module(name).rehearse()
+    finally:
+        _Switch.warming.now = False
+    _Switch.on = _Switch.warm = True
+
+
+def ready() -> bool:
+    return _Switch.warm

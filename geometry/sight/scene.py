@@ -1,0 +1,228 @@
+"""What sight is asked about: blockers, and the upright prisms that look past them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import count
+
+import numpy as np
+import shapely
+from msgspec import Struct
+from shapely.geometry.base import BaseGeometry
+
+from geometry.shapes import Floats, Footprint, Point, Shape, corners, turned
+from geometry.sight import packed
+from geometry.sight.packed import FAR, NUDGE
+
+EVERY_KIND = -1
+SKIN = 1e-4
+"""A blocker is this much higher and lower, so that a line along its top is blocked and a floor is solid."""
+_SIMPLIFY = 0.003
+_RUN = 8
+_MOST_SPINES = 12
+_numbers = count(1)
+
+Point3 = tuple[float, float, float]
+Line = tuple[Point3, Point3]
+
+
+class Blocker(Struct, frozen=True):
+    """A region that is solid between two heights. A floor has both the same."""
+
+    region: BaseGeometry
+    low: float = -FAR
+    high: float = FAR
+    kind: int = 1
+    """Bits of the caller's choosing. A question names the kinds that count."""
+    group: str = ""
+    """It blocks no line to or from a prism that ignores this group."""
+
+
+class Prism(Struct, frozen=True):
+    """The convex hull of an outline, between two heights."""
+
+    outline: Footprint
+    low: float = 0.0
+    high: float = 1.0
+    ignores: tuple[str, ...] = ()
+
+
+@cache
+def _number(group: str) -> int:
+    return next(_numbers)
+
+
+@lru_cache(maxsize=1024)
+def _hull(shape: Shape) -> tuple[Point, Floats, float]:
+    """A point well inside the shape's convex hull, the hull about that point, and its reach from there."""
+    if shape.kind == "round":
+        return (0.0, 0.0), np.zeros((0, 2)), shape.reach
+    hull = shapely.orient_polygons(shapely.MultiPoint(corners(shape)).convex_hull)
+    centre = (hull.centroid.x, hull.centroid.y) if shape.kind == "outline" else (0.0, 0.0)
+    ring = shapely.get_coordinates(hull)[:-1] - centre
+    return centre, ring, float(np.hypot(*ring.T).max())
+
+
+@lru_cache(maxsize=2048)
+def _ring(shape: Shape, facing: float) -> Floats:
+    cos, sin = math.cos(math.radians(facing)), math.sin(math.radians(facing))
+    ring: Floats = _hull(shape)[1] @ np.array([[cos, sin], [-sin, cos]])
+    return ring
+
+
+def _stacked(parts: Sequence[Floats], columns: int) -> Floats:
+    return np.concatenate(parts) if parts else np.zeros((0, columns))
+
+
+def _offsets(sizes: Iterable[int], rows: Iterable[int]) -> Floats:
+    """For each row of each part, the total size of the parts before it."""
+    starts: Floats = np.repeat(np.cumsum([0.0, *sizes])[:-1], list(rows))[:, None]
+    return starts
+
+
+class Prisms:
+    """Prisms packed for the kernels. Packing once and joining is quicker than packing again."""
+
+    def __init__(self, each: tuple[Prism, ...], bodies: Floats, rings: Floats, ignored: Floats) -> None:
+        self.each, self.bodies, self.rings, self.ignored = each, bodies, rings, ignored
+
+    def __len__(self) -> int:
+        return len(self.each)
+
+    @staticmethod
+    def of(prisms: Iterable[Prism]) -> "Prisms":
+        each = tuple(prisms)
+        rows, rings, size = [], [], 0
+        ignored: list[int] = []
+        placed: dict[tuple[Shape, float], tuple[int, int]] = {}
+        for prism in each:
+            shape, at, facing = prism.outline.shape, prism.outline.at, prism.outline.facing
+            centre, ring, reach = _hull(shape)
+            span = (0, 0)
+            if len(ring):
+                if (shape, facing) not in placed:
+                    rings.append(_ring(shape, facing))
+                    placed[shape, facing] = size, size + len(ring)
+                    size += len(ring)
+                span, at = placed[shape, facing], turned((at[0] + centre[0], at[1] + centre[1]), facing, at)
+            first = len(ignored)
+            ignored += map(_number, prism.ignores)
+            # Its foot is clear of the floor that it stands on.
+            low = min(prism.low + 2 * SKIN, prism.high) if prism.high > prism.low else prism.low
+            rows.append((*at, reach, low, prism.high, *span, first, len(ignored)))
+        bodies = np.array(rows, dtype=float).reshape(-1, 9)
+        return Prisms(each, bodies, _stacked(rings, 2), np.array(ignored, dtype=float))
+
+    @staticmethod
+    def joined(parts: Sequence["Prisms"]) -> "Prisms":
+        if len(parts) < 2:
+            return parts[0] if parts else Prisms.of(())
+        bodies, rows = np.concatenate([part.bodies for part in parts]), list(map(len, parts))
+        bodies[:, packed.RING : packed.RING + 2] += _offsets((len(part.rings) for part in parts), rows)
+        bodies[:, packed.IGNORED :] += _offsets((len(part.ignored) for part in parts), rows)
+        return Prisms(
+            tuple(prism for part in parts for prism in part.each),
+            bodies,
+            np.concatenate([part.rings for part in parts]),
+            np.concatenate([part.ignored for part in parts]),
+        )
+
+
+class _Solid(Struct, frozen=True):
+    region: BaseGeometry
+    circle: tuple[float, float, float]
+    runs: Floats
+    edges: Floats
+    spines: Floats
+
+
+@lru_cache(maxsize=4096)
+def _solid(region: BaseGeometry, line_width: float) -> _Solid:
+    """The region grown by half a line's width, in the forms that the kernels read."""
+    grown = shapely.buffer(region, line_width / 2, quad_segs=2) if line_width else region
+    grown = shapely.orient_polygons(shapely.simplify(shapely.remove_repeated_points(grown), _SIMPLIFY))
+    shapely.prepare(grown)
+    rings = shapely.get_rings(shapely.get_parts(grown))
+    edges = _stacked([_edges(shapely.get_coordinates(ring)[:-1]) for ring in rings], 11)
+    if not len(edges):
+        return _Solid(grown, (FAR, FAR, 0.0), np.zeros((0, 5)), edges, np.zeros((0, 7)))
+    starts = np.arange(0, len(edges), _RUN)
+    return _Solid(
+        grown,
+        tuple(_circles(edges, starts[:1])[0]),
+        np.column_stack([_circles(edges, starts), starts, np.minimum(starts + _RUN, len(edges))]),
+        edges,
+        _spines(region, grown),
+    )
+
+
+def _edges(points: Floats) -> Floats:
+    following = np.roll(points, -1, axis=0)
+    ahead = (following - points) / np.hypot(*(following - points).T)[:, None]
+    behind = np.roll(ahead, 1, axis=0)
+    outwards = (ahead + behind)[:, ::-1] * (1, -1)
+    outwards *= NUDGE / np.maximum(np.hypot(*outwards.T), 1e-12)[:, None]
+    convex = behind[:, 0] * ahead[:, 1] > behind[:, 1] * ahead[:, 0]
+    return np.column_stack([points, following, points + outwards, -behind, ahead, convex])
+
+
+def _circles(edges: Floats, starts: Sequence[int] | np.ndarray) -> Floats:
+    """A bounding circle for each stretch of the edges."""
+    low = np.minimum.reduceat(np.minimum(edges[:, :2], edges[:, 2:4]), starts)
+    high = np.maximum.reduceat(np.maximum(edges[:, :2], edges[:, 2:4]), starts)
+    centres = np.repeat((low + high) / 2, np.diff([*starts, len(edges)]), axis=0)
+    reach = np.maximum(np.hypot(*(edges[:, :2] - centres).T), np.hypot(*(edges[:, 2:4] - centres).T))
+    return np.column_stack([(low + high) / 2, np.maximum.reduceat(reach, starts) + 2 * NUDGE])
+
+
+def _spines(region: BaseGeometry, grown: BaseGeometry) -> Floats:
+    """Long chords that lie wholly inside the blocker."""
+    points = shapely.get_coordinates(region)
+    if len(points) > 13:
+        core = shapely.buffer(shapely.simplify(region, 0.1), -0.2, join_style="mitre")
+        points = shapely.get_coordinates(shapely.simplify(region if core.is_empty else core, 0.4))
+    points = np.array(list(dict.fromkeys(map(tuple, points[:: len(points) // 16 + 1].tolist()))))
+    first, second = np.triu_indices(len(points), 1)
+    chords = np.column_stack([points[first], points[second]])
+    chords = chords[shapely.covers(grown, shapely.linestrings(chords.reshape(-1, 2, 2)))]
+    lengths = np.hypot(*(chords[:, 2:] - chords[:, :2]).T)
+    best = [i for i in np.argsort(-lengths, kind="stable")[:_MOST_SPINES] if lengths[i] > 1]
+    directions = (chords[best, 2:] - chords[best, :2]) / lengths[best, None]
+    return np.column_stack([chords[best], np.zeros(len(best)), directions])
+
+
+class Scene:
+    """Blockers prepared for lines of one width. `under` is an earlier scene that these are added to."""
+
+    def __init__(self, blockers: Iterable[Blocker], line_width: float, under: "Scene | None" = None) -> None:
+        added = tuple(blockers)
+        solids = [_solid(blocker.region, line_width) for blocker in added]
+        self.line_width = line_width
+        self.blockers: tuple[Blocker, ...] = (*under.blockers, *added) if under else added
+        self.regions: tuple[BaseGeometry, ...] = (
+            *(under.regions if under else ()),
+            *(s.region for s in solids),
+        )
+        """Each blocker, grown."""
+        before = under.arrays if under else tuple(np.zeros((0, columns)) for columns in (11, 5, 11, 7))
+        rows = []
+        run, spine = len(before[1]), len(before[3])
+        for blocker, solid in zip(added, solids, strict=True):
+            heights = max(-FAR, blocker.low - SKIN), min(FAR, blocker.high + SKIN)
+            group = _number(blocker.group) if blocker.group else 0
+            slices = run, run + len(solid.runs), spine, spine + len(solid.spines)
+            rows.append((*solid.circle, *heights, blocker.kind, group, *slices))
+            run, spine = slices[1], slices[3]
+        runs, spines = _stacked([s.runs for s in solids], 5), _stacked([s.spines for s in solids], 7)
+        runs[:, packed.EDGES :] += len(before[2]) + _offsets(
+            (len(s.edges) for s in solids), (len(s.runs) for s in solids)
+        )
+        owners = np.repeat(np.arange(len(solids)), [len(s.spines) for s in solids]) if solids else 0
+        spines[:, packed.OWNER] = len(before[0]) + owners
+        new = np.array(rows).reshape(-1, 11), runs, _stacked([s.edges for s in solids], 11), spines
+        self.arrays: tuple[Floats, ...] = tuple(map(np.concatenate, zip(before, new, strict=True)))
+        """The blockers, runs, edges and spines of a `Field`."""
+
+    @cached_property
+    def index(self) -> shapely.STRtree:
+        return shapely.STRtree(self.regions)

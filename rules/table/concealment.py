@@ -1,0 +1,47 @@
+"""What a model's own state and place do for it: Hidden, detection range, Lone Operative, area cover."""
+
+from collections.abc import Sequence
+
+from rules.board.terrain import WholeArea
+from rules.table.units import Model, Unit
+
+SMALL = ("Infantry", "Beast", "Swarm")
+"""Who hides in terrain and takes cover from it."""
+DETECTION = 15.0
+GONE_TO_GROUND = 3.0
+LONE_OPERATIVE = 12.0
+SHORTEST, LONGEST = 9.0, 30.0
+"""The limits on a detection or Lone Operative range (02.02.01)."""
+
+
+def hides_in(unit: Unit, model: Model, areas: Sequence[WholeArea]) -> bool:
+    """Whether the model is Hidden, given the areas that it is within (13.09)."""
+    return (
+        not (unit.fired or unit.activity.shot)
+        and any(area.category != "exposed" for area in areas)
+        and unit.model_is(model, *SMALL)
+    )
+
+
+def shelters_in(unit: Unit, model: Model, areas: Sequence[WholeArea]) -> bool:
+    """Whether those areas give it cover from every side (13.08)."""
+    return bool(areas) and unit.model_is(model, *SMALL)
+
+
+def detection_change(unit: Unit, *, looking: bool) -> int:
+    """What the unit's effects add to its own detection range, or to that of the models that it looks at."""
+    return sum(effect.value for effect in unit.effects_of("detection") if effect.against == looking)
+
+
+def detection_range(observer: Unit, target: Unit, *, gone_to_ground: bool = False) -> float:
+    inches = DETECTION + detection_change(observer, looking=True) + detection_change(target, looking=False)
+    return min(LONGEST, max(SHORTEST, inches - GONE_TO_GROUND * gone_to_ground))
+
+
+def lone_operative(unit: Unit) -> float | None:
+    """The range beyond which the unit cannot be seen, if every model has Lone Operative (24.24)."""
+    if not unit.all_have("Lone Operative"):
+        return None
+    values = (value for model in unit.living for value in unit.ability(model, "Lone Operative"))
+    inches = max(float(value) if value.isdigit() else LONE_OPERATIVE for value in values)
+    return min(LONGEST, max(SHORTEST, inches))

@@ -1,0 +1,49 @@
+"""Benefit of Cover (13.08), Stealth (24.33), Smokescreen (15.10) and Plunging Fire (22.05)."""
+
+from functools import lru_cache
+
+from geometry.distance import within
+from rules.table import blockers
+from rules.table.look import Look, crowd
+from rules.table.placement import LEVEL
+from rules.table.position import Position
+from rules.table.ranges import distances
+from rules.table.units import Model, Unit
+from rules.table.visibility import sees, unit_look
+
+PLUNGING_HEIGHT = 3.0
+TOWERING_RANGE = 12.0
+
+
+def cover(position: Position, shooter: Unit, target: Unit) -> tuple[bool, ...]:
+    """For each living model of the shooter, whether the target unit has cover against it."""
+    return _cover(unit_look(position, shooter, target))
+
+
+@lru_cache(maxsize=512)
+def _cover(seen: Look) -> tuple[bool, ...]:
+    return tuple((seen.in_the_open()[:, 0] < 0).tolist())
+
+
+def screened(position: Position, shooter: Unit, target: Unit, smoke: Unit) -> tuple[bool, ...]:
+    """For each living shooter, whether the smoke unit is the target or keeps it from being fully visible."""
+    if smoke.id == target.id:
+        return (True,) * len(shooter.living)
+    terrain = position.terrain
+    scenery = blockers.with_obstacles(terrain, [blockers.model_obstacle(smoke, m) for m in smoke.living])
+    seen = Look(scenery, crowd(terrain, (shooter,)), crowd(terrain, (target,)))
+    return tuple((~seen.fully_visible(blockers.HULL).all(axis=1)).tolist())
+
+
+def plunging_fire(position: Position, unit: Unit, model: Model, target: Unit) -> bool:
+    """Whether the model's ranged attacks on the target have their BS improved by 1."""
+    upstairs = model.elevation >= PLUNGING_HEIGHT - LEVEL
+    if not (upstairs or unit.model_is(model, "Towering")):
+        return False
+    if unit.has_keyword("Aircraft") or target.has_keyword("Aircraft"):
+        return False
+    return (
+        any(each.elevation <= LEVEL for each in target.living)
+        and (upstairs or within(float(distances([model], target.living).min()), TOWERING_RANGE))
+        and bool(sees(position, unit, target)[[each.id for each in unit.living].index(model.id)].any())
+    )

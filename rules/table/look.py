@@ -1,0 +1,267 @@
+"""What one crowd of models sees of another, all at once. Every sight and cover ruling is read from this."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from geometry.shapes import EPSILON, Floats
+from geometry.sight import queries
+from geometry.sight.kernels import Indices
+from geometry.sight.scene import Line, Prisms
+from rules.board.terrain import Terrain
+from rules.table import blockers
+from rules.table.blockers import BLOCKS, DENSE, GIVES_COVER, Obstacle, Scenery
+from rules.table.concealment import detection_range, hides_in, lone_operative, shelters_in
+from rules.table.position import Position
+from rules.table.ranges import distances
+from rules.table.units import Model, Unit
+
+Flags = NDArray[np.bool_]
+
+
+class Party(Struct, frozen=True):
+    """Some models of one unit, with what their places on the table mean for them."""
+
+    unit: Unit
+    models: tuple[Model, ...]
+    prisms: Prisms
+    hidden: tuple[bool, ...]
+    sheltered: tuple[bool, ...]
+    lone: float | None
+    stealth: bool
+
+
+@lru_cache(maxsize=2048)
+def party(terrain: Terrain, unit: Unit, models: tuple[Model, ...] | None = None) -> Party:
+    """The unit's living models, or the given ones, which may stand anywhere."""
+    models = unit.living if models is None else models
+    areas = blockers.areas_of(terrain, models)
+    return Party(
+        unit,
+        models,
+        blockers.prisms(unit, models, areas),
+        tuple(hides_in(unit, model, within) for model, within in zip(models, areas, strict=True)),
+        tuple(shelters_in(unit, model, within) for model, within in zip(models, areas, strict=True)),
+        lone_operative(unit),
+        unit.all_have("Stealth"),
+    )
+
+
+class Crowd:
+    """Several parties, with their models numbered in one run."""
+
+    def __init__(self, parties: Iterable[Party]) -> None:
+        self.parties = tuple(parties)
+        self.models = [model for each in self.parties for model in each.models]
+        self.starts = list(accumulate((len(each.models) for each in self.parties), initial=0))
+        self.slices = [slice(start, end) for start, end in pairwise(self.starts)]
+        self.party_of = np.repeat(np.arange(len(self.parties)), np.diff(self.starts))
+        self.prisms = Prisms.joined([each.prisms for each in self.parties])
+        self.hidden = np.array([flag for each in self.parties for flag in each.hidden], dtype=bool)
+        self.sheltered = np.array([flag for each in self.parties for flag in each.sheltered], dtype=bool)
+
+    def __len__(self) -> int:
+        return len(self.models)
+
+    def unit_of(self, model: int) -> Unit:
+        return self.parties[self.party_of[model]].unit
+
+
+@lru_cache(maxsize=256)
+def crowd(terrain: Terrain, units: tuple[Unit, ...]) -> Crowd:
+    return Crowd(party(terrain, unit) for unit in units)
+
+
+class Denial(Struct, frozen=True):
+    """Why one model does not see another."""
+
+    reason: str
+    rule: str
+    blocker: str | None = None
+    """The id of the area, feature, floor or model in the way."""
+    margin: float | None = None
+    """How far beyond the rule's range the observer is, where a range decides."""
+
+
+class Look:
+    """Rows are observers and columns are targets. Each answer is worked out when first asked for."""
+
+    def __init__(
+        self, scenery: Scenery, observers: Crowd, targets: Crowd, back: "Look | None" = None
+    ) -> None:
+        self.scenery, self.observers, self.targets, self._back = scenery, observers, targets, back
+
+    def reversed(self) -> "Look":
+        """The targets' look at the observers, which shares this one's lines."""
+        return Look(self.scenery, self.targets, self.observers, self)
+
+    @cached_property
+    def _prisms(self) -> Prisms:
+        return Prisms.joined([self.observers.prisms, self.targets.prisms])
+
+    def _pairs(self, which: Flags) -> Indices:
+        return np.argwhere(which) + np.array([0, len(self.observers)])
+
+    @cached_property
+    def _sights(self) -> tuple[Indices, Floats]:
+        if self._back:
+            found, ends = self._back._sights
+            return found.T, ends.transpose(1, 0, 2, 3)[:, :, ::-1]
+        shape = len(self.observers), len(self.targets)
+        pairs = self._pairs(np.ones(shape, dtype=bool))
+        found, ends = queries.sights(self.scenery.scene, self._prisms, pairs, BLOCKS, lines=True)
+        return found.reshape(shape), ends.reshape(*shape, 2, 3)
+
+    @cached_property
+    def clear(self) -> Flags:
+        """Whether a clear line joins the two, whatever the rules of range say."""
+        return np.equal(self._sights[0], queries.CLEAR)
+
+    @cached_property
+    def doubtful(self) -> Flags:
+        """No clear line was found, and none is ruled out."""
+        return np.equal(self._sights[0], queries.DOUBTFUL)
+
+    @property
+    def lines(self) -> Floats:
+        """Both ends of each clear line, the observer's first."""
+        return self._sights[1]
+
+    def line(self, row: int, column: int) -> Line | None:
+        return queries.line_of(self.lines[row, column].ravel()) if self.clear[row, column] else None
+
+    @cached_property
+    def distance(self) -> Floats:
+        return self._back.distance.T if self._back else distances(self.observers.models, self.targets.models)
+
+    @cached_property
+    def _unblocked(self) -> Flags:
+        return self.clear | self.doubtful
+
+    @cached_property
+    def beyond_lone(self) -> Floats:
+        """How far each observer is outside the target unit's Lone Operative range."""
+        over = np.zeros(self.clear.shape)
+        for target, columns in zip(self.targets.parties, self.targets.slices, strict=True):
+            if target.lone is not None and self._unblocked[:, columns].any():
+                apart = distances(self.observers.models, target.unit.living)
+                over[:, columns] = apart.min(axis=1, keepdims=True) - target.lone
+        return over
+
+    @cached_property
+    def _detection(self) -> tuple[Floats, Floats]:
+        """The range at which each observer detects each target, and how far outside it the observer is."""
+        limit, over = np.zeros(self.clear.shape), np.zeros(self.clear.shape)
+        asked = self._unblocked & self.targets.hidden
+        if not asked.any():
+            return limit, over
+        rows, columns = np.flatnonzero(asked.any(axis=1)), np.flatnonzero(asked.any(axis=0))
+        apart, shortened = np.zeros(asked.shape), np.zeros(asked.shape)
+        apart[np.ix_(rows, columns)] = distances(
+            [self.observers.models[i] for i in rows], [self.targets.models[j] for j in columns]
+        )
+        for i in set(self.observers.party_of[rows].tolist()):
+            for j in set(self.targets.party_of[columns].tolist()):
+                units = self.observers.parties[i].unit, self.targets.parties[j].unit
+                block = self.observers.slices[i], self.targets.slices[j]
+                limit[block] = detection_range(*units)
+                shortened[block] = detection_range(*units, gone_to_ground=True)
+        between = asked & (apart > shortened + EPSILON) & (apart <= limit + EPSILON)
+        limit[between] = np.where(self._in_full_view(between, DENSE), limit[between], shortened[between])
+        over[asked] = (apart - limit)[asked]
+        return limit, over
+
+    def _in_full_view(self, which: Flags, kinds: int) -> Flags:
+        pairs = self._pairs(which)
+        order = np.arange(len(pairs))
+        jobs = np.column_stack([pairs[:, 0], order, order + 1])
+        return queries.first_in_full_view(self.scenery.scene, self._prisms, jobs, pairs[:, 1], kinds) >= 0
+
+    def fully_visible(self, kinds: int) -> Flags:
+        """Whether blockers of these kinds hide no part of each target from each observer."""
+        shape = len(self.observers), len(self.targets)
+        return self._in_full_view(np.ones(shape, dtype=bool), kinds).reshape(shape)
+
+    @cached_property
+    def _in_range(self) -> Flags:
+        return (self._detection[1] <= EPSILON) & (self.beyond_lone <= EPSILON)
+
+    @cached_property
+    def visible(self) -> Flags:
+        return self.clear & self._in_range
+
+    @cached_property
+    def maybe_visible(self) -> Flags:
+        """What a planner counts as seen: the doubtful too."""
+        return self._unblocked & self._in_range
+
+    def in_the_open(self, asked: Flags | None = None) -> Indices:
+        """For each observer and target party, a model that denies the party cover, or -1 (13.08, 24.33).
+
+        Only the entries marked in `asked` are worked out.
+        """
+        targets = self.targets
+        found = np.full((len(self.observers), len(targets.parties)), -1, np.int64)
+        stealthy = np.array([each.stealth for each in targets.parties], dtype=bool)
+        unsheltered = np.flatnonzero(~targets.sheltered & ~stealthy[targets.party_of])
+        starts = np.searchsorted(unsheltered, targets.starts)
+        wanted = np.broadcast_to(np.diff(starts) > 0, found.shape)
+        rows, parties = np.nonzero(wanted if asked is None else wanted & asked)
+        jobs = np.column_stack([rows, starts[parties], starts[parties + 1]])
+        first = len(self.observers)
+        seen = queries.first_in_full_view(
+            self.scenery.scene, self._prisms, jobs, unsheltered + first, GIVES_COVER
+        )
+        found[rows, parties] = np.where(seen < 0, -1, seen - first)
+        return found
+
+    def by_party(self, flags: Flags) -> Flags:
+        """For each observer and target party, whether any of its models is marked."""
+        if not flags.size:
+            return np.zeros((len(self.observers), len(self.targets.parties)), dtype=bool)
+        found: Flags = np.logical_or.reduceat(flags, self.targets.starts[:-1], axis=1)
+        return found
+
+    def obstacles(self, which: Flags) -> Indices:
+        """For the marked pairs, the place in the scenery of what stands between them, or -1."""
+        found = np.full(which.shape, -1, np.int64)
+        found[which] = queries.blockers(self.scenery.scene, self._prisms, self._pairs(which), BLOCKS)
+        return found
+
+    def denial(self, row: int, column: int) -> Denial | None:
+        if self.visible[row, column]:
+            return None
+        if self.clear[row, column]:
+            return self.out_of_range(row, column)
+        which = np.zeros(self.clear.shape, dtype=bool)
+        which[row, column] = True
+        return blocked_by(self.scenery.obstacles, int(self.obstacles(which)[row, column]))
+
+    def out_of_range(self, row: int, column: int) -> Denial:
+        """The rule that denies a pair whose line is clear. Where two do, the one with more to spare."""
+        limit, over = (float(each[row, column]) for each in self._detection)
+        if (lone := float(self.beyond_lone[row, column])) > over:
+            inches = self.targets.parties[self.targets.party_of[column]].lone
+            return Denial(f'Lone Operative beyond {inches:g}"', "24.24", margin=lone)
+        if limit < detection_range(self.observers.unit_of(row), self.targets.unit_of(column)):
+            return Denial(f'Gone to Ground beyond {limit:g}"', "13.11.01", margin=over)
+        return Denial(f'Hidden beyond {limit:g}"', "13.09", margin=over)
+
+
+def blocked_by(obstacles: Sequence[Obstacle], index: int) -> Denial:
+    if index < 0:
+        return Denial("No clear line", "06.01")
+    return Denial(obstacles[index].reason, obstacles[index].rule, obstacles[index].id)
+
+
+def look(
+    position: Position, observers: Iterable[Unit], targets: Iterable[Unit], *, screens: bool = True
+) -> Look:
+    """Between whole units, which need not be in the position. Without `screens`, no model blocks."""
+    terrain = position.terrain
+    scenery = blockers.scenery(position) if screens else blockers.terrain_scenery(terrain)
+    return Look(scenery, crowd(terrain, tuple(observers)), crowd(terrain, tuple(targets)))
