@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from rules.board.pieces import Board, Pose, Status, Violation
+from rules.board.ruleset import Report
 from rules.board.stored import SIDES, InputError
 from rules.board.terrain import Terrain
 from rules.record.game_file import GAME_KEYS
@@ -64,6 +65,23 @@ class Warhammer40k:
 
     def refereed(self, position: Position) -> bool:
         return position.agenda is not None
+
+    # What only a command needs is imported when it is asked for, so that opening a game stays quick.
+
+    def measure(self, position: Position) -> Report:
+        from rules.table.measure import report
+
+        return report(position)
+
+    def odds(self, position: Position, attacker: str, target: str, fight: bool) -> Report:
+        from rules.analysis.odds.report import report
+
+        return report(position, attacker, target, fight)
+
+    def play(self, game: Any, seed: int) -> None:
+        from rules.analysis.computer.play import play_out
+
+        play_out(game, seed)
 
 
 def _layout_terrain(table: dict[str, Any]) -> Terrain:

@@ -13,22 +13,18 @@ from desktop.canvas.sketch import Sketch, tag_size
 from desktop.frame import theme
 from rules.board.pieces import Squad
 
-LONGEST = 16
+LONGEST = 19
 # What it costs to cover a pixel of another unit, of the label's own, and of another label.
 OTHERS, OWN, LABELS = 1.0, 0.3, 8.0
 
 
 @lru_cache(maxsize=1024)
 def short_name(name: str) -> str:
-    """Leaves out the leader and the wargear, then the least telling words, but keeps the unit's number."""
+    """Leaves out the leader and the wargear, but keeps the unit's number."""
     own = " ".join(name.split(" + ")[0].split())
     number = re.search(r" \d+$", own)
     words = re.split(r" (?:with|in|on|of the) ", own[: number.start()] if number else own)[0].split(" ")
     words = words[:-1] if words[1:] and words[-1] in ("Squad", "Team", "Mob") else words
-    while words[1:] and len(" ".join(words)) > LONGEST:
-        words.remove(
-            min(reversed(words), key=len) if words[2:] else words[0] if words[1][-1] == "s" else words[1]
-        )
     short = " ".join(words)
     return (short if len(short) <= LONGEST else short[: LONGEST - 1] + "…") + (number[0] if number else "")
 

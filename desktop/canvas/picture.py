@@ -43,7 +43,7 @@ def paint_board(
     painter.fillRect(frame, QColor(theme.BACKDROP))
     room = frame if bare else frame.adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN - LEGEND_ROW / 2)
     sketch = Sketch(painter, fitted(board.terrain.table, room, turned), frame)
-    paint_terrain(sketch, board.terrain)
+    paint_terrain(sketch, board.terrain, board.measuring)
     paint_objectives(sketch, board.terrain, board.control)
     for layer in ground:
         layer(sketch)
@@ -80,6 +80,6 @@ def paint_legend(sketch: Sketch, *legends: Legend) -> None:
             painter.fillRect(QRectF(x - 6, y - 10, total + 6, LEGEND_ROW), theme.colour(theme.BACKDROP, 0.85))
         for tint, text, width in items:
             with sketch.in_pixels() as painter:
-                painter.fillRect(QRectF(x, y - 5, 10, 10), QColor(tint))
+                painter.fillRect(QRectF(x, y - 5, 10, 10), QColor(tint or "transparent"))
             sketch.tag(QPointF(x + 2 + width / 2, y), text, theme.MUTED, None, bold=False)
             x += width

@@ -146,6 +146,13 @@ class Sketch:
         self.painter.setPen(self.pen(line, width, dashed))
         self.painter.drawPolyline(polygon_of(points))
 
+    def hairline(self, points: Iterable[Sequence[float]], line: Paint) -> None:
+        """One pixel wide, which Qt draws many times faster than any other width."""
+        pen = QPen(QColor(line), 1)
+        pen.setCosmetic(True)
+        self.painter.setPen(pen)
+        self.painter.drawPolyline(polygon_of(points))
+
     def dot(self, point: Sequence[float], fill: Paint, pixels: float = 3.0) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(QColor(fill))

@@ -32,8 +32,12 @@ _FEATURES = {
 }
 
 
-def paint_terrain(sketch: Sketch, terrain: Terrain) -> None:
+def paint_terrain(sketch: Sketch, terrain: Terrain, measuring: bool = True) -> None:
+    """Without `measuring`, there is no grid and no scale to give a range away."""
     _paint_mat(sketch, terrain)
+    if measuring:
+        _paint_grid(sketch, terrain)
+        _paint_edge_rulers(sketch, terrain)
     for area, path in zip(whole_areas(terrain), _area_paths(terrain), strict=True):
         fill, edge, _ = _area_style(area)
         sketch.draw(path, colour(fill, 0.88), edge, 1.0, dashed=area.category != "dense")
@@ -48,7 +52,6 @@ def paint_terrain(sketch: Sketch, terrain: Terrain) -> None:
         for floor in terrain.floors:
             spot = polygon(floor.outline).representative_point().coords[0]
             sketch.tag(spot, f'↑{floor.height:g}"', colour(theme.TEXT, 0.6), None, pixels=10, bold=False)
-    _paint_edge_rulers(sketch, terrain)
 
 
 def paint_objectives(sketch: Sketch, terrain: Terrain, control: Mapping[str, Side | None]) -> None:
@@ -110,12 +113,16 @@ def _paint_mat(sketch: Sketch, terrain: Terrain) -> None:
         if zone := terrain.zones.of(side):
             tint = theme.SIDE[side]
             sketch.draw(outline_path(zone), colour(tint, 0.085), colour(tint, 0.55), 1.2, dashed=True)
+    sketch.draw(mat, line="#4a5464", width=1.5)
+
+
+def _paint_grid(sketch: Sketch, terrain: Terrain) -> None:
+    width, depth = terrain.table
     step, grid = 1 if sketch.px < 1 / 34 else 6, colour("#ffffff", 0.045)
     for x in range(step, int(width), step):
-        sketch.line([(x, 0), (x, depth)], grid, 1)
+        sketch.hairline([(x, 0), (x, depth)], grid)
     for y in range(step, int(depth), step):
-        sketch.line([(0, y), (width, y)], grid, 1)
-    sketch.draw(mat, line="#4a5464", width=1.5)
+        sketch.hairline([(0, y), (width, y)], grid)
 
 
 def _paint_edge_rulers(sketch: Sketch, terrain: Terrain) -> None:
@@ -125,6 +132,6 @@ def _paint_edge_rulers(sketch: Sketch, terrain: Terrain) -> None:
         for inch in range(int(length) + 1):
             ends = [(inch, -out * sketch.px) for out in (1, 4 if inch % 6 else 7, 15)]
             start, end, number = (point[::-1] if axis else point for point in ends)
-            sketch.line([start, end], "#4a5464", 1)
+            sketch.hairline([start, end], "#4a5464")
             if inch % 6 == 0 and inch:
                 sketch.tag(number, str(inch), theme.MUTED, None, pixels=10, bold=False)

@@ -182,8 +182,9 @@ class Canvas(QGraphicsView):
         moving = [s for s in board.squads if settled.get(s.id) is not s and settled.get(s.id) != s]
         still = [squad for squad in board.squads if not any(squad is each for each in moving)]
         size = (view, self.viewport().size(), self.devicePixelRatioF())
-        mat = self._layer("mat", (size, board.terrain), None, lambda s: paint_terrain(s, board.terrain))
-        key = (size, board.terrain, self._ground_version, board.control, still)
+        ground = (size, board.terrain, board.measuring)
+        mat = self._layer("mat", ground, None, lambda s: paint_terrain(s, board.terrain, board.measuring))
+        key = (ground, self._ground_version, board.control, still)
         painter.drawPixmap(0, 0, self._layer("still", key, mat, lambda s: self._paint_still(s, still)))
         sketch = Sketch(painter, view, QRectF(self.viewport().rect()))
         paint_pieces(sketch, (piece for squad in moving for piece in squad.pieces))
