@@ -102,17 +102,25 @@ def sample_army(name: str, memory: Memory | None = None) -> Army:
     return read_army(assets.read(f"armies/{name}.txt"), memory)
 
 
-def matched(listed: Listed, key: str, faction: str, sizes: Measurements) -> Entry:
-    """The list's unit as this datasheet, or as a stand-in if there is no key. `faction` is as printed."""
-    return _entry(
-        listed, _draft(listed, headings().get(key), faction_id(faction)), faction_id(faction), sizes
-    )
+def rematched(army: Army, keys: dict[str, str], sizes: Measurements) -> Army:
+    """With each entry of these names as its datasheet, or as a stand-in where the key is empty."""
+    faction = faction_id(army.faction)
+
+    def again(entry: Entry) -> Entry:
+        if entry.name not in keys:
+            return entry
+        listed = entry.listed or Listed(entry.name, entry.unit.points, len(entry.unit.models))
+        made = _entry(listed, _draft(listed, headings().get(keys[entry.name]), faction), faction, sizes)
+        return replace(made, joins=entry.joins, suggestions=entry.suggestions)
+
+    return replace(army, entries=tuple(map(again, army.entries)))
 
 
 def new_entry(key: str, size: int, sizes: Measurements) -> Entry:
     """A datasheet's unit with its default wargear."""
     heading = headings()[key]
-    return matched(Listed(heading.name, size=size), key, heading.armies[0], sizes)
+    listed = Listed(heading.name, size=size)
+    return _entry(listed, _draft(listed, heading, heading.faction), heading.faction, sizes)
 
 
 def _check_count(models: int) -> None:
@@ -147,7 +155,8 @@ def _entry(listed: Listed, made: Draft, faction: str, sizes: Measurements) -> En
     hints = unit_hints(sheet, dict.fromkeys((*listed.enhancements, *extras)), faction)
     role = listed.role or (sheet.role if sheet else "bodyguard")
     part = Part(name, role, sheet.heading.key if sheet else "", points, stand_in=sheet is None, hints=hints)
-    unit = Unit("-", "attacker", models, name, points, (part,), "undeployed", None, sheet and sheet.capacity)
+    unit = Unit("-", "attacker", models, name, points, (part,), "undeployed")
+    unit = replace(unit, capacity=sheet.capacity) if sheet else unit
     problems = list(made.problems)
     unknown = [each for each in armoury.unknown if each not in extras]
     if sheet is None:

@@ -215,6 +215,12 @@ def datasheet(key: str) -> Datasheet:
     )
 
 
+def weapons_of(keys: Iterable[str]) -> list[Arms]:
+    """Every weapon of those of these datasheets that the data still has."""
+    found = {arms: None for key in keys if key in headings() for arms in datasheet(key).gear.values() if arms}
+    return sorted(found, key=lambda arms: (arms[0].melee, arms[0].name))
+
+
 def _with_melee(defaults: tuple[str, ...], gear: dict[str, Arms]) -> tuple[str, ...]:
     """A few compositions forget the melee weapon. The plainest on the datasheet stands for it."""
     melee = [key for key, arms in gear.items() if any(weapon.melee for weapon in arms)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from rules.catalogue.personal import read_own, write_own
 from rules.home import home
 from rules.table.units import Model, Unit
 
-SIZES = ("base", "height", "silhouette")
+SIZES: tuple[Literal["base", "height", "silhouette"], ...] = ("base", "height", "silhouette")
 
 
 class Measurement(Stored, frozen=True):
@@ -31,6 +32,10 @@ class Measurement(Stored, frozen=True):
 
 
 Measurements = dict[tuple[str, str], Measurement]
+
+
+def by_kit(measurements: Iterable[Measurement]) -> Measurements:
+    return {(each.datasheet, each.model): each for each in measurements}
 
 
 def kit_of(unit: Unit, model: Model) -> tuple[str, str]:
@@ -58,7 +63,7 @@ def _own_path() -> Path:
 
 
 def read_measurements(path: Path) -> Measurements:
-    return {(each.datasheet, each.model): each for each in read_own(path, "measurements", list[Measurement])}
+    return by_kit(read_own(path, "measurements", list[Measurement]))
 
 
 def write_measurements(sizes: Measurements, path: Path | None = None) -> None:

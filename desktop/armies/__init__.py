@@ -1,0 +1,1 @@
+"""Bringing armies in, editing their units, and the effects on them."""
