@@ -1,23 +1,12 @@
 """`warboard new`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, Output, naming, say
+from desktop.commands.common import AsJson, Output, say
 from rules.board.stored import SIDES, InputError
-
-if TYPE_CHECKING:
-    from rules.catalogue.armies import Army
-
-
-def army_in(path: Path) -> "Army":
-    from rules.catalogue.armies import read_army
-    from rules.record.reading import MEGABYTE, read_bytes
-
-    with naming(path):
-        return read_army(read_bytes(path, MEGABYTE))
 
 
 def command(
@@ -43,9 +32,10 @@ def command(
         raise InputError(f"a new game needs {' and '.join(name for name in given if given[name] is None)}")
     else:
         from rules.analysis.new_game import left_out, new_game
+        from rules.catalogue.armies import open_army
         from rules.catalogue.layouts import layout_terrain
 
-        terrain, armies = layout_terrain(layout), (army_in(attacker), army_in(defender))
+        terrain, armies = layout_terrain(layout), (open_army(attacker), open_army(defender))
         game = new_game(terrain, *armies)
         problems = [
             f"{side}: {text}" for side, army in zip(SIDES, armies, strict=True) for text in army.problems

@@ -60,7 +60,7 @@ class NewGameDialog(_LayoutDialog):
         self.ruleset.setToolTip(tip("The rules to play by"))
         for name in RULESETS:
             self.ruleset.addItem(ruleset_named(name).title, name)
-        self.armies = {side: ArmyPicker(window) for side in SIDES}
+        self.armies = {side: ArmyPicker(window, side) for side in SIDES}
         sides = []
         for side, picker in self.armies.items():
             heading = label(side, "heading")
@@ -97,7 +97,8 @@ class NewGameDialog(_LayoutDialog):
         self.check()
 
     def check(self) -> None:
-        self.go.setEnabled(self.ruleset.currentData() == "fantasy-5" or self.layouts.chosen is not None)
+        ready = self.layouts.chosen is not None and not any(picker.busy for picker in self.armies.values())
+        self.go.setEnabled(ready or self.ruleset.currentData() == "fantasy-5")
 
     def start(self) -> None:
         if self.ruleset.currentData() == "fantasy-5":

@@ -6,22 +6,22 @@ from rules.analysis.deployment.ground import is_legal
 from rules.analysis.plain_deployment import deploy_plainly
 from rules.board.stored import SIDES
 from rules.board.terrain import Terrain
-from rules.catalogue.armies import Army, army_units
+from rules.catalogue.army import Army
+from rules.catalogue.fielding import with_army
 from rules.catalogue.layouts import layout_terrain
 from rules.catalogue.missions import with_missions
 from rules.record.game import Game
 from rules.ruleset_40k import RULESET
-from rules.table.position import Player, Position
+from rules.table.position import Position
 
 
 def new_game(terrain: Terrain, attacker: Army | None, defender: Army | None) -> Game[Position]:
     """A side with no army starts empty."""
     armies = dict(zip(SIDES, (attacker, defender), strict=True))
-    players = [Player(a.name, a.faction, a.points_limit) if a else Player() for a in armies.values()]
-    units = tuple(unit for side, army in armies.items() if army for unit in army_units(army, side))
-    position = with_missions(Position(terrain, units, *players))
-    for side in SIDES:
-        position = deploy_plainly(position, side)
+    position = with_missions(Position(terrain))
+    for side, army in armies.items():
+        if army:
+            position = deploy_plainly(with_army(position, army, side), side)
     names = " vs ".join(army.faction or army.name for army in armies.values() if army)
     return Game(RULESET, position, " on ".join(filter(None, (names, terrain.source.name))))
 
