@@ -12,7 +12,6 @@ from desktop.frame.widgets import button, column, label, row, tip
 from desktop.terrain.picker import LayoutPicker
 from rules.analysis.new_game import game_on, left_out, on_layout
 from rules.board.stored import SIDES, Side
-from rules.games import RULESETS, ruleset_named
 from rules.record.game import Game
 from rules.record.node import Action
 from rules.table.position import Position
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from desktop.window import Window
 
 SAMPLES: dict[Side, str] = {"attacker": "space-marines", "defender": "necrons"}
+RULESETS = {"40k-11": "Warhammer 40,000 (11th edition)", "fantasy-5": "Fantasy Battle (5th edition)"}
 JOB = "layouts.game"
 
 
@@ -58,17 +58,17 @@ class NewGameDialog(_LayoutDialog):
         super().__init__(window, "New game", "Create", "Set the table and deploy both armies")
         self.ruleset = QComboBox()
         self.ruleset.setToolTip(tip("The rules to play by"))
-        for name in RULESETS:
-            self.ruleset.addItem(ruleset_named(name).title, name)
-        self.armies = {side: ArmyPicker(window, side) for side in SIDES}
+        for name, title in RULESETS.items():
+            self.ruleset.addItem(title, name)
+        self.armies = {side: ArmyPicker(window) for side in SIDES}
         sides = []
         for side, picker in self.armies.items():
             heading = label(side, "heading")
             heading.setStyleSheet(f"color: {theme.SIDE[side]}")
-            sides.append(column(heading, picker))
-            picker.choose_sample(SAMPLES[side])
+            sides.append(column(heading, picker, margin=6))
             picker.changed.connect(partial(self._follow_army, side))
-        self._sampled = set(SIDES)
+        self._unsampled = list(SIDES)
+        self._known: dict[Side, object] = {}
         scenario = label(
             "This ruleset opens with its sample scenario: two armies drawn up to shoot.", "muted"
         )
@@ -90,15 +90,19 @@ class NewGameDialog(_LayoutDialog):
     def _follow_army(self, side: Side) -> None:
         """A list that the player brings narrows the layouts to its disposition; the opening sample does not."""
         army, box = self.armies[side].army, self.layouts.dispositions[side]
-        if army and side not in self._sampled and army.disposition:
-            box.setCurrentIndex(max(0, box.findData(army.disposition)))
-        if army:
-            self._sampled.discard(side)
+        if army and self._known.setdefault(side, army) is not army:
+            self._known[side] = army
+            if army.disposition:
+                box.setCurrentIndex(max(0, box.findData(army.disposition)))
         self.check()
 
     def check(self) -> None:
         ready = self.layouts.chosen is not None and not any(picker.busy for picker in self.armies.values())
-        self.go.setEnabled(ready or self.ruleset.currentData() == "fantasy-5")
+        self.go.setEnabled((ready and not self._unsampled) or self.ruleset.currentData() == "fantasy-5")
+        # One job at a time, so that one process loads the data set and not three.
+        if ready and self._unsampled:
+            side = self._unsampled.pop(0)
+            self.check() if self.armies[side].army else self.armies[side].choose_sample(SAMPLES[side])
 
     def start(self) -> None:
         if self.ruleset.currentData() == "fantasy-5":

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QGridLayout,
@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from desktop.canvas.picture import paint_board
 from desktop.frame import theme
 from desktop.frame.widgets import button, column, label, row, scrolling, tip
+from desktop.frame.worker import Worker
 from desktop.terrain.layout_files import LAYOUTS, agreed, export_layout
 from desktop.terrain.notes import layout_notes
 from rules.board.pieces import Board
@@ -38,6 +39,11 @@ ID = Qt.ItemDataRole.UserRole
 
 def paint_layout(painter: QPainter, size: QSize, terrain: Terrain) -> None:
     paint_board(painter, QRectF(0, 0, size.width(), size.height()), Board(terrain, (), {}), bare=True)
+
+
+def _drop_jobs(worker: Worker, *_: object) -> None:
+    for key in ("layouts.gallery", "layouts.export"):
+        worker.cancel(key)
 
 
 class _Cards(QStyledItemDelegate):
@@ -126,6 +132,7 @@ class LayoutPicker(QWidget):
         else:
             self._list()
             window.worker.run("layouts.gallery", gallery, done=self._fill, failed=self._complain)
+        self.destroyed.connect(partial(_drop_jobs, window.worker))
 
     def _lay_out(self) -> None:
         for side, box in self.dispositions.items():
@@ -145,6 +152,10 @@ class LayoutPicker(QWidget):
         grid.addWidget(self.cards, 1, 0)
         grid.addWidget(details, 1, 1)
         grid.addWidget(self.problem, 2, 0, 1, 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.cards.doItemsLayout()
+        self.cards.scrollTo(self.cards.currentIndex(), QListWidget.ScrollHint.PositionAtCenter)
 
     @property
     def chosen(self) -> Source | None:
