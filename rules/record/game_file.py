@@ -57,22 +57,48 @@ def _add(game: Game[Any], node: Node, first: bool) -> None:
     game.position(node.id)
 
 
+class GameEncoder:
+    """One key a line, and one line for each item of a list, so that the file reads and compares well.
+
+    It remembers its work, so encoding a game again after one more action costs little.
+    """
+
+    def __init__(self) -> None:
+        self._start: tuple[object, dict[str, Any]] = (None, {})
+        self._lines: dict[int, tuple[Node, msgspec.Raw]] = {}
+
+    def encode(self, game: Game[Any]) -> bytes:
+        if self._start[0] is not game.start:
+            self._start = (game.start, game.ruleset.write(game.start))
+        nodes = [game.nodes[node] for node in game.walk()]
+        self._lines = {node.id: self._line(node) for node in nodes}
+        history = [] if nodes == [Node(ROOT)] else [line for _, line in self._lines.values()]
+        first = {"format": FORMAT, "ruleset": game.ruleset.id, "title": game.title, "seed": game.seed}
+        last = {"pins": game.pins, "history": history}
+        return lined_json(_given(first) | self._start[1] | _given(last))
+
+    def _line(self, node: Node) -> tuple[Node, msgspec.Raw]:
+        known = self._lines.get(node.id)
+        return known if known and known[0] is node else (node, msgspec.Raw(msgspec.json.encode(node)))
+
+
+def _given(keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value}
+
+
 def encode_game(game: Game[Any]) -> bytes:
-    """One key a line, and one line for each item of a list, so that the file reads and compares well."""
-    history = tuple(game.nodes[node] for node in game.walk())
-    header = _Header(
-        game.ruleset.id, game.title, game.seed, game.pins, () if history == (Node(ROOT),) else history
-    )
-    own = {key: getattr(header, key) for key in _Header.__struct_fields__ if getattr(header, key)}
-    last: dict[str, Any] = {key: own.pop(key) for key in ("pins", "history") if key in own}
-    return lined_json({"format": FORMAT, **own, **game.ruleset.write(game.start), **last})
+    return GameEncoder().encode(game)
 
 
 def lined_json(keys: dict[str, Any]) -> bytes:
     encode = msgspec.json.encode
     lines = []
     for key, value in keys.items():
-        if isinstance(value, list | tuple) and value and isinstance(value[0], dict | msgspec.Struct):
+        if (
+            isinstance(value, list | tuple)
+            and value
+            and isinstance(value[0], dict | msgspec.Struct | msgspec.Raw)
+        ):
             lines.append(b"%s: [\n  %s\n ]" % (encode(key), b",\n  ".join(map(encode, value))))
         else:
             lines.append(b"%s: %s" % (encode(key), encode(value)))

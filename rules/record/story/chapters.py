@@ -26,7 +26,7 @@ class Chapter(Struct, frozen=True):
 
 
 def status_at(game: Game[Any], node: int) -> Status:
-    return game.ruleset.board(game.position(node)).status
+    return game.ruleset.status(game.position(node))
 
 
 def when(game: Game[Any], node: int) -> tuple[int, Side | None, str]:
@@ -43,6 +43,19 @@ def phases(game: Game[Any], line: Sequence[int]) -> list[Chapter]:
 def turns(game: Game[Any], line: Sequence[int]) -> list[Chapter]:
     grouped = groupby(line, lambda node: when(game, node)[:2])
     return [Chapter(*key, "", tuple(nodes)) for key, nodes in grouped]
+
+
+def deeds(game: Game[Any], nodes: Sequence[int]) -> list[tuple[int, ...]]:
+    """Runs of nodes that tell one thing, such as all the rolls of one unit's shooting. A note ends a run."""
+    runs: list[tuple[int, ...]] = []
+    for node in nodes:
+        action, last = game.nodes[node].action, game.nodes[runs[-1][-1]] if runs else None
+        same = last and action.unit and (last.action.kind, last.action.unit) == (action.kind, action.unit)
+        if same and last and not (last.note or last.marks):
+            runs[-1] += (node,)
+        else:
+            runs.append((node,))
+    return runs
 
 
 def chapter_of(chapters: Sequence[Chapter], node: int) -> Chapter:

@@ -89,10 +89,13 @@ def headline(action: Action) -> str:
     return action.text + (" (overridden)" if action.override else "")
 
 
-def details(game: Game[Any], node: int) -> str:
-    """The dice and the outcome of a node's action."""
-    rolls = (roll_text(roll) for roll in game.nodes[node].action.rolls if roll.faces)
-    return "; ".join((*rolls, *outcome(board_before(game, node), board_at(game, node))))
+def details(action: Action, before: Board, after: Board) -> str:
+    """The dice and the outcome of an action."""
+    return "; ".join((*(roll_text(roll) for roll in action.rolls if roll.faces), *outcome(before, after)))
+
+
+def details_at(game: Game[Any], node: int) -> str:
+    return details(game.nodes[node].action, board_before(game, node), board_at(game, node))
 
 
 def score_line(board: Board) -> str:
@@ -131,7 +134,7 @@ def report(game: Game[Any]) -> Report:
 
 
 def _told(game: Game[Any], node: int) -> list[str]:
-    at, more = game.nodes[node], details(game, node)
+    at, more = game.nodes[node], details_at(game, node)
     return [
         f"    {headline(at.action)}" + (f" [{more}]" if more else ""),
         *(f"      > {row}" for row in at.note.splitlines()),

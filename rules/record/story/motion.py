@@ -14,7 +14,7 @@ from geometry.shapes import Footprint, Point
 from rules.board.marks import Ink, Mark
 from rules.board.pieces import Board, Piece, Squad
 from rules.record.game import Game
-from rules.record.node import Action, Roll
+from rules.record.node import Action, Path, Roll
 from rules.record.story.log import board_at, board_before
 
 STRIKES: dict[str, Ink] = {"shoot": "red", "charge": "yellow", "fight": "white"}
@@ -102,8 +102,19 @@ class Motion:
         self._arrived = not now.keys() <= self._was.keys()
 
     @classmethod
-    def of(cls, game: Game[Any], node: int) -> "Motion":
-        return cls(board_before(game, node), board_at(game, node), game.nodes[node].action)
+    def of(cls, game: Game[Any], *nodes: int) -> "Motion":
+        """One node's action, or several successive ones as one."""
+        actions = [game.nodes[node].action for node in nodes]
+        paths: dict[str, Path] = {}
+        for action in actions:
+            paths |= {model: paths.get(model, ()) + path for model, path in action.paths.items()}
+        joined = replace(
+            actions[0],
+            paths=paths,
+            targets=tuple(target for action in actions for target in action.targets),
+            rolls=tuple(roll for action in actions for roll in action.rolls),
+        )
+        return cls(board_before(game, nodes[0]), board_at(game, nodes[-1]), joined)
 
     @property
     def shows(self) -> bool:

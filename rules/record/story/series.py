@@ -6,12 +6,14 @@ from typing import Any
 from msgspec import Struct
 
 from rules.board.pieces import Board
+from rules.board.score import ScoreLine, score_table
 from rules.board.stored import SIDES, BySide
 from rules.record.game import Game
-from rules.record.story.chapters import phases
+from rules.record.story.chapters import phases, status_at, turns
 from rules.record.story.log import board_at, objectives_held
 
 MEASURES = ("Victory points", "Objectives held", "Points alive")
+MOST_ROUNDS = 12
 
 
 class Sample(Struct, frozen=True):
@@ -33,6 +35,21 @@ def measures(board: Board) -> tuple[BySide, ...]:
         BySide(*(objectives_held(board, side) for side in SIDES)),
         BySide(*(points_alive(board, side) for side in SIDES)),
     )
+
+
+def score_sheet(game: Game[Any], line: Sequence[int]) -> list[tuple[str, ...]]:
+    """Rows of text. Where the ruleset knows no round for any points, they go by when they were entered."""
+    board = board_at(game, line[-1])
+    lines, had = list(board.score), BySide()
+    if not any(each.round for each in lines):
+        lines = []
+        for turn in turns(game, line):
+            vp = status_at(game, turn.nodes[-1]).vp
+            gains = ((side, vp.of(side) - had.of(side)) for side in SIDES)
+            lines += [ScoreLine(side, turn.round, "Scored", "", gain) for side, gain in gains if gain]
+            had = vp
+    rounds = min(MOST_ROUNDS, max(5, board.status.round))
+    return score_table(lines, board.names, rounds) if lines else []
 
 
 def series(game: Game[Any], line: Sequence[int]) -> list[Sample]:

@@ -4,7 +4,7 @@ from rules.board.pieces import Pose
 from rules.board.stored import BySide
 from rules.record.node import ROOT, Action, Roll
 from rules.record.story.chapters import phases, turns
-from rules.record.story.log import details, missed, report
+from rules.record.story.log import details_at, missed, report
 from rules.record.story.motion import Motion, picture
 from rules.record.story.series import series
 from rules.record.variations import pruned, variation_start, variations
@@ -24,8 +24,8 @@ def test_a_line_falls_into_phases_and_turns():
 
 def test_the_log_tells_dice_losses_and_points():
     played = short_game()
-    assert details(played, 4) == "Hit 3+: 3 of 5; Reds: 1 model lost"
-    assert details(played, 5) == "Attacker +5 VP"
+    assert details_at(played, 4) == "Hit 3+: 3 of 5; Reds: 1 model lost"
+    assert details_at(played, 5) == "Attacker +5 VP"
 
 
 def test_the_low_dice_miss_and_a_charge_fails_as_one():

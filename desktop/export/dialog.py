@@ -1,0 +1,149 @@
+"""Choosing what to share, and in what form."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QTreeWidget, QTreeWidgetItem
+
+from desktop.export.on_show import painting_of
+from desktop.export.sharing import check_suffix, export_saved
+from desktop.export.still import picture_size, save_still
+from desktop.frame.widgets import button, label, row, tip
+from rules.board.stored import InputError
+from rules.record.game_file import encode_game
+from rules.record.node import ROOT
+from rules.record.story.chapters import chapter_of, turns
+from rules.record.variations import annotated, pruned, variations
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+FORMS = {
+    ".html": ("Web replay", "One file that replays the game in any browser, offline and on a phone."),
+    ".gif": ("Animated GIF", "The line on show, under 10 MB: small enough for a chat."),
+    ".pdf": ("Battle report", "The result, and then a page for each turn."),
+    ".png": ("Picture", "The table as it is on show, with its overlays."),
+    ".svg": ("Vector picture", "The table as it is on show, sharp at any size."),
+    ".warboard": ("Warboard game", "A copy for another Warboard, with only what you tick."),
+}
+STILLS = (".png", ".svg")
+_TICKED, _NODE = Qt.CheckState.Checked, Qt.ItemDataRole.UserRole
+
+
+class ExportDialog(QDialog):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, session = window, window.session
+        self._game, self._line, self._node = session.game.copy(), session.line(), session.node
+        self.setWindowTitle("Export")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.form, self.span, self._about = QComboBox(), QComboBox(), label(role="muted")
+        self.form.setToolTip("The kind of file to write")
+        for suffix, (name, _) in FORMS.items():
+            self.form.addItem(f"{name} ({suffix})", suffix)
+        self.span.setToolTip("How much of the game to animate")
+        self._spans = [tuple(self._line)]
+        self.span.addItem("The whole game")
+        for turn in (found := turns(self._game, self._line)):
+            now = " (on show)" if turn is chapter_of(found, self._node) else ""
+            self._spans.append(turn.nodes)
+            self.span.addItem(turn.title(session.board.names)[:60] + now)
+        self.lines = _ticks("Untick the variations to keep to yourself")
+        self.notes = _ticks("Untick the notes and drawings to keep to yourself")
+        self._list_choices()
+        self._layout = QFormLayout(self)
+        for name, field in (
+            ("Form", self.form), ("", self._about), ("Play", self.span), ("Variations", self.lines),
+            ("Notes", self.notes),
+        ):  # fmt: skip
+            self._layout.addRow(name, field)
+        go = button("Export…", "Choose a file name, and write it", self._ask_name, primary=True)
+        go.setDefault(True)
+        self._layout.addRow(row(button("Cancel", "Close without exporting", self.reject), go))
+        self.form.currentIndexChanged.connect(self._show_fields)
+        usual = window.settings.value("export", ".html") if self._line[1:] else ".png"
+        self.form.setCurrentIndex(max(0, self.form.findData(usual)))
+        self.setMinimumWidth(520)
+        self._show_fields()
+
+    def _list_choices(self) -> None:
+        items = {ROOT: _tick(self.lines, "All variations")}
+        for variation in variations(self._game):
+            # A variation needs the line that it leaves, so they are listed side by side, not nested.
+            items[variation.node] = _tick(items[ROOT], variation.name, variation.node)
+        every = _tick(self.notes, "All notes and drawings")
+        for node in map(self._game.nodes.__getitem__, annotated(self._game)):
+            _tick(every, node.note or f"A drawing at: {node.action.text}", node.id)
+        for tree in (self.lines, self.notes):
+            tree.expandAll()
+
+    def _show_fields(self) -> None:
+        suffix = self.form.currentData()
+        self._about.setText(FORMS[suffix][1])
+        self._layout.setRowVisible(self.span, suffix == ".gif")
+        self._layout.setRowVisible(self.lines, suffix not in (*STILLS, ".gif") and bool(_items(self.lines)))
+        self._layout.setRowVisible(self.notes, suffix not in STILLS and bool(_items(self.notes)))
+        self.adjustSize()
+
+    def _ask_name(self) -> None:
+        suffix, files = self.form.currentData(), self._window.files
+        name = files.name + (" (shared)" if suffix == ".warboard" else "") + suffix
+        if path := files.ask_to_write("Export", f"{FORMS[suffix][0]} (*{suffix})", name):
+            self._window.settings.setValue("export", suffix)
+            self.accept()
+            try:
+                self._write(path)
+            except InputError as error:
+                self._window.complain(str(error))
+
+    def _write(self, path: Path) -> None:
+        window, suffix = self._window, check_suffix(path)
+        if suffix in STILLS:
+            save_still(path, painting_of(window.canvas), picture_size(window.session.board.terrain.table))
+            _written(window, path)
+            return
+        if window.session.path and path.resolve() == window.session.path.resolve():
+            raise InputError(f"{path}: this is the open game's own file; give the copy another name")
+        ends = [self._line[-1]] if suffix == ".gif" else _ticked(self.lines)
+        lines = {node for end in ends for node in self._game.ancestors(end)}
+        saved = encode_game(pruned(self._game, lines, _ticked(self.notes)))
+        window.worker.run(
+            f"export {path}", export_saved, saved, path, self._spans[self.span.currentIndex()],
+            done=partial(_written, window), label=f"Exporting {path.name}", progress=True,
+        )  # fmt: skip
+
+
+def _written(window: "Window", path: Path) -> None:
+    url = QUrl.fromLocalFile(str(path.parent if path.suffix == ".warboard" else path))
+    window.tell(
+        f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB).", ("Show", lambda: QDesktopServices.openUrl(url))
+    )
+
+
+def _ticks(tooltip: str) -> QTreeWidget:
+    tree = QTreeWidget()
+    tree.setHeaderHidden(True)
+    tree.setToolTip(tooltip)
+    tree.setFixedHeight(150)
+    return tree
+
+
+def _tick(parent: QTreeWidget | QTreeWidgetItem, text: str, node: int | None = None) -> QTreeWidgetItem:
+    item = QTreeWidgetItem(parent, [" ".join(text.split())])
+    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsAutoTristate)
+    item.setCheckState(0, _TICKED)
+    item.setData(0, _NODE, node)
+    item.setToolTip(0, tip(text))
+    return item
+
+
+def _items(tree: QTreeWidget) -> list[QTreeWidgetItem]:
+    every = tree.topLevelItem(0)
+    return [item for index in range(every.childCount()) if (item := every.child(index))] if every else []
+
+
+def _ticked(tree: QTreeWidget) -> list[int]:
+    return [item.data(0, _NODE) for item in _items(tree) if item.checkState(0) == _TICKED]

@@ -1,0 +1,227 @@
+"""One HTML file that replays a game offline. Its script and style are in assets/replay/."""
+
+import html
+from collections.abc import Callable, Iterable, Iterator
+from string import Template
+from typing import Any
+
+import msgspec
+import shapely
+from PySide6.QtCore import QBuffer, QIODevice, QRectF
+from PySide6.QtGui import QPainter, QTransform
+from PySide6.QtSvg import QSvgGenerator
+
+import assets
+from desktop.canvas.labels import short_name
+from desktop.canvas.sketch import Sketch, inches
+from desktop.canvas.terrain import paint_terrain
+from desktop.export.still import need_fonts
+from desktop.frame import theme
+from geometry.shapes import corners
+from rules.board.marks import Mark
+from rules.board.measuring import End, tape
+from rules.board.pieces import Board, Piece
+from rules.board.stored import SIDES
+from rules.board.terrain import Terrain, whole_areas
+from rules.record.game import Game
+from rules.record.node import ROOT
+from rules.record.story import log
+from rules.record.story.chapters import Chapter, phases, when
+from rules.record.story.motion import GHOST, Motion, picture
+from rules.record.story.series import MEASURES, measures, score_sheet
+from rules.record.variations import variations
+
+PIXELS_PER_INCH = 15
+EDGE = 1.7
+"""Room for the inch rulers."""
+COLOURS = {
+    "window": theme.BACKDROP,
+    "panel": theme.PANEL,
+    "raised": theme.RAISED,
+    "border": theme.LINE,
+    "text": theme.TEXT,
+    "muted": theme.MUTED,
+    "accent": theme.ACCENT,
+    **{str(ink): tint for ink, tint in theme.INK.items()},
+}
+
+
+def web_page(game: Game[Any], progress: Callable[[float], object]) -> bytes:
+    terrain = game.start.terrain
+    # With no "<" left in it, nothing that a player wrote can close the script element.
+    data = msgspec.json.encode(_Telling(game).told(progress)).decode().replace("<", "\\u003c")
+    page, style, *scripts = (
+        assets.read(f"replay/{name}").decode() for name in ("page.html", "style.css", "table.js", "replay.js")
+    )
+    filled = Template(page).substitute(
+        title=html.escape(log.title_of(game)),
+        colours=" ".join(f"--{name}: {tint};" for name, tint in COLOURS.items()),
+        style=style,
+        view=f"{-EDGE} {-EDGE} {terrain.table[0] + EDGE + 0.6} {terrain.table[1] + EDGE + 0.3}",
+        terrain=_terrain_svg(terrain),
+        game=data,
+        script="\n".join(scripts),
+    )
+    return filled.encode()
+
+
+def _terrain_svg(terrain: Terrain) -> str:
+    """The battlefield as the window paints it."""
+    need_fonts()
+    buffer, generator = QBuffer(), QSvgGenerator()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    generator.setOutputDevice(buffer)
+    with QPainter(generator) as painter:
+        view = QTransform.fromScale(PIXELS_PER_INCH, PIXELS_PER_INCH)
+        paint_terrain(Sketch(painter, view, QRectF()), terrain)
+    drawing = bytes(buffer.data().data()).decode().partition("</defs>")[2].rpartition("</svg>")[0]
+    return f'<g transform="scale({1 / PIXELS_PER_INCH})">{" ".join(drawing.split())}</g>'
+
+
+def _spots(points: Iterable[Any]) -> list[tuple[float, float]]:
+    return [(round(float(point[0]), 2), round(float(point[1]), 2)) for point in points]
+
+
+def _rings(region: shapely.Geometry) -> list[list[tuple[float, float]]]:
+    parts = shapely.get_parts(shapely.simplify(region, 0.02))
+    return [_spots(shapely.get_coordinates(ring)) for ring in shapely.get_exterior_ring(parts)]
+
+
+def _objectives(terrain: Terrain) -> dict[str, Any]:
+    regions = {area.id: area.region.buffer(0.03) for area in whole_areas(terrain) if area.objective}
+    regions |= {marker.id: marker.footprint.grown(3) for marker in terrain.markers}
+    return {name: (_rings(region), *_spots(region.centroid.coords)) for name, region in regions.items()}
+
+
+def _drawn(board: Board, marks: Iterable[Mark]) -> Iterator[Mark]:
+    """The marks in terms of points alone: those that follow models are measured here."""
+    for mark in marks:
+        pieces = {piece.id: piece for piece in board.pieces() if piece.id in mark.pieces}
+        if mark.kind == "range" and pieces:
+            reach = shapely.union_all([piece.base.grown(mark.radius) for piece in pieces.values()])
+            yield from (Mark("line", tuple(ring), mark.ink) for ring in _rings(reach))
+        elif mark.kind == "ruler" and all(name in pieces for name in mark.pieces if name):
+            names = (*mark.pieces, "", "")
+            measured = tape(
+                End(mark.points[0], pieces.get(names[0])), End(mark.points[1], pieces.get(names[1]))
+            )
+            ends = tuple(_spots((measured.start, measured.end)))
+            yield Mark("ruler", ends, mark.ink, inches(measured.length, 2))
+        elif mark.kind not in ("range", "ruler", "sight"):
+            yield Mark(mark.kind, tuple(_spots(mark.points)), mark.ink, mark.text, mark.radius)
+
+
+class _Telling:
+    """The game as the page's script reads it. Each node holds only what differs from its parent."""
+
+    def __init__(self, game: Game[Any]) -> None:
+        self._game = game
+        self._objectives = _objectives(game.start.terrain)
+        self._pieces: dict[tuple[object, ...], int] = {}
+        self._looks: list[dict[str, Any]] = []
+        self._units: dict[tuple[str, str], int] = {}
+        self._chapters: dict[tuple[Any, ...], int] = {}
+
+    def told(self, progress: Callable[[float], object]) -> dict[str, Any]:
+        game, nodes = self._game, {}
+        order = {node: index for index, node in enumerate(game.walk())}
+        for node, index in order.items():
+            progress(0.6 * index / len(order))
+            parent = game.nodes[node].parent
+            nodes[node] = self._node(node) | {"parent": -1 if parent is None else order[parent]}
+        tops = [ROOT, *(variation.node for variation in variations(game))]
+        for index, top in enumerate(tops):
+            progress(0.6 + 0.4 * index / len(tops))
+            line = game.line(top)
+            nodes[line[-1]]["sheet"] = score_sheet(game, line)
+            for phase in phases(game, line):
+                if "picture" not in nodes[phase.nodes[-1]]:
+                    nodes[phase.nodes[-1]]["picture"] = self._picture(phase)
+        names = log.board_at(game, game.end).names
+        chapters = (Chapter(*key, nodes=()) for key in self._chapters)
+        return {
+            "title": log.title_of(game),
+            "credit": game.start.terrain.source.credit,
+            "names": names,
+            "table": game.start.terrain.table,
+            "objectives": list(self._objectives.values()),
+            "measures": MEASURES,
+            "ghost": GHOST,
+            "units": [short_name(name) for _, name in self._units],
+            "pieces": self._looks,
+            "chapters": [msgspec.structs.asdict(each) | {"title": each.title(names)} for each in chapters],
+            "nodes": list(nodes.values()),
+        }
+
+    def _node(self, node: int) -> dict[str, Any]:
+        at, motion = self._game.nodes[node], Motion.of(self._game, node)
+        before, after = motion.before, motion.after
+        was, now = {} if node == ROOT else self._poses(before), self._poses(after)
+        moved = (piece for piece in after.pieces() if len(motion.routes.get(piece.id, ())) > 2)
+        told = {
+            "name": at.name,
+            "note": at.note,
+            "conflicts": at.conflicts,
+            "details": log.details(at.action, before, after),
+            "outcome": "; ".join(log.outcome(before, after)),
+            "rolls": [(log.roll_heading(roll), roll.faces, log.missed(roll)) for roll in motion.rolls],
+            "arrows": list(_drawn(after, motion.arrows)),
+            "marks": list(_drawn(after, (*at.action.marks, *at.marks))),
+            "bends": [(self._index(after, piece), _spots(motion.routes[piece.id][1:-1])) for piece in moved],
+            "changes": [(piece, now.get(piece)) for piece in was | now if was.get(piece) != now.get(piece)],
+        }
+        old = {} if node == ROOT else self._standing(before)
+        return {
+            "text": log.headline(at.action),
+            "seconds": motion.seconds,
+            "chapter": self._chapters.setdefault(when(self._game, node), len(self._chapters)),
+            **{key: value for key, value in told.items() if value},
+            **{key: value for key, value in self._standing(after).items() if value != old.get(key)},
+        }
+
+    def _standing(self, board: Board) -> dict[str, Any]:
+        """What a node takes over from its parent unless it says otherwise."""
+        cp = board.status.cp
+        return {
+            "status": {
+                "measures": [[value.of(side) for side in SIDES] for value in measures(board)],
+                "cp": cp and [cp.of(side) for side in SIDES],
+                "finished": board.status.finished,
+            },
+            "control": [board.control.get(name) for name in self._objectives],
+            "pins": list(_drawn(board, (*board.marks, *self._game.pins))),
+        }
+
+    def _picture(self, phase: Chapter) -> dict[str, Any]:
+        frame = picture(self._game, phase.nodes)
+        marks = (*frame.marks, *self._game.nodes[phase.nodes[-1]].marks)
+        faded = [(self._index(frame.board, piece), _pose(piece)) for piece in frame.faded]
+        return {"marks": list(_drawn(frame.board, marks)), "faded": faded}
+
+    def _poses(self, board: Board) -> dict[int, tuple[float, ...]]:
+        return {self._index(board, piece): _pose(piece) for piece in board.pieces()}
+
+    def _index(self, board: Board, piece: Piece) -> int:
+        """A piece whose looks have been edited is a new one to the page."""
+        shape = piece.base.shape
+        key = (piece.id, piece.unit, piece.side, piece.name, shape, piece.leader, piece.wounds)
+        if key not in self._pieces:
+            squad = board.squad(piece.unit)
+            self._pieces[key] = len(self._looks)
+            self._looks.append(
+                {
+                    "unit": self._units.setdefault(
+                        (piece.unit, squad.name if squad else ""), len(self._units)
+                    ),
+                    "length": round(shape.length, 2),
+                    "width": round(shape.width, 2),
+                    "outline": None if shape.kind in ("round", "oval") else _spots(corners(shape)),
+                    **{name: getattr(piece, name) for name in ("side", "name", "leader", "wounds")},
+                }
+            )
+        return self._pieces[key]
+
+
+def _pose(piece: Piece) -> tuple[float, ...]:
+    x, y = piece.base.at
+    return round(x, 2), round(y, 2), round(piece.base.facing), piece.elevation, piece.wounds_lost

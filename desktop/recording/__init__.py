@@ -1,0 +1,1 @@
+"""Recording a game that is played on a real table."""

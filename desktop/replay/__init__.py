@@ -1,0 +1,1 @@
+"""Walking through a game: the timeline, playback, the story, notes and drawings."""
