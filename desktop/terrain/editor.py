@@ -59,7 +59,8 @@ class TerrainEditor(QMainWindow):
         self.form = Properties(self.draft)
         self.pieces = QListWidget()
         self._pieces: dict[str, Terrain] = {}
-        self._fade = QSlider(Qt.Orientation.Horizontal, minimum=0, maximum=100, value=60)
+        self._fade = QSlider(Qt.Orientation.Horizontal)
+        self._fade.setValue(round(100 * self.tracing.opacity))
         toolbar = self.addToolBar("Tools")
         toolbar.setMovable(False)
         toolbar.setIconSize(QSize(18, 18))
@@ -118,16 +119,19 @@ class TerrainEditor(QMainWindow):
             return self.tracing.image is not None
 
         return [
-            Entry("clear", "Clear the Table", "File", self._clear, "Start from a bare table", ("Ctrl+N",), order=1),
+            Entry("clear", "Clear the Table", "File", self._clear, "Start from a bare table", ("Ctrl+N",),
+                  order=1),
             Entry("save", "Save as My Layout…", "File", self._save, "Keep this terrain for other games",
                   ("Ctrl+S",), order=2),
             Entry("export", "Export…", "File", self._export, "Write this terrain to a file", order=3),
-            Entry("trace", "Trace a Picture…", "File", self._trace, "Lay an event's map over the table", order=10),
-            Entry("scale", "Scale the Picture", "File", self._scale, ScaleTool.hint, order=11, enabled=pictured),
+            Entry("trace", "Trace a Picture…", "File", self._trace, "Lay an event's map over the table",
+                  order=10),
+            Entry("scale", "Scale the Picture", "File", self._scale, ScaleTool.hint, order=11,
+                  enabled=pictured),
             Entry("untrace", "Remove the Picture", "File", self._untrace, "Take the picture away", order=12,
                   enabled=pictured),
-            Entry("use", "Use This Terrain", "File", self._finish, "Close the editor and play on this terrain",
-                  ("Ctrl+Return",), order=20),
+            Entry("use", "Use This Terrain", "File", self._finish,
+                  "Close the editor and play on this terrain", ("Ctrl+Return",), order=20),
             Entry("close", "Close", "File", self.close, "Leave the editor", ("Ctrl+W",), order=21),
         ]  # fmt: skip
 
@@ -142,35 +146,42 @@ class TerrainEditor(QMainWindow):
                   "history", enabled=lambda: session.can_undo),
             Entry("redo", "Redo", "Edit", session.redo, "Make the change again", ("Ctrl+Shift+Z", "Ctrl+Y"),
                   "redo", 2, "history", enabled=lambda: session.can_redo),
-            Entry("mirror", "Mirror", "Edit", lambda: self.tool.mirror(), "Turn it over, left to right", ("H",),
+            Entry("mirror", "Mirror", "Edit", lambda: self.tool.mirror(), "Turn it over, left to right",
+                  ("H",),
                   "flip-horizontal", 24, "view"),
             Entry("copy", "Duplicate", "Edit", draft.duplicate, "Add a copy of the selection", ("Ctrl+D",),
                   order=30, enabled=some),
             Entry("across", "Copy to the Other Half", "Edit", draft.copy_across,
-                  "Give the selection, or with none everything, a twin across the centre", ("Ctrl+M",), order=31),
+                  "Give the selection, or with none everything, a twin across the centre", ("Ctrl+M",),
+                  order=31),
             Entry("delete", "Delete", "Edit", draft.delete, "Remove the selection and what stands on it",
                   ("Del",), "delete-outline", 32, "view", enabled=some),
             Entry("all", "Select All", "Edit", lambda: draft.select(draft.things), "Select everything",
                   ("Ctrl+A",), order=40),
-            Entry("next", "Select Next", "Edit", partial(draft.select_next, 1), "Select the next thing", ("]",),
+            Entry("next", "Select Next", "Edit", partial(draft.select_next, 1), "Select the next thing",
+                  ("]",),
                   order=41),
             Entry("previous", "Select Previous", "Edit", partial(draft.select_next, -1),
                   "Select the thing before", ("[",), order=42),
-            Entry("escape", "Cancel", "Edit", self._escape, "End the gesture, or the selection", ("Esc",), order=43),
+            Entry("escape", "Cancel", "Edit", self._escape, "End the gesture, or the selection", ("Esc",),
+                  order=43),
         ]  # fmt: skip
         for name, key, sign in (("Left", "Q", -1), ("Right", "E", 1)):
             for modifier, degrees in (("", 15), ("Shift+", 1), ("Ctrl+", 90)):
                 text, quarter = f"{name} {degrees}°", degrees == 90
                 keys = (f"Ctrl+{name[0]}",) if quarter else (modifier + key,)
                 entries.append(
-                    Entry(f"turn.{name}.{degrees}", text, "Edit/Rotate", partial(self._rotate, sign * degrees),
-                          f"Rotate {text.lower()}", keys, f"rotate-{name.lower()}", 20, "view" if quarter and sign > 0 else None)
+                    Entry(f"turn.{name}.{degrees}", text, "Edit/Rotate", partial(self._rotate,
+                          sign * degrees),
+                          f"Rotate {text.lower()}", keys, f"rotate-{name.lower()}", 20,
+                          "view" if quarter and sign > 0 else None)
                 )  # fmt: skip
         for name, key, dx, dy in NUDGES:
             for modifier, far in (("", 1.0), ("Shift+", 0.1)):
                 text = f'{name} {far:g}"'
                 entries.append(
-                    Entry(f"nudge.{name}.{far:g}", text, "Edit/Nudge", partial(draft.nudge, (dx * far, dy * far)),
+                    Entry(f"nudge.{name}.{far:g}", text, "Edit/Nudge", partial(draft.nudge, (dx * far,
+                          dy * far)),
                           f"Move {text.lower()}", (modifier + key,), order=21, enabled=some)
                 )  # fmt: skip
         return entries
@@ -180,12 +191,13 @@ class TerrainEditor(QMainWindow):
         marker = PlaceTool(draft, canvas, {("markers", "new"): Marker("new", (0, 0))})
 
         def tool(made: EditTool, text: str, tooltip: str, key: str, icon: str) -> Entry:
-            return Entry(f"tool.{text.lower()}", text, "Tools", partial(canvas.use, made), tooltip, (key,), icon,
-                         10, "tools", checked=lambda: canvas.tool is made)  # fmt: skip
+            return Entry(f"tool.{text.lower()}", text, "Tools", partial(canvas.use, made), tooltip, (key,),
+                         icon, 10, "tools", checked=lambda: canvas.tool is made)  # fmt: skip
 
         def switch(field: str, text: str, tooltip: str, key: str, icon: str) -> Entry:
-            return Entry(field, text, "Tools", lambda: setattr(draft, field, not getattr(draft, field)), tooltip,
-                         (key,), icon, 20, "overlays", checked=lambda: getattr(draft, field))  # fmt: skip
+            return Entry(field, text, "Tools", lambda: setattr(draft, field, not getattr(draft, field)),
+                         tooltip, (key,), icon, 20, "overlays", checked=lambda: getattr(draft,
+                         field))  # fmt: skip
 
         return [
             tool(self.arrange, "Select", "Select, move and reshape", "V", "cursor-default-outline"),

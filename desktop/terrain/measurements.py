@@ -32,7 +32,7 @@ class _Line:
         self.show(estimate)
         for signal in (self.height.valueChanged, self.floor.valueChanged, self.windows.clicked):
             signal.connect(lambda: self.measured.setChecked(True))
-        self.measured.clicked.connect(lambda on: on or self.show(estimate))
+        self.measured.clicked.connect(lambda on: None if on else self.show(estimate))
 
     def show(self, size: PartSize) -> None:
         self.height.setValue(size.height)
@@ -63,7 +63,7 @@ class MeasurementsDialog(QDialog):
                 grid.addWidget(widget, index, at)
             line.floor.setVisible(line.estimate.floor is not None)
         layout = QVBoxLayout(self)
-        about = "The layouts come with no heights, so these start as estimates. Yours apply to this game and every new one."
+        about = "These start as estimates. Your measurements apply to this game and to every new one."
         layout.addWidget(label(about, "muted"))
         layout.addLayout(grid)
         layout.addWidget(self.problem)

@@ -61,7 +61,8 @@ def install(window: "Window") -> None:
     window.table.add(
         Entry("file.new", "New Game…", "File", partial(_open, window, "new_game", "NewGameDialog"),
               "Choose a layout and two armies", ("Ctrl+N",), "plus", 1),
-        Entry("table.layout", "Change Layout…", "Table", partial(_open, window, "new_game", "ChangeLayoutDialog"),
+        Entry("table.layout", "Change Layout…", "Table", partial(_open, window, "new_game",
+              "ChangeLayoutDialog"),
               "Put these armies on another layout", ("Ctrl+L",), order=70, where=IN_40K),
         Entry("table.terrain", "Edit Terrain…", "Table", partial(_edit, window),
               "Move terrain, or build a layout of your own", ("Ctrl+T",), order=71, where=IN_40K),

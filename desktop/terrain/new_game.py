@@ -88,7 +88,7 @@ class NewGameDialog(_LayoutDialog):
         self.check()
 
     def _follow_army(self, side: Side) -> None:
-        """A list that the player brings narrows the layouts to its disposition; the opening sample does not."""
+        """The player's own list narrows the layouts to its disposition; the opening sample does not."""
         army, box = self.armies[side].army, self.layouts.dispositions[side]
         if army and self._known.setdefault(side, army) is not army:
             self._known[side] = army

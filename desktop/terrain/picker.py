@@ -112,7 +112,8 @@ class LayoutPicker(QWidget):
         self._wanted = window.session.board.terrain.source.layout
         self.terrains: dict[str, Terrain] = {}
         self.dispositions = {side: QComboBox() for side in SIDES}
-        self.cards = QListWidget(uniformItemSizes=True)
+        self.cards = QListWidget()
+        self.cards.setUniformItemSizes(True)
         self.cards.setViewMode(QListWidget.ViewMode.IconMode)
         self.cards.setMovement(QListWidget.Movement.Static)
         self.cards.setResizeMode(QListWidget.ResizeMode.Adjust)

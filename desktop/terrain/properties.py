@@ -25,7 +25,8 @@ ROLES = {"No role": None, "Home": "home", "Expansion": "expansion", "Central": "
 
 
 def inch_box(tooltip: str, least: float, most: float, step: float = 0.25) -> QDoubleSpinBox:
-    box = QDoubleSpinBox(suffix='"', minimum=least, maximum=most, singleStep=step, keyboardTracking=False)
+    box = QDoubleSpinBox(suffix='"', minimum=least, maximum=most, singleStep=step)
+    box.setKeyboardTracking(False)
     box.setToolTip(tip(tooltip))
     box.setAccessibleName(tooltip)
     return box

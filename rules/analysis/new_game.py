@@ -43,7 +43,7 @@ def left_out(position: Position) -> list[str]:
 
 
 def on_layout(position: Position, layout: str, dispositions: tuple[str, ...] = ()) -> Position:
-    """The same armies on another layout, which sets their missions. A side that no longer fits deploys afresh.
+    """The same armies on another layout, which sets their missions. A side that does not fit redeploys.
 
     Once the battle has begun, only the terrain changes.
     """

@@ -108,9 +108,11 @@ def polygon(outline: Outline) -> shapely.Polygon:
     return made
 
 
-def outline_of(shape: shapely.Polygon) -> Outline:
+def outline_of(shape: BaseGeometry) -> Outline:
     """A polygon's outer ring, to the precision that files keep."""
-    return tuple(map(tuple, (shapely.get_coordinates(shape.exterior)[:-1].round(4) + 0.0).tolist()))
+    return tuple(
+        map(tuple, (shapely.get_coordinates(shapely.get_exterior_ring(shape))[:-1].round(4) + 0.0).tolist())
+    )
 
 
 @lru_cache(maxsize=16)
@@ -130,7 +132,7 @@ def whole_areas(terrain: Terrain) -> tuple[WholeArea, ...]:
 def implied_categories(terrain: Terrain) -> dict[str, Category]:
     """For each area, the strongest category of the features in it."""
     features = shapely.STRtree([polygon(feature.outline) for feature in terrain.features])
-    found = {}
+    found: dict[str, Category] = {}
     for area in terrain.areas:
         region = polygon(area.outline)
         near = (terrain.features[index] for index in features.query(region, predicate="intersects"))

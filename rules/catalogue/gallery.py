@@ -2,6 +2,7 @@
 
 import itertools
 
+import shapely
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -30,7 +31,7 @@ def gallery() -> Gallery:
 
 def _coarse(terrain: Terrain) -> Terrain:
     areas = (
-        replace(area, outline=outline_of(polygon(area.outline).simplify(THUMBNAIL_ERROR)))
+        replace(area, outline=outline_of(shapely.simplify(polygon(area.outline), THUMBNAIL_ERROR)))
         for area in terrain.areas
     )
     return replace(terrain, areas=tuple(areas))

@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
 
 from geometry.shapes import Floats, Footprint, Point, Shape
 from rules.board.pieces import Pose
@@ -32,7 +33,7 @@ Stance = tuple[Shape, float]
 """A base and its facing."""
 
 
-def zone_of(terrain: Terrain, side: Side) -> shapely.Geometry:
+def zone_of(terrain: Terrain, side: Side) -> BaseGeometry:
     """The side's zone, or on a table without one its half: the attacker's is the lower."""
     outline = terrain.zones.of(side)
     if outline and (zone := polygon(outline) & table_region(terrain)).area > 0:
@@ -108,7 +109,7 @@ class Ground:
         """Towards the enemy, square to the table."""
         self._open: dict[tuple[Stance, int], Mask] = {}
 
-    def distance_to(self, region: shapely.Geometry) -> Floats:
+    def distance_to(self, region: BaseGeometry) -> Floats:
         found = np.full(self.x.shape, 1000.0)
         spots = shapely.points(self.x[self.inside], self.y[self.inside])
         found[self.inside] = shapely.distance(spots, shapely.simplify(region, 0.05))

@@ -1,11 +1,12 @@
 """Named deployments in one game, and a deployment turned round to the other zone."""
 
+import itertools
 from typing import Any
 
 from msgspec.structs import replace
 
 from rules.board.pieces import Pose
-from rules.board.stored import opponent
+from rules.board.stored import Side, opponent
 from rules.board.terrain_edits import opposite
 from rules.record.game import Game
 from rules.record.node import Action
@@ -57,3 +58,14 @@ def turned_round(position: Position) -> Position:
         ),
         agenda=None,
     )
+
+
+def side_in(plan: Position, position: Position, side: Side) -> Side:
+    """The side that the army on `side` of `position` has in a plan, which may have been turned round."""
+    mine = {unit.id for unit in position.units if unit.side == side}
+    return next((unit.side for unit in plan.units if unit.id in mine), side)
+
+
+def free_name(game: Game[Any], stem: str) -> str:
+    taken = {node.name for node in game.nodes.values()}
+    return next(name for number in itertools.count(1) if (name := f"{stem} {number}") not in taken)
