@@ -6,6 +6,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rules.battle import interventions  # noqa: F401  Importing a step is what lets it be read from a file.
+from rules.battle.missions import observe
+from rules.battle.phases import sequence  # noqa: F401
 from rules.battle.rolls import check_faces, land
 from rules.battle.steps import (
     VERSION,
@@ -101,14 +104,14 @@ def apply(position: Position, choice: Choice, *, override: bool = False) -> tupl
             land(flow, step, dice, choice.faces)
     if violations:
         flow.record(Action("", f"Overridden: {'; '.join(map(str, violations))}", override=True))
-    return _finished(flow)
+    return _finished(position, flow)
 
 
 def interpose(position: Position, *steps: Step) -> tuple[Position, Action]:
     """Puts steps ahead of all that is waiting, and runs on. With no battle running, only they are played."""
     flow = Flow(position if running(position) else replace(position, agenda=None))
     flow.then(*steps)
-    return _finished(flow)
+    return _finished(position, flow)
 
 
 def label_of(decision: Decision, choice: Choice) -> str:
@@ -118,11 +121,15 @@ def label_of(decision: Decision, choice: Choice) -> str:
         return decision.prompt
 
 
-def _finished(flow: Flow) -> tuple[Position, Action]:
+def _finished(before: Position, flow: Flow) -> tuple[Position, Action]:
     waiting = _run(flow)
-    if waiting.step is not None:
-        _recent.append((waiting.position, replace(waiting, action=Action("", ""))))
-    return waiting.position, waiting.action
+    after = waiting.position
+    for harm in waiting.action.detail or ():
+        if harm.get("slain") and not after.unit(harm["harm"]).living:
+            victim_alone = replace(before, units=(before.unit(harm["harm"]),))
+            after = observe(victim_alone, after, harm.get("by") or harm["harm"])
+    _recent.append((after, replace(waiting, position=after, action=Action("", ""))))
+    return after, waiting.action
 
 
 def _waiting(position: Position) -> _Waiting:

@@ -1,0 +1,1 @@
+"""The computer players. They answer the same decisions as a person, from the position alone."""

@@ -1,0 +1,1 @@
+"""The battle from set-up to the last turn, a module for each phase."""
