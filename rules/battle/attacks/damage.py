@@ -16,11 +16,12 @@ from rules.battle.attacks.allocation import (
     precision_pick,
     tiers,
 )
-from rules.battle.attacks.harm import counted, feel_no_pain, set_wounds
+from rules.battle.attacks.harm import feel_no_pain, set_wounds
 from rules.battle.attacks.modifiers import NEVER, Amount, Attack, Test, save_test, target_of
 from rules.battle.attacks.pools import Pool
 from rules.battle.steps import Ask, Choice, Decision, Dice, Event, Flow, Option, Throw
 from rules.board.stored import Stored
+from rules.record.story.log import counted
 from rules.table.position import Position
 from rules.table.ruling import model_label
 from rules.table.units import Unit

@@ -35,6 +35,7 @@ from rules.board.pieces import Violation
 from rules.board.stored import InputError, Stored
 from rules.table.position import Position
 from rules.table.profiles import Weapon
+from rules.table.ruling import model_label
 from rules.table.units import Count, Model, Unit
 
 
@@ -207,6 +208,20 @@ class Attacker:
         if target is None:
             raise InputError(f'"{aim.target}" is not an enemy unit on the table')
         return model, target
+
+    def name_of(self, model: Model) -> str:
+        owner = next(
+            unit for unit in (self.unit, *passengers(self.position, self.unit)) if model in unit.models
+        )
+        return model_label(owner, model)
+
+    def clash(self, one: Aim, other: Aim, manner: Manner) -> bool:
+        """Whether these are two weapons that their model cannot use together."""
+        if one.model != other.model:
+            return False
+        model = self._bearers[one.model]
+        aims = [replace(aim, attacks=0) for aim in (one, other)]
+        return any(self._selection_faults(model, aims, manner, lent=model in self.lenders))
 
     def _abilities(self, model: Model, weapon: Weapon) -> Abilities:
         return weapon_abilities(arm_of(self.unit, model, weapon))

@@ -19,6 +19,7 @@ from rules.battle.steps import Dice, Event, Flow, Throw
 from rules.board.dice import dice_of
 from rules.board.stored import Stored
 from rules.record.changes import plain
+from rules.record.story.log import counted
 from rules.table.position import Position
 from rules.table.ranges import distances
 from rules.table.units import Model, Unit
@@ -38,10 +39,6 @@ class Harm(Stored, frozen=True):
 
     def note(self, flow: Flow) -> None:
         flow.say("", detail=[plain(self)])
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number} {thing}{'' if number == 1 else 's'}"
 
 
 def losses(unit: Unit, models_before: int, wounds_before: int) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from rules.battle.attacks.harm import counted
 from rules.battle.steps import Event, Flow
+from rules.record.story.log import counted
 from rules.table.coherency import coherency
 from rules.table.placement import placement, share_space
 from rules.table.position import Position

@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 
 from rules.battle.attacks.damage import PickCharacter, Wounding, amount_dice, attack_now, test_dice
-from rules.battle.attacks.harm import counted
 from rules.battle.attacks.modifiers import Amount
 from rules.battle.attacks.pools import Pool
 from rules.battle.steps import Ask, Choice, Decision, Dice, Flow, Option, Throw
+from rules.record.story.log import counted
 from rules.table.position import Position
 
 

@@ -23,7 +23,7 @@ from rules.table.position import Position
 from rules.table.ranges import ENGAGEMENT, distances, engaged, engaged_with, in_reach, unit_distance
 from rules.table.turn import Use
 from rules.table.units import Model, Unit
-from rules.table.visibility import lone_operative, sees
+from rules.table.visibility import lone_operative, sees, unit_visible, visibility
 
 Manner = Literal["normal", "assault", "close-quarters", "indirect", "snap", "fight"]
 Occasion = Literal["shoot", "snap", "fight"]
@@ -38,6 +38,7 @@ MANNER_RULES: dict[Manner, str] = {
 T = TypeVar("T")
 SNAP_REACH = 24.0
 HEAVY_MOVE = 3.0
+UNSEEN = "06.01"
 
 
 def firing_deck(unit: Unit) -> tuple[Model, int] | None:
@@ -117,7 +118,7 @@ class Aiming:
 
     @cached_property
     def _in_melee(self) -> dict[str, bool]:
-        return self._by_model(in_reach(self.unit.living, self.target.living, ENGAGEMENT).any(axis=1).tolist())
+        return self._by_model(map(any, in_reach(self.unit.living, self.target.living, ENGAGEMENT)))
 
     @cached_property
     def _target_engaged(self) -> bool:
@@ -130,11 +131,7 @@ class Aiming:
     @cached_property
     def _cover(self) -> dict[str, bool]:
         position, unit, target = self.position, self.unit, self.target
-        if target.all_have("Smokescreen"):
-            return self._by_model([True] * len(unit.living))
-        smoke = (
-            each for each in position.on_table(target.side) if each.effects and each.all_have("Smokescreen")
-        )
+        smoke = (each for each in position.on_table(target.side) if each.all_have("Smokescreen"))
         sources = [cover(position, unit, target), *(screened(position, unit, target, each) for each in smoke)]
         return self._by_model(map(any, zip(*sources, strict=True)))
 
@@ -142,7 +139,7 @@ class Aiming:
     def _lowest_indirect_hit(self) -> int:
         still = self.unit.activity.move in ("none", "stationary") and not self.unit.activity.set_up
         spotters = self.position.on_table(self.unit.side)
-        return 4 if still and any(sees(self.position, each, self.target).any() for each in spotters) else 6
+        return 4 if still and any(unit_visible(self.position, each, self.target) for each in spotters) else 6
 
     def firer(self, model: Model) -> Model:
         """The model that attacks with this one's weapons: itself, or for a passenger, the transport."""
@@ -209,7 +206,7 @@ class Aiming:
             if lone is not None and not within(gap, lone):
                 return "24.24", f'cannot fire indirectly at a Lone Operative more than {lone:g}" away'
         elif not any(self._sight[firer.id]):
-            return "04.02", f"is on a model that cannot see {self.target.title}"
+            return UNSEEN, f"is on a model that cannot see {self.target.title}"
         return None
 
     def nearest_refusal(self, weapons: Iterable[tuple[Model, int]]) -> Violation:
@@ -223,7 +220,12 @@ class Aiming:
         )
         refusal = self.refusal(model, index)
         assert refusal is not None
-        return refusal
+        if refusal.rule != UNSEEN:
+            return refusal
+        firer, living = self.firer(model), self.target.living
+        nearest = living[int(distances([firer], living).argmin())]
+        why = visibility(self.position, self.unit, firer, self.target, nearest, None)
+        return Violation(why.rule, f"{self.target.title} is not visible: {why.reason}", refusal.models)
 
     def characters_seen(self, bearers: Iterable[Model]) -> tuple[str, ...]:
         """The target's characters that are visible to one of these models, for Precision (24.28)."""

@@ -3,8 +3,9 @@ from msgspec.structs import replace
 
 from rules.battle.attacks.declaring import Fight, Shoot
 from rules.battle.attacks.modifiers import wound_need
+from rules.battle.steps import Choice
 from rules.table.turn import Use
-from tests.attacking import blade, body, duel, fight, first_roll, gun, having, shoot
+from tests.attacking import blade, body, duel, fight, first_roll, gun, having, line, shoot
 from tests.tables import box
 
 IN_A_CRATER = {
@@ -193,3 +194,13 @@ def test_an_epic_challenge_gives_one_model_precision():
     challenge = replace(position.turn, stratagems=(Use("Epic Challenge", "attacker", "a", "a.0"),))
     assert fight(position, [3], [4], [1]).wounds() == [0, 1]
     assert fight(replace(position, turn=challenge), [3], [4], [1]).wounds() == [1, 0]
+
+
+def test_a_smokescreen_covers_its_unit_and_those_behind_it():
+    smoke = effects(("ability", "Smokescreen"))
+    assert first_roll(duel(gun(), **smoke)).need == 4
+    at_d = Choice("attack", targets=("d",))
+    assert (
+        first_roll(duel(gun(), targets=1, others=[line("s", "defender", 18, **smoke)]), choice=at_d).need == 4
+    )
+    assert first_roll(duel(gun(), targets=1, others=[line("s", "defender", 18)]), choice=at_d).need == 3
