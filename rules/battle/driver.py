@@ -147,7 +147,8 @@ class _Entry:
         asked = pending(self.position)
         position, action = apply(self.position, answer.choice, override=override)
         if action != _NOTHING:
-            if not joins:
+            only_selected = not self.action.text and self.action.unit == action.unit
+            if not (joins or only_selected):
                 self._turn_page()
             action = replace(action, why=answer.why)
         if isinstance(asked, Dice):

@@ -9,6 +9,8 @@ from rules.table.position import Position
 from rules.table.turn import ROUNDS, TURN_PHASES, Activity, Hold, Turn
 from rules.table.units import Unit
 
+_PERIODS: tuple[Duration, ...] = ("phase", "turn", "round")
+
 
 def next_phase(position: Position) -> Position:
     """Objectives settled, the phase ended and the next begun, with its Core CP if it is a Command phase."""
@@ -55,7 +57,7 @@ def phase_changed(position: Position) -> Position:
     old, new = position.turn, following(position.turn)
     ended: tuple[Duration, ...] = ()
     if old.phase != "deployment":
-        ended = ("phase", "turn", "round")[: 1 + (old.phase == "end") + (new.round != old.round)]
+        ended = _PERIODS[: 1 + (old.phase == "end") + (new.round != old.round)]
     units = tuple(_aged(unit, ended) for unit in position.units)
     there = {unit.id for unit in units if unit.place == "table"}
     seen = (unit.id for unit in units if unit.id in there or unit.aboard in there)

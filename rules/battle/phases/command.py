@@ -28,7 +28,7 @@ class ShockStep(Routine, frozen=True):
 
     def decision(self, position: Position) -> Decision | None:
         unit = self._next(position)
-        return unit and routine(position, f"{unit.title} must make a battle-shock roll", "08.03")
+        return routine(position, f"{unit.title} must make a battle-shock roll", "08.03") if unit else None
 
     def run(self, flow: Flow) -> None:
         if unit := self._next(flow.position):

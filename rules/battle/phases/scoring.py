@@ -2,6 +2,8 @@
 
 from itertools import combinations, islice
 
+from msgspec.structs import replace
+
 from rules.battle import missions
 from rules.battle.steps import Ask, Choice, Decision, Dice, Event, Flow, Option, Throw
 from rules.board.pieces import Violation
@@ -20,8 +22,10 @@ class MissionMoment(Event, frozen=True):
 
 
 def _answer(flow: Flow, chosen: tuple[str, ...]) -> None:
-    flow.position, action = missions.answer(flow.position, chosen)
-    flow.record(action)
+    before = flow.position
+    flow.position, action = missions.answer(before, chosen)
+    if chosen or replace(flow.position.missions, tasks=()) != replace(before.missions, tasks=()):
+        flow.record(action)
     flow.then(MissionQuestion())
 
 
