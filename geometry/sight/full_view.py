@@ -4,10 +4,10 @@ import math
 
 from geometry.compiled import inner
 from geometry.shapes import MM, Floats
-from geometry.sight.outlines import along, ray_between
-from geometry.sight.packed import BLOCKED, EDGES, LOW, REACH, RUNS, Body, Field, X, Y
-from geometry.sight.search import corridor_of, gather, search, touches
-from geometry.sight.sections import EMPTY, OPEN, try_beam
+from geometry.sight.outlines import along, ray_between, tangent
+from geometry.sight.packed import BLOCKED, CLEAR, EDGES, OVERHEAD, REACH, RUNS, Body, Field, Ray, X, Y
+from geometry.sight.search import corridor_of, gather, search, spine_across, touches
+from geometry.sight.sections import EMPTY, OPEN, STOPPED, try_beam
 
 STEP = 0.05
 SHRINK = MM
@@ -72,36 +72,68 @@ def list_facing(rings: Floats, observer: Body, target: Body, points: Floats) -> 
 
 
 @inner
+def speck_of(target: Body, x: float, y: float, share: float) -> Body:
+    """A point of the target, this share of the way from its foot to its top."""
+    foot = min(target.low + SHRINK, (target.low + target.high) / 2)
+    z = foot + share * max(0.0, target.high - SHRINK - foot)
+    return Body(x, y, _SPECK, z, z + _SPECK, 0, 0, target.ignored, target.ignored_end)
+
+
+@inner
+def sees_upwards(field: Field, near: int, observer: Body, target: Body, x: float, y: float) -> bool:
+    """Whether all that is above a point is seen, given the clear line to its foot in `field.line`.
+
+    Two lines on one plan line that pass under the same things have only clear lines between them.
+    """
+    line, top = field.line, int((target.high - target.low) / STEP) + 1
+    level, jump, overhead = 0, top, line[OVERHEAD]
+    ray = ray_between(line[0], line[1], x, y)
+    while overhead > 0 and level < top:
+        jump = min(jump, top - level)
+        speck = speck_of(target, x, y, (level + jump) / top)
+        if try_beam(field, near, observer, speck, ray, 0.0, 0.0) >= OPEN and line[OVERHEAD] == overhead:
+            level, jump = level + jump, top
+        elif jump > 1:
+            jump //= 2
+        elif search(field, near, observer, speck)[0] == BLOCKED:
+            return False
+        else:
+            level, jump, overhead = level + 1, top, line[OVERHEAD]
+            ray = ray_between(line[0], line[1], x, y)
+    return True
+
+
+@inner
 def in_full_view(field: Field, observer: Body, target: Body, kinds: int, points: Floats) -> bool:
-    near, spine = gather(field, observer, target, kinds)
-    if spine >= 0:
+    near = gather(field, observer, target, kinds)
+    if near == 0:
+        return True
+    if spine_across(field, near, observer, target) >= 0:
         return False
     axis = ray_between(observer.x, observer.y, target.x, target.y)
-    if near == 0 or (
-        corridor_is_bare(field, near, observer, target)
-        and try_beam(field, near, observer, target, axis, 0.0, 0.0) == EMPTY
+    if corridor_is_bare(field, near, observer, target) and (
+        try_beam(field, near, observer, target, axis, 0.0, 0.0) == EMPTY
     ):
         return True
-    foot = min(target.low + SHRINK, (target.low + target.high) / 2)
-    tall = max(0.0, target.high - SHRINK - foot)
-    # Where all that is in the way stands on the ground, the foot is the hardest part to see.
-    levels = 1
-    for i in range(near):
-        if field.blockers[int(field.near[i]), LOW] > min(observer.low, target.low):
-            levels = int(tall / STEP) + 2
-    count = list_facing(field.rings, observer, target, points)
-    for turn in range(count):
-        point = count - 1 - turn // 2 if turn & 1 else turn // 2
+    count, eye = list_facing(field.rings, observer, target, points), 0
+    # Both ends come first, as the likeliest to be hidden, and then every fourth point.
+    for turn in range(-1, 2 * count):
+        point = turn % count
+        if turn > 0 and (point in (0, count - 1) or (point % 4 == 0) != (turn < count)):
+            continue
         x, y = points[point, 0], points[point, 1]
-        axis = ray_between(observer.x, observer.y, x, y)
-        for level in range(levels):
-            z = foot + tall * level / max(1, levels - 1)
-            speck = Body(x, y, _SPECK, z, z + _SPECK, 0, 0, target.ignored, target.ignored_end)
-            found = try_beam(field, near, observer, speck, axis, 0.0, 0.0)
-            if found == EMPTY:
+        speck, found = speck_of(target, x, y, 0.0), STOPPED
+        # The observer's middle, then each edge, starting with whichever saw the last point.
+        for _ in range(3):
+            ray = ray_between(observer.x, observer.y, x, y)
+            if eye:
+                back = tangent(field.rings, observer, x, y, 2.0 * eye - 3)
+                ray = Ray(x, y, -back.dx, -back.dy)
+            found = try_beam(field, near, observer, speck, ray, 0.0, 0.0)
+            if found >= OPEN:
                 break
-            if found < OPEN:
-                if search(field, observer, speck, kinds)[0] == BLOCKED:
-                    return False
-                near = gather(field, observer, target, kinds)[0]
+            eye = (eye + 1) % 3
+        verdict = CLEAR if found >= OPEN else search(field, near, observer, speck)[0]
+        if verdict == BLOCKED or (verdict == CLEAR and not sees_upwards(field, near, observer, target, x, y)):
+            return False
     return True

@@ -8,7 +8,7 @@ from geometry.shapes import Floats
 from geometry.sight.full_view import in_full_view
 from geometry.sight.outlines import chord, ray_between, within
 from geometry.sight.packed import BLOCKED, CLEAR, REACH, Field, X, Y, body_at
-from geometry.sight.search import corridor_of, matters, search, still_blocks, touches
+from geometry.sight.search import corridor_of, gather, matters, search, still_blocks, touches
 from geometry.sight.sections import crosses, cut
 
 Indices = NDArray[np.int64]
@@ -25,7 +25,7 @@ def see_pairs(
         if still_blocks(field, spine, a, b, kinds):
             found[i] = BLOCKED
             continue
-        found[i], settled = search(field, a, b, kinds)
+        found[i], settled = search(field, gather(field, a, b, kinds), a, b)
         spine = settled if settled >= 0 else spine
         if found[i] == CLEAR and len(lines):
             for end in range(6):
@@ -56,16 +56,14 @@ def name_blockers(field: Field, bodies: Floats, pairs: Indices, kinds: int, foun
 
 @Kernel
 def view_fully(
-    field: Field, bodies: Floats, jobs: Indices, targets: Indices, kinds: int, points: Floats, found: Indices
+    field: Field, bodies: Floats, pairs: Indices, groups: Indices, kinds: int, points: Floats, found: Indices
 ) -> None:
-    """A job is an observer and a slice of `targets`. Finds the first of them in its full view, or -1."""
-    for i in range(len(jobs)):
-        observer = body_at(bodies, jobs[i, 0], 0.0, 0.0)
-        found[i] = -1
-        for j in range(jobs[i, 1], jobs[i, 2]):
-            if in_full_view(field, observer, body_at(bodies, targets[j], 0.0, 0.0), kinds, points):
-                found[i] = targets[j]
-                break
+    """For each group, the first of its pairs whose observer has the target in full view."""
+    for i in range(len(pairs)):
+        if found[groups[i]] < 0:
+            observer, target = body_at(bodies, pairs[i, 0], 0.0, 0.0), body_at(bodies, pairs[i, 1], 0.0, 0.0)
+            if in_full_view(field, observer, target, kinds, points):
+                found[groups[i]] = i
 
 
 @Kernel
@@ -107,7 +105,7 @@ def watch_spots(
                 if spines[j] != spine and still_blocks(field, spines[j], watcher, target, kinds[0]):
                     spine = spines[j]
                     continue
-                verdict, settled = search(field, watcher, target, kinds[0])
+                verdict, settled = search(field, gather(field, watcher, target, kinds[0]), watcher, target)
                 if settled >= 0:
                     spine = spines[j] = settled
                 if verdict == BLOCKED:

@@ -23,6 +23,8 @@ EDGES = 3
 CORNER, CONVEX, OWNER = 4, 10, 4
 # A body has LOW and HIGH too, then a slice of the rings (empty for a circle) and one of the ignored groups.
 RING, IGNORED = 5, 7
+# A line is its two ends, then how many things it passes under.
+OVERHEAD = 6
 
 
 class Field(NamedTuple):
@@ -41,7 +43,7 @@ class Field(NamedTuple):
     cuts: Floats
     cells: Floats
     line: Floats
-    """Both ends of the last clear line."""
+    """The last clear line."""
 
 
 class Body(NamedTuple):

@@ -41,7 +41,7 @@ def _field(scene: Scene, prisms: Prisms) -> Field:
         corners=np.empty((5 * len(edges), 6)),
         cuts=np.empty((3 * len(edges) + 8, 4)),
         cells=np.empty((_MOST_BEAMS, 4)),
-        line=np.empty(6),
+        line=np.empty(7),
     )  # fmt: skip
 
 
@@ -111,21 +111,21 @@ def blockers(scene: Scene, prisms: Prisms, pairs: Indices, kinds: int = EVERY_KI
 
 
 def first_in_full_view(
-    scene: Scene, prisms: Prisms, jobs: Indices, targets: Indices, kinds: int = EVERY_KIND
+    scene: Scene, prisms: Prisms, pairs: Indices, groups: Indices, count: int, kinds: int = EVERY_KIND
 ) -> Indices:
-    """A job is an observer and a slice of `targets`. For each, the first target in its full view, or -1."""
-    found = np.full(len(jobs), -1, np.int64)
-    if len(jobs):
-        compiled.expect(float((jobs[:, 2] - jobs[:, 1]).sum()) * _PLAIN_SECONDS)
+    """Each pair is in one of `count` groups. For each group, its first pair with a full view, or -1."""
+    found = np.full(count, -1, np.int64)
+    if len(pairs):
+        compiled.expect(len(pairs) * _PLAIN_SECONDS)
         field, points = _field(scene, prisms), _points(prisms)
-        kernels.view_fully(field, prisms.bodies, _indices(jobs), _indices(targets), kinds, points, found)
+        kernels.view_fully(field, prisms.bodies, _indices(pairs), _indices(groups), kinds, points, found)
     return found
 
 
 def fully_visible(scene: Scene, observer: Prism, target: Prism, kinds: int = EVERY_KIND) -> bool:
     """Whether each point of the target's facing side, foot to top, is seen from part of the observer."""
     prisms = Prisms.of((observer, target))
-    return bool(first_in_full_view(scene, prisms, _indices([(0, 0, 1)]), _indices([1]), kinds)[0] >= 0)
+    return bool(first_in_full_view(scene, prisms, _indices([(0, 1)]), _indices([0]), 1, kinds)[0] >= 0)
 
 
 class Figures(Struct, frozen=True):

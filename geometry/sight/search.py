@@ -130,21 +130,31 @@ def still_blocks(field: Field, spine: int, a: Body, b: Body, kinds: int) -> bool
 
 
 @inner
-def gather(field: Field, a: Body, b: Body, kinds: int) -> tuple[int, int]:
-    """Lists the blockers near the corridor. Returns their count, and a spine that blocks all of it or -1."""
+def gather(field: Field, a: Body, b: Body, kinds: int) -> int:
+    """Lists the blockers that come near the corridor, and returns their count."""
     blockers, corridor, near = field.blockers, corridor_of(a, b), 0
-    for blocker in range(len(blockers)):
-        if touches(
-            corridor, blockers[blocker, X], blockers[blocker, Y], blockers[blocker, REACH]
-        ) and matters(blockers, field.ignored, blocker, a, b, kinds):
-            for spine in range(int(blockers[blocker, SPINES]), int(blockers[blocker, SPINES + 1])):
-                if spans(field.spines, spine, corridor) and walls_off(
-                    blockers, field.spines, field.rings, spine, a, b
-                ):
-                    return near, spine
-            field.near[near] = blocker
-            near += 1
-    return near, -1
+    for i in range(len(blockers)):
+        if touches(corridor, blockers[i, X], blockers[i, Y], blockers[i, REACH]):
+            field.near[near] = i
+            near += matters(blockers, field.ignored, i, a, b, kinds)
+    return near
+
+
+@inner
+def spine_across(field: Field, near: int, a: Body, b: Body) -> int:
+    """A spine that blocks the whole corridor, or -1."""
+    blockers, spines, corridor = field.blockers, field.spines, corridor_of(a, b)
+    for i in range(near):
+        blocker = int(field.near[i])
+        if (
+            abs(along(corridor.axis, blockers[blocker, X], blockers[blocker, Y])[1])
+            > blockers[blocker, REACH]
+        ):
+            continue
+        for spine in range(int(blockers[blocker, SPINES]), int(blockers[blocker, SPINES + 1])):
+            if spans(spines, spine, corridor) and walls_off(blockers, spines, field.rings, spine, a, b):
+                return spine
+    return -1
 
 
 @inner
@@ -255,9 +265,9 @@ def try_beams(field: Field, near: int, a: Body, b: Body) -> int:
 
 
 @inner
-def search(field: Field, a: Body, b: Body, kinds: int) -> tuple[int, int]:
+def search(field: Field, near: int, a: Body, b: Body) -> tuple[int, int]:
     """BLOCKED, DOUBTFUL or CLEAR, and the spine that settled it or -1. A clear line runs from a to b."""
-    near, spine = gather(field, a, b, kinds)
+    spine = spine_across(field, near, a, b)
     if spine >= 0:
         return BLOCKED, spine
     # One order for each pair, so that both ways agree.

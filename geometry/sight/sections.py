@@ -9,7 +9,7 @@ import math
 from geometry.compiled import inner
 from geometry.shapes import Floats
 from geometry.sight.outlines import along, chord, in_strip
-from geometry.sight.packed import EDGES, FAR, HIGH, LOW, REACH, RUNS, Body, Field, Ray, X, Y
+from geometry.sight.packed import EDGES, FAR, HIGH, LOW, OVERHEAD, REACH, RUNS, Body, Field, Ray, X, Y
 
 STOPPED, TOO_LOW, OPEN, EMPTY = 0, 1, 2, 3
 """No height would help; no height happens to; a line passes; the plan line meets nothing at all."""
@@ -160,4 +160,9 @@ def try_beam(field: Field, near: int, a: Body, b: Body, ray: Ray, width: float, 
     line = field.line
     line[0], line[1], line[2] = ray.x + ray.dx * ends[0], ray.y + ray.dy * ends[0], ends[1]
     line[3], line[4], line[5] = ray.x + ray.dx * ends[2], ray.y + ray.dy * ends[2], ends[3]
+    line[OVERHEAD] = 0
+    for row in range(count):
+        if cuts[row, 2] >= ends[0] and cuts[row, 0] <= ends[2]:
+            share = max(0.0, cuts[row, 0] - ends[0]) / max(ends[2] - ends[0], _GRAZE)
+            line[OVERHEAD] += cuts[row, 3] > ends[1] + share * (ends[3] - ends[1])
     return OPEN if count else EMPTY

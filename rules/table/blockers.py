@@ -37,6 +37,8 @@ class Scenery(Struct, frozen=True):
     scene: Scene
     obstacles: tuple[Obstacle, ...]
     """One for each of the scene's blockers."""
+    screens: bool = False
+    """Whether any of them is a model."""
 
 
 def area_group(area: WholeArea) -> str:
@@ -109,7 +111,7 @@ def with_obstacles(terrain: Terrain, added: Sequence[Obstacle]) -> Scenery:
     if not added:
         return fixed
     scene = Scene((each.blocker for each in added), LINE_WIDTH, under=fixed.scene)
-    return Scenery(scene, (*fixed.obstacles, *added))
+    return Scenery(scene, (*fixed.obstacles, *added), screens=True)
 
 
 @lru_cache(maxsize=16)

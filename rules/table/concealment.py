@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from geometry.shapes import Floats
 from rules.board.terrain import WholeArea
 from rules.table.units import Model, Unit
 
@@ -33,9 +36,9 @@ def detection_change(unit: Unit, *, looking: bool) -> int:
     return sum(effect.value for effect in unit.effects_of("detection") if effect.against == looking)
 
 
-def detection_range(observer: Unit, target: Unit, *, gone_to_ground: bool = False) -> float:
-    inches = DETECTION + detection_change(observer, looking=True) + detection_change(target, looking=False)
-    return min(LONGEST, max(SHORTEST, inches - GONE_TO_GROUND * gone_to_ground))
+def detection_range(change: Floats) -> Floats:
+    """The range within which a hidden model is seen, after all changes to it."""
+    return np.clip(DETECTION + change, SHORTEST, LONGEST)
 
 
 def lone_operative(unit: Unit) -> float | None:

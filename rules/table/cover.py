@@ -1,7 +1,5 @@
 """Benefit of Cover (13.08), Stealth (24.33), Smokescreen (15.10) and Plunging Fire (22.05)."""
 
-from functools import lru_cache
-
 from geometry.distance import within
 from rules.table import blockers
 from rules.table.look import Look, crowd
@@ -17,12 +15,7 @@ TOWERING_RANGE = 12.0
 
 def cover(position: Position, shooter: Unit, target: Unit) -> tuple[bool, ...]:
     """For each living model of the shooter, whether the target unit has cover against it."""
-    return _cover(unit_look(position, shooter, target))
-
-
-@lru_cache(maxsize=512)
-def _cover(seen: Look) -> tuple[bool, ...]:
-    return tuple((seen.in_the_open()[:, 0] < 0).tolist())
+    return tuple(unit_look(position, shooter, target).cover[:, 0].tolist())
 
 
 def screened(position: Position, shooter: Unit, target: Unit, smoke: Unit) -> tuple[bool, ...]:

@@ -15,7 +15,14 @@ from geometry.sight.scene import Line, Prisms
 from rules.board.terrain import Terrain
 from rules.table import blockers
 from rules.table.blockers import BLOCKS, DENSE, GIVES_COVER, Obstacle, Scenery
-from rules.table.concealment import detection_range, hides_in, lone_operative, shelters_in
+from rules.table.concealment import (
+    GONE_TO_GROUND,
+    detection_change,
+    detection_range,
+    hides_in,
+    lone_operative,
+    shelters_in,
+)
 from rules.table.position import Position
 from rules.table.ranges import distances
 from rules.table.units import Model, Unit
@@ -33,6 +40,9 @@ class Party(Struct, frozen=True):
     sheltered: tuple[bool, ...]
     lone: float | None
     stealth: bool
+    detection: int
+    keenness: int
+    """What effects add to its own detection range, and to that of the models that it looks at."""
 
 
 @lru_cache(maxsize=2048)
@@ -48,6 +58,8 @@ def party(terrain: Terrain, unit: Unit, models: tuple[Model, ...] | None = None)
         tuple(shelters_in(unit, model, within) for model, within in zip(models, areas, strict=True)),
         lone_operative(unit),
         unit.all_have("Stealth"),
+        detection_change(unit, looking=False),
+        detection_change(unit, looking=True),
     )
 
 
@@ -63,12 +75,12 @@ class Crowd:
         self.prisms = Prisms.joined([each.prisms for each in self.parties])
         self.hidden = np.array([flag for each in self.parties for flag in each.hidden], dtype=bool)
         self.sheltered = np.array([flag for each in self.parties for flag in each.sheltered], dtype=bool)
+        self.stealth = np.array([each.stealth for each in self.parties], dtype=bool)[self.party_of]
+        self.detection = np.array([each.detection for each in self.parties], dtype=float)[self.party_of]
+        self.keenness = np.array([each.keenness for each in self.parties], dtype=float)[self.party_of]
 
     def __len__(self) -> int:
         return len(self.models)
-
-    def unit_of(self, model: int) -> Unit:
-        return self.parties[self.party_of[model]].unit
 
 
 @lru_cache(maxsize=256)
@@ -160,26 +172,23 @@ class Look:
         if not asked.any():
             return limit, over
         rows, columns = np.flatnonzero(asked.any(axis=1)), np.flatnonzero(asked.any(axis=0))
-        apart, shortened = np.zeros(asked.shape), np.zeros(asked.shape)
+        apart = np.zeros(asked.shape)
         apart[np.ix_(rows, columns)] = distances(
             [self.observers.models[i] for i in rows], [self.targets.models[j] for j in columns]
         )
-        for i in set(self.observers.party_of[rows].tolist()):
-            for j in set(self.targets.party_of[columns].tolist()):
-                units = self.observers.parties[i].unit, self.targets.parties[j].unit
-                block = self.observers.slices[i], self.targets.slices[j]
-                limit[block] = detection_range(*units)
-                shortened[block] = detection_range(*units, gone_to_ground=True)
+        change = self.observers.keenness[:, None] + self.targets.detection
+        limit, shortened = detection_range(change), detection_range(change - GONE_TO_GROUND)
         between = asked & (apart > shortened + EPSILON) & (apart <= limit + EPSILON)
         limit[between] = np.where(self._in_full_view(between, DENSE), limit[between], shortened[between])
         over[asked] = (apart - limit)[asked]
         return limit, over
 
+    def _first_in_full_view(self, pairs: Indices, groups: Indices, count: int, kinds: int) -> Indices:
+        return queries.first_in_full_view(self.scenery.scene, self._prisms, pairs, groups, count, kinds)
+
     def _in_full_view(self, which: Flags, kinds: int) -> Flags:
         pairs = self._pairs(which)
-        order = np.arange(len(pairs))
-        jobs = np.column_stack([pairs[:, 0], order, order + 1])
-        return queries.first_in_full_view(self.scenery.scene, self._prisms, jobs, pairs[:, 1], kinds) >= 0
+        return self._first_in_full_view(pairs, np.arange(len(pairs)), len(pairs), kinds) >= 0
 
     def fully_visible(self, kinds: int) -> Flags:
         """Whether blockers of these kinds hide no part of each target from each observer."""
@@ -199,25 +208,30 @@ class Look:
         """What a planner counts as seen: the doubtful too."""
         return self._unblocked & self._in_range
 
-    def in_the_open(self, asked: Flags | None = None) -> Indices:
-        """For each observer and target party, a model that denies the party cover, or -1 (13.08, 24.33).
-
-        Only the entries marked in `asked` are worked out.
-        """
+    def _in_the_open(self, asked: Flags, shooters: Indices) -> Indices:
+        """For each group of shooters and each target party, a pair that denies cover (13.08, 24.33), or -1s."""
         targets = self.targets
-        found = np.full((len(self.observers), len(targets.parties)), -1, np.int64)
-        stealthy = np.array([each.stealth for each in targets.parties], dtype=bool)
-        unsheltered = np.flatnonzero(~targets.sheltered & ~stealthy[targets.party_of])
-        starts = np.searchsorted(unsheltered, targets.starts)
-        wanted = np.broadcast_to(np.diff(starts) > 0, found.shape)
-        rows, parties = np.nonzero(wanted if asked is None else wanted & asked)
-        jobs = np.column_stack([rows, starts[parties], starts[parties + 1]])
-        first = len(self.observers)
-        seen = queries.first_in_full_view(
-            self.scenery.scene, self._prisms, jobs, unsheltered + first, GIVES_COVER
+        asked = asked & ~(targets.sheltered | targets.stealth)
+        if not self.scenery.screens:
+            asked &= self._unblocked
+        pairs, shape = self._pairs(asked), (int(shooters.max(initial=-1)) + 1, len(targets.parties))
+        cells = np.append(pairs - (0, len(self.observers)), [(-1, -1)], axis=0)
+        groups = shooters[cells[:-1, 0]] * shape[1] + targets.party_of[cells[:-1, 1]]
+        return cells[self._first_in_full_view(pairs, groups, shape[0] * shape[1], GIVES_COVER)].reshape(
+            *shape, 2
         )
-        found[rows, parties] = np.where(seen < 0, -1, seen - first)
-        return found
+
+    @cached_property
+    def cover(self) -> Flags:
+        """Whether each target party has cover against each observer."""
+        every = np.ones((len(self.observers), len(self.targets)), dtype=bool)
+        return self._in_the_open(every, np.arange(len(self.observers)))[..., 0] < 0
+
+    @cached_property
+    def open_shots(self) -> Indices:
+        """For each pair of parties, an observer that sees the target party and a model that denies it cover."""
+        seeing = self.by_party(self.visible)[:, self.targets.party_of]
+        return self._in_the_open(seeing, self.observers.party_of)
 
     def by_party(self, flags: Flags) -> Flags:
         """For each observer and target party, whether any of its models is marked."""
@@ -247,7 +261,7 @@ class Look:
         if (lone := float(self.beyond_lone[row, column])) > over:
             inches = self.targets.parties[self.targets.party_of[column]].lone
             return Denial(f'Lone Operative beyond {inches:g}"', "24.24", margin=lone)
-        if limit < detection_range(self.observers.unit_of(row), self.targets.unit_of(column)):
+        if limit < detection_range(self.observers.keenness[row] + self.targets.detection[column]):
             return Denial(f'Gone to Ground beyond {limit:g}"', "13.11.01", margin=over)
         return Denial(f'Hidden beyond {limit:g}"', "13.09", margin=over)
 

@@ -48,7 +48,6 @@ def _unit(position: Position, unit: Unit) -> Entry:
 
 def _pairs(seen: Look, obstacles: np.ndarray) -> dict[tuple[str, str], Entry]:
     apart = seen.distance.round(6)
-    covered = seen.in_the_open() < 0
     blocked = [blocked_by(seen.scenery.obstacles, i) for i in (*range(len(seen.scenery.obstacles)), -1)]
     reasons = np.array([f"{each.reason} ({each.rule})" for each in blocked], dtype=object)[obstacles]
     for row, column in np.argwhere(seen.clear & ~seen.visible).tolist():
@@ -86,7 +85,7 @@ def _pairs(seen: Look, obstacles: np.ndarray) -> dict[tuple[str, str], Entry]:
                 "distance": float(apart[block].min()),
                 "engaged": engaged(observer.unit, target.unit),
                 "visible": bool(visible.any()),
-                "cover": covered[rows, index].tolist(),
+                "cover": seen.cover[rows, index].tolist(),
                 "models": models,
             }
     return found

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from geometry.sight.scene import Line
 from rules.table.doubts import sight_doubt
-from rules.table.look import Flags, Look, look, party
+from rules.table.look import Look, look, party
 from rules.table.position import Position
 from rules.table.ruling import TOLERANCE, Ruling, model_label
 from rules.table.units import Unit
@@ -47,25 +47,25 @@ def verdicts(position: Position, unit: Unit) -> dict[str, Verdicts]:
 def _verdicts(seen: Look) -> list[Verdict]:
     """For each observing party in turn, its verdict on each target party."""
     observers, targets = seen.observers, seen.targets
-    seeing = seen.by_party(seen.visible)
-    in_the_open = np.zeros(seen.visible.shape, dtype=bool)
-    exposed = seen.in_the_open(seeing)
-    rows, parties = np.nonzero(exposed >= 0)
-    in_the_open[rows, exposed[rows, parties]] = True
-    # The evidence is the nearest of the pairs that show the most.
-    shows = seen.clear.astype(int) + seen.visible + (seen.visible & (exposed >= 0)[:, targets.party_of])
-    shows += in_the_open & seen.visible
+    seeing, open_shots = seen.by_party(seen.visible), seen.open_shots.tolist()
+    # With no model in the open, the evidence is the nearest of the pairs that show the most.
+    shows = seen.clear.astype(int) + seen.visible
     offsets = observers.prisms.bodies[:, None, :2] - targets.prisms.bodies[:, :2]
     merit = shows * 1e7 - np.hypot(offsets[..., 0], offsets[..., 1])
-    words: tuple[Word, ...] = ("obscured", "hidden", "cover", "seen", "seen")
+    words: tuple[Word, ...] = ("obscured", "hidden", "cover")
     counts = np.add.reduceat(seeing, observers.starts[:-1], dtype=int).tolist()
     found = []
     for i, mine in enumerate(observers.slices):
         for j, theirs in enumerate(targets.slices):
-            row, column = divmod(int(merit[mine, theirs].argmax()), theirs.stop - theirs.start)
-            row, column = row + mine.start, column + theirs.start
+            row, column = open_shots[i][j]
+            exposed = row >= 0
+            if not (exposed and seen.visible[row, column]):
+                rows = slice(row, row + 1) if exposed else mine
+                row, column = divmod(int(merit[rows, theirs].argmax()), theirs.stop - theirs.start)
+                row, column = row + rows.start, column + theirs.start
+            word = "seen" if exposed else words[shows[row, column]]
             ids = observers.models[row].id, targets.models[column].id
-            found.append(Verdict(words[shows[row, column]], *ids, seen.line(row, column), counts[i][j]))
+            found.append(Verdict(word, *ids, seen.line(row, column), counts[i][j]))
     return found
 
 
@@ -82,7 +82,8 @@ def explained(
     size = len(observer.living)
     by = model_label(observer, pair[0]) if size == 1 else f"{verdict.seeing} of {size} models"
     if verdict.word == "seen":
-        text, rule = f"Seen by {by}; {model_label(target, pair[1])} is in the open", "06.01"
+        exposed = model_label(target, target.living[seen.open_shots[0, 0, 1]])
+        text, rule = f"Seen by {by}; {exposed} is in the open", "06.01"
     elif verdict.word == "cover":
         stealth = parties[1].stealth
         text, rule = f"Seen by {by}, in cover" + " from Stealth" * stealth, "24.33" if stealth else "13.08"
@@ -95,8 +96,7 @@ def explained(
 
 def _word(seen: Look) -> str:
     """What matters in play: whether the unit can be shot, and whether with cover."""
-    seeing: Flags = seen.by_party(seen.visible)
-    return "unseen" if not seeing.any() else "seen" if (seen.in_the_open(seeing) >= 0).any() else "cover"
+    return "unseen" if not seen.visible.any() else "seen" if (seen.open_shots >= 0).any() else "cover"
 
 
 def _least_margin(seen: Look) -> float | None:
