@@ -4,7 +4,15 @@ from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QAbstractSpinBox, QDoubleSpinBox, QFormLayout, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QCheckBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QGridLayout,
+    QLineEdit,
+    QWidget,
+)
 
 from desktop.armies.form import choice_box, listed, number_box, text_box, tick_box
 from desktop.frame.widgets import label, row, tip
@@ -46,7 +54,7 @@ class ModelForm(QWidget):
         self.silhouette = text_box(
             "What is seen from above, with wings and barrels. Written like a base", "", "the base"
         )
-        self.estimates = {
+        self.estimates: dict[str, QCheckBox] = {
             size: tick_box(
                 "estimate", "Rulings that rest on an estimate say so. Clear it once you have measured"
             )

@@ -30,7 +30,8 @@ class ArmyPicker(QWidget):
         super().__init__()
         self._window = window
         self._job = job = f"army-picker-{id(self)}"
-        self.destroyed.connect(lambda: window.worker.jobs.get(job) and window.worker.cancel(job))
+        worker = window.worker
+        self.destroyed.connect(lambda: worker.cancel(job))
         self.army: Army | None = None
         self._source = NONE
         self._given: Army | None = None

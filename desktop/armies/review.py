@@ -1,5 +1,6 @@
 """The review step: what a list was read as, and the place to put it right."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -32,7 +33,7 @@ from rules.catalogue.editing import blank_unit
 from rules.catalogue.library import keep_army
 from rules.catalogue.measurements import Measurements, load_measurements, measured
 from rules.catalogue.personal import Match, remember_matches
-from rules.table.units import Unit
+from rules.table.units import Model, Unit
 
 if TYPE_CHECKING:
     from desktop.window import Window
@@ -46,17 +47,16 @@ def _bases(unit: Unit) -> str:
     return ", ".join(f"≈ {base}" if estimated else base for base, estimated in dict.fromkeys(sizes))
 
 
+def _arms(model: Model) -> str:
+    """A weapon is named once, however many profiles it has."""
+    chosen = {weapon.choice: weapon for weapon in model.weapons if weapon.choice}
+    single = [*chosen.values(), *(weapon for weapon in model.weapons if not weapon.choice)]
+    copies = Counter((re.split(" [-–] ", weapon.name)[0], weapon.melee) for weapon in single)
+    return ", ".join(dict.fromkeys(f"{n} × {name}" if n > 1 else name for (name, _), n in copies.items()))
+
+
 def _loadouts(unit: Unit) -> str:
-    lines: Counter[tuple[str, str]] = Counter()
-    for model in unit.models:
-        pieces = {
-            w.choice or index: w.name.split(" – ")[0].split(" - ")[0] for index, w in enumerate(model.weapons)
-        }
-        ranged_or_melee = Counter(
-            zip(pieces.values(), (isinstance(k, int) and model.weapons[k].melee for k in pieces), strict=True)
-        )
-        names = dict.fromkeys(f"{n} × {name}" if n > 1 else name for (name, _), n in ranged_or_melee.items())
-        lines[model.name, ", ".join(names)] += 1
+    lines = Counter((model.name, _arms(model)) for model in unit.models)
     return "\n".join(f"{count} × {name}: {arms or 'unarmed'}" for (name, arms), count in lines.items())
 
 

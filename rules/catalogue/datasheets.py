@@ -144,9 +144,14 @@ def search(among: Iterable[Heading], text: str, faction: str = "", most: int = 6
     def score(heading: Heading) -> float:
         name = stem(f"{heading.name} {heading.armies[0]}")
         holds = all(word in name for word in wanted.split())
-        return 100 * holds + fuzz.WRatio(wanted, stem(heading.name)) + 15 * (faction in heading.armies)
+        return 200 * holds + fuzz.WRatio(wanted, stem(heading.name)) + 15 * (faction in heading.armies)
 
-    return sorted(among, key=lambda heading: (-score(heading), heading.name))[:most]
+    ranked = sorted(
+        ((score(heading), heading) for heading in among), key=lambda each: (-each[0], each[1].name)
+    )
+    # Names that are only like the text are for typing mistakes, so they go when any name holds it.
+    least = 200 if ranked and ranked[0][0] >= 200 else 0
+    return [heading for points, heading in ranked[:most] if points >= least]
 
 
 def core_ability(key: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -51,9 +52,7 @@ def regrouped(unit: Unit, groups: Sequence[Alike], others: Sequence[Model] = ())
             new = replace(group.model, id=next(ids))
             if unit.on_table:
                 near = [*others, *(model for model in models if not model.destroyed)]
-                new = next(
-                    m for m in _round_about(new, unit.living[-1]) if not any(_touch(m, o) for o in near)
-                )
+                new = beside(new, unit.living[-1], near)
             models.append(new)
     return replace(unit, models=tuple(models))
 
@@ -64,6 +63,11 @@ def _restyled(model: Model, pattern: Model) -> Model:
     return replace(
         made, spent=spent, wounds_lost=min(model.wounds_lost, made.profile.W - (not model.destroyed))
     )
+
+
+def beside(model: Model, anchor: Model, others: Sequence[Model]) -> Model:
+    """At the nearest spot to the anchor that overlaps none of the others."""
+    return next(each for each in _round_about(model, anchor) if not any(_touch(each, o) for o in others))
 
 
 def _round_about(model: Model, anchor: Model) -> Iterator[Model]:
@@ -88,7 +92,7 @@ def measurements_taken(before: Unit, groups: Sequence[Alike]) -> list[Measuremen
     taken = []
     for group in (group for group in groups if group.ids and group.count):
         old, new = before.model(group.ids[0]), group.model
-        sizes = {
+        sizes: dict[str, Any] = {
             size: getattr(new, size) or new.base
             for size in SIZES
             if size not in new.estimated

@@ -11,12 +11,10 @@ from rules.catalogue.datasheets import Datasheet
 from rules.catalogue.factions import detachments_of, factions, family
 from rules.catalogue.names import stem
 from rules.catalogue.weapons import printed_abilities
-from rules.table.effects import Duration, Effect
+from rules.table.effects import ESTIMATES, Duration, Effect
 from rules.table.units import Hint
 
 LONGEST_TEXT = 600
-ESTIMATES = "Estimates"
-"""The name of the hint that lists what we have guessed about a datasheet."""
 
 _CHARACTERISTICS = {"attacks-mod": "A", "strength-mod": "S", "damage-mod": "D", "toughness-mod": "T"}
 # The player switches an effect on when its conditions hold, so the usual ones are taken as met.

@@ -20,6 +20,8 @@ EffectKind = Literal[
     "charge_after_advance",
 ]
 Duration = Literal["attack", "phase", "turn", "round", "always"]
+ESTIMATES = "Estimates"
+"""The name of the hint that lists what we have guessed about a datasheet."""
 
 
 class Effect(Stored, frozen=True):
@@ -47,3 +49,42 @@ class Effect(Stored, frozen=True):
     """Only the models of this part of an attached unit have it."""
     versus: tuple[str, ...] = ()
     """It counts only in attacks between the unit and an enemy with one of these keywords."""
+
+
+_SUBJECTS = {"skill": "BS and WS", "range": "weapon range", "InSv": "invulnerable save"}
+_SPANS: dict[Duration, str] = {
+    "attack": "for one attack",
+    "phase": "this phase",
+    "turn": "this turn",
+    "round": "this round",
+    "always": "",
+}
+
+
+def _change(effect: Effect) -> str:
+    subject, value = _SUBJECTS.get(effect.subject, effect.subject), effect.value
+    words: dict[EffectKind, str] = {
+        "characteristic": f"{subject} {abs(value)} {'better' if value >= 0 else 'worse'}",
+        "roll": f"{value:+} to {subject} rolls",
+        "detection": f'{"Its targets’ detection" if effect.against else "Detection"} range {value:+}"',
+        "reroll": f"Re-roll {subject} rolls{' of 1' * (value == 1)}",
+        "critical": f"Critical {subject}s on {value}+",
+        "ability": f"Has {subject}",
+        "weapon_ability": f"Weapons have [{subject.upper()}]",
+        "keyword": f"Is {subject.upper()}",
+        "fixed_advance": f'Advances {value}" with no roll',
+        "shoot_after_advance": "May shoot after advancing",
+        "charge_after_advance": "May charge after advancing",
+    }
+    return words[effect.kind]
+
+
+def described(effect: Effect) -> str:
+    """Such as "+1 to wound rolls in melee attacks, this phase"."""
+    attacks = "attacks" if effect.scope == "all" else f"{effect.scope} attacks"
+    against = effect.against and effect.kind != "detection"
+    when = f" in {attacks} against it" if against else f" in {attacks}" if effect.scope != "all" else ""
+    enemy = f"enemy is {' or '.join(effect.versus)}" if effect.versus else ""
+    return ", ".join(
+        filter(None, (_change(effect) + when, enemy and f"if the {enemy}", _SPANS[effect.until]))
+    )
