@@ -3,6 +3,7 @@
 import math
 
 from geometry.shapes import Point
+from rules.analysis.computer.stations import centre
 from rules.battle.asking import legal
 from rules.battle.attacks.declarations import can_shoot
 from rules.battle.driver import Answer
@@ -17,11 +18,6 @@ from rules.table.ranges import engaged_with, unit_distance
 from rules.table.units import Unit
 
 LONGEST_CHARGE = 9.0
-
-
-def centre(unit: Unit) -> Point:
-    living = unit.living
-    return sum(m.at[0] for m in living) / len(living), sum(m.at[1] for m in living) / len(living)
 
 
 def easy(position: Position, decision: Decision) -> Answer:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from rules.analysis.computer.easy import easy
+from rules.analysis.computer.sparring import sparring
 from rules.battle.driver import QUICK, Answer, Pace, Player, begin, run_on
 from rules.battle.steps import Decision
 from rules.board.stored import Side
@@ -12,7 +13,7 @@ from rules.table.position import Position
 from rules.table.turn import ROUNDS
 
 Level = Literal["easy", "sparring"]
-LEVELS: dict[Level, Callable[[Position, Decision], Answer]] = {"easy": easy, "sparring": easy}
+LEVELS: dict[Level, Callable[[Position, Decision], Answer]] = {"easy": easy, "sparring": sparring}
 
 
 def computer(levels: Mapping[Side, Level]) -> Player:
