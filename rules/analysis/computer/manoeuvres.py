@@ -6,7 +6,7 @@ import numpy as np
 
 from geometry.shapes import Floats
 from rules.analysis.computer.prospects import Outlook, Prospect
-from rules.analysis.computer.stations import base_radius, centre, spots_of
+from rules.analysis.computer.stations import base_radius, centre, spots_of, station_of
 from rules.analysis.computer.worth import blows, oc_of, worth
 from rules.battle.asking import DONE, legal
 from rules.battle.attacks.targets import passengers
@@ -116,7 +116,7 @@ def move_type(position: Position, decision: Decision) -> Answer:
 
 def _walled_in(outlook: Outlook, hopes: Floats) -> bool:
     stations = outlook.stations
-    here, there = stations.nearest(centre(outlook.unit)), int(hopes.argmax())
+    here, there = station_of(stations, outlook.unit), int(hopes.argmax())
     on_the_way = stations.apart[here] + stations.apart[there] <= stations.apart[here, there] + 0.5
     return bool((stations.room[on_the_way] < 0.6 * base_radius(outlook.unit)).any())
 
@@ -170,7 +170,7 @@ def move(position: Position, decision: Decision) -> Answer:
     if best is None and spec.sets_up:
         return Answer(decision.default)
     after = arrived(unit, spec, best or {})
-    why = _reason(outlook, prospect, outlook.stations.nearest(centre(after)), after)
+    why = _reason(outlook, prospect, station_of(outlook.stations, after), after)
     return Answer(along(best) if best else STAY, why)
 
 

@@ -5,7 +5,14 @@ import shapely
 from msgspec import Struct
 
 from geometry.shapes import Floats
-from rules.analysis.computer.stations import base_radius, bearing, centre, spots_of, spread, stations_of
+from rules.analysis.computer.stations import (
+    base_radius,
+    bearing,
+    spots_of,
+    spread,
+    station_of,
+    stations_of,
+)
 from rules.analysis.computer.worth import (
     VP,
     Stakes,
@@ -166,7 +173,7 @@ class Outlook:
         assert want.region is not None
         inside = self.stations.gaps(want.region) <= 0
         done = (each for each in self.friends if each.activity.move in ("normal", "stationary", "ingress"))
-        return any(inside[self.stations.nearest(centre(each))] for each in done)
+        return any(inside[station_of(self.stations, each)] for each in done)
 
     def _later_gains(self) -> Floats:
         """The best that it could go on to do from each station."""
@@ -174,8 +181,8 @@ class Outlook:
             return self.nothing
         stride, ground, prey = self.pace + 2.0, self.nothing, self.nothing
         oc = oc_of(self.unit) + sum(map(oc_of, self.riders))
-        here = self.stations.nearest(centre(self.unit))
-        theirs = [self.stations.nearest(centre(each)) for each in self.friends if oc_of(each)]
+        here = station_of(self.stations, self.unit)
+        theirs = [station_of(self.stations, each) for each in self.friends if oc_of(each)]
         for objective in objectives(self.position.terrain):
             gaps = self.gaps_to(objective)
             nearer = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from rules.analysis.computer import manoeuvres
 from rules.analysis.computer.prospects import Outlook
-from rules.analysis.computer.stations import centre
+from rules.analysis.computer.stations import station_of
 from rules.analysis.computer.worth import (
     VP,
     Stakes,
@@ -224,7 +224,7 @@ def _smokescreen(position: Position, decision: Decision) -> Answer | None:
     def saved(option: Option) -> float:
         unit = position.unit(option.unit)
         outlook = Outlook(position, unit)
-        return 0.25 * float(outlook.loss[outlook.stations.nearest(centre(unit))])
+        return 0.25 * float(outlook.loss[station_of(outlook.stations, unit)])
 
     return _best(_keyed(decision, "use"), saved, _cp_price(position, decision), "Smoke should save {}")
 

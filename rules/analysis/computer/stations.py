@@ -73,9 +73,6 @@ class Stations:
         found: Floats = np.linalg.norm(self.at[:, None] - spots, axis=2).min(axis=1)
         return found
 
-    def nearest(self, spot: Point) -> int:
-        return int(self.distances(np.array([spot])).argmin())
-
     def point(self, station: int) -> Point:
         x, y = self.at[station].tolist()
         return x, y
@@ -84,6 +81,11 @@ class Stations:
 @lru_cache(maxsize=2)
 def stations_of(terrain: Terrain) -> Stations:
     return Stations(terrain)
+
+
+@lru_cache(maxsize=256)
+def station_of(stations: Stations, unit: Unit) -> int:
+    return int(stations.distances(np.array([centre(unit)])).argmin())
 
 
 @lru_cache(maxsize=256)
