@@ -45,7 +45,8 @@ def land(flow: Flow, step: Throw, dice: Dice, faces: tuple[int, ...]) -> None:
     if not dice.among:
         odds = chance(dice)
         passed = None if dice.good is None else sum(each in dice.good for each in results(dice, faces))
-        flow.show(Roll(dice.name, faces, dice.side, dice.need, dice.why, passed, odds and round(odds, 4)))
+        odds = odds and round(odds, 4)
+        flow.show(Roll(dice.name, faces, dice.side, dice.need, dice.why, passed, odds, sides=dice.sides))
     if dice.final:
         step.rolled(flow, faces)
     elif again := _dice_showing(dice, faces, dice.reroll):

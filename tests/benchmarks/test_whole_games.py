@@ -30,9 +30,7 @@ def test_a_game_between_computer_players_takes_at_most_30_seconds(armies):
         played, start = seeded_game(1, *armies), time.process_time()
         play_out(played, 1, level, level)
         seconds, size = time.process_time() - start, len(encode_game(played))
-        print(
-            f"\n{' v '.join(armies)}, {level}: {seconds:.1f} s, {len(played.nodes)} nodes, {size / 1e6:.2f} MB"
-        )
+        print(f"\n{armies}, {level}: {seconds:.1f} s, {len(played.nodes)} nodes, {size / 1e6:.2f} MB")
         assert seconds <= 30
         assert size < 3e6
 
@@ -48,10 +46,8 @@ def test_a_players_action_is_answered_within_50_ms():
         times.append(1000 * (time.process_time() - start))
     median, p95, p99 = np.percentile(times, (50, 95, 99))
     slow = sum(each > 50 for each in times)
-    print(
-        f"\n{len(times)} actions: median {median:.1f} ms, 95% {p95:.0f}, 99% {p99:.0f}, worst {max(times):.0f}"
-    )
-    print(f"{slow} took over 50 ms")
+    print(f"\nActions: median {median:.1f} ms, 95% {p95:.0f}, 99% {p99:.0f}, worst {max(times):.0f}")
+    print(f"{slow} of {len(times)} took over 50 ms")
     assert p95 <= 50
 
 

@@ -68,7 +68,8 @@ def test_the_computer_plays_its_side_until_the_other_must_decide(level):
         played.position(node).turn.side != "attacker"
     ):
         played, node = pickle.loads(pickle.dumps(play_side(played, node, "defender", level)))
-        assert (asked := engine.pending(played.position(node))).side == "attacker"
+        asked = engine.pending(played.position(node))
+        assert asked.side == "attacker"
         if asked.kind != "select_move":
             node = driver.take(played, node, asked.default)
     moves = [each.action for each in played.nodes.values() if each.action.kind == "move"]
