@@ -1,5 +1,6 @@
 """Faction, detachment and datasheet rules as unofficial hints, with effects where the data translates."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from rules.catalogue.data import dataset
-from rules.catalogue.datasheets import Datasheet
+from rules.catalogue.datasheets import Datasheet, core_ability
 from rules.catalogue.factions import detachments_of, factions, family
 from rules.catalogue.names import stem
 from rules.catalogue.weapons import printed_abilities
@@ -21,23 +22,40 @@ _CHARACTERISTICS = {"attacks-mod": "A", "strength-mod": "S", "damage-mod": "D", 
 _MET = {"attackerAttached": True, "attackerCharged": True, "attackerStationary": True}
 
 
-def _effect(buff: Any, defending: bool) -> Effect | None:
+def _granted(keyword: Any, text: str) -> Effect | None:
+    """The data also hands unit abilities and plain keywords to weapons."""
+    key = keyword["keyword_id"]
+    if ability := core_ability(key):
+        return Effect("ability", ability)
+    if dataset().weapon_keywords.get(key) is None:
+        return None
+    printed = printed_abilities([keyword])[0]
+    figure = re.search(rf"\[{re.escape(printed)}( D?\d)\]", text, re.IGNORECASE)
+    return Effect("weapon_ability", printed + (figure[1] if figure else ""))
+
+
+def _effect(buff: Any, defending: bool, text: str) -> Effect | None:
     given = buff["contribution"]
     kind, value = given["type"], given.get("value", 0)
     if type(value) is not int:
         return None
-    if kind in ("hit-mod", "wound-mod", "save-mod"):
-        return Effect("roll", kind.removesuffix("-mod"), value, against=defending and kind != "save-mod")
+    if kind in ("hit-mod", "wound-mod"):
+        # The data often gives a unit the penalty that it really gives its attackers.
+        return Effect("roll", kind.removesuffix("-mod"), value, against=defending or value < 0)
+    if kind == "save-mod":
+        return Effect("roll", "save", value)
     if kind in _CHARACTERISTICS:
         return Effect("characteristic", _CHARACTERISTICS[kind], value)
     if kind == "ap-mod":
-        return Effect("characteristic", "AP", -value)
+        # The data writes a better AP with either sign.
+        worse = "worsen" in text.lower()
+        return Effect("characteristic", "AP", -abs(value) if worse else abs(value), against=worse)
     if kind == "damage-reduction":
         return Effect("characteristic", "D", -value, against=True)
     if kind == "reroll":
         return Effect("reroll", given["roll"], int(given["subset"] == "ones"))
     if kind == "extra-keyword":
-        return Effect("weapon_ability", printed_abilities([given["keywordRef"]])[0])
+        return _granted(given["keywordRef"], text)
     if kind == "invulnerable-save":
         return Effect("ability", f"Invulnerable Save {given['threshold']}+")
     if kind == "feel-no-pain" and given.get("scope", "all") == "all":
@@ -45,20 +63,22 @@ def _effect(buff: Any, defending: bool) -> Effect | None:
     return None
 
 
-def _in_phase(ability: Any, phase: str, kind: str) -> Iterator[Effect]:
+def _in_phase(ability: Any, phase: str, kind: str, text: str) -> Iterator[Effect]:
     source = {"kind": "ability", "abilityId": ability.id, "abilityKind": kind}
     for side in ("attacker", "target"):
         found = ability.describe_buffs(source, {"phase": phase, **_MET}, side)
         for buff in (*found["applied"], *(each for lever in found["activatable"] for each in lever["buffs"])):
             when = buff.get("applicableWhen", {})
-            if phase in when.get("phases", (phase,)) and (effect := _effect(buff, side == "target")):
+            if phase in when.get("phases", (phase,)) and (effect := _effect(buff, side == "target", text)):
                 only = when.get("requiresTargetKeyword")
                 yield replace(effect, versus=(only.title(),)) if only else effect
 
 
 def _effects(ability: Any, text: str) -> tuple[Effect, ...]:
-    shooting, fighting = (list(_in_phase(ability, phase, "unit")) for phase in ("shooting", "fight"))
-    shared = {effect for phase in ("shooting", "fight") for effect in _in_phase(ability, phase, "attached")}
+    shooting, fighting = (list(_in_phase(ability, phase, "unit", text)) for phase in ("shooting", "fight"))
+    shared = {
+        effect for phase in ("shooting", "fight") for effect in _in_phase(ability, phase, "attached", text)
+    }
     spans: tuple[Duration, ...] = ("phase", "turn")
     until = next((span for span in spans if f"until the end of the {span}" in text.lower()), "always")
     effects = []

@@ -77,7 +77,7 @@ def lines_of(text: str) -> list[Line]:
     # Some event sites run a unit's bullets together on one line.
     for raw in re.sub(r"(?<=[^\s>•◦]) +(?=[•◦] \d+x )", "\n", text).splitlines():
         raw = re.sub(r"^(?:> ?)+|\*\*|__|`{3}\w*|\|\|", "", raw[:LONGEST_LINE].expandtabs(4)).rstrip()
-        body = raw.lstrip()
+        body = re.sub(r"(?<=\d)X\b|\bX(?=\d)|(?<=\d )WITH\b", lambda m: m[0].lower(), raw.lstrip())
         if not body:
             gap = True
             continue

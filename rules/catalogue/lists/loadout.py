@@ -97,10 +97,20 @@ class Armoury:
             return "extra" if "Extra Attacks" in arms[0].abilities else "melee"
         return "pistol" if {"Pistol", "Close-quarters"} & set(arms[0].abilities) else "gun"
 
+    def _rejoined(self, items: Sequence[Item]) -> list[Item]:
+        """A name with a comma in it is split in two by dialects that list wargear with commas."""
+        whole: list[Item] = []
+        for item in items:
+            if whole and stem(name := f"{whole[-1].name}, {item.name}") in self.own:
+                whole[-1] = replace(whole[-1], name=name)
+            else:
+                whole.append(item)
+        return whole
+
     def deal(self, items: Sequence[Item], bearers: Sequence[Bearer]) -> None:
         """The commonest wargear goes first, each piece to the model with least of its sort."""
         totals: Counter[str] = Counter()
-        for item in items:
+        for item in self._rejoined(items):
             for key in self.look_up(item):
                 totals[key] += item.count
 

@@ -1,12 +1,14 @@
 """Telling a unit's models from its wargear, which many dialects write alike."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
 from msgspec import Struct
 from rapidfuzz import fuzz
 
+from rules.catalogue.corrections import bonuses
 from rules.catalogue.datasheets import Datasheet, Kind
 from rules.catalogue.lists.listed import Item, Listed
 from rules.catalogue.names import likeness, stem
@@ -30,7 +32,7 @@ class Group(Struct):
 
 def _plain(name: str) -> str:
     """A model's name without the wargear that list builders add to it."""
-    return re.split(r" ?\(| w/ ?| with ", name, maxsplit=1)[0] or name
+    return re.split(r" ?\(| w/ ?| with ", name, maxsplit=1, flags=re.IGNORECASE)[0] or name
 
 
 def _model_likeness(name: str, kind: Kind) -> float:
@@ -71,22 +73,26 @@ def _is_model(item: Item, unit: Listed, sheet: Datasheet | None, nested: bool) -
     name = stem(item.name)
     as_model = max(_model_likeness(item.name, kind) for kind in sheet.kinds) if sheet else 0
     as_model = max(as_model, likeness(_plain(item.name), unit.name))
-    if sheet and name in sheet.gear and as_model < 101:
+    if sheet and name in sheet.gear and (as_model < 101 or (sheet.sizes[1] == 1 and not item.items)):
         return False
     if as_model >= 95:
         return bool(item.items) or not _is_any_gear(item.name) or not nested
-    if item.sort == "aside" or name.endswith("dron") or (sheet and sheet.sizes[1] == 1):
+    if sheet and sheet.sizes[1] == 1:
+        return False
+    if item.sort == "aside":
+        return sheet is not None and " w/" in item.name
+    if name.endswith("dron") and (_is_any_gear(item.name) or name in bonuses()):
         return False
     if item.items:
         return True
-    if nested or _is_any_gear(item.name):
+    if not _is_strange(item, sheet):
         return False
     as_gear = max((fuzz.ratio(name, gear) for gear in sheet.gear), default=0) if sheet else 0
     if as_gear >= max(as_model, 75):
         return False
-    names = [unit.name, *(kind.model.name for kind in sheet.kinds)] if sheet else [unit.name]
+    names = map(_plain, [unit.name, *(kind.model.name for kind in sheet.kinds)] if sheet else [unit.name])
     shortened = any(set(stem(_plain(item.name)).split()) <= set(stem(each).split()) for each in names)
-    return shortened or as_model >= 75 or " w/" in item.name or bool(_RANKS.search(name))
+    return shortened or as_model >= 75 or " w/" in item.name or (not nested and bool(_RANKS.search(name)))
 
 
 def _flat(items: list[Item]) -> Iterator[Item]:
@@ -106,6 +112,22 @@ def _groups_of(item: Item, unit: Listed) -> list[Group]:
     return groups
 
 
+def _starts_before_repeats(items: list[Item], models: list[bool], strange: list[int]) -> Iterator[int]:
+    """Wargear that comes round again belongs to other models, which the last unknown line must name."""
+    names = [stem(item.name) for item in items]
+    once = {name for name, times in Counter(names).items() if times == 1}
+    last_seen: dict[str, int] = {}
+    unknown, candidate = set(strange), 0
+    for index, name in enumerate(names):
+        if models[index]:
+            last_seen.clear()
+        elif last_seen.get(name, index) < candidate:
+            yield candidate
+            last_seen.clear()
+        last_seen[name] = index
+        candidate = index if index in unknown and name in once else candidate
+
+
 def _mark_unnamed_models(items: list[Item], models: list[bool], sheet: Datasheet | None) -> None:
     """With no nesting and unknown names, only the order and the counts tell models from wargear."""
     unsure = [i for i, item in enumerate(items) if item.sort == "unsure"]
@@ -121,8 +143,12 @@ def _mark_unnamed_models(items: list[Item], models: list[bool], sheet: Datasheet
         items[first].count == 2 and all(items[i].count % 2 == 0 for i in unsure)
     )
     squad = any(models) or (sheet and sheet.sizes[0] > 1) or (shared and len(unsure) > 1)
-    if first in strange and (squad or max(items[i].count for i in unsure) > 3):
+    token = any(models[first + 1 : first + 2])
+    if first in strange and not token and (squad or max(items[i].count for i in unsure) > 3):
         models[first] = True
+    if first in strange or models[first]:
+        for start in _starts_before_repeats(items, models, strange):
+            models[first], models[start] = not token or models[first], True
     size = 0
     for i in unsure:
         # Wargear comes in no more than two for each model, so a larger number starts the next models.
@@ -136,9 +162,10 @@ def _fill_out(unit: Listed, models: list[bool], sheet: Datasheet) -> None:
     items = unit.items
     found = sum(item.count for item, model in zip(items, models, strict=True) if model)
     full = {size for _, size, _ in sheet.heading.prices}
-    if not found or found in full or (found >= sheet.sizes[0] and found > max(full, default=0)):
-        return
     strange = [i for i, item in enumerate(items[:-1]) if not models[i] and _is_strange(item, sheet)]
+    translated = 2 * len(strange) >= len(items)
+    if not found or found in full or (found >= sheet.sizes[0] and not translated):
+        return
     # Models follow wargear, and their number most often differs from that of the line above.
     strange = [i for i in strange if not (i and models[i - 1]) and not models[i + 1]]
     strange.sort(

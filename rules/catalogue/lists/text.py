@@ -37,7 +37,8 @@ class _Block(Struct):
             return True
         if self.known:
             return bool(self.rest) or any(line.bullet for line in self.lines)
-        return any(line.bullet or ": " in line.text for line in self.lines) or "]:" in self.head.text
+        described = any(line.bullet or ": " in line.text for line in self.lines)
+        return bool(re.search(r"[)\]]$" if described else r"[)\]]:", self.head.text))
 
 
 def _named(written: str) -> tuple[int | None, str]:
@@ -169,8 +170,10 @@ def _without_titles(blocks: list[_Block], roster: Roster) -> list[_Block]:
         below = _total([each for each in blocks[index + 1 :] if each.known or each.armed])
         points, counts = block.points or 0, any(re.match(r"\d+x ", line.text) for line in block.lines)
         whole = points >= max(LARGEST_UNIT, 0.6 * below) or (points == below and len(blocks) - index > 2)
-        if not counts and (
-            whole if block.known else whole or (points >= 0.6 * below > 0 and not block.armed)
+        if (
+            not counts
+            and not (block.known and block.armed)
+            and (whole if block.known else whole or (points >= 0.6 * below > 0 and not block.armed))
         ):
             titles.append((abs(points - below), index))
     if not titles:
