@@ -176,7 +176,6 @@ def _armies(board: Board) -> str:
             if squad.side == side
         )
         tint = QColor(theme.SIDE[side]).darker(135).name()
-        cells.append(
-            f'<td width="50%"><h3 style="color:{tint}">{_text(board.names[side])}</h3>{"<br>".join(left)}</td>'
-        )
+        name = f'<h3 style="color:{tint}">{_text(board.names[side])}</h3>'
+        cells.append(f'<td width="50%">{name}{"<br>".join(left)}</td>')
     return f'<table width="100%" style="margin-top:14px"><tr>{"".join(cells)}</tr></table>'

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QSignalBlocker, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QTreeWidget, QTreeWidgetItem
 
@@ -72,13 +72,13 @@ class ExportDialog(QDialog):
     def _list_choices(self) -> None:
         items = {ROOT: _tick(self.lines, "All variations")}
         for variation in variations(self._game):
-            # A variation needs the line that it leaves, so they are listed side by side, not nested.
-            items[variation.node] = _tick(items[ROOT], variation.name, variation.node)
+            items[variation.node] = _tick(items[variation.within], variation.name, variation.node)
         every = _tick(self.notes, "All notes and drawings")
         for node in map(self._game.nodes.__getitem__, annotated(self._game)):
             _tick(every, node.note or f"A drawing at: {node.action.text}", node.id)
         for tree in (self.lines, self.notes):
             tree.expandAll()
+            tree.itemChanged.connect(_spread)
 
     def _show_fields(self) -> None:
         suffix = self.form.currentData()
@@ -107,8 +107,7 @@ class ExportDialog(QDialog):
             return
         if window.session.path and path.resolve() == window.session.path.resolve():
             raise InputError(f"{path}: this is the open game's own file; give the copy another name")
-        ends = [self._line[-1]] if suffix == ".gif" else _ticked(self.lines)
-        lines = {node for end in ends for node in self._game.ancestors(end)}
+        lines = set(self._line if suffix == ".gif" else _ticked(self.lines))
         saved = encode_game(pruned(self._game, lines, _ticked(self.notes)))
         window.worker.run(
             f"export {path}", export_saved, saved, path, self._spans[self.span.currentIndex()],
@@ -133,16 +132,31 @@ def _ticks(tooltip: str) -> QTreeWidget:
 
 def _tick(parent: QTreeWidget | QTreeWidgetItem, text: str, node: int | None = None) -> QTreeWidgetItem:
     item = QTreeWidgetItem(parent, [" ".join(text.split())])
-    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsAutoTristate)
     item.setCheckState(0, _TICKED)
     item.setData(0, _NODE, node)
     item.setToolTip(0, tip(text))
     return item
 
 
+def _below(top: QTreeWidgetItem) -> list[QTreeWidgetItem]:
+    found = [top]
+    for item in found:
+        found += filter(None, map(item.child, range(item.childCount())))
+    return found[1:]
+
+
+def _spread(item: QTreeWidgetItem) -> None:
+    """A tick goes for all that hangs from it, and a variation needs the line that it leaves."""
+    tree, state = item.treeWidget(), item.checkState(0)
+    with QSignalBlocker(tree):
+        for below in _below(item):
+            below.setCheckState(0, state)
+        while state == _TICKED and (item := item.parent()):
+            item.setCheckState(0, state)
+
+
 def _items(tree: QTreeWidget) -> list[QTreeWidgetItem]:
-    every = tree.topLevelItem(0)
-    return [item for index in range(every.childCount()) if (item := every.child(index))] if every else []
+    return _below(tree.invisibleRootItem())[1:]
 
 
 def _ticked(tree: QTreeWidget) -> list[int]:

@@ -27,6 +27,6 @@ def install(window: "Window") -> None:
     window.table.add(
         Entry("file.export", "Export…", "File", ask,
               "Share a web replay, a GIF, a PDF report or a picture", ("Ctrl+E",), "export-variant", 20),
-        Entry("file.copy_picture", "Copy Picture", "File", copy, "Copy the table, as it is on show, to the clipboard",
+        Entry("file.copy_picture", "Copy Picture", "File", copy, "Copy the table as it is on show",
               ("Ctrl+Shift+C",), order=21, on_right_click=True),
     )  # fmt: skip

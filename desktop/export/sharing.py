@@ -31,7 +31,7 @@ def export(
 ) -> None:
     """`nodes` is the stretch of a line that a GIF plays, or that a still draws with arrows.
 
-    By default a GIF plays the main line, and a still shows its end. The file is written only when all is done.
+    By default a GIF plays the main line, and a still shows its end. The file is written last.
     """
     suffix = check_suffix(path)
     if suffix in (".png", ".svg"):

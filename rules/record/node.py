@@ -20,6 +20,7 @@ class Roll(Stored, frozen=True):
     """How many of the dice, or of a summed roll's one result, succeeded."""
     chance: float | None = None
     """The chance that each had of succeeding, for telling luck from choices."""
+    sides: int = 6
 
 
 class Action(Stored, frozen=True):
