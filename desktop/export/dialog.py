@@ -151,8 +151,9 @@ def _spread(item: QTreeWidgetItem) -> None:
     with QSignalBlocker(tree):
         for below in _below(item):
             below.setCheckState(0, state)
-        while state == _TICKED and (item := item.parent()):
-            item.setCheckState(0, state)
+        while state == _TICKED and (above := item.parent()):
+            above.setCheckState(0, state)
+            item = above
 
 
 def _items(tree: QTreeWidget) -> list[QTreeWidgetItem]:

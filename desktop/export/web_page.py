@@ -21,7 +21,7 @@ from geometry.shapes import corners
 from rules.board.marks import Mark
 from rules.board.measuring import End, tape
 from rules.board.pieces import Board, Piece
-from rules.board.stored import SIDES
+from rules.board.stored import SIDES, Side
 from rules.board.terrain import Terrain, whole_areas
 from rules.record.game import Game
 from rules.record.node import ROOT
@@ -120,7 +120,7 @@ class _Telling:
         self._pieces: dict[tuple[object, ...], int] = {}
         self._looks: list[dict[str, Any]] = []
         self._units: dict[tuple[str, str], int] = {}
-        self._chapters: dict[tuple[Any, ...], int] = {}
+        self._chapters: dict[tuple[int, Side | None, str], int] = {}
 
     def told(self, progress: Callable[[float], object]) -> dict[str, Any]:
         game, nodes = self._game, {}
@@ -138,7 +138,7 @@ class _Telling:
                 if "picture" not in nodes[phase.nodes[-1]]:
                     nodes[phase.nodes[-1]]["picture"] = self._picture(phase)
         names = log.board_at(game, game.end).names
-        chapters = (Chapter(*key, nodes=()) for key in self._chapters)
+        chapters = (Chapter(*key, ()) for key in self._chapters)
         return {
             "title": log.title_of(game),
             "credit": game.start.terrain.source.credit,

@@ -11,7 +11,7 @@ from desktop.frame import theme
 from desktop.frame.widgets import button, label
 from desktop.recording.photo import Photo
 from desktop.recording.tools import ALL_WOUNDS, StrikeTool, WoundTool, hurt
-from desktop.replay.timeline import Strip, action_button
+from desktop.replay.strip import Strip, action_button, icon_button
 from desktop.tools.tool import Tool
 from rules.battle import recording
 from rules.board.stored import SIDES, Side
@@ -71,11 +71,10 @@ class RecordBar(Strip):
         window.canvas.tool_changed.connect(self._refresh)
 
     def _add_tool(self, tool: Tool, text: str, icon: str) -> None:
-        made = self._tools[tool] = QToolButton(checkable=True, text=text, icon=theme.icon(icon))
-        made.setToolTip(tool.hint)
-        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        made.clicked.connect(lambda: self._take_up(tool))
+        made = self._tools[tool] = icon_button(
+            text, theme.icon(icon), partial(self._take_up, tool), tool.hint
+        )
+        made.setCheckable(True)
         self.row.addWidget(made)
 
     def _take_up(self, tool: Tool) -> None:
@@ -83,7 +82,8 @@ class RecordBar(Strip):
         self._refresh()
 
     def _add_total(self, what: Total, side: Side) -> None:
-        box = self.totals[what, side] = QSpinBox(maximum=999, keyboardTracking=False)
+        box = self.totals[what, side] = QSpinBox(maximum=999)
+        box.setKeyboardTracking(False)
         box.setToolTip(f"The {side}'s {what.upper()} so far")
         palette = box.palette()
         palette.setColor(palette.ColorRole.Text, theme.colour(theme.SIDE[side]))
@@ -92,11 +92,10 @@ class RecordBar(Strip):
         self.row.addWidget(box)
 
     def _add_photo(self) -> None:
-        choose = QToolButton(text="Photo", icon=theme.icon("camera-outline"))
-        choose.setToolTip("Lay a photo of the real table under the models, to place them by eye")
-        choose.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        choose.clicked.connect(lambda: self.photo.ask(fade.show))
-        fade = QSlider(Qt.Orientation.Horizontal, maximum=100, value=round(100 * self.photo.opacity))
+        fade = QSlider(Qt.Orientation.Horizontal)
+        about = "Lay a photo of the real table under the models, to place them by eye"
+        choose = icon_button("Photo", theme.icon("camera-outline"), lambda: self.photo.ask(fade.show), about)
+        fade.setValue(round(100 * self.photo.opacity))
         fade.setToolTip("How strongly the photo shows. At the far left it is hidden.")
         fade.setFixedWidth(70)
         fade.valueChanged.connect(lambda value: self.photo.fade(value / 100))

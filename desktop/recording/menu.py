@@ -116,7 +116,7 @@ def _add_corrections(window: "Window") -> None:
               "Changes go in ahead of the later moments, in place of starting a variation", ("Ctrl+Shift+R",),
               order=43, checked=lambda: session.corrector is not None),
         Entry("correct.take_out", "Take Out This Action", "Game/Correct", take_this_out,
-              "Remove this one action, and keep all that follows", order=43, enabled=lambda: session.node != ROOT),
+              "Remove one action, keeping the rest", order=43, enabled=lambda: session.node != ROOT),
         Entry("correct.next", "Next Conflict", "Game/Correct", next_conflict,
               "Go to a moment that no longer fits after a correction", order=43),
     )  # fmt: skip

@@ -196,7 +196,7 @@ class CornersDialog(QDialog):
         corners = self.picker.corners
         self.picker.update()
         if len(corners) < len(CORNERS):
-            which = f"Click the corner that is {CORNERS[len(corners)]} on the small map ({len(corners) + 1} of 4)."
+            which = f"Corner {len(corners) + 1} of 4: click the one at the map's {CORNERS[len(corners)]}."
             self._prompt.setText(f"{why} {which}".strip())
             return
         try:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import shapely
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QButtonGroup, QLineEdit, QToolButton
+from PySide6.QtWidgets import QButtonGroup, QLineEdit
 
 from desktop.canvas.marks import paint_marks
 from desktop.canvas.sketch import Sketch
 from desktop.frame import theme
 from desktop.frame.actions import Entry
-from desktop.replay.timeline import Strip, action_button
+from desktop.replay.strip import Strip, action_button, icon_button
 from desktop.tools.tool import DRAG_PIXELS, Pointer, Tool
 from geometry.shapes import Point
 from rules.board.marks import Ink, Mark
@@ -90,8 +90,9 @@ class DrawTool(Tool):
         for choices in (pens, inks):
             group = QButtonGroup(strip)
             for name, icon, chosen, run in choices:
-                made = QToolButton(checkable=True, checked=chosen, icon=icon, text=name, toolTip=name)
-                made.clicked.connect(lambda _=False, run=run: run())
+                made = icon_button(name, icon, run)
+                made.setCheckable(True)
+                made.setChecked(chosen)
                 group.addButton(made)
                 strip.row.addWidget(made)
             strip.row.addSpacing(8)
@@ -183,6 +184,6 @@ def install(window: "Window") -> None:
         tool, "draw", "Draw", "Draw arrows, circles, lines and text", "N", "pencil-outline", order=8
     )
     window.table.add(
-        Entry("draw.clear", "Clear Drawings", "Tools", tool.set_marks, "Rub out all the drawings on this moment",
+        Entry("draw.clear", "Clear Drawings", "Tools", tool.set_marks, "Rub out this moment's drawings",
               order=22, on_right_click=True, enabled=lambda: bool(tool.marks))
     )  # fmt: skip

@@ -69,7 +69,7 @@ def install(window: "Window") -> None:
         return variation_start(session.game, session.node) != ROOT
 
     window.table.add(
-        Entry("note", "Write a Note", "Game", lambda: tab.opened().note.setFocus(), "Write a note on this moment",
+        Entry("note", "Write a Note", "Game", lambda: tab.opened().note.setFocus(), "Annotate this moment",
               ("Shift+N",), order=40, on_right_click=True),
         Entry("line.name", "Name This Line", MENU, lambda: tab.opened().name.setFocus(),
               "Name the line on show", order=41),

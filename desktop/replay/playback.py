@@ -175,3 +175,10 @@ class Traces(Overlay):
         return [
             (theme.INK[ink], kind.capitalize()) for kind, ink in STRIKES.items() if self._playback.pictured
         ]
+
+
+def playback_of(window: "Window") -> Playback:
+    if Playback not in window.parts:
+        window.parts[Playback] = Playback(window)
+    playback: Playback = window.parts[Playback]
+    return playback

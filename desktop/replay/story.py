@@ -18,7 +18,8 @@ from desktop.frame.session import Session
 from desktop.frame.widgets import RulingLabel, button, column, label, row, tip
 from desktop.replay.chart import Chart
 from desktop.replay.log_view import LogView
-from desktop.replay.timeline import action_button, playback_of
+from desktop.replay.playback import playback_of
+from desktop.replay.strip import action_button
 from rules.record.node import ROOT
 from rules.record.story.chapters import Chapter, chapter_of, phases
 from rules.record.story.log import details_at, headline

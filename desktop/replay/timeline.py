@@ -4,43 +4,19 @@ import html
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QLabel, QToolButton
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QLabel
 
 from desktop.frame import theme
 from desktop.frame.actions import Entry
 from desktop.frame.widgets import tip
-from desktop.replay.playback import SPEEDS, Playback, Traces
+from desktop.replay.playback import SPEEDS, Playback, Traces, playback_of
+from desktop.replay.strip import Strip, action_button
 from desktop.replay.track import Track
 from rules.board.stored import SIDES
 
 if TYPE_CHECKING:
     from desktop.window import Window
-
-
-def action_button(action: QAction, icon: str, text: str = "") -> QToolButton:
-    """A button for one of the window's actions."""
-    action.setIcon(theme.icon(icon))
-    action.setIconVisibleInMenu(False)
-    action.setIconText(text or action.text())
-    made = QToolButton()
-    made.setDefaultAction(action)
-    made.setIconSize(QSize(18, 18))
-    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    if text:
-        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    return made
-
-
-class Strip(QFrame):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setObjectName("strip")
-        self.setStyleSheet(f"#strip {{ border-top: 1px solid {theme.LINE}; }}")
-        self.row = QHBoxLayout(self)
-        self.row.setContentsMargins(10, 2, 8, 2)
-        self.row.setSpacing(2)
 
 
 class Timeline(Strip):
@@ -94,13 +70,6 @@ class Timeline(Strip):
         self._window.table["replay.picture"].setChecked(playback.pictured)
 
 
-def playback_of(window: "Window") -> Playback:
-    if Playback not in window.parts:
-        window.parts[Playback] = Playback(window)
-    playback: Playback = window.parts[Playback]
-    return playback
-
-
 def install(window: "Window") -> None:
     playback = playback_of(window)
     window.add_overlay(Traces(window, playback))
@@ -119,7 +88,7 @@ def install(window: "Window") -> None:
             Entry(f"replay.{name}", text, "Game/Go To", run, text.capitalize(), (key,), order=31)
         )
     window.table.add(
-        Entry("replay.play", "Play or Pause", "Game/Replay", playback.toggle, "Play the game back", ("K",),
+        Entry("replay.play", "Play or Pause", "Game/Replay", playback.toggle, "Replay the game", ("K",),
               order=32),
         Entry("replay.slower", "Slower", "Game/Replay", partial(faster, -1), "Replay more slowly", (",",),
               order=32),
