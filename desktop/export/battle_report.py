@@ -18,7 +18,7 @@ from rules.board.stored import SIDES
 from rules.record.game import Game
 from rules.record.story import log
 from rules.record.story.chapters import Chapter, deeds, phases, turns
-from rules.record.story.motion import STRIKES, Frame, picture
+from rules.record.story.motion import STRIKES, Frame, Motion, picture
 from rules.record.story.series import MEASURES, score_sheet, series
 from rules.record.variations import variations
 
@@ -110,12 +110,14 @@ class _Report:
         for phase in phases(game, turn.nodes):
             yield 3, f'<p style="margin:5px 0 1px; color:{FAINT}"><b>{_text(phase.phase.upper())}</b></p>'
             for deed in deeds(game, phase.nodes):
-                first, last = game.nodes[deed[0]], game.nodes[deed[-1]]
-                came = "; ".join(log.outcome(log.board_before(game, first.id), log.board_at(game, last.id)))
-                weight = 3 if last.note else 2 if came else 1 if first.action.kind in STRIKES else 0
-                if weight or first.action.kind != "phase":
-                    told = f"{_text(log.headline(first.action))} <b>{_text(came)}</b>"
-                    yield weight, f'<p style="margin:0 0 2px">{told}</p>'
+                motion, last = Motion.of(game, *deed), game.nodes[deed[-1]]
+                action, came = motion.action, log.outcome(motion.action, motion.before, motion.after)
+                told = motion.gone or motion.before.status.vp != motion.after.status.vp
+                weight = 3 if last.note else 2 if told else 1 if action.kind in STRIKES else 0
+                if weight or action.kind != "phase":
+                    aside = f'<span style="color:{FAINT}">({_text("; ".join(came))})</span>' if came else ""
+                    style = "margin:0 0 2px" + "; font-weight:600" * bool(told)
+                    yield weight, f'<p style="{style}">{_text(log.headline(action))} {aside}</p>'
                 if last.note:
                     yield 3, f'<p style="margin:1px 0 4px; background:{NOTE}"><i>{_text(last.note)}</i></p>'
 

@@ -71,9 +71,9 @@ class DrawTool(Tool):
         strip = Strip()
         strip.setParent(self.canvas)
         strip.setStyleSheet(
-            f"#strip {{ background: {theme.PANEL}; border: 1px solid {theme.LINE}; border-radius: 7px; }}"
+            f"#strip {{ background: {theme.RAISED}; border-radius: 6px; }} QToolButton {{ padding: 0 3px; }}"
         )
-        strip.row.setContentsMargins(3, 2, 3, 2)
+        strip.row.setContentsMargins(2, 1, 2, 1)
         pens = [
             (name, theme.icon(icon), pen == self.pen, partial(self._choose, pen))
             for pen, (name, icon, _) in PENS.items()
@@ -98,7 +98,7 @@ class DrawTool(Tool):
             strip.row.addSpacing(8)
         strip.row.addWidget(action_button(self.window.table["draw.clear"], "eraser"))
         strip.adjustSize()
-        strip.move(6, 4)
+        strip.move(4, 0)
         return strip
 
     @property

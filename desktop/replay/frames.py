@@ -9,11 +9,10 @@ from desktop.canvas.pieces import paint_pieces
 from desktop.canvas.sketch import Sketch, tag_size
 from desktop.frame import theme
 from geometry.shapes import Point
-from rules.record.node import Roll
-from rules.record.story.log import missed, roll_heading
+from rules.record.story.dice import DiceRow
 from rules.record.story.motion import Frame
 
-MOST_ROLLS = 4
+MOST_ROLLS = 6
 MOST_DICE = 10
 DIE = 15
 CLEAR_OF_UNIT = 3.0
@@ -27,10 +26,11 @@ def paint_frame(sketch: Sketch, frame: Frame) -> None:
         paint_pieces(sketch, frame.faded)
     paint_marks(sketch, frame.board, frame.marks)
     if frame.rolls:
-        _paint_dice(sketch, frame.rolls[-MOST_ROLLS:], frame.rolls_at)
+        rows = [row for row in frame.rolls if row.tested] or frame.rolls
+        _paint_dice(sketch, rows[:MOST_ROLLS], frame.rolls_at)
 
 
-def _paint_dice(sketch: Sketch, rolls: Sequence[Roll], near: Point) -> None:
+def _paint_dice(sketch: Sketch, rolls: Sequence[DiceRow], near: Point) -> None:
     headings = [_heading(roll) for roll in rolls]
     indent = max(tag_size(heading).width() for heading in headings) + 4
     longest = min(MOST_DICE, max(len(roll.faces) for roll in rolls))
@@ -57,11 +57,10 @@ def _paint_dice(sketch: Sketch, rolls: Sequence[Roll], near: Point) -> None:
                 painter.drawText(die, Qt.AlignmentFlag.AlignCenter, face)
 
 
-def _heading(roll: Roll) -> str:
-    many = len(roll.faces) > MOST_DICE and roll.passed is not None
-    return roll_heading(roll)[:24] + (f": {roll.passed} of {len(roll.faces)}" if many else "")
+def _heading(row: DiceRow) -> str:
+    return row.heading[:24] + (f": {row.tally}" if row.faces[MOST_DICE:] else "")
 
 
-def _sample(roll: Roll) -> list[tuple[str, bool]]:
-    dice = [(str(face), miss) for face, miss in zip(roll.faces, missed(roll), strict=True)]
+def _sample(row: DiceRow) -> list[tuple[str, bool]]:
+    dice = [(str(face), miss) for face, miss in zip(row.faces, row.missed, strict=True)]
     return dice if len(dice) <= MOST_DICE else [*dice[: MOST_DICE - 1], ("…", True)]

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QLineEdit,
     QPlainTextEdit,
+    QScrollArea,
     QTabWidget,
     QTreeWidget,
     QTreeWidgetItem,
@@ -14,8 +15,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from desktop.frame import theme
 from desktop.frame.session import Session
-from desktop.frame.widgets import RulingLabel, button, column, label, row, tip
+from desktop.frame.widgets import RulingLabel, button, column, label, linked, row, tip
 from desktop.replay.chart import Chart
 from desktop.replay.log_view import LogView
 from desktop.replay.playback import playback_of
@@ -28,8 +30,6 @@ from rules.record.variations import variation_start, variations
 
 if TYPE_CHECKING:
     from desktop.window import Window
-
-LONGEST_TEXT = 220
 
 
 class Typing:
@@ -71,14 +71,13 @@ class Story(QWidget):
         self._session, self._playback = window.session, playback_of(window)
         self._typing = Typing(self._session)
         self._listed: dict[QWidget, list[Chapter]] = {}
-        self.text, self.details = RulingLabel(self._session), label(role="muted")
-        self.text.setStyleSheet("font-weight: 600")
+        self.text = RulingLabel(self._session)
         self._conflicts = label(role="error")
         dismiss = button("Dismiss", "Accept this moment as it stands", self._dismiss)
         self._flag = column(self._conflicts, dismiss)
         self.note = _NoteBox(placeholderText="A note on this moment", tabChangesFocus=True)
         self.note.setToolTip("A note on this moment (Shift+N)")
-        self.note.setFixedHeight(92)
+        self.note.setFixedHeight(96)
         self.note.textChanged.connect(self._write_note)
         self.name = QLineEdit()
         self.name.setToolTip("The name of the line on show. Move a model, or play on, to start another.")
@@ -111,10 +110,10 @@ class Story(QWidget):
         layout.setContentsMargins(8, 8, 8, 4)
         layout.setSpacing(5)
         # The words have a fixed height, so that the log stays still while the game plays.
-        words = column(self.text, self.details)
-        words.setFixedHeight(74)
-        for each in (self.text, self.details):
-            each.setAlignment(Qt.AlignmentFlag.AlignTop)
+        words = QScrollArea(widgetResizable=True)
+        words.setWidget(self.text)
+        words.setFixedHeight(84)
+        self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
         for widget in (words, self._flag, self.note, row(self.name, *buttons)):
             layout.addWidget(widget)
         layout.addWidget(self.tabs, 1)
@@ -132,10 +131,8 @@ class Story(QWidget):
             return
         game = self._session.game
         node, start = game.nodes[self._session.node], self._line_start()
-        details = "; ".join(filter(None, (details_at(game, node.id), node.action.why)))
-        self.text.say(headline(node.action)[:LONGEST_TEXT])
-        self.details.setText(details[:LONGEST_TEXT])
-        self.details.setToolTip(tip(details))
+        details = "\n".join(filter(None, (details_at(game, node.id), node.action.why)))
+        self.text.setText(f"<b>{linked(headline(node.action))}</b><br>{linked(details, theme.MUTED)}")
         self._conflicts.setText("\n".join(node.conflicts[:4]))
         self._flag.setVisible(bool(node.conflicts))
         if self.note.toPlainText() != node.note:

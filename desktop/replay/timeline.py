@@ -45,7 +45,7 @@ class Timeline(Strip):
         self.row.addWidget(self.track, 1)
         self.row.addWidget(self.speed)
         self.row.addWidget(action_button(window.table["replay.picture"], "arrow-decision-outline", "Arrows"))
-        self.row.addWidget(action_button(window.table["record"], "record-rec", "Record"))
+        self.row.addWidget(action_button(window.table["record"], "record-circle-outline", "Record"))
         playback.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -90,9 +90,10 @@ def install(window: "Window") -> None:
     window.table.add(
         Entry("replay.play", "Play or Pause", "Game/Replay", playback.toggle, "Replay the game", ("K",),
               order=32),
-        Entry("replay.slower", "Slower", "Game/Replay", partial(faster, -1), "Replay more slowly", (",",),
+        Entry("replay.slower", "Slower", "Game/Replay", partial(faster, -1), "Replay slower", (",",),
               order=32),
-        Entry("replay.faster", "Faster", "Game/Replay", partial(faster, 1), "Replay faster", (".",), order=32),
+        Entry("replay.faster", "Faster", "Game/Replay", partial(faster, 1), "Replay faster", (".",),
+              order=32),
         Entry("replay.picture", "Whole Phase with Arrows", "Game/Replay", playback.toggle_picture,
               "Show each phase as one picture with arrows", ("Shift+K",), order=32,
               checked=lambda: playback.pictured),

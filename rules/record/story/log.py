@@ -6,11 +6,9 @@ from rules.board.pieces import Board, Squad
 from rules.board.ruleset import Report
 from rules.board.stored import SIDES
 from rules.record.game import Game
-from rules.record.node import Action, Roll
+from rules.record.node import Action
 from rules.record.story.chapters import phases, status_at, turns
-
-MOST_FACES = 4
-"""More dice than this are told by their count alone."""
+from rules.record.story.dice import dice_rows
 
 
 def board_at(game: Game[Any], node: int) -> Board:
@@ -26,46 +24,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def roll_heading(roll: Roll) -> str:
-    """
-    >>> roll_heading(Roll("hit", (1, 4, 6), need=3, passed=2))
-    'Hit 3+'
-    """
-    return roll.name[:1].upper() + roll.name[1:] + (f" {roll.need}+" if roll.need else "")
-
-
-def missed(roll: Roll) -> tuple[bool, ...]:
-    """Which dice failed. A summed roll, such as a charge, fails or succeeds as one."""
-    if roll.passed is None:
-        return (False,) * len(roll.faces)
-    if roll.name in ("charge", "battle-shock", "leadership"):
-        return (roll.passed == 0,) * len(roll.faces)
-    best_first = sorted(range(len(roll.faces)), key=lambda index: -roll.faces[index])
-    good = set(best_first[: roll.passed])
-    return tuple(index not in good for index in range(len(roll.faces)))
-
-
-def roll_text(roll: Roll) -> str:
-    if len(roll.faces) <= MOST_FACES:
-        told = ", ".join(map(str, roll.faces))
-    elif roll.passed is None:
-        told = f"{sum(roll.faces)} on {len(roll.faces)} dice"
-    else:
-        told = f"{roll.passed} of {len(roll.faces)}"
-    return f"{roll_heading(roll)}: {told}"
-
-
 def wounds_taken(before: Squad, after: Squad) -> int:
     """By the models that are still there."""
     had = {piece.id: piece.wounds_lost for piece in before.pieces}
     return sum(piece.wounds_lost - had.get(piece.id, piece.wounds_lost) for piece in after.pieces)
 
 
-def outcome(before: Board, after: Board) -> list[str]:
-    """What came of an action: losses, objectives and points."""
+def outcome(action: Action, before: Board, after: Board) -> list[str]:
+    """What came of an action, beyond what it says itself. One that rolls dice tells its own losses."""
     told = []
     was = {squad.id: squad for squad in before.squads}
-    for squad in after.squads:
+    for squad in () if action.rolls else after.squads:
         old = was.get(squad.id, squad)
         if squad.alive < old.alive:
             lost = counted(old.alive - squad.alive, "model")
@@ -76,7 +45,8 @@ def outcome(before: Board, after: Board) -> list[str]:
         held, had = objectives_held(after, side), objectives_held(before, side)
         if held != had:
             told.append(f"{after.names[side]} holds {counted(held, 'objective')}")
-        if scored := after.status.vp.of(side) - before.status.vp.of(side):
+        scored = after.status.vp.of(side) - before.status.vp.of(side)
+        if scored and f" {scored} VP" not in action.text:
             told.append(f"{after.names[side]} {scored:+} VP")
     return told
 
@@ -91,7 +61,7 @@ def headline(action: Action) -> str:
 
 def details(action: Action, before: Board, after: Board) -> str:
     """The dice and the outcome of an action."""
-    return "; ".join((*(roll_text(roll) for roll in action.rolls if roll.faces), *outcome(before, after)))
+    return "; ".join((*map(str, dice_rows(action.rolls)), *outcome(action, before, after)))
 
 
 def details_at(game: Game[Any], node: int) -> str:

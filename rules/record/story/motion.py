@@ -14,7 +14,8 @@ from geometry.shapes import Footprint, Point
 from rules.board.marks import Ink, Mark
 from rules.board.pieces import Board, Piece, Squad
 from rules.record.game import Game
-from rules.record.node import Action, Path, Roll
+from rules.record.node import Action, Path
+from rules.record.story.dice import DiceRow, dice_rows
 from rules.record.story.log import board_at, board_before
 
 STRIKES: dict[str, Ink] = {"shoot": "red", "charge": "yellow", "fight": "white"}
@@ -34,7 +35,7 @@ class Frame(Struct, frozen=True):
     faded: tuple[Piece, ...] = ()
     """Pieces that are not on the board, such as casualties. They are drawn at `opacity`."""
     opacity: float = GHOST
-    rolls: tuple[Roll, ...] = ()
+    rolls: tuple[DiceRow, ...] = ()
     rolls_at: Point = (0.0, 0.0)
 
 
@@ -98,7 +99,7 @@ class Motion:
         }
         self.gone = tuple(piece for name, piece in self._was.items() if name not in now)
         self.arrows = strikes(before, action)
-        self.rolls = tuple(roll for roll in action.rolls if roll.faces)
+        self.rolls = dice_rows(action.rolls)
         self._arrived = not now.keys() <= self._was.keys()
 
     @classmethod
@@ -110,6 +111,8 @@ class Motion:
             paths |= {model: paths.get(model, ()) + path for model, path in action.paths.items()}
         joined = replace(
             actions[0],
+            text=". ".join(dict.fromkeys(action.text for action in actions)),
+            override=any(action.override for action in actions),
             paths=paths,
             targets=tuple(target for action in actions for target in action.targets),
             rolls=tuple(roll for action in actions for roll in action.rolls),

@@ -4,7 +4,8 @@ from rules.board.pieces import Pose
 from rules.board.stored import BySide
 from rules.record.node import ROOT, Action, Roll
 from rules.record.story.chapters import phases, turns
-from rules.record.story.log import details_at, missed, report
+from rules.record.story.dice import dice_rows
+from rules.record.story.log import details_at, report
 from rules.record.story.motion import Motion, picture
 from rules.record.story.series import series
 from rules.record.variations import pruned, variation_start, variations
@@ -24,14 +25,21 @@ def test_a_line_falls_into_phases_and_turns():
 
 def test_the_log_tells_dice_losses_and_points():
     played = short_game()
-    assert details_at(played, 4) == "Hit 3+: 3 of 5; Reds: 1 model lost"
+    assert details_at(played, 4) == "Hit 3+: 3 of 5"
+    removed = played.play(3, Action("damage", "Reds take damage"), played.position(4))
+    assert details_at(played, removed) == "Reds: 1 model lost"
     assert details_at(played, 5) == "Attacker +5 VP"
 
 
 def test_the_low_dice_miss_and_a_charge_fails_as_one():
-    assert missed(Roll("hit", (6, 1, 4, 2), need=3, passed=2)) == (False, True, False, True)
-    assert missed(Roll("charge", (6, 1), need=9, passed=0)) == (True, True)
-    assert missed(Roll("charge", (6, 1), need=7, passed=1)) == (False, False)
+    rolls = [
+        Roll("hit", (6, 1, 3), need=3, passed=2),
+        Roll("charge", (6, 1), need=9, passed=0),
+        Roll("hit", (3, 4), need=4, passed=1),
+    ]
+    hits, charge = dice_rows(rolls)
+    assert (str(hits), hits.missed) == ("Hit: 3 of 5", (False, True, False, True, False))
+    assert (str(charge), charge.missed) == ("Charge 9+: 6, 1", (True, True))
 
 
 def test_the_report_covers_the_main_line():
