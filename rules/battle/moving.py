@@ -139,7 +139,8 @@ class MakeMove(Ask, frozen=True):
         if move.sets_up:
             flow.say(f"{unit.title} {verb}", "place", unit.id)
             return
-        text = f'{unit.title} {verb} {furthest(unit, move, paths):.1f}"'
+        inches = furthest(unit, move, paths)
+        text = f'{unit.title} {verb} {inches:.1f}"' if inches >= 0.05 else f"{unit.title} barely moves"
         targets = engaged_with(flow.position, flow.unit(unit.id)) if move.kind in ("charge", "surge") else ()
         if targets:
             text += f" into {' and '.join(target.title for target in targets)}"

@@ -136,7 +136,8 @@ class Outlook:
             if (odds := charge_odds(seen.gap - self.radius - seen.pace)).any():
                 threat += busy * odds * blows(enemy, unit)
         whole = worth(unit)
-        return whole * (1 - np.exp(-FEAR * threat / whole))
+        loss: Floats = whole * (1 - np.exp(-FEAR * threat / whole))
+        return loss
 
     def _attacks(self, advanced: bool) -> Floats:
         unit, shots, charges = self.unit, self.nothing, self.nothing

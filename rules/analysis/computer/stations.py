@@ -90,8 +90,7 @@ def station_of(stations: Stations, unit: Unit) -> int:
 
 @lru_cache(maxsize=256)
 def _gaps(stations: Stations, region: BaseGeometry) -> Floats:
-    found: Floats = shapely.distance(stations._points, region)
-    return found
+    return np.asarray(shapely.distance(stations._points, region))
 
 
 class Bearing:
@@ -102,7 +101,7 @@ class Bearing:
         self.gap: Floats = np.maximum(stations.distances(spots_of(enemy)) - base_radius(enemy), 0.0)
         watched = living[:: -(-len(living) // WATCHED_MODELS)]
         look = stations.look_at(Crowd([party(stations.terrain, enemy, watched)]))
-        self.seen: Flags = look.visible.any(axis=1)
+        self.seen: Flags = look.by_party(look.visible)[:, 0]
         self.line_now: Floats = np.where(look.clear.any(axis=1), self.gap, np.inf)
         """How far the enemy would shoot from where it stands."""
         self.pace = min(enemy.profile(model).M for model in living)
