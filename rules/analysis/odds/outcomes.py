@@ -10,6 +10,7 @@ from rules.analysis.odds.exact import Outcomes, TooCostlyError, after_pool
 from rules.analysis.odds.sampled import sampled
 from rules.analysis.odds.standing import Standing
 from rules.battle.attacks.declarations import Attacker
+from rules.battle.attacks.estimates import wound_worth
 from rules.battle.attacks.modifiers import NEVER, mean_of, weapon_abilities
 from rules.battle.attacks.pools import Pool, Shot, pools_of, supposed_shots
 from rules.battle.attacks.targets import HEAVY_MOVE, shooting_bars
@@ -57,6 +58,8 @@ class Odds(Struct, frozen=True):
     """Why none does."""
     left_out: tuple[str, ...] = ()
     """Weapon abilities that are not core rules."""
+    points: float = 0.0
+    """The mean wounds lost, as their share of the target's points."""
 
     @property
     def mean_slain(self) -> float:
@@ -144,7 +147,10 @@ def odds_of(unit: Unit, target: Unit, pools: Sequence[Pool]) -> Odds:
         for i, model in enumerate(standing.models)
         if standing.bodies[i].character and len(standing.models) > 1
     )
-    return Odds(tuple(slain), tuple(lost), characters, trials, tuple(_line(standing, pool) for pool in pools))
+    lines = tuple(_line(standing, pool) for pool in pools)
+    return Odds(
+        tuple(slain), tuple(lost), characters, trials, lines, points=_mean(lost) * wound_worth(target)
+    )
 
 
 def _line(standing: Standing, pool: Pool) -> Line:
@@ -162,7 +168,7 @@ def _line(standing: Standing, pool: Pool) -> Line:
         f"Hit: {attack.hit.why if attack.hit else 'automatic (24.37)'}",
         f"Wound: {attack.wound.why}",
         f"Save: {save.why}",
-        attack.damage_why,
+        attack.damage_why if attack.D.bonus else "",
         ", ".join(text for applies, text in extras if applies),
     )
     return Line(

@@ -1,5 +1,6 @@
 """Declaring weapons and targets (04.01, 04.02): checking a declaration, and making sensible ones."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -7,9 +8,18 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
+from geometry.distance import within
 from rules.battle.attacks.abilities import Abilities
 from rules.battle.attacks.estimates import Estimate, estimate_of
-from rules.battle.attacks.modifiers import Amount, arm_of, attacks_characteristic, target_of, weapon_abilities
+from rules.battle.attacks.modifiers import (
+    Amount,
+    Arm,
+    arm_of,
+    attacks_characteristic,
+    target_of,
+    weapon_abilities,
+    weapon_range,
+)
 from rules.battle.attacks.pools import (
     Pool,
     Shot,
@@ -35,8 +45,10 @@ from rules.board.pieces import Violation
 from rules.board.stored import InputError, Stored
 from rules.table.position import Position
 from rules.table.profiles import Weapon
+from rules.table.ranges import engaged, may_be_within, unit_distance
 from rules.table.ruling import model_label
 from rules.table.units import Count, Model, Unit
+from rules.table.visibility import unit_visible
 
 
 class Aim(Stored, frozen=True):
@@ -98,14 +110,37 @@ class Attacker:
             self._aimings[target.id, manner] = Aiming(self.position, self.unit, target, manner)
         return self._aimings[target.id, manner]
 
+    @cached_property
+    def _arms(self) -> set[Arm]:
+        return {arm_of(self.unit, model, model.weapons[index]) for model, index in self.weapons}
+
+    def _hopeful(self, target: Unit, manner: Manner) -> bool:
+        """Rules out most targets without asking about each weapon."""
+        if manner == "fight":
+            return engaged(self.unit, target)
+        longest = max((weapon_range(arm, target_of(target)) for arm in self._arms), default=-1.0)
+        return (
+            may_be_within(self.unit, target, longest)
+            and within(unit_distance(self.unit, target), longest)
+            and (manner == "indirect" or unit_visible(self.position, self.unit, target))
+        )
+
     def can_attack(self, target: Unit) -> bool:
-        aimings = (self.aiming(target, manner) for manner in self.manners)
+        aimings = (self.aiming(target, manner) for manner in self.manners if self._hopeful(target, manner))
         return any(aiming.refusal(*weapon) is None for aiming in aimings for weapon in self.weapons)
 
     def can_attack_any(self) -> bool:
-        return self.unit.on_table and any(map(self.can_attack, self.position.enemies(self.unit)))
+        if not (self.unit.on_table and self.weapons):
+            return False
+        here = self.unit.living[0].at
+        nearest_first = sorted(
+            self.position.enemies(self.unit), key=lambda u: math.dist(u.living[0].at, here)
+        )
+        return any(map(self.can_attack, nearest_first))
 
     def legal_shots(self, target: Unit, manner: Manner, overriding: bool = False) -> list[Shot]:
+        if not (overriding or self._hopeful(target, manner)):
+            return []
         aiming = self.aiming(target, manner)
         able = (weapon for weapon in self.weapons if overriding or aiming.refusal(*weapon) is None)
         return [aiming.shot(model, index) for model, index in able]

@@ -9,7 +9,6 @@ from rules.battle.attacks.declarations import Attacker, Declaration
 from rules.battle.attacks.estimates import wounds_left
 from rules.battle.attacks.harm import Harm, Hazard, LastRites, TellLosses, with_last_rites
 from rules.battle.attacks.modifiers import defends, target_of, weapon_abilities
-from rules.battle.attacks.pools import estimate
 from rules.battle.attacks.sequence import CountAttacks
 from rules.battle.attacks.targets import MANNER_RULES, Occasion, passengers
 from rules.battle.steps import Ask, Choice, Decision, Event, Flow, Option, Step, option_for
@@ -118,11 +117,9 @@ class _Declare(Ask, frozen=True):
         steps: list[Step] = []
         hazardous, spent = set(), set()
         for target, shots in zip(targets, attacker.shots(declaration).values(), strict=True):
-            Harm(target.id, unit.id, expected=round(estimate(target, shots).wounds, 2)).note(flow)
-            steps += (
-                CountAttacks(unit.id, target.id, pool)
-                for pool in attacker.pools(target, declaration.manner, shots)
-            )
+            pools = attacker.pools(target, declaration.manner, shots)
+            Harm(target.id, unit.id, pools=tuple(pools)).note(flow)
+            steps += (CountAttacks(unit.id, target.id, pool) for pool in pools)
             steps.append(TellLosses(target.id, len(target.living), wounds_left(target)))
             for shot in shots:
                 has = weapon_abilities(shot.arm, target_of(target))

@@ -14,7 +14,7 @@ from rules.battle.attacks.allocation import (
     next_mortal,
 )
 from rules.battle.attacks.estimates import wounds_left
-from rules.battle.attacks.pools import hazard_cost
+from rules.battle.attacks.pools import Pool, hazard_cost
 from rules.battle.steps import Dice, Event, Flow, Throw
 from rules.board.dice import dice_of
 from rules.board.stored import Stored
@@ -34,8 +34,8 @@ class Harm(Stored, frozen=True):
     by: str = ""
     wounds: int = 0
     slain: int = 0
-    expected: float = 0.0
-    """The estimate of wounds that the attacks were declared with."""
+    pools: tuple[Pool, ...] = ()
+    """Given when attacks are declared, so that their result can be set against their odds."""
 
     def note(self, flow: Flow) -> None:
         flow.say("", detail=[plain(self)])

@@ -26,7 +26,7 @@ from rules.battle.attacks.modifiers import (
 )
 from rules.board.stored import Stored
 from rules.table.profiles import Weapon
-from rules.table.units import Model, Unit
+from rules.table.units import Count, Model, Unit
 
 
 class Shot(Struct, frozen=True):
@@ -53,7 +53,7 @@ class Pool(Stored, frozen=True):
     where: Circumstances
     part: int = 0
     """The part of an attached unit whose effects they have."""
-    fixed: int = 0
+    fixed: Count = 0
     """The attacks that need no roll."""
     random: tuple[Amount, ...] = ()
     why: str = ""

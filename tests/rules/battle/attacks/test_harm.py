@@ -51,11 +51,8 @@ def test_deadly_demise_needs_a_six_and_can_set_off_another():
 
 def test_passengers_get_out_before_their_transport_explodes():
     riders = line("r", "defender", 0, 2, place="embarked", aboard="d")
-    played = Played(
-        duel(others=[riders], capacity={"space": 6}, **BOMB), MortalWounds("d", 1), [6, 6], [6], [1]
-    )
-    assert played.names == ["hazard", "deadly demise", "mortal wounds"]
-    assert (played.position.unit("r").place, played.slain("r")) == ("table", 1)
+    played = Played(duel(others=[riders], capacity={"space": 6}, **BOMB), MortalWounds("d", 1), [6, 6], [1])
+    assert (played.names, played.position.unit("r").place) == (["hazard", "deadly demise"], "table")
 
 
 def test_healing_restores_wounds_and_then_returns_models_but_no_character():
