@@ -45,7 +45,7 @@ function frame(progress) {
   }
   const arrows = (at.arrows || []).map((arrow) => ({ ...arrow, points: travelled(arrow.points, Math.min(1, 2.5 * progress + 0.01)) }));
   const marks = [...arrows, ...(progress === 1 ? [...at.pins, ...(at.marks || [])] : [])];
-  return { poses, trails, faded, marks, opacity: mix(1, game.ghost, late), control: (late ? at : before).control };
+  return { poses, trails, faded, marks, involved: at.involved, opacity: mix(1, game.ghost, late), control: (late ? at : before).control };
 }
 
 function draw(progress = 1) {
@@ -60,6 +60,11 @@ function showLine() {
     const { round, side } = chapterOf(turn[0]);
     html(turns, "div", { class: side || "", style: `flex:${turn.length} 0 0` }, round ? `R${round}` : "");
   }
+  line.forEach((node, step) => {
+    const left = `left:${(100 * (step + 0.5)) / line.length}%`;
+    if (node.note) html(turns, "i", { style: left });
+    if (node.children.length > 1) html(turns, "i", { style: left, class: "fork" });
+  });
   for (const phase of phases()) {
     html(log, "h2", { class: chapterOf(phase[0]).side || "" }, chapterOf(phase[0]).title);
     for (const node of phase) {
@@ -73,7 +78,10 @@ function showLine() {
   }
   showCharts();
   const rows = last(line).sheet || [], table = html(emptied("sheet"), "table");
-  rows.forEach((row, i) => row.reduce((tr, cell) => (html(tr, i ? "td" : "th", {}, cell), tr), html(table, "tr")));
+  rows.forEach((row, i) => {
+    const tr = html(table, "tr", { class: SIDES.find((side) => game.names[side] === row[0]) || "" });
+    for (const cell of row) html(tr, i ? "td" : "th", {}, cell);
+  });
   document.querySelector('[data-tab="sheet"]').hidden = !rows.length;
 }
 

@@ -46,25 +46,32 @@ function drawPiece(layer, index, [x, y, facing, elevation, lost]) {
 // Inches that text needs in order to be this many pixels high on this screen.
 const readable = (inches, pixels) => Math.max(inches, pixels / (byId("table").getScreenCTM().a || 10));
 
-function drawLabels(poses) {
-  const layer = emptied("labels"), size = readable(0.72, 8), units = new Map(), taken = [];
-  for (const [index, [x, y]] of poses) {
-    const piece = game.pieces[index], reach = Math.max(piece.length, piece.width) / 2;
-    if (!units.has(piece.unit)) units.set(piece.unit, []);
-    units.get(piece.unit).push({ x, top: y - reach, bottom: y + reach, side: piece.side });
+const overlap = (a, b) =>
+  Math.max(0, Math.min(a.right, b.right) - Math.max(a.left, b.left)) * Math.max(0, Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top));
+
+// Each label goes where it hides least. On a small screen, one that would hide much is left out unless its unit is in the action.
+function drawLabels(poses, involved) {
+  const layer = emptied("labels"), size = readable(0.68, 8), units = new Map(), bases = [], taken = [];
+  for (const [index, [x, y, facing]] of poses) {
+    const { unit, side, length, width } = game.pieces[index], turn = (facing * Math.PI) / 180;
+    const across = Math.hypot(length * Math.cos(turn), width * Math.sin(turn)) / 2;
+    const down = Math.hypot(length * Math.sin(turn), width * Math.cos(turn)) / 2;
+    bases.push({ unit, side, x, y, left: x - across, right: x + across, top: y - down, bottom: y + down });
+    units.set(unit, [...(units.get(unit) || []), bases[bases.length - 1]]);
   }
-  for (const [unit, models] of units) {
-    const name = game.units[unit], half = name.length * size * 0.29;
-    const middle = models.reduce((sum, model) => sum + model.x, 0) / models.length;
-    const x = Math.max(half, Math.min(game.table[0] - half, middle));
-    const above = Math.min(...models.map((model) => model.top)) - size * 0.7;
-    const below = Math.max(...models.map((model) => model.bottom)) + size * 0.7;
-    const clear = (y) => y > 0 && y < game.table[1]
-      && taken.every((other) => Math.abs(other.y - y) > size || Math.abs(other.x - x) > other.half + half);
-    const y = [above, below].find(clear);
-    if (y === undefined) continue;
-    taken.push({ x, y, half });
-    svg(layer, "text", { x, y, "font-size": size, class: models[0].side }, name);
+  for (const [unit, own] of [...units].sort((a, b) => involved.includes(b[0]) - involved.includes(a[0]))) {
+    const name = game.units[unit], half = name.length * size * 0.3;
+    const x = Math.max(half, Math.min(game.table[0] - half, own.reduce((sum, base) => sum + base.x, 0) / own.length));
+    const top = Math.min(...own.map((base) => base.top)), bottom = Math.max(...own.map((base) => base.bottom));
+    const places = [bottom + size * 0.6, top - size * 0.6, bottom - size * 0.6, top + size * 0.6].map((y) => {
+      const box = { y, left: x - half, right: x + half, top: y - size / 2, bottom: y + size / 2 };
+      const hidden = bases.reduce((sum, base) => sum + overlap(box, base) * (base.unit === unit ? 0.3 : 1), 0);
+      return { ...box, cost: hidden + taken.reduce((sum, other) => sum + 8 * overlap(box, other), y > game.table[1] ? 99 : 0) };
+    });
+    const best = places.reduce((a, b) => (b.cost < a.cost ? b : a));
+    if (size > 1 && best.cost > 0.25 * half && !involved.includes(unit)) continue;
+    taken.push(best);
+    svg(layer, "text", { x, y: best.y, "font-size": size, class: own[0].side }, name);
   }
 }
 
@@ -81,14 +88,14 @@ function drawMark(layer, { kind, points: spots = [], ink = "yellow", text, radiu
   if (text) svg(group, "text", { x: mix(x, endX, along), y: mix(y, endY, along), "font-size": readable(1, 10), style: `fill:${colour}` }, text);
 }
 
-function drawTable({ poses, control, trails = [], faded = [], opacity, marks }) {
+function drawTable({ poses, control, trails = [], faded = [], opacity, marks, involved = [] }) {
   objectives.forEach((drawn, i) => drawn.setAttribute("class", control[i] || ""));
   const layers = ["trails", "faded", "pieces", "marks"].map(emptied);
   for (const [index, path] of trails) svg(layers[0], "polyline", { class: game.pieces[index].side, points: points(path) });
   layers[1].setAttribute("opacity", opacity);
   for (const [index, pose] of faded) drawPiece(layers[1], index, pose);
   for (const [index, pose] of [...poses].sort((a, b) => a[1][3] - b[1][3])) drawPiece(layers[2], index, pose);
-  drawLabels(poses);
+  drawLabels(poses, involved);
   for (const mark of marks) drawMark(layers[3], mark);
 }
 

@@ -72,7 +72,7 @@ class _Report:
             frame = QRectF(panel.left() + 6 + measure * width, top + 8, width, panel.height() - 14)
             paint_chart(self._painter, frame, samples, measure)
         credit = f'<p style="color:{FAINT}">{_text(source.credit)}</p>' if source.credit else ""
-        markup = _sheet(score_sheet(game, line)) + _armies(board) + credit
+        markup = _sheet(score_sheet(game, line), board) + _armies(board) + credit
         self._flow(self._document(markup, 11, BODY.width(), panel.bottom() + 12), panel.bottom() + 12, 1)
 
     def turn(self, turn: Chapter, variation: str) -> None:
@@ -154,17 +154,17 @@ class _Report:
                 top = BODY.top()
             self._painter.save()
             self._painter.translate(BODY.left() + index % columns * (width + GUTTER), top - index * height)
-            document.drawContents(self._painter, QRectF(0, index * height, width, height))
+            document.drawContents(self._painter, QRectF(0, index * height, width, height - 1))
             self._painter.restore()
 
 
-def _sheet(rows: Sequence[Sequence[str]]) -> str:
+def _sheet(rows: Sequence[Sequence[str]], board: Board) -> str:
     def row(cells: Sequence[str], heading: bool) -> str:
         figures = "".join(f'<td width="9%" align="right">{_text(cell)}</td>' for cell in cells[1:])
         style = "font-weight:600; background:#e8ebf0" if heading else ""
         return f'<tr style="{style}"><td>{_text(cells[0])}</td>{figures}</tr>'
 
-    body = "".join(row(cells, not index) for index, cells in enumerate(rows))
+    body = "".join(row(cells, cells[0] in board.names.values()) for cells in rows)
     return f'<h3>Score</h3><table width="100%" cellspacing="0" cellpadding="3">{body}</table>' if rows else ""
 
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import msgspec
 import shapely
-from PySide6.QtCore import QBuffer, QIODevice, QRectF
-from PySide6.QtGui import QPainter, QTransform
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QTransform
 
 import assets
 from desktop.canvas.labels import short_name
 from desktop.canvas.sketch import Sketch, inches
 from desktop.canvas.terrain import paint_terrain
 from desktop.export.still import need_fonts
+from desktop.export.svg import svg_of
 from desktop.frame import theme
 from geometry.shapes import corners
 from rules.board.marks import Mark
@@ -68,13 +68,9 @@ def web_page(game: Game[Any], progress: Callable[[float], object]) -> bytes:
 def _terrain_svg(terrain: Terrain) -> str:
     """The battlefield as the window paints it."""
     need_fonts()
-    buffer, generator = QBuffer(), QSvgGenerator()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    generator.setOutputDevice(buffer)
-    with QPainter(generator) as painter:
-        view = QTransform.fromScale(PIXELS_PER_INCH, PIXELS_PER_INCH)
-        paint_terrain(Sketch(painter, view, QRectF()), terrain)
-    drawing = bytes(buffer.data().data()).decode().partition("</defs>")[2].rpartition("</svg>")[0]
+    view = QTransform.fromScale(PIXELS_PER_INCH, PIXELS_PER_INCH)
+    whole = svg_of(lambda painter, frame: paint_terrain(Sketch(painter, view, frame), terrain), QSize(1, 1))
+    drawing = whole.partition("</defs>")[2].rpartition("</svg>")[0]
     return f'<g transform="scale({1 / PIXELS_PER_INCH})">{" ".join(drawing.split())}</g>'
 
 
@@ -162,6 +158,7 @@ class _Telling:
             "name": at.name,
             "note": at.note,
             "conflicts": at.conflicts,
+            "involved": [self._unit(after, unit) for unit in (at.action.unit, *at.action.targets) if unit],
             "details": log.details(at.action, before, after),
             "outcome": "; ".join(log.outcome(at.action, before, after)),
             "rolls": [(row.heading, row.faces, row.missed) for row in motion.rolls],
@@ -201,18 +198,19 @@ class _Telling:
     def _poses(self, board: Board) -> dict[int, tuple[float, ...]]:
         return {self._index(board, piece): _pose(piece) for piece in board.pieces()}
 
+    def _unit(self, board: Board, unit: str) -> int:
+        squad = board.squad(unit)
+        return self._units.setdefault((unit, squad.name if squad else ""), len(self._units))
+
     def _index(self, board: Board, piece: Piece) -> int:
         """A piece whose looks have been edited is a new one to the page."""
         shape = piece.base.shape
         key = (piece.id, piece.unit, piece.side, piece.name, shape, piece.leader, piece.wounds)
         if key not in self._pieces:
-            squad = board.squad(piece.unit)
             self._pieces[key] = len(self._looks)
             self._looks.append(
                 {
-                    "unit": self._units.setdefault(
-                        (piece.unit, squad.name if squad else ""), len(self._units)
-                    ),
+                    "unit": self._unit(board, piece.unit),
                     "length": round(shape.length, 2),
                     "width": round(shape.width, 2),
                     "outline": None if shape.kind in ("round", "oval") else _spots(corners(shape)),
