@@ -86,10 +86,10 @@ def offers(position: Position, unit_id: str) -> list[Offer]:
 
 def _in_place(facts: Facts, unit: Unit, operation: Operation, thing: Thing) -> bool:
     if thing.unit:
-        from rules.table.visibility import sees
+        from rules.table.visibility import unit_visible
 
         near = within(unit_distance(unit, thing.unit), operation.reach)
-        return near and bool(sees(facts.position, unit, thing.unit).any())
+        return near and unit_visible(facts.position, unit, thing.unit)
     return thing.place is not None and facts.reaches(unit, thing.place)
 
 
