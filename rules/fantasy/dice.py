@@ -1,4 +1,4 @@
-"""Dice that are typed in or rolled. A shot is worked out afresh each time that it is given one more answer."""
+"""Dice that are typed in or rolled. A shot is worked out afresh with each answer that it is given."""
 
 import math
 import re

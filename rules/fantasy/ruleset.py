@@ -79,7 +79,7 @@ class FantasyBattle:
 
 
 def repositioned(position: Position, *units: Unit) -> Position:
-    """A unit that moves, turns or re-forms in its own turn counts as having moved. A machine pivots freely."""
+    """To turn or re-form in its own turn is also to move, but a machine pivots freely."""
     turn, marked = position.turn, []
     for unit in units:
         was = position.unit(unit.id)

@@ -203,6 +203,7 @@ def bolt(toll: Toll, unit: Unit, target: Unit, shot: Shot) -> None:
     if not _hits(position, unit, [shot], dice):
         dice.told.append("a miss" if shot.count else "out of range")
         return
+    dice.told.append("a hit")
     if (friends := position.opponents(target)) and shares(1, unit.side, dice)[unit.side]:
         target = nearest_unit(friends, target.bodies)
         depth = len(ranks(target)) if target.formation == "ranked" else 1
@@ -221,9 +222,8 @@ def summary(every: Sequence[Shot]) -> str:
     alike: Counter[tuple[int, str]] = Counter()
     for shot in every:
         alike[shot.need, shot.why] += shot.count
-    fired = (
-        f"{count} {'shot needs' if count == 1 else 'shots need'} {need if need > 6 else f'{max(1, need)}+'} ({why})"
-        for (need, why), count in alike.items()
-        if count
-    )
+    fired = []
+    for (need, why), count in (+alike).items():
+        roll = str(need) if need > 6 else f"{max(1, need)}+"
+        fired.append(f"{count} {'shot needs' if count == 1 else 'shots need'} {roll} ({why})")
     return "; ".join(filter(None, (*fired, reasons(every))))

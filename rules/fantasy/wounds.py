@@ -42,7 +42,7 @@ class Pool(Struct, frozen=True):
         return self.models[0].wounds_lost
 
     def hurt(self, lost: int, wounds: int) -> int:
-        """The wounds lost in all. One hit's wounds stay on one model, and any beyond the last are lost (F10)."""
+        """The wounds lost in all. A hit's wounds stay on one model, and none spills over (F10)."""
         return min(lost + min(wounds, self.each - lost % self.each), self.each * len(self.models))
 
     def spent(self, lost: int) -> bool:
@@ -79,7 +79,7 @@ def pools(unit: Unit) -> list[Pool]:
         found.append(Pool(unit.title, tuple(sorted(order, key=lambda model: -model.wounds_lost))))
     found += [Pool(m.name or unit.title, (m,)) for m in unit.living if m.role not in ("trooper", "crew")]
     if crew := unit.of_role("crew"):
-        found.append(Pool(f"{unit.title} crew", tuple(sorted(crew[::-1], key=lambda m: -m.wounds_lost))))
+        found.append(Pool(f"{unit.title} crew", tuple(sorted(crew, key=lambda m: m.wounds_lost))[::-1]))
     return found
 
 
