@@ -128,10 +128,8 @@ class _Declare(Ask, frozen=True):
                 if has.one_shot:
                     spent.add((shot.model.id, shot.index))
         self._note_attacks(flow, unit, spent, {aim.model for aim in declaration.aims})
-        if hazardous:
-            steps.append(Hazard(unit.id, len(hazardous)))
-        steps.append(EndAttackEffects(unit.id, declaration.targets))
-        flow.then(*steps, *(LastRites(t.id, doomed) for t in targets if (doomed := with_last_rites(t))))
+        watched = tuple(model for target in targets for model in with_last_rites(target))
+        flow.then(*steps, EndAttacks(unit.id, declaration.targets, len(hazardous), watched))
 
     def _note_attacks(self, flow: Flow, unit: Unit, spent: set[tuple[str, int]], bearers: set[str]) -> None:
         """A unit has fired as soon as it declares, whatever the dice then say (13.09)."""
@@ -168,15 +166,23 @@ class Fight(_Declare, frozen=True):
         return "fight"
 
 
-class EndAttackEffects(Event, frozen=True):
-    """Ends the effects that were for one unit's attacks: its own, and its targets' against them."""
+class EndAttacks(Event, frozen=True):
+    """Effects for these attacks end. Then come hazard rolls, and what the destroyed set off (05.04.04)."""
 
     unit: str
     targets: tuple[str, ...]
+    hazards: int = 0
+    watched: tuple[str, ...] = ()
+    """The targets' models, alive when the attacks began, whose destruction sets something off."""
 
     def run(self, flow: Flow) -> None:
+        steps: list[Step] = [Hazard(self.unit, self.hazards)] if self.hazards else []
         for unit in map(flow.unit, (self.unit, *self.targets)):
             attacking = unit.id == self.unit
             kept = tuple(e for e in unit.effects if e.until != "attack" or defends(e) == attacking)
             if kept != unit.effects:
                 flow.put(replace(unit, effects=kept))
+            # Settled now: a model that a later explosion destroys has last rites of its own.
+            if dead := tuple(m.id for m in unit.models if m.destroyed and m.id in self.watched):
+                steps.append(LastRites(unit.id, dead))
+        flow.then(*steps)

@@ -58,7 +58,9 @@ class HitRolls(Throw, frozen=True):
 
     def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
         attack = attack_now(flow.position, self)
-        assert attack.hit is not None
+        if attack.hit is None:  # The player has granted Torrent in mid-roll.
+            self.skip(flow)
+            return
         hits = sum(face >= attack.hit.need for face in faces)
         critical = sum(face >= attack.hit.critical for face in faces)
         flow.then(SustainedHits(self.unit, self.target, self.pool, hits, critical))

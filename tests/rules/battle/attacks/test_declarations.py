@@ -1,10 +1,15 @@
+from typing import get_args
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rules.battle import engine
 from rules.battle.attacks.declarations import Aim, Declaration, can_fight, can_shoot
 from rules.battle.attacks.declaring import Fight, Shoot
-from rules.battle.attacks.targets import shooting_bars
-from rules.battle.steps import Choice
+from rules.battle.attacks.targets import Manner, shooting_bars
+from rules.battle.rolls import thrown
+from rules.battle.steps import Choice, Dice, End
 from rules.board.stored import InputError
 from tests.attacking import (
     blade,
@@ -241,3 +246,30 @@ def test_melee_attacks_split_between_targets_and_cleave_is_then_lost():
 def test_only_flyers_strike_aircraft_or_are_struck_by_them(mine, theirs, able):
     position = duel(blade(), gap=1, mine={"keywords": mine}, keywords=theirs)
     assert can_fight(position, position.unit("a")) == able
+
+
+@given(
+    st.sampled_from(get_args(Manner)),
+    st.lists(
+        st.tuples(
+            st.sampled_from(["a.0", "r.0"]), st.integers(0, 2), st.sampled_from("de"), st.integers(0, 4)
+        )
+    ),
+    st.sampled_from([Shoot("a"), Fight("a")]),
+)
+def test_any_overridden_declaration_plays_to_its_end(manner, aims, step):
+    weapons = (
+        gun("Indirect Fire", "Precision", A="D3"),
+        blade("Hazardous", A="D6"),
+        gun("One Shot", "Melta 1"),
+    )
+    riders = line("r", "attacker", 0, place="embarked", aboard="a", weapons=weapons)
+    position = duel(*weapons, gap=1, others=[riders, SECOND], mine={"capacity": {"space": 1}})
+    position, _ = engine.apply(declaring(position, step)[0], aimed(manner, *aims), override=True)
+    for seed in range(500):
+        if isinstance(asked := engine.pending(position), End):
+            break
+        position, _ = engine.apply(
+            position, thrown(asked, seed) if isinstance(asked, Dice) else asked.default
+        )
+    assert position.agenda is None

@@ -49,6 +49,12 @@ def test_deadly_demise_needs_a_six_and_can_set_off_another():
     assert Played(position, MortalWounds("d", 1), [6], [1], [1]).names[-1] == "deadly demise"
 
 
+def test_a_target_destroyed_by_its_attackers_explosion_rolls_for_deadly_demise_once():
+    position = duel(gun("Hazardous"), gap=5, mine={"abilities": ["Deadly Demise 1"]}, **BOMB)
+    played = shoot(position, [1], [1], [6], [1])
+    assert (played.names, played.slain()) == (["hit", "hazard", "deadly demise", "deadly demise"], 1)
+
+
 def test_passengers_get_out_before_their_transport_explodes():
     riders = line("r", "defender", 0, 2, place="embarked", aboard="d")
     played = Played(duel(others=[riders], capacity={"space": 6}, **BOMB), MortalWounds("d", 1), [6, 6], [1])
