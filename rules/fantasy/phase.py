@@ -6,6 +6,7 @@ import shapely
 from msgspec import Struct
 from msgspec.structs import replace
 
+from geometry.distance import within
 from rules.board.marks import Mark
 from rules.board.stored import InputError, opponent
 from rules.board.terrain import outline_of, table_region
@@ -186,7 +187,7 @@ def _enemy(position: Position, unit: Unit, name: str) -> Unit:
     if position.turn.stage == "move":
         apart = min(view_of(position).nearest(unit, model, target).distance for model in unit.bodies)
         half_charge = min(model.profile.M for model in target.bodies)
-        if target.charging != unit.id or apart <= half_charge:
+        if target.charging != unit.id or within(apart, half_charge):
             raise InputError(f'{unit.title} may stand and shoot only at a charger over {half_charge:g}" away')
     return target
 

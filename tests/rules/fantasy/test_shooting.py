@@ -194,7 +194,7 @@ def test_a_doom_diver_that_misfires_may_fly_wild():
     position = field(ours(troop="Doom Diver"), theirs(inches=19.6, count=20))
     assert lost(shoot(position, HIT, MISFIRE, 5, 2, 3, (2, 2, 1), kind="diver", range=40)) == 2
     assert lost(shoot(position, HIT, MISFIRE, 5, 1, kind="diver", range=40)) == 0
-    assert lost(shoot(position, HIT, MISFIRE, 6, 2, DOWN, (1, 1, 1, 1), 2, kind="diver", range=40)) == 1
+    assert lost(shoot(position, HIT, MISFIRE, 6, 2, DOWN, (1, 1, 1), 2, kind="diver", range=40)) == 1
 
 
 def test_breath_reaches_eight_inches_within_the_front_arc():
@@ -207,7 +207,7 @@ def test_breath_reaches_eight_inches_within_the_front_arc():
 
 def test_the_odds_of_a_volley_match_an_independent_count():
     position = field(archers(5), theirs(count=3, profile={"W": 2}, armour=["shield"]))
-    wound = ((icepool.d6 >= 4) & (icepool.d6 >= 4) & (icepool.d6 < 6)).map(int)
+    wound = ((icepool.d6 >= 4) & (icepool.d6 >= 4) & (icepool.d6 < 6)).if_else(1, 0)
     dead = (5 @ wound) // 2
     slain, _ = odds_of(position, position.unit("us"), position.unit("them"), "missile")
     assert slain == [close(float(dead.probability(count))) for count in range(4)]

@@ -116,7 +116,8 @@ def test_the_sample_is_legal_and_a_played_game_saves_with_its_house_rules():
 def test_the_commands_work_on_the_sample(tmp_path, capsys):
     def run(*words):
         capsys.readouterr()
-        assert not main([*map(str, words), "--json"])
+        with pytest.raises(SystemExit, match="0"):
+            main([*map(str, words), "--json"])
         return json.loads(capsys.readouterr().out)
 
     start, end = tmp_path / "a.warboard", tmp_path / "b.warboard"
