@@ -69,7 +69,7 @@ class Chart(QWidget):
         self.update()
 
     def _column(self, value: int) -> QRectF:
-        left = 44
+        left = 50
         width = min(56.0, (self.width() - left) / len(self._shown))
         return QRectF(left + (value - self._shown.start) * width, 0, width, self.height())
 

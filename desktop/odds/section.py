@@ -27,11 +27,11 @@ def _working(odds: "Odds", reasons: bool) -> str:
     """Each pool's numbers, as markup."""
     small = f'style="color:{theme.MUTED}; font-size:11px"'
     headings = ("A", "Hit", "Wound", "Save", "D")
-    rows = ['<td width="46%"></td>' + "".join(f'<td align="center" {small}>{each}</td>' for each in headings)]
+    rows = ["<td></td>" + "".join(f'<td align="center" {small}>{each}</td>' for each in headings)]
     for line in odds.lines:
         figures = (f"{line.attacks:.3g}", line.hit, line.wound, line.save, line.damage)
         cells = "".join(f'<td align="center"><b>{html.escape(each)}</b></td>' for each in figures)
-        rows.append(f'<td width="46%">{html.escape(line.title)}</td>{cells}')
+        rows.append(f'<td width="140">{html.escape(line.title)}</td>{cells}')
         if reasons:
             rows.append(f'<td colspan="6" {small}>{linked(line.why)}</td>')
     body = "".join(f"<tr>{each}</tr>" for each in rows)
@@ -135,7 +135,9 @@ class OddsSection(QWidget):
         self._chart.show_odds(odds, theme.SIDE[squad.side], self._wounds.isChecked())
         self._working.setText(_working(odds, self._why.isChecked()))
         left_out = ", ".join((*odds.left_out, "stratagems, and faction rules that are not switched on"))
-        self._left_out.setText(f"{odds.attackers} of {squad.alive} models attack. Not counted: {left_out}.")
+        self._left_out.setText(
+            f"Models attacking: {odds.attackers} of {squad.alive}. Not counted: {left_out}."
+        )
 
     def reveal(self) -> None:
         for area in self._window.panels.findChildren(QScrollArea):

@@ -60,6 +60,7 @@ class ReviewPanel(QWidget):
         units = self.units
         units.setToolTip("Click a heading to sort, or a unit to select it")
         units.setSortingEnabled(True)
+        units.header().setSortIndicatorShown(False)
         units.sortByColumn(1, Qt.SortOrder.DescendingOrder)
         units.currentItemChanged.connect(
             lambda item: self._session.select_unit(item.data(0, ID)) if item else None
