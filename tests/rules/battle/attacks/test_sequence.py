@@ -3,13 +3,16 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from rules.battle import engine
+from rules.battle import driver, engine
+from rules.battle.attacks.declaring import Shoot
 from rules.battle.rolls import thrown
 from rules.battle.steps import Choice, Dice, End
 from rules.board.stored import BySide
 from rules.games import game_from
+from rules.record.game import Game
 from rules.ruleset_40k import RULESET
 from rules.table.coherency import coherent
+from rules.table.visibility import unit_visible
 from tests.attacking import body, declaring, duel, first_roll, gun, shoot
 from tests.tables import box
 
@@ -246,3 +249,24 @@ def test_an_attack_resumes_the_same_from_a_saved_file(seed):
         position, action = engine.apply(position, choice)
         again, same = engine.apply(reopened, choice)
         assert (again.units, same) == (position.units, action)
+
+
+def test_a_unit_that_fired_is_visible_at_16_inches_for_that_turn_and_the_next():
+    ruin = {"areas": [{"id": "ruin", "category": "dense", "outline": box(5, 5, 11, 20)}]}
+    position = duel(gun(), gap=16, mine={"keywords": ["Infantry"]}, terrain=ruin)
+    game = Game(RULESET, position)
+    node = driver.begin(game, 0, round=1, side="attacker", phase="shooting")
+    node = driver.take(
+        game, driver.intervene(game, node, Shoot("a")), Choice("attack", targets=("d",)), Choice(faces=(1,))
+    )
+    seen = []
+    for turn in ((1, "attacker"), (1, "defender"), (2, "attacker")):
+        node = driver.run_on(
+            game,
+            node,
+            player=lambda _, decision: driver.Answer(decision.default),
+            until=lambda now, turn=turn: (now.turn.round, now.turn.side) == turn,
+        )
+        now = game.position(node)
+        seen.append(unit_visible(now, now.unit("d"), now.unit("a")))
+    assert seen == [True, True, False]
