@@ -76,7 +76,7 @@ function drawLabels(poses, involved) {
 }
 
 function drawMark(layer, { kind, points: spots = [], ink = "yellow", text, radius }) {
-  const colour = `var(--${ink})`, group = svg(layer, "g", { style: `stroke:${colour}`, "data-mark": kind });
+  const colour = `var(--${ink})`, group = svg(layer, "g", { style: `stroke:${colour}`, "stroke-width": readable(0.2, 2), "data-mark": kind });
   const [x, y] = spots[0], [endX, endY] = spots[spots.length - 1], along = kind === "ruler" ? 0.5 : 0;
   if (kind === "circle") svg(group, "circle", { cx: x, cy: y, r: radius || 0 });
   else if (kind === "region") svg(group, "polygon", { points: points(spots), style: `fill:${colour};fill-opacity:.15;stroke-width:.08` });

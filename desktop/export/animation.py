@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
-from PIL import Image
+from PIL import Image, ImageColor
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 
@@ -98,13 +99,14 @@ def _encoded(shots: list[_Shot], sharpness: float, progress: Callable[[float], o
 
 
 def _palette(samples: list[Image.Image]) -> Image.Image:
-    width, height = samples[0].size
-    sheet = Image.new("RGB", (width, height * (len(samples) + 1)), theme.BACKDROP)
-    for index, sample in enumerate(samples):
-        sheet.paste(sample, (0, height * (index + 1)))
-    for index, tint in enumerate(theme.INK.values()):
-        sheet.paste(tint, (40 * index, 0, 40 * index + 40, 40))
-    return sheet.quantize(250, Image.Quantize.MAXCOVERAGE)
+    """The inks and the commonest colours exactly, and the rest spread to cover the soft edges."""
+    sheet = Image.fromarray(np.vstack([np.asarray(sample) for sample in samples]))
+    counts = sorted(sheet.getcolors(sheet.width * sheet.height) or [], reverse=True)
+    exact = [*map(ImageColor.getrgb, theme.INK.values()), *(colour for _, colour in counts[:94])]
+    spread = sheet.quantize(150, Image.Quantize.MAXCOVERAGE).getpalette() or []
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([*np.ravel(exact).tolist(), *spread[: 3 * 150]])
+    return palette
 
 
 def _paint(shot: _Shot, painter: QPainter, whole: QRectF) -> None:

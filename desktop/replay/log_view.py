@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from desktop.frame import theme
@@ -123,7 +123,6 @@ class LogView(QListView):
         self._places: dict[int, int] = {}
         self.setModel(self._model)
         self.setItemDelegate(_Painter(self, self._model))
-        self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setWordWrap(True)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -151,3 +150,9 @@ class LogView(QListView):
             self.doItemsLayout()
             self.verticalScrollBar().setValue(scrolled)
         self.setCurrentIndex(self.index_of(self._session.node))
+        self.scrollTo(self.currentIndex())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.doItemsLayout()
+        self.scrollTo(self.currentIndex())

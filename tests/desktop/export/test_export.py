@@ -1,0 +1,158 @@
+import re
+import shutil
+import subprocess
+
+import pytest
+from defusedxml import ElementTree
+from msgspec.structs import replace
+from PIL import Image, ImageSequence
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+
+from desktop.cli import main
+from desktop.export import animation
+from desktop.export.dialog import ExportDialog
+from desktop.export.sharing import export
+from desktop.frame.worker_process import Cancelled
+from rules.board.marks import Mark
+from rules.games import load_game, save_game
+from rules.record.node import Action
+from tests.games import short_game
+
+MARKUP = '<b>Bold</b> & </text><img src="x">'
+pytestmark = pytest.mark.usefixtures("qapp")
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs `warboard export`, and gives its status and its output's path."""
+
+    def run(name, *options, game=None):
+        save_game(game or short_game(), tmp_path / "game.warboard")
+        with pytest.raises(SystemExit) as ended:
+            main(["export", str(tmp_path / "game.warboard"), "-o", str(tmp_path / name), *options])
+        return ended.value.code, tmp_path / name
+
+    return run
+
+
+def marked_up():
+    played = short_game()
+    position = played.position(7)
+    played.play(7, Action("edit", MARKUP), position.with_units(replace(position.unit("red"), name=MARKUP)))
+    played.annotate(played.end, note=MARKUP, marks=(Mark("text", ((30, 40),), text=MARKUP + "\x01"),))
+    return played
+
+
+def test_a_png_shows_the_chosen_moment(run):
+    def orange_at(path, x, y):
+        with Image.open(path) as image:
+            scale = (image.width - 104) / 60
+            red, _, blue = image.getpixel((round(52 + x * scale), round(62 + y * scale)))[:3]
+        return red > blue + 60
+
+    (_, end), (_, variation) = run("end.png"), run("variation.png", "--node", "8")
+    assert (orange_at(end, 14, 14), orange_at(end, 10, 4)) == (True, False)
+    assert (orange_at(variation, 14, 14), orange_at(variation, 10, 4)) == (False, True)
+
+
+def test_words_stay_text_in_an_svg(run):
+    _, path = run("out.svg", game=marked_up())
+    root = ElementTree.parse(path).getroot()
+    assert MARKUP in "".join(root.itertext())
+    assert not [each for each in root.iter() if each.tag.endswith(("}b", "}img"))]
+
+
+def test_a_gif_moves_and_a_turn_is_shorter_than_the_game(run):
+    def frames(path):
+        with Image.open(path) as image:
+            return len({frame.convert("RGB").tobytes() for frame in ImageSequence.Iterator(image)})
+
+    assert frames(run("game.gif")[1]) > frames(run("turn.gif", "--turn", "2")[1]) > 4
+
+
+def test_a_gif_shrinks_until_it_is_within_its_limit(run, monkeypatch):
+    size = run("turn.gif", "--turn", "2")[1].stat().st_size
+    monkeypatch.setattr(animation, "MOST_BYTES", size // 2)
+    assert run("turn.gif", "--turn", "2")[1].stat().st_size <= size // 2
+
+
+def pages(path):
+    return len(re.findall(rb"/Type /Page\b", path.read_bytes()))
+
+
+def test_a_pdf_has_a_summary_and_a_page_for_each_turn_and_variation(run):
+    assert pages(run("all.pdf")[1]) == 1 + 3 + 1
+    assert pages(run("main.pdf", "--no-variations")[1]) == 1 + 3
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler's pdftotext")
+def test_a_pdf_keeps_words_as_text_and_a_long_note_whole(run):
+    played = marked_up()
+    played.annotate(3, note="word " * 3000 + "LAST")
+    text = subprocess.check_output(["pdftotext", run("out.pdf", game=played)[1], "-"], text=True)
+    assert MARKUP in " ".join(text.split())
+    assert (text.count("word"), text.count("LAST")) == (3000, 1)
+
+
+@pytest.mark.parametrize("suffix", [".html", ".warboard"])
+def test_private_notes_and_variations_stay_out(run, suffix):
+    assert "Too timid" in run("all" + suffix)[1].read_text()
+    without_notes = run("bare" + suffix, "--no-notes")[1].read_text()
+    assert "Go north" in without_notes
+    assert "Too timid" not in without_notes
+    assert "Go north" not in run("main" + suffix, "--no-variations")[1].read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("out.docx", [], ".html"),
+        ("out.gif", ["--turn", "9"], "0 to 2"),
+        ("out.png", ["--node", "99"], "no node 99"),
+        ("out.pdf", ["--turn", "1"], "--turn"),
+        ("out.html", ["--variation", "South"], '"Go north"'),
+    ],
+)
+def test_a_bad_request_is_refused_and_leaves_the_old_file(run, tmp_path, capsys, name, options, words):
+    (tmp_path / name).write_text("old")
+    status, path = run(name, *options)
+    assert (status, path.read_text()) == (2, "old")
+    assert words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".pdf", ".html"])
+def test_a_cancelled_export_leaves_the_old_file(tmp_path, suffix):
+    def progress(share):
+        if 0 < share < 1:
+            raise Cancelled
+
+    (path := tmp_path / f"out{suffix}").write_text("old")
+    with pytest.raises(Cancelled):
+        export(short_game(), path, progress=progress)
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def test_the_window_exports_only_what_is_ticked(make_window, tmp_path, monkeypatch):
+    player = make_window(short_game())
+    monkeypatch.setattr(player.window.files, "ask_to_write", lambda _, __, name: tmp_path / name)
+    player.key("Ctrl+E")
+    dialog = player.window.findChild(ExportDialog)
+    dialog.form.setCurrentIndex(dialog.form.findData(".warboard"))
+    dialog.notes.topLevelItem(0).child(1).setCheckState(0, Qt.Unchecked)
+    player.push("Export", dialog)
+    player.settle()
+    shared = load_game(tmp_path / "Untitled (shared).warboard")
+    assert (shared.nodes[2].note, shared.nodes[8].name, shared.nodes[8].note) == (
+        "Towards the ruin",
+        "Go north",
+        "",
+    )
+    assert player.session.game.nodes[8].note == "Too timid"
+
+
+def test_the_table_is_copied_to_the_clipboard(make_window):
+    make_window(short_game()).key("Ctrl+Shift+C")
+    image = QGuiApplication.clipboard().image()
+    QGuiApplication.clipboard().clear()
+    assert image.width() > image.height() > 1000
