@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtGui import QColor, QFont, QPageSize, QPainter, QPdfWriter, QTextDocument
 
 from desktop.canvas.picture import paint_board
 from desktop.export.still import need_fonts, picture_size
@@ -53,6 +53,13 @@ def battle_report(game: Game[Any], progress: Callable[[float], object]) -> bytes
 
 def _text(text: str) -> str:
     return html.escape(text).replace("\n", "<br>")
+
+
+def _font(pixels: int, *, bold: bool = False) -> QFont:
+    """Without contextual alternates, whose glyphs a PDF reader cannot search or copy."""
+    font = theme.font(pixels, bold=bold)
+    font.setFeature(QFont.Tag("calt"), 0)
+    return font
 
 
 class _Report:
@@ -127,7 +134,7 @@ class _Report:
             (title, 21, INK, 0),
             (" · ".join(filter(None, (score, aside))), 13, FAINT, 30),
         ):
-            self._painter.setFont(theme.font(pixels, bold=True))
+            self._painter.setFont(_font(pixels, bold=True))
             self._painter.setPen(QColor(tint))
             metrics = self._painter.fontMetrics()
             fitted = metrics.elidedText(
@@ -138,7 +145,7 @@ class _Report:
 
     def _document(self, markup: str, pixels: int, width: float, top: float) -> QTextDocument:
         document = QTextDocument()
-        document.setDefaultFont(theme.font(pixels))
+        document.setDefaultFont(_font(pixels))
         document.setUseDesignMetrics(True)
         document.setDocumentMargin(0)
         document.setHtml(f'<body style="color:{INK}">{markup}</body>')

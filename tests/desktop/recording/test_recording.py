@@ -106,7 +106,9 @@ def test_a_correction_that_clashes_is_flagged_and_shown(player):
     player.push("Correct")
     player.push("Wounds")
     player.click((12, 12))
+    player.settle()
     player.push("Show")
+    player.settle()
     assert player.session.node == 2
     assert "no longer on the table" in player.reads()
     player.push("Dismiss")

@@ -49,6 +49,7 @@ def test_a_game_killed_in_mid_play_is_offered_back(make_window, tmp_path):
             process.kill()
     player.window.parts[Autosave].offer()
     assert "Round three" in player.reads()
+    player.settle()
     player.push("Recover")
     session = player.session
     assert session.position.turn.vp.defender == len(session.game.line()) - 8 >= 12
