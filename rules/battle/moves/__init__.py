@@ -1,8 +1,8 @@
 """Where models may go: checking moves and set-ups, proposing them, and the ground that a model can reach."""
 
-from rules.battle.moves.check import check_move, oversized
+from rules.battle.moves.check import cautions, check_move, oversized
 from rules.battle.moves.proposals import propose
-from rules.battle.moves.reach import Reach, reach
+from rules.battle.moves.reach import Reach, reach, route
 from rules.battle.moves.spec import (
     Move,
     MoveKind,
@@ -23,6 +23,7 @@ __all__ = [
     "Paths",
     "Reach",
     "allowance",
+    "cautions",
     "check_move",
     "consolidation",
     "furthest",
@@ -33,5 +34,6 @@ __all__ = [
     "possible_targets",
     "propose",
     "reach",
+    "route",
     "scout_distance",
 ]

@@ -1,14 +1,27 @@
-"""The ground that models can reach."""
+"""The ground that models can reach, and the path behind any spot of it."""
 
 from collections.abc import Sequence
 
+import numpy as np
 import shapely
 from msgspec import Struct
+from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
-from rules.battle.moves.spec import Move, allowance
+from geometry.clearance import points_along
+from geometry.shapes import Floats
+from rules.battle.moves.passage import gait_of
+from rules.battle.moves.room import Room
+from rules.battle.moves.set_ups import outside_zone
+from rules.battle.moves.spec import Move, Path, allowance, scout_distance
+from rules.battle.moves.ways import Journey, Ways, levels, waist
+from rules.board.pieces import Pose
 from rules.table.position import Position
 from rules.table.units import Model, Unit
+
+FACINGS = 8
+"""A base that is not round is tried at this many facings in each half turn."""
+_START_SPACING = 0.75
 
 
 class Reach(Struct, frozen=True):
@@ -21,9 +34,78 @@ class Reach(Struct, frozen=True):
 
 
 def reach(
-    position: Position, unit: Unit, move: Move, models: Sequence[Model] | None = None, *, alone: bool = False
+    position: Position,
+    unit: Unit,
+    move: Move,
+    models: Sequence[Model] | None = None,
+    *,
+    alone: bool = False,
+    scouting: bool = False,
+    facings: Sequence[float] | None = None,
 ) -> tuple[Reach, ...]:
-    return tuple(
-        Reach((m,), 0.0, m.facing, shapely.Point(m.at).buffer(allowance(unit, m, move)))
-        for m in models or unit.living
-    )
+    """Where each model could legally end if the rest of its unit kept out of its way and in coherency.
+
+    Models that are alike share their regions. An embarked unit first disembarks. With `scouting`, a unit that
+    can make a scout move does that first. `alone` takes the other side's models off the table. For a base that
+    is not round the regions hold every spot in reach, and may add some that it has no room to turn on the way to.
+    """
+    if alone:
+        position = replace(
+            position, units=tuple(other for other in position.units if other.side == unit.side)
+        )
+    if unit.has_keyword("Aircraft") and not move.sets_up:
+        move = Move("normal", distance=0.0)
+    alike: dict[object, list[Model]] = {}
+    for model in unit.living if models is None else models:
+        level = model.elevation if unit.on_table else 0.0
+        key = model.base, model.silhouette, model.keywords, gait_of(unit, model, move), level
+        alike.setdefault((*key, allowance(unit, model, move)), []).append(model)
+    ways = Ways(position, unit, move)
+    found = []
+    for group in alike.values():
+        first = group[0]
+        journeys = [] if move.sets_up else _journeys(ways, group, scouting)
+        for level in levels(position.terrain, unit, first):
+            within = None if move.sets_up else shapely.union_all([each.region(level) for each in journeys])
+            if within is not None and within.is_empty:
+                continue
+            for facing in facings or facings_of(first):
+                region = Room(position, unit, move, first.posed(Pose(first.at, facing, level))).region(within)
+                if not region.is_empty:
+                    found.append(Reach(tuple(group), level, facing, region))
+    return tuple(found)
+
+
+def facings_of(model: Model) -> list[float]:
+    """The facings worth telling apart, its own first."""
+    kinds = {model.footprint.shape.kind, model.outline.shape.kind}
+    count = 1 if kinds == {"round"} else 2 * FACINGS if "outline" in kinds else FACINGS
+    return [(model.facing + step * 180 / FACINGS) % 360 for step in range(count)]
+
+
+def _journeys(ways: Ways, group: list[Model], scouting: bool) -> list[Journey]:
+    position, unit, move = ways.passage.position, ways.passage.unit, ways.passage.move
+    first = group[0]
+    starts: dict[float, list[Floats]] = {}
+    earlier: tuple[Reach, ...] = ()
+    if unit.on_table:
+        starts[first.elevation] = [np.array([model.at for model in group])]
+        if scouting and scout_distance(unit) and not any(outside_zone(position, unit, "", "")):
+            earlier = reach(position, unit, Move("scout"), group)
+    elif unit.aboard:
+        earlier = reach(position, unit, Move("tactical_disembark"), group)
+    for level in {each.elevation for each in earlier}:
+        region = shapely.union_all([each.region for each in earlier if each.elevation == level])
+        starts.setdefault(level, []).append(points_along(region, _START_SPACING))
+        starts[level].append(shapely.get_coordinates(shapely.point_on_surface(shapely.get_parts(region))))
+    budget, base = allowance(unit, first, move), waist(first.footprint.shape)
+    return [
+        Journey(ways, replace(first, elevation=level), points, np.full(len(points), budget), base)
+        for level, parts in starts.items()
+        if len(points := np.vstack(parts))
+    ]
+
+
+def route(position: Position, unit: Unit, model: Model, move: Move, end: Pose) -> Path | None:
+    """The model's shortest legal path to `end` in this move. Whether it may stop there is not judged."""
+    return Ways(position, unit, move).route(model, allowance(unit, model, move), end)

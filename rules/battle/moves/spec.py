@@ -72,6 +72,8 @@ FIGHT_MOVES: tuple[MoveKind, ...] = (
     "engaging_consolidation",
     "objective_consolidation",
 )
+TARGETED: tuple[MoveKind, ...] = ("charge", "surge", *FIGHT_MOVES[:3])
+"""The moves that are made toward enemy units."""
 DISEMBARKS: tuple[MoveKind, ...] = (
     "rapid_disembark",
     "tactical_disembark",
@@ -175,7 +177,7 @@ def furthest(unit: Unit, move: Move, paths: Paths) -> float:
 
 
 def arrived(unit: Unit, move: Move, paths: Paths) -> Unit:
-    """The unit on the table at the ends of its paths. Models left out of an emergency disembark are destroyed."""
+    """The unit on the table at its paths' ends. Models left out of an emergency disembark are destroyed."""
 
     def ended(model: Model) -> Model:
         if path := paths.get(model.id):

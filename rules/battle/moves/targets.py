@@ -1,10 +1,11 @@
 """Which enemies and objectives a charge, pile-in, consolidation or surge is made toward."""
 
 from geometry.distance import within
+from rules.battle.moves.set_ups import transport_of, veterans
 from rules.battle.moves.spec import Move, maximum
-from rules.table.objectives import objective_distance, objectives
+from rules.table.objectives import Objective, objective_distance, objectives
 from rules.table.position import Position
-from rules.table.ranges import engaged, may_be_within, unit_distance
+from rules.table.ranges import engaged, engaged_with, may_be_within, unit_distance
 from rules.table.units import Unit
 
 CHARGE_RANGE = 12.0
@@ -76,3 +77,27 @@ def consolidation(position: Position, unit: Unit) -> Move | None:
     if goals := near_objectives(position, unit):
         return Move("objective_consolidation", objective=goals[0])
     return None
+
+
+def barred_enemies(position: Position, unit: Unit, move: Move) -> tuple[Unit, ...]:
+    """The enemy units that the unit must not end the move engaged with."""
+    allowed: tuple[Unit, ...] = ()
+    match move.kind:
+        case "pile_in" | "ongoing_consolidation" | "engaging_consolidation" | "emergency_disembark":
+            return ()
+        case "charge" | "surge":
+            allowed = targets_of(position, unit, move)
+        case "extra":
+            allowed = engaged_with(position, unit)
+        case "return":
+            allowed = engaged_with(position, veterans(unit, move))
+        case "combat_disembark" if transport := transport_of(position, unit):
+            allowed = engaged_with(position, transport)
+    ids = {enemy.id for enemy in allowed}
+    return tuple(enemy for enemy in position.enemies(unit) if enemy.id not in ids)
+
+
+def objective_of(position: Position, unit: Unit, move: Move) -> Objective | None:
+    """The objective chosen for a consolidation, else the nearest possible one."""
+    name = move.objective or next(iter(near_objectives(position, unit)), "")
+    return next((each for each in objectives(position.terrain) if each.id == name), None)
