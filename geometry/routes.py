@@ -1,7 +1,7 @@
 """Shortest routes round obstacles, and the region that they reach.
 
-A shortest route bends only at obstacles' corners, and grazes each one that it bends at. So the corners, joined
-where a leg grazes both, make a small graph that holds every shortest route.
+A shortest route bends only at obstacles' corners, and grazes each one that it bends at. So the corners,
+joined where a leg grazes both, make a small graph that holds every shortest route.
 """
 
 import heapq
@@ -186,7 +186,9 @@ class Spread:
             turn = min(((side - heading + math.pi) % math.tau - math.pi for side in sides), key=abs)
             if abs(turn) < _WIDEST_BEND:
                 angles = heading + np.linspace(-math.copysign(_OVERLAP, turn), turn, 6)
-                slices.append(self._lit(at[bend], float(left[bend]), angles, int(owners[bend])))
+                # Just off the corner, which a neighbouring obstacle may share.
+                eye = at[bend] + after[bend, ::-1] * (1e-6, -1e-6) + before[bend, ::-1] * (1e-6, -1e-6)
+                slices.append(self._lit(eye, float(left[bend]), angles, int(owners[bend])))
         return slices
 
     def _lit(self, eye: Floats, radius: float, angles: Floats, owner: int) -> BaseGeometry:

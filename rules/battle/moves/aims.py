@@ -83,7 +83,7 @@ class Aim(ABC):
         nearest = np.argsort(gaps, kind="stable")[:3]
         lines = shapely.get_coordinates(shapely.shortest_line(whole.core, shapes[nearest]))
         ways = lines[1::2] - lines[::2]
-        lengths = np.minimum(gaps[nearest] - whole.radius + self._run_on, budget)
+        lengths = np.minimum(gaps[nearest] - whole.radius + self._run_on, budget - 1e-4)
         found: Floats = model.at + ways * (lengths / np.maximum(np.hypot(*ways.T), EPSILON))[:, None]
         return found
 

@@ -31,10 +31,12 @@ _FINEST = 0.25
 _BATCHES = (1, 24, 200, 2000)
 """Spots are tested for a route in batches that end at these counts, the best first."""
 _TRIES = 6
+DECIMALS = 4
+"""Spots are rounded, to keep saved games short."""
 
 
 class Sheet:
-    """The legal spots for models like `model` at its level and facing, and their gaps to the rest of the unit."""
+    """The legal spots for models like `model` at its level and facing, and how each suits its mates."""
 
     def __init__(self, formation: "Formation", model: Model, points: Floats) -> None:
         self.model, self._aim = model, formation.aim
@@ -109,7 +111,7 @@ class Formation:
         self.settled[:] = False
 
     def put(self, model: Model, path: Path) -> None:
-        """Settles the model at the end of `path`, which goes on from its start. An empty one leaves it there."""
+        """Settles the model at the end of `path`, which goes on from its start and may be empty."""
         index = self._index[model.id]
         self.standing[index] = model.posed(path[-1]) if path else self._starts[index]
         self.settled[index] = True
@@ -123,7 +125,7 @@ class Formation:
                 self.put(model, paths.get(model.id, ()))
 
     def use_points(self, points: Floats) -> None:
-        self._points = points
+        self._points = points.round(DECIMALS)
         self._sheets.clear()
 
     def spots_in_reach(self, count: int = _SPOTS) -> Floats:
@@ -162,7 +164,7 @@ class Formation:
 
     def _sheets_for(self, model: Model) -> Iterator[Sheet]:
         if self._points is None:
-            self._points = self._aimed_points()
+            self._points = self._aimed_points().round(DECIMALS)
         start = self.start(model)
         round_ = bool(model.footprint.radius and measured(model).radius)
         like = model.base, measured(model).shape, model.height, self.unit.model_is(model, *CLIMBERS)

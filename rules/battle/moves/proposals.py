@@ -120,7 +120,7 @@ def _marches(formation: Formation, goal: Point | None) -> Iterator[None]:
     starts = np.array([model.at for model in models])
     ways = np.array(goal) - starts
     lengths = np.maximum(np.hypot(*ways.T), 1e-9)
-    runs = starts + ways * np.minimum(1, [formation.budget(m) for m in models] / lengths)[:, None]
+    runs = starts + ways * np.minimum(1, [formation.budget(m) - 1e-4 for m in models] / lengths)[:, None]
     formation.use_points(np.vstack([formation.spots_in_reach(), runs]))
     others = [turned((middle[0] + budget, middle[1]), angle, middle) for angle in range(0, 360, 60)]
     others.sort(key=lambda point: math.dist(point, goal))

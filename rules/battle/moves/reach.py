@@ -45,9 +45,10 @@ def reach(
 ) -> tuple[Reach, ...]:
     """Where each model could legally end if the rest of its unit kept out of its way and in coherency.
 
-    Models that are alike share their regions. An embarked unit first disembarks. With `scouting`, a unit that
-    can make a scout move does that first. `alone` takes the other side's models off the table. For a base that
-    is not round the regions hold every spot in reach, and may add some that it has no room to turn on the way to.
+    Models that are alike share their regions. An embarked unit first disembarks. With `scouting`, a unit
+    that can make a scout move does that first. `alone` takes the other side's models off the table.
+    For a base that is not round, the regions hold every spot in reach, and may add some that it has no
+    room to turn on the way to; `route` tells them apart.
     """
     if alone:
         position = replace(
