@@ -89,10 +89,10 @@ def test_a_pdf_has_a_summary_and_a_page_for_each_turn_and_variation(run):
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler's pdftotext")
 def test_a_pdf_keeps_words_as_text_and_a_long_note_whole(run):
     played = marked_up()
-    played.annotate(3, note="word " * 3000 + "LAST")
+    played.annotate(3, note=" ".join(words := [f"w{number}" for number in range(3000)]))
     text = subprocess.check_output(["pdftotext", run("out.pdf", game=played)[1], "-"], text=True)
     assert MARKUP in " ".join(text.split())
-    assert (text.count("word"), text.count("LAST")) == (3000, 1)
+    assert set(words) <= set(text.split())
 
 
 @pytest.mark.parametrize("suffix", [".html", ".warboard"])
