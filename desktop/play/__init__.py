@@ -1,0 +1,1 @@
+"""Playing a battle by the rules, in the window."""

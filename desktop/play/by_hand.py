@@ -1,0 +1,82 @@
+"""The player's last word: rules that the engine does not know, applied by hand."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QInputDialog
+
+from desktop.frame.actions import Entry
+from desktop.panels.unit_sheet import selected_unit
+from desktop.play.desk import IN_PLAY, desk_of
+from rules.battle import interventions as steps
+from rules.battle.steps import Step
+from rules.board.stored import SIDES, Side
+from rules.table.objectives import control
+from rules.table.units import Unit
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+MENU = "Game/By Hand"
+Make = Callable[[str, int], Step]
+# Each is a name, what it does, the number that it asks for with its usual value, and the step.
+_FOR_A_UNIT: tuple[tuple[str, str, str, int, Make], ...] = (
+    ("Extra Move", "Give the unit a move outside the usual order", "Inches", 6, steps.ExtraMove),
+    ("Surge Move", "Move the unit towards the closest enemy", "Inches", 3, steps.Surge),
+    ("Deal Mortal Wounds", "The unit suffers mortal wounds", "Mortal wounds", 1, steps.MortalWounds),
+    ("Heal", "Heal wounded models, then revive the dead", "Wounds", 1, steps.Heal),
+    ("Return Models", "Bring destroyed models back", "Models", 1, steps.ReturnModels),
+    ("Shoot Now", "The unit shoots out of sequence", "", 0, lambda unit, _: steps.Shoot(unit)),
+    ("Fight Now", "The unit fights out of sequence", "", 0, lambda unit, _: steps.Fight(unit)),
+    ("Charge Now", "The unit charges out of sequence", "", 0, lambda unit, _: steps.ChargeRoll(unit)),
+    ("Battle-shock Roll", "Force a battle-shock roll", "", 0, lambda unit, _: steps.ShockRoll(unit)),
+    ("Into Reserves", "Take the unit off the table", "", 0, lambda unit, _: steps.ToReserves(unit)),
+)
+
+
+def install(window: "Window") -> None:
+    session, desk = window.session, desk_of(window)
+
+    def for_unit(title: str, asks: str, usual: int, make: Make) -> None:
+        if unit := selected_unit(session):
+            number, given = (
+                QInputDialog.getInt(window, title, f"{asks}:", usual, 1, 99) if asks else (0, True)
+            )
+            if given:
+                desk.intervene(make(unit.id, number))
+
+    def set_total(what: str, side: Side, make: Callable[[Side, int], Step]) -> None:
+        now = getattr(session.position.turn, what.lower()).of(side)
+        number, given = QInputDialog.getInt(window, f"Set {what}", f"The {side}'s {what}:", now, 0, 999)
+        if given:
+            desk.intervene(make(side, number))
+
+    def held(unit: Unit | None) -> dict[str, bool]:
+        """The objectives that the unit is on, and whether each is secured."""
+        found = control(session.position) if unit else {}
+        return {name: each.secured for name, each in found.items() if unit and unit.id in each.units}
+
+    def secure() -> None:
+        if unit := selected_unit(session):
+            desk.intervene(
+                *(steps.Secure(name, None if was else unit.side) for name, was in held(unit).items())
+            )
+
+    for title, tip, asks, usual, make in _FOR_A_UNIT:
+        window.table.add(
+            Entry(f"hand.{title.lower().replace(' ', '_')}", title + "…" * bool(asks), MENU,
+                  partial(for_unit, title, asks, usual, make), tip, order=10, on_right_click=True, where=IN_PLAY,
+                  enabled=lambda: session.unit_id is not None)
+        )  # fmt: skip
+    window.table.add(
+        Entry("hand.secure", "Secure or Release Its Objective", MENU, secure,
+              "A secured objective stays yours until the enemy takes it", order=10, on_right_click=True,
+              where=IN_PLAY, enabled=lambda: bool(held(selected_unit(session))))
+    )  # fmt: skip
+    for what, setter in (("CP", steps.SetCP), ("VP", steps.SetVP)):
+        for side in SIDES:
+            window.table.add(
+                Entry(f"hand.{what.lower()}.{side}", f"Set the {side.capitalize()}'s {what}…", MENU,
+                      partial(set_total, what, side, setter), f"Change the {side}'s {what}", order=11, where=IN_PLAY)
+            )  # fmt: skip

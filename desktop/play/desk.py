@@ -1,0 +1,99 @@
+"""Between the window and the rules engine: what is pending, and the player's answers to it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from desktop.frame.actions import Where
+from rules.battle import driver
+from rules.battle.driver import Pace
+from rules.battle.engine import IllegalChoice, pending, running
+from rules.battle.steps import Choice, Decision, Pending, Step
+from rules.board.stored import InputError
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+IN_PLAY = Where(("40k-11",), ("play",))
+
+
+class Desk(QObject):
+    changed = Signal()
+    played = Signal()
+    """The player has moved the battle on, so it may be the computer's turn."""
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        self.editors: list[Callable[[Decision], QWidget | None]] = []
+        """Each may give a widget for answering a decision."""
+        self.thinking = False
+        saved = window.settings
+        self.pace = Pace(
+            roll=saved.value("play/roll", True, bool) is True,
+            defaults=saved.value("play/defaults", True, bool) is True,
+            muted=frozenset(str(saved.value("play/muted", "")).splitlines()),
+        )
+        self._session.changed.connect(self.changed)
+        self._session.mode_changed.connect(self.changed)
+
+    @property
+    def asked(self) -> Pending | None:
+        if self.thinking or not IN_PLAY.holds(self._session):
+            return None
+        position = self._session.position
+        return pending(position) if position.turn.finished or running(position) else None
+
+    def set_pace(self, **changes: Any) -> None:
+        self.pace = replace(self.pace, **changes)
+        self._window.settings.setValue("play/roll", self.pace.roll)
+        self._window.settings.setValue("play/defaults", self.pace.defaults)
+        self._window.settings.setValue("play/muted", "\n".join(sorted(self.pace.muted)))
+
+    def begin(self, **start: Any) -> None:
+        game = self._session.game
+        self._play(lambda node: driver.run_on(game, driver.begin(game, node, **start), self.pace))
+
+    def choose(self, choice: Choice, *, override: bool = False) -> bool:
+        game, asked_at = self._session.game, self._session.node
+
+        def overrule() -> None:
+            if self._session.game is game and self._session.node == asked_at:
+                self.choose(choice, override=True)
+
+        return self._play(
+            lambda node: driver.take(game, node, choice, override=override, pace=self.pace), overrule
+        )
+
+    def roll(self) -> None:
+        self._play(lambda node: driver.roll(self._session.game, node, pace=self.pace))
+
+    def intervene(self, *steps: Step) -> None:
+        pace = self.pace if running(self._session.position) else None
+        self._play(lambda node: driver.intervene(self._session.game, node, *steps, pace=pace))
+
+    def _play(self, run: Callable[[int], int], overrule: Callable[[], None] | None = None) -> bool:
+        try:
+            node = run(self._session.node)
+        except IllegalChoice as refusal:
+            offers = [("Override", overrule)] if overrule else []
+            self._window.banner.say(f"Not allowed: {refusal}", offers, error=True)
+            return False
+        except InputError as error:
+            self._window.complain(str(error))
+            return False
+        self._window.banner.hide()
+        self._session.interrupted.emit()
+        self._session.played(node)
+        self.played.emit()
+        return True
+
+
+def desk_of(window: "Window") -> Desk:
+    if Desk not in window.parts:
+        window.parts[Desk] = Desk(window)
+    desk: Desk = window.parts[Desk]
+    return desk

@@ -1,0 +1,127 @@
+"""The widgets that answer what is pending: a decision's options, or dice."""
+
+import re
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+
+from desktop.frame import theme
+from desktop.frame.session import Session
+from desktop.frame.widgets import RulingLabel, button, label, row
+from desktop.play.desk import Desk
+from rules.battle.steps import Choice, Decision, Dice, Option
+from rules.board.stored import InputError
+
+
+class Question(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(4)
+
+    def confirm(self) -> None:
+        """What Enter does."""
+
+
+class Options(Question):
+    """The default first. Where there are options for several units, the selected unit's come to the top."""
+
+    def __init__(self, desk: Desk, session: Session, decision: Decision, editor: QWidget | None) -> None:
+        super().__init__()
+        self._desk, self._session, self._decision, self._editor = desk, session, decision, editor
+        self._preferred = decision.default
+        if editor:
+            self.column.addWidget(editor)
+        if not getattr(editor, "replaces_options", False):
+            self._list_options()
+        if decision.stratagem:
+            mute = QCheckBox(f"Stop offering {decision.stratagem}")
+            mute.setToolTip("Decline this stratagem from now on. Game > Pace brings it back")
+            mute.toggled.connect(self._mute)
+            self.column.addWidget(mute)
+
+    def _list_options(self) -> None:
+        options, unit = self._decision.options, self._session.unit_id
+        own = [option for option in options if unit and option.unit == unit and not option.violations]
+        if own and unit != self._decision.unit and not self._decision.stratagem:
+            self._preferred = own[0].choice
+
+        def place(option: Option) -> tuple[bool, ...]:
+            chosen = bool(unit) and option.unit == unit
+            return option.choice != self._preferred, not chosen, bool(option.violations), bool(option.unit)
+
+        for option in sorted(options, key=place):
+            self.column.addWidget(self._button(option))
+            if option.violations:
+                why = RulingLabel(self._session)
+                why.setStyleSheet("font-size: 11px; padding-left: 8px")
+                why.say("; ".join(map(str, option.violations)), theme.MUTED)
+                self.column.addWidget(why)
+
+    def _button(self, option: Option) -> QPushButton:
+        best = option.choice == self._preferred and not hasattr(self._editor, "confirm")
+        tooltip = option.label + (" (Enter)" if best else "")
+        if option.violations:
+            tooltip += "\nNot allowed. Click it to override the rule."
+        made = button(option.label, tooltip, partial(self._desk.choose, option.choice), primary=best)
+        made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        greyed = f"color: #667080; background: {theme.PANEL};" if option.violations else ""
+        made.setStyleSheet(f"QPushButton {{ text-align: left; {greyed} }}")
+        return made
+
+    def _mute(self) -> None:
+        self._desk.set_pace(muted=self._desk.pace.muted | {self._decision.stratagem})
+        self._desk.choose(self._decision.default)
+
+    def confirm(self) -> None:
+        getattr(self._editor, "confirm", partial(self._desk.choose, self._preferred))()
+
+
+def typed_faces(text: str, sides: int) -> tuple[int, ...]:
+    """Dice as people type them: "1 2 6", "1,2,6", "126", or "3x6" for three sixes."""
+    faces: list[int] = []
+    for word in re.sub(r"\s*[x×*]\s*", "x", text.lower()).replace(",", " ").replace(";", " ").split():
+        if several := re.fullmatch(r"([0-9]{1,3})x([0-9]{1,2})", word):
+            faces += [int(several[2])] * int(several[1])
+        elif re.fullmatch(r"[0-9]{1,999}", word):
+            faces += map(int, word) if sides < 10 else [int(word)]
+        else:
+            raise InputError(
+                f'"{word[:20]}" is not a die. Type the faces, such as 1 4 6, or 3x6 for three sixes'
+            )
+    return tuple(faces)
+
+
+class DiceEntry(Question):
+    def __init__(self, desk: Desk, dice: Dice) -> None:
+        super().__init__()
+        self._desk, self._dice = desk, dice
+        self.entry, self._problem = QLineEdit(), label(role="error")
+        self.entry.setPlaceholderText(
+            f"Type {dice.count} {'face' if dice.count == 1 else 'faces'}, then Enter"
+        )
+        self.entry.setToolTip("The dice from a real table: 1 4 6, or 146, or 3x6 for three sixes")
+        self.entry.returnPressed.connect(self.confirm)
+        if dice.among:
+            self.column.addWidget(button("Draw", "Draw at random (Enter)", desk.roll, primary=True))
+            for face, name in enumerate(dice.among, 1) if dice.count == 1 else ():
+                drawn = partial(desk.choose, Choice(faces=(face,)))
+                self.column.addWidget(button(name, "This is the one that was drawn at the table", drawn))
+        else:
+            self.column.addWidget(
+                row(self.entry, button("Roll", "Roll from the seed", desk.roll, primary=True))
+            )
+            self.column.addWidget(self._problem)
+            self.setFocusProxy(self.entry)
+
+    def confirm(self) -> None:
+        try:
+            faces = typed_faces(self.entry.text(), self._dice.sides)
+        except InputError as error:
+            self._problem.setText(str(error))
+            return
+        if faces:
+            self._desk.choose(Choice(faces=faces))
+        else:
+            self._desk.roll()

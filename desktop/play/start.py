@@ -1,0 +1,72 @@
+"""The form that starts a battle from the table as it stands."""
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout
+
+from desktop.frame.session import Session
+from desktop.frame.widgets import button, label
+from desktop.play.desk import Desk
+from desktop.play.questions import Question
+from rules.board.stored import SIDES
+from rules.table.turn import ROUNDS, TURN_PHASES
+
+
+def chooser(tooltip: str, *items: tuple[str, object], current: object = None) -> QComboBox:
+    box = QComboBox()
+    box.setToolTip(tooltip)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    for text, value in items:
+        box.addItem(text, value)
+    box.setCurrentIndex(max(0, box.findData(current)))
+    return box
+
+
+class Start(Question):
+    def __init__(self, desk: Desk, session: Session) -> None:
+        super().__init__()
+        self._desk, self._turn = desk, session.position.turn
+        turn, sides = self._turn, [(session.board.names[side], side) for side in SIDES]
+        rounds = [("Before the battle", 0), *((f"Round {n}", n) for n in range(1, ROUNDS + 1))]
+        phases = [(phase.capitalize(), phase) for phase in TURN_PHASES[:-1]]
+        self.round = chooser("Where play starts", *rounds, current=turn.round)
+        first = turn.first if turn.round else None
+        self.first = chooser(
+            "Who has the first turn of each round", ("Roll off", None), *sides, current=first
+        )
+        self.side = chooser("Whose turn it is", *sides, current=turn.side)
+        self.phase = chooser("The phase to start in", *phases, current=turn.phase)
+        self.deploy = QCheckBox("Deploy afresh, unit by unit")
+        self.deploy.setToolTip("Take the armies off the table, declare reserves, and deploy in turn")
+        self._form = QFormLayout()
+        for name, field in (
+            ("Start", self.round),
+            ("First", self.first),
+            ("Turn", self.side),
+            ("Phase", self.phase),
+        ):
+            self._form.addRow(name, field)
+        self._form.addRow(self.deploy)
+        self.column.addWidget(label("Play by the core rules from this table.", "muted"))
+        self.column.addLayout(self._form)
+        text = "Resume the battle" if turn.round else "Start the battle"
+        self.column.addWidget(
+            button(text, "Let the rules engine run the game (Enter)", self.confirm, primary=True)
+        )
+        self.round.currentIndexChanged.connect(self._show_fields)
+        self._show_fields()
+
+    def _show_fields(self) -> None:
+        begun = bool(self.round.currentData())
+        for field, shown in ((self.side, begun), (self.phase, begun), (self.deploy, not begun)):
+            self._form.setRowVisible(field, shown)
+
+    def confirm(self) -> None:
+        number, first, side, phase = (
+            b.currentData() for b in (self.round, self.first, self.side, self.phase)
+        )
+        turn = self._turn
+        if not number:
+            self._desk.begin(round=0, first=first, deploy=self.deploy.isChecked())
+        elif (number, first, side, phase) == (turn.round, turn.first, turn.side, turn.phase):
+            self._desk.begin()
+        else:
+            self._desk.begin(round=number, first=first, side=side, phase=phase)
