@@ -1,7 +1,7 @@
 """`warboard new`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,9 +19,11 @@ def command(
 ) -> None:
     """Make a game with both armies deployed."""
     from rules.games import ruleset_named, save_game
+    from rules.record.game import Game
 
     given = {"--layout": layout, "--attacker": attacker, "--defender": defender}
     problems: list[str] = []
+    game: Game[Any]
     if ruleset_named(ruleset).id == "fantasy-5":
         from rules.fantasy.scenario import sample_game
 

@@ -92,3 +92,11 @@ def test_the_commands_list_layouts_and_make_a_game(capsys, tmp_path):
     status, _, error = run(capsys, "new", "--layout", "nowhere", *lists, "-o", tmp_path / "bad.warboard")
     assert (status, '"nowhere" is not a known layout' in error) == (2, True)
     assert not (tmp_path / "bad.warboard").exists()
+
+
+def test_the_other_ruleset_starts_from_its_sample_scenario(new, capsys, tmp_path):
+    new.dialog.ruleset.setCurrentIndex(new.dialog.ruleset.findData("fantasy-5"))
+    new.push("Create", new.dialog)
+    assert new.session.game.ruleset.id == "fantasy-5"
+    assert run(capsys, "new", "--ruleset", "fantasy-5", "-o", tmp_path / "f.warboard")[0] == 0
+    assert load_game(tmp_path / "f.warboard").start == new.session.game.start
