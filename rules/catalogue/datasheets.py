@@ -63,6 +63,8 @@ class Kind(Struct, frozen=True):
     """The stems of its default wargear."""
     variants: dict[str, tuple[str, ...]] = {}
     """The wargear of each variant that list builders name, by the name's stem."""
+    options: frozenset[str] = frozenset()
+    """The wargear that it may take."""
 
 
 class Datasheet(Struct, frozen=True):
@@ -178,7 +180,11 @@ def datasheet(key: str) -> Datasheet:
             gear.setdefault(found[-1], profiles_of(weapon) if weapon else ())
         return tuple(found)
 
+    def gained(option: Any) -> tuple[str, ...]:
+        return stems(sum(option.get("replacement_choice", ()), option.get("replacement", [])))
+
     stems(raw["weapon_ids"])
+    options = dataset().wargear_options_of(raw)
     ids = [each for each in raw.get("ability_ids", ()) if each not in corrections.strays(faction)]
     core = [printed for each in ids if (printed := core_ability(each))]
     added = [a for a in corrections.missing_abilities(raw["id"], raw["keywords"]) if a not in core]
@@ -190,16 +196,11 @@ def datasheet(key: str) -> Datasheet:
             row["max"],
             _with_melee(stems(row.get("default_weapon_ids", ())), gear),
             {stem(each["name"]): stems(each["weapon_ids"]) for each in row.get("loadout_variants", ())},
+            frozenset(key for option in options if _is_for(option, row) for key in gained(option)),
         )
         for row, profile in zip(rows, profiles, strict=True)
     )
-    swaps = tuple(
-        (
-            frozenset(stems(option.get("replaces", ()))),
-            frozenset(stems(sum(option.get("replacement_choice", ()), option.get("replacement", [])))),
-        )
-        for option in dataset().wargear_options_of(raw)
-    )
+    swaps = tuple((frozenset(stems(each.get("replaces", ()))), frozenset(gained(each))) for each in options)
     capacity = corrections.capacity_of(raw["id"], raw.get("transport_capacity"))
     damaged = {a for kind in kinds for a in kind.model.abilities if a.startswith("Damaged")}
     estimates = [*added, *sorted(damaged)]
@@ -224,6 +225,10 @@ def weapons_of(keys: Iterable[str]) -> list[Arms]:
     """Every weapon of those of these datasheets that the data still has."""
     found = {arms: None for key in keys if key in headings() for arms in datasheet(key).gear.values() if arms}
     return sorted(found, key=lambda arms: (arms[0].melee, arms[0].name))
+
+
+def _is_for(option: Any, row: Any) -> bool:
+    return stem((option.get("model_constraint") or {}).get("model_name") or row["name"]) == stem(row["name"])
 
 
 def _with_melee(defaults: tuple[str, ...], gear: dict[str, Arms]) -> tuple[str, ...]:

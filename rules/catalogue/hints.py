@@ -43,7 +43,7 @@ def _effect(buff: Any, defending: bool, text: str) -> Effect | None:
         # The data often gives a unit the penalty that it really gives its attackers.
         return Effect("roll", kind.removesuffix("-mod"), value, against=defending or value < 0)
     if kind == "save-mod":
-        return Effect("roll", "save", value)
+        return Effect("roll", "save", abs(value))
     if kind in _CHARACTERISTICS:
         return Effect("characteristic", _CHARACTERISTICS[kind], value)
     if kind == "ap-mod":

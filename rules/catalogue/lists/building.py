@@ -123,7 +123,7 @@ def _bearers(groups: list[Group], size: int, listed: Listed, sheet: Datasheet | 
             continue
         carried = {stem(item.name) for item in group.gear}
         spare.sort(key=lambda kind: (-len(carried.intersection(kind.gear)), (kind.most < group.count)))
-        made.append([Bearer(kind) for kind in spare[: group.count]])
+        made.append([Bearer(kind) for kind in sorted(spare[: group.count], key=sheet.kinds.index)])
         del spare[: group.count]
     return made
 

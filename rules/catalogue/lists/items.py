@@ -2,11 +2,13 @@
 
 import re
 
+from msgspec.structs import replace
+
 from rules.catalogue.lists import wording
 from rules.catalogue.lists.lines import Line, price_of
 from rules.catalogue.lists.listed import Item, Listed
 
-_COUNT = re.compile(r"(?:(\d{1,6}) ?x? |(\d{1,6})x(?=[A-Z]))?(.+?)(?: \(?x ?(\d{1,6})\)?)?")
+_COUNT = re.compile(r"(?:(\d{1,15}) ?x? |(\d{1,15})x(?=[A-Z]))?(.+?)(?: \(?x ?(\d{1,15})\)?)?")
 _WITH = re.compile(r"(\d{1,6}) with (.+)")
 
 
@@ -105,8 +107,17 @@ def _mend_depths(lines: list[Line], first_bullets: bool) -> None:
             line.depth = 0 if model_above else 1
 
 
+def _run_together(text: str) -> list[str]:
+    """ "1x Sergeant, 4x Trooper" is two lines."""
+    pieces = _split(text)
+    return (
+        pieces if ":" not in text and pieces and all(re.match(r"\d+x ", each) for each in pieces) else [text]
+    )
+
+
 def read_items(lines: list[Line], unit: Listed, first_bullets: bool) -> None:
     lines = [line for line in lines if not _note(line.text, unit)]
+    lines = [replace(line, text=each) for line in lines for each in _run_together(line.text)]
     _mend_depths(lines, first_bullets)
     above: list[tuple[int, Item]] = []
     for line in lines:

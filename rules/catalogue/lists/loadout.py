@@ -114,16 +114,28 @@ class Armoury:
             for key in self.look_up(item):
                 totals[key] += item.count
 
+        def takers(key: str) -> Sequence[Bearer]:
+            usual = [bearer for bearer in bearers if key in bearer.kind.gear]
+            if totals[key] == sum(bearer.kind.gear.count(key) for bearer in usual):
+                return usual or bearers
+            allowed = [bearer for bearer in bearers if key in bearer.kind.gear or key in bearer.kind.options]
+            return allowed if len(allowed) >= totals[key] > 0 else bearers
+
         def need(bearer: Bearer, key: str) -> tuple[int, int, bool, int]:
             alike = sum(self.slot(each) == self.slot(key) for each in bearer.gear)
             return bearer.gear.count(key), alike, key not in bearer.kind.gear, len(bearer.gear)
 
-        for key, count in totals.most_common():
-            usual = [bearer for bearer in bearers if key in bearer.kind.gear]
-            takers = usual if usual and count == sum(b.kind.gear.count(key) for b in usual) else bearers
-            each, spare = divmod(count, len(takers))
-            for rank, bearer in enumerate(sorted(takers, key=lambda bearer: need(bearer, key))):
-                bearer.gear += [key] * min(MOST_COPIES, each + (rank < spare))
+        # What few models may carry goes first, so that it displaces their defaults and nobody else's.
+        for key in sorted(totals, key=lambda key: (len(takers(key)), -totals[key])):
+            queue = sorted(takers(key), key=lambda bearer: need(bearer, key))
+            usual = queue[0].kind.gear
+            paired = any(usual.count(each) == 2 and self.slot(each) == self.slot(key) for each in usual)
+            # Two weapons that each number one a model are carried as a mixed pair.
+            shared = totals[key] == len(queue) == 2
+            bundle = 2 if paired and totals[key] % 2 == 0 and not shared else 1
+            each, spare = divmod(totals[key] // bundle, len(queue))
+            for rank, bearer in enumerate(queue):
+                bearer.gear += [key] * min(MOST_COPIES, bundle * (each + (rank < spare)))
 
     def fights(self, bearer: Bearer) -> bool:
         return any(weapon.melee for key in bearer.gear for weapon in self.arms[key])
@@ -137,12 +149,14 @@ class Armoury:
         defaults = bearer.kind.variants.get(stem(bearer.name), bearer.kind.gear)
         chosen = {key for key in bearer.gear if key not in defaults}
         swaps = self.sheet.swaps if self.sheet else ()
-        given_up = {key for lost, gained in swaps if gained & chosen for key in lost}
+        prices = ([lost for lost, gained in swaps if key in gained] for key in chosen)
+        given_up = {key for price in prices for key in min(price, key=len, default=frozenset[str]())}
         listed, fights = set(bearer.gear), self.fights(bearer)
         slots = {self.slot(key) for key in listed}
         for key in defaults:
             slot = self.slot(key)
-            if key in listed or (key in given_up and (slot != "melee" or fights)):
+            example = key not in bearer.kind.gear and slot in slots and bool(chosen)
+            if key in listed or example or (key in given_up and (slot != "melee" or fights)):
                 continue
             if (
                 abridged

@@ -40,13 +40,13 @@ def read_source(data: bytes) -> Roster | Army:
     if not text.strip():
         raise InputError("is empty")
     if len(re.findall(r"[\x00-\x08\x0e-\x1a]", text[:2000])) > 2:
-        raise InputError(f"{_NO_LIST}: it is not text")
+        raise InputError(f"{_NO_LIST}: it is not a text file")
     if link := re.search(r"H4sIA[\w+/=%-]{40,}", text):
         return _from_json(_unpacked(link[0]))
     if start := re.search(r'(?m)^\s{0,8}\{\s*"', text):
         return _from_json(text[start.start() :].strip())
-    if re.match(r"\s*<(?:\?xml|!DOCTYPE (?!html)|roster\b)", text, re.I):
-        return _from_xml(text.strip())
+    if start := re.search(r"(?i)<(?:\?xml|!DOCTYPE (?!html)|roster\b)", text):
+        return _from_xml(text[start.start() : text.rfind(">") + 1])
     return _from_text(text)
 
 
