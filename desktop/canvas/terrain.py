@@ -69,11 +69,12 @@ def paint_objectives(sketch: Sketch, terrain: Terrain, control: Mapping[str, Sid
         _paint_flag(sketch, marker.at, holder)
 
 
+@lru_cache(maxsize=4)
 def terrain_legend(terrain: Terrain) -> Legend:
     areas = (_area_style(area)[1:] for area in whole_areas(terrain))
     features = (_FEATURES.get(feature.kind) or _FEATURES[feature.category] for feature in terrain.features)
-    floors = [("#6a7f80", "Upper floor") for floor in terrain.floors if floor.kind not in _AREAS]
-    return [*sorted(set(areas)), *sorted(set(features)), *floors[:1]]
+    floors = (_AREAS.get(floor.kind, ("", "#6a7f80", "Upper floor"))[1:] for floor in terrain.floors)
+    return list(dict.fromkeys([*sorted(set(areas)), *sorted(set(features)), *sorted(set(floors))]))
 
 
 def _area_style(area: WholeArea) -> tuple[str, str, str]:
