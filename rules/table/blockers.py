@@ -8,10 +8,11 @@ import shapely
 from msgspec import Struct
 
 from geometry.shapes import EPSILON, MM
-from geometry.sight.scene import Blocker, Prism, Prisms, Scene
+from geometry.sight.scene import Blocker, Prism, Scene
 from rules.board.terrain import Feature, Terrain, WholeArea, polygon, whole_areas
 from rules.table.position import Position
 from rules.table.ranges import measured
+from rules.table.ruling import area_name, feature_name
 from rules.table.units import Model, Unit
 
 LINE_WIDTH = MM
@@ -50,7 +51,7 @@ def _unit_group(unit: Unit) -> str:
 
 
 def _feature_obstacles(feature: Feature) -> Iterable[Obstacle]:
-    name, region = feature.kind or feature.id, polygon(feature.outline)
+    name, region = feature_name(feature), polygon(feature.outline)
     dense = feature.category == "dense"
     open_above = dense and feature.windows and feature.height > SOLID_HEIGHT
     if open_above or not dense:
@@ -66,7 +67,7 @@ def terrain_scenery(terrain: Terrain) -> Scenery:
     obstacles = [
         Obstacle(
             area.id,
-            f"Obscured by {area.id}",
+            f"Obscured by {area_name(area)}",
             "13.10",
             Blocker(area.region, kind=OBSCURING, group=area_group(area)),
         )
@@ -140,7 +141,3 @@ def prism(unit: Unit, model: Model, areas: Iterable[WholeArea]) -> Prism:
     """The model as it sees and is seen, given the areas that it is within."""
     ignores = (_unit_group(unit), *map(area_group, areas))
     return Prism(model.outline, model.elevation, model.elevation + model.height, ignores)
-
-
-def prisms(unit: Unit, models: Sequence[Model], areas: Sequence[Iterable[WholeArea]]) -> Prisms:
-    return Prisms.of(prism(unit, model, within) for model, within in zip(models, areas, strict=True))

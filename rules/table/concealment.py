@@ -31,14 +31,15 @@ def shelters_in(unit: Unit, model: Model, areas: Sequence[WholeArea]) -> bool:
     return bool(areas) and unit.model_is(model, *SMALL)
 
 
-def detection_change(unit: Unit, *, looking: bool) -> int:
-    """What the unit's effects add to its own detection range, or to that of the models that it looks at."""
-    return sum(effect.value for effect in unit.effects_of("detection") if effect.against == looking)
+def detection_change(unit: Unit, model: Model, *, looking: bool) -> int:
+    """What effects add to the model's own detection range, or to that of the models that it looks at."""
+    effects = unit.effects_for(model)
+    return sum(e.value for e in effects if e.kind == "detection" and e.against == looking) if effects else 0
 
 
-def detection_range(change: Floats) -> Floats:
+def detection_range(change: Floats | float) -> Floats:
     """The range within which a hidden model is seen, after all changes to it."""
-    return np.clip(DETECTION + change, SHORTEST, LONGEST)
+    return np.asarray(np.clip(DETECTION + change, SHORTEST, LONGEST))
 
 
 def lone_operative(unit: Unit) -> float | None:

@@ -6,13 +6,13 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
+from geometry.shadows import Flags
 from geometry.shapes import EPSILON, Floats
 from geometry.sight import queries
 from geometry.sight.kernels import Indices
 from geometry.sight.scene import Line, Prisms
-from rules.board.terrain import Terrain
+from rules.board.terrain import Terrain, WholeArea
 from rules.table import blockers
 from rules.table.blockers import BLOCKS, DENSE, GIVES_COVER, Obstacle, Scenery
 from rules.table.concealment import (
@@ -27,8 +27,6 @@ from rules.table.position import Position
 from rules.table.ranges import distances
 from rules.table.units import Model, Unit
 
-Flags = NDArray[np.bool_]
-
 
 class Party(Struct, frozen=True):
     """Some models of one unit, with what their places on the table mean for them."""
@@ -40,26 +38,31 @@ class Party(Struct, frozen=True):
     sheltered: tuple[bool, ...]
     lone: float | None
     stealth: bool
-    detection: int
-    keenness: int
-    """What effects add to its own detection range, and to that of the models that it looks at."""
+    detection: tuple[int, ...]
+    keenness: tuple[int, ...]
+    """What effects add to each model's own detection range, and to that of the models that it looks at."""
 
 
 @lru_cache(maxsize=2048)
 def party(terrain: Terrain, unit: Unit, models: tuple[Model, ...] | None = None) -> Party:
     """The unit's living models, or the given ones, which may stand anywhere."""
     models = unit.living if models is None else models
-    areas = blockers.areas_of(terrain, models)
+    return party_in(unit, models, blockers.areas_of(terrain, models))
+
+
+def party_in(unit: Unit, models: tuple[Model, ...], areas: Sequence[Sequence[WholeArea]]) -> Party:
+    """The same, given the areas that each model is within."""
+    placed = list(zip(models, areas, strict=True))
     return Party(
         unit,
         models,
-        blockers.prisms(unit, models, areas),
-        tuple(hides_in(unit, model, within) for model, within in zip(models, areas, strict=True)),
-        tuple(shelters_in(unit, model, within) for model, within in zip(models, areas, strict=True)),
+        Prisms.of(blockers.prism(unit, model, within) for model, within in placed),
+        tuple(hides_in(unit, model, within) for model, within in placed),
+        tuple(shelters_in(unit, model, within) for model, within in placed),
         lone_operative(unit),
         unit.all_have("Stealth"),
-        detection_change(unit, looking=False),
-        detection_change(unit, looking=True),
+        tuple(detection_change(unit, model, looking=False) for model in models),
+        tuple(detection_change(unit, model, looking=True) for model in models),
     )
 
 
@@ -76,8 +79,8 @@ class Crowd:
         self.hidden = np.array([flag for each in self.parties for flag in each.hidden], dtype=bool)
         self.sheltered = np.array([flag for each in self.parties for flag in each.sheltered], dtype=bool)
         self.stealth = np.array([each.stealth for each in self.parties], dtype=bool)[self.party_of]
-        self.detection = np.array([each.detection for each in self.parties], dtype=float)[self.party_of]
-        self.keenness = np.array([each.keenness for each in self.parties], dtype=float)[self.party_of]
+        self.detection = np.array([inches for each in self.parties for inches in each.detection], float)
+        self.keenness = np.array([inches for each in self.parties for inches in each.keenness], float)
 
     def __len__(self) -> int:
         return len(self.models)
@@ -209,7 +212,7 @@ class Look:
         return self._unblocked & self._in_range
 
     def _in_the_open(self, asked: Flags, shooters: Indices) -> Indices:
-        """For each group of shooters and each target party, a pair that denies cover (13.08, 24.33), or -1s."""
+        """For each group of shooters and target party, a pair that denies cover (13.08, 24.33), or -1s."""
         targets = self.targets
         asked = asked & ~(targets.sheltered | targets.stealth)
         if not self.scenery.screens:
@@ -229,7 +232,7 @@ class Look:
 
     @cached_property
     def open_shots(self) -> Indices:
-        """For each pair of parties, an observer that sees the target party and a model that denies it cover."""
+        """For each pair of parties, an observer that sees the targets and one that denies them cover."""
         seeing = self.by_party(self.visible)[:, self.targets.party_of]
         return self._in_the_open(seeing, self.observers.party_of)
 

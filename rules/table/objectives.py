@@ -71,10 +71,10 @@ def objective_distance(objective: Objective, model: Model) -> float:
 
 
 def in_range(objective: Objective, model: Model) -> bool:
-    return within(objective_distance(objective, model), objective.range) and _level_with(objective, model)
+    return within(objective_distance(objective, model), objective.range) and level_with(objective, model)
 
 
-def _level_with(objective: Objective, model: Model) -> bool:
+def level_with(objective: Objective, model: Model) -> bool:
     return not objective.marker or within(model.elevation, VERTICAL_REACH)
 
 
@@ -91,7 +91,7 @@ def models_in_range(terrain: Terrain, unit: Unit) -> dict[str, tuple[Model, ...]
     found = {}
     for objective, column in zip(near, apart.T, strict=True):
         reaching = np.flatnonzero(column <= objective.radius + objective.range + EPSILON)
-        if models := tuple(unit.living[i] for i in reaching if _level_with(objective, unit.living[i])):
+        if models := tuple(unit.living[i] for i in reaching if level_with(objective, unit.living[i])):
             found[objective.id] = models
     return found
 

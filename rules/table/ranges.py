@@ -93,10 +93,14 @@ def bounds(unit: Unit) -> tuple[float, float, float, float]:
     )
 
 
+def _box_gap(u: Unit, v: Unit) -> float:
+    a, b = bounds(u), bounds(v)
+    return math.hypot(max(0.0, a[0] - b[2], b[0] - a[2]), max(0.0, a[1] - b[3], b[1] - a[3]))
+
+
 def may_be_within(u: Unit, v: Unit, inches: float) -> bool:
     """A quick test that is false only if the units are further apart than that."""
-    a, b = bounds(u), bounds(v)
-    return within(max(a[0] - b[2], b[0] - a[2], a[1] - b[3], b[1] - a[3]), inches)
+    return within(_box_gap(u, v), inches)
 
 
 def engaged(u: Unit, v: Unit) -> bool:
@@ -117,3 +121,16 @@ def _in_engagement_range(u: Unit, v: Unit) -> bool:
 
 def engaged_with(position: Position, unit: Unit) -> tuple[Unit, ...]:
     return tuple(enemy for enemy in position.units if engaged(unit, enemy))
+
+
+def nearest_enemy(position: Position, unit: Unit) -> tuple[Unit, float] | None:
+    """The closest enemy unit on the table, and how far away it is."""
+    found = None
+    for enemy in sorted(
+        position.enemies(unit) if unit.on_table else (), key=lambda each: _box_gap(unit, each)
+    ):
+        if found and _box_gap(unit, enemy) > found[1]:
+            break
+        inches = unit_distance(unit, enemy)
+        found = found if found and found[1] <= inches else (enemy, inches)
+    return found

@@ -5,11 +5,12 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 
+from geometry.shadows import Flags
 from geometry.sight.scene import Line
 from rules.table import blockers
 from rules.table.concealment import lone_operative
 from rules.table.doubts import sight_doubt
-from rules.table.look import Crowd, Flags, Look, crowd, party
+from rules.table.look import Crowd, Look, crowd, party
 from rules.table.position import Position
 from rules.table.ruling import TOLERANCE
 from rules.table.units import Model, Unit

@@ -1,0 +1,85 @@
+"""The few spots in a region of centres that between them see all that the region sees.
+
+A model with a clear line can slide along that line until it meets the region's edge, or loses its toe in an
+area, and keep the line. So only those edges need spots, close enough that the bases on them overlap.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from geometry.clearance import lattice
+from geometry.shapes import Floats, Footprint
+from rules.board.terrain import Terrain, whole_areas
+from rules.table.ranges import measured
+from rules.table.units import Model
+from rules.table.watching import centres_within
+
+SAG = 0.02
+"""How far inside a curved edge the line between two spots may run."""
+LONGEST_STEP = 1.5
+INNER_STEP = 6.0
+_TOE = 0.02
+_CONVEX = 1.15
+_SMOOTH = 0.95
+
+
+def lookouts(terrain: Terrain, facings: Sequence[tuple[Model, BaseGeometry]]) -> Iterator[Floats]:
+    """For one model at the origin at each of several facings, with its region of centres: the spots."""
+    for _, region in facings:
+        shapely.prepare(region)
+    for index, (model, region) in enumerate(facings):
+        outline = model.outline
+        step = min(LONGEST_STEP, 0.9 * min(outline.shape.length, outline.shape.width))
+        edge, normals = _along(region, step)
+        own, kept = _extent(outline, normals), np.ones(len(edge), dtype=bool)
+        smooth = np.hypot(*normals.T) > _SMOOTH
+        for other, theirs in (*facings[:index], *facings[index + 1 :]):
+            # Another facing that also gets to a spot, and leans further out from it, makes this one idle.
+            asked = np.flatnonzero(kept & smooth & (_extent(other.outline, normals) > own + 1e-3))
+            kept[asked] = ~shapely.intersects_xy(theirs, *(edge[asked] - SAG * normals[asked]).T)
+        inner = lattice(region.bounds, INNER_STEP) if index == 0 else edge[:0]
+        inside = inner[shapely.intersects_xy(region, *inner.T)]
+        yield np.concatenate([edge[kept], inside, *_toe_holds(terrain, measured(model), region, step)])
+
+
+def _toe_holds(terrain: Terrain, base: Footprint, region: BaseGeometry, step: float) -> Iterator[Floats]:
+    """The spots at which the base is only just within an area."""
+    edge = region.boundary
+    for area in whole_areas(terrain):
+        if area.category != "exposed" and shapely.dwithin(region, area.region, base.shape.reach):
+            toe_in = _toe_in(area.region, base)
+            yield shapely.get_coordinates(toe_in.boundary.intersection(edge))
+            if area.region.convex_hull.area > _CONVEX * area.region.area:
+                around = _along(toe_in, step)[0]
+                yield around[shapely.intersects_xy(region, *around.T)]
+
+
+@lru_cache(maxsize=2048)
+def _toe_in(area: BaseGeometry, base: Footprint) -> BaseGeometry:
+    return centres_within(area, base).buffer(-_TOE, quad_segs=2).simplify(_TOE / 4)
+
+
+def _extent(outline: Footprint, directions: Floats) -> Floats:
+    found: Floats = (directions @ (outline.ring - outline.at).T).max(axis=1, initial=0.0)
+    return found
+
+
+def _along(region: BaseGeometry, step: float) -> tuple[Floats, Floats]:
+    """Points on the region's edge with its outward normals there, which are shorter at corners."""
+    points, normals = [np.zeros((0, 2))], [np.zeros((0, 2))]
+    for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(region))):
+        corners = shapely.points(shapely.get_coordinates(shapely.simplify(ring, SAG))[:-1])
+        stops = np.append(np.sort(shapely.line_locate_point(ring, corners)), 0.0)
+        stops[-1] = stops[0] + ring.length
+        parts = np.ceil(np.diff(stops) / step).astype(int)
+        marks = np.interp(np.arange(parts.sum()), np.append(0, np.cumsum(parts)), stops) % ring.length
+        spots = shapely.get_coordinates(shapely.line_interpolate_point(ring, marks))
+        ahead = np.roll(spots, -1, axis=0) - spots
+        ahead /= np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
+        points.append(spots)
+        normals.append((ahead + np.roll(ahead, 1, axis=0))[:, ::-1] * (0.5, -0.5))
+    return np.concatenate(points), np.concatenate(normals)

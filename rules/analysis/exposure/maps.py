@@ -1,0 +1,129 @@
+"""The exposure map: for one model set down anywhere, which enemy units would see or shoot it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from geometry.clearance import apart
+from geometry.shadows import Flags, Grid, Nodes, grown, trace
+from geometry.shapes import Floats
+from rules.analysis.exposure.threat import Threat, as_target, enemies
+from rules.analysis.exposure.vantages import Vantage, vantages
+from rules.battle.attacks.estimates import wounds_left
+from rules.battle.attacks.pools import supposed
+from rules.table.blockers import Scenery, terrain_scenery
+from rules.table.position import Position
+from rules.table.units import Model, Unit
+from rules.table.watching import Probes, Watchers, grid_probes, table_grid
+
+STEP = 0.1
+_RANGE_STEP = 0.5
+
+
+class ExposureMap(Struct, frozen=True):
+    """Each node stands for the centre of the model's base."""
+
+    grid: Grid
+    units: tuple[str, ...]
+    layers: Flags
+    """For each of `units`, where it sees the model, or where it shoots it if that was the question."""
+    indirect: Flags
+    """Where indirect fire reaches the model. Nowhere, unless the question was where it is shot."""
+    wounds: Floats | None = None
+    """What its unit would lose on average, if that was asked for."""
+
+    @property
+    def counts(self) -> Nodes:
+        return np.asarray(self.layers.sum(axis=0))
+
+    def with_margin(self, inches: float) -> "ExposureMap":
+        """Counts a node as exposed if one that near is."""
+        layers, indirect = (grown(self.grid, each, inches) for each in (self.layers, self.indirect))
+        return replace(self, layers=layers, indirect=indirect)
+
+
+def exposure_map(
+    position: Position,
+    unit: Unit,
+    model: Model,
+    threat: Threat,
+    grid: Grid | None = None,
+    *,
+    damage: bool = False,
+    progress: Callable[[float], object] = lambda _: None,
+) -> ExposureMap:
+    """By default over the whole table at 0.1". The model keeps its facing, and its level where it has a floor."""
+    terrain, target = position.terrain, as_target(unit, threat)
+    grid = grid or table_grid(terrain, STEP)
+    probes, scenery = grid_probes(terrain, target, model, grid), terrain_scenery(terrain)
+    seams, count = probes.kinds.reshape(grid.shape), len(enemies(position, unit, threat))
+    layers: dict[str, Flags] = {}
+    indirect, wounds = np.zeros(grid.shape, dtype=bool), np.zeros(grid.shape)
+    for done, vantage in enumerate(vantages(position, unit, threat)):
+        progress(done / count)
+        layer = trace(grid, Watchers(scenery, vantage.party, vantage.range, probes).see, seams)
+        layers[vantage.unit.id] = layer
+        if (vantage.indirect >= 0).any():
+            indirect |= trace(
+                grid, Watchers(scenery, vantage.party, vantage.indirect, probes, blind=True).see
+            )
+        if damage and layer.any():
+            wounds[layer] += _wounds(grid, scenery, vantage, probes, layer)
+    stacked = np.array(list(layers.values()), dtype=bool).reshape(-1, *grid.shape)
+    lost = np.minimum(wounds, wounds_left(target)) if damage else None
+    return ExposureMap(grid, tuple(layers), stacked, indirect, lost)
+
+
+def _wounds(grid: Grid, scenery: Scenery, vantage: Vantage, probes: Probes, layer: Flags) -> Floats:
+    """For each node that the unit shoots, as if all its models fired from the nearest of its spots."""
+    open_shots = Watchers(scenery, vantage.party, vantage.range, probes, in_the_open=True)
+    shot = layer.ravel()
+
+    def has_no_cover(nodes: Nodes) -> Flags:
+        found = shot[nodes]
+        found[found] = open_shots.see(nodes[found])
+        return found
+
+    in_cover = ~trace(grid, has_no_cover, probes.kinds.reshape(grid.shape))[layer]
+    rushed = np.array([how == "advanced" for how in vantage.hows])
+    still = np.array([how in ("standing", "deployed") for how in vantage.hows])
+    best = np.zeros(len(in_cover))
+    for spots, moved, advanced in (
+        (still, False, False),
+        (~still & ~rushed, True, False),
+        (rushed, True, True),
+    ):
+        if spots.any():
+            gaps = _gaps(grid, vantage, spots, probes.party.models[0], layer)
+            bands, band = np.unique(np.ceil(gaps / _RANGE_STEP).astype(int), return_inverse=True)
+            table = np.array(
+                [
+                    _supposed(vantage.unit, probes.party.unit, each * _RANGE_STEP, moved, advanced)
+                    for each in bands.tolist()
+                ]
+            )
+            best = np.maximum(best, table[band, in_cover.astype(int)])
+    return best
+
+
+def _supposed(unit: Unit, target: Unit, inches: float, moved: bool, advanced: bool) -> list[float]:
+    return [
+        supposed(unit, target, inches, cover=c, moved=moved, advanced=advanced).wounds for c in (False, True)
+    ]
+
+
+def _gaps(grid: Grid, vantage: Vantage, spots: Flags, model: Model, layer: Flags) -> Floats:
+    """From each marked node to the nearest of these spots, interpolated from nodes 1" apart."""
+    coarse = Grid.over((grid.left, grid.top, grid.xs[-1] + 1, grid.ys[-1] + 1), max(1.0, grid.step))
+    bodies = vantage.party.prisms.bodies[spots]
+    least = (apart(coarse.points(), bodies[:, :2]) - bodies[:, 2]).min(axis=1).reshape(coarse.shape)
+    (row, down), (column, across) = (
+        np.divmod(each * grid.step / coarse.step, 1) for each in np.nonzero(layer)
+    )
+    row, column = row.astype(int), column.astype(int)
+    sides = (least[row, c] * (1 - down) + least[row + 1, c] * down for c in (column, column + 1))
+    left, right = sides
+    found: Floats = np.maximum(left + (right - left) * across - model.footprint.shape.reach, 0.0)
+    return found
