@@ -1,0 +1,1 @@
+"""Who sees whom, on the table and in the inspector."""

@@ -1,0 +1,70 @@
+"""A 20-model unit dragged across a real layout in a 200-model game, with the rulings live."""
+
+import math
+import time
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from desktop.sight.live import live_sight
+from geometry import compiled
+from rules.analysis.plain_deployment import deploy_plainly
+from rules.record.game import Game
+from tests.desktop.conftest import make_window  # noqa: F401
+from tests.tables import game, unit
+
+
+def two_hundred_models():
+    units = [
+        unit(f"{side}-{n}", side, *[(0, 0)] * size, place="undeployed", **keys)
+        for side in ("attacker", "defender")
+        for n, (size, keys) in enumerate(
+            [(20, {"keywords": ["Infantry"]})] * 2
+            + [(10, {"keywords": ["Infantry"]})] * 5
+            + [(3, {"base": "75x42", "keywords": ["Mounted"]})] * 2
+            + [(1, {"base": "hull 120x75", "keywords": ["Vehicle"], "height": 3})] * 4
+        )
+    ]
+    empty = game(*units, layout="bm-purge-vs-recon-02")
+    return Game(empty.ruleset, deploy_plainly(deploy_plainly(empty.start, "attacker"), "defender"))
+
+
+def drag_frames(player, frames=300):
+    """Milliseconds from each mouse event to the end of its repaint."""
+    squad = player.session.board.squad("attacker-0")
+    player.press(squad.pieces[0].base.at)
+    times = []
+    for frame in range(frames):
+        angle = math.tau * frame / frames
+        began = time.perf_counter()
+        player.hover((30 + 14 * math.cos(angle), 22 + 12 * math.sin(2 * angle)))
+        QApplication.processEvents()
+        times.append(1000 * (time.perf_counter() - began))
+        assert len(live_sight(player.window).verdicts()) == 13
+    player.key("Esc")
+    return np.array(times)
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (1920, 1080)])
+def test_dragging_holds_the_frame_rate(make_window, size):  # noqa: F811
+    resource = pytest.importorskip("resource")
+    compiled.warm()
+    player = make_window(two_hundred_models(), size, processes=True)
+    assert sum(1 for _ in player.session.board.pieces()) == 200
+    player.settle()
+    began = time.perf_counter()
+    for _ in range(20):
+        player.canvas.zoom(1.001)
+        player.canvas.viewport().repaint()
+    baseline = 1000 * (time.perf_counter() - began) / 20
+    player.canvas.fit()
+    player.settle()
+    times = drag_frames(player)
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(
+        f"\n{size}: median {np.median(times):.1f} ms, 95th percentile {np.percentile(times, 95):.1f} ms a frame; "
+        f"baseline (one uncached repaint, no rulings) {baseline:.1f} ms; peak memory {memory:.0f} MB"
+    )
+    assert np.percentile(times, 95) <= 16
+    assert memory < 500
