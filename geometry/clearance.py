@@ -121,6 +121,9 @@ class Clearance:
         self.reach = np.array([each.shape.reach for each in obstacles]) + base.shape.reach
         self.round = np.array([bool(each.radius and base.radius) for each in obstacles], dtype=bool)
 
+    def only(self, wanted: Flags) -> "Clearance":
+        return Clearance([self.obstacles[index] for index in np.flatnonzero(wanted)], self.base)
+
     @cached_property
     def _sides(self) -> Floats:
         grown = [_grown(o.shape, 0.0 if o.radius else o.facing, self.base) for o in self.obstacles]
@@ -172,12 +175,21 @@ class Clearance:
             first, last = self._heights(starts[rows], columns), self._heights(ends[rows], columns)
             crossing = ~((first > -_TOUCH) & (last > -_TOUCH)).any(axis=1)
             rows, first, last = rows[crossing], first[crossing] + _TOUCH, last[crossing] + _TOUCH
-            with np.errstate(divide="ignore", invalid="ignore"):
-                at = first / (first - last)
-            inside = np.where(first > 0, at, 0.0).max(axis=1) < np.where(last > 0, at, 1.0).min(axis=1)
+            inside = np.less(*_span(first, last))
             lengths = np.hypot(*(ends[rows] - starts[rows]).T)
             clear[rows[inside & ~_leaves(first, last, lengths) & ~_leaves(last, first, lengths)]] = False
         return clear
+
+    def run(self, starts: Floats, ends: Floats) -> Floats:
+        """The share of each leg that lies before the first grown obstacle that it enters."""
+        rows, columns = np.nonzero(to_segments(self.centres, starts, ends) < self.reach * 1.01)
+        first = self._heights(starts[rows], columns) + _TOUCH
+        last = self._heights(ends[rows], columns) + _TOUCH
+        crossing = ~((first > 0) & (last > 0)).any(axis=1)
+        enters, leaves = _span(first[crossing], last[crossing])
+        shares = np.ones(len(starts))
+        np.minimum.at(shares, rows[crossing][enters < leaves], enters[enters < leaves])
+        return shares
 
     def pushed_out(self, point: Floats) -> Floats:
         """A point that only grazes grown obstacles, set just outside them."""
@@ -200,6 +212,13 @@ class Clearance:
         return shapely.union_all(np.concatenate(hulls))
 
 
+def _span(first: Floats, last: Floats) -> tuple[Floats, Floats]:
+    """How far along each leg it has crossed every side inward, and then any side outward."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        at = first / (first - last)
+    return np.where(first > 0, at, 0.0).max(axis=1), np.where(last > 0, at, 1.0).min(axis=1)
+
+
 def _leaves(first: Floats, last: Floats, lengths: Floats) -> Flags:
     """Whether a leg starts in the excess of a grown shape, as a base in contact does, and heads away."""
     rows, side = np.arange(len(first)), first.argmax(axis=1)
@@ -207,12 +226,19 @@ def _leaves(first: Floats, last: Floats, lengths: Floats) -> Flags:
     return np.asarray((depth > -_SKIN) & (last[rows, side] - depth >= _OUTWARD * lengths))
 
 
+def _turned_about(base: Footprint) -> Floats:
+    """The centres from which the base just clears the origin."""
+    if base.shape.kind == "rectangle":
+        return (base.at - base.ring) * 1.0001
+    return _grown(Shape.round(2e-4), 0.0, Footprint(base.shape, (0.0, 0.0), base.facing))[:, 3:]
+
+
 def _along_edges(region: BaseGeometry, base: Footprint) -> list[BaseGeometry]:
     """The centres from which a base that is not round touches the region's edge."""
-    sides = _grown(Shape.round(2e-4), 0.0, Footprint(base.shape, (0.0, 0.0), base.facing))
+    about = _turned_about(base)
     strips: list[BaseGeometry] = []
     for ring in shapely.get_rings(shapely.get_parts(region)):
-        placed = shapely.get_coordinates(ring)[:, None] + sides[:, 3:]
+        placed = shapely.get_coordinates(ring)[:, None] + about
         strips.extend(shapely.convex_hull(shapely.linestrings(np.hstack([placed[:-1], placed[1:]]))))
     return strips
 
@@ -235,6 +261,15 @@ def centres_near(region: BaseGeometry, base: Footprint, by: float = 0.0) -> Base
         return region.buffer(_padded(base.radius + by), quad_segs=16)
     touching = shapely.union_all([region, *_along_edges(region, base)])
     return touching.buffer(_padded(by), quad_segs=16) if by else touching
+
+
+def centres_over(outlines: Sequence[Outline], base: Footprint) -> BaseGeometry:
+    """Every centre at which the base touches one of the polygons, and a little more."""
+    if base.radius:
+        return centres_near(shapely.union_all([shapely.Polygon(each) for each in outlines]), base)
+    about = _turned_about(base)
+    rings = (part.ring[:, None] + about for outline in outlines for part in convex_parts(outline))
+    return shapely.union_all([shapely.linestrings(ring.reshape(-1, 2)).convex_hull for ring in rings])
 
 
 def centres_on(width: float, depth: float, base: Footprint) -> tuple[float, float, float, float]:

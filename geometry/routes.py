@@ -22,7 +22,8 @@ Box = tuple[float, float, float, float]
 _SPARE = 1e-9
 _NEXT_DOOR = 0.6
 """Ends this near a corner may lie in a grown shape's excess, where grazing cannot be judged."""
-_ARC = np.linspace(0, math.tau, 128, endpoint=False)
+_CIRCLE = np.array([(math.cos(math.tau * i / 96), math.sin(math.tau * i / 96)) for i in range(96)])
+_RAYS = 8
 _WIDEST_BEND = math.radians(35)
 _OVERLAP = math.radians(0.5)
 
@@ -51,8 +52,12 @@ class Roadmap:
         return clear
 
     @cached_property
-    def bends(self) -> tuple[Floats, Floats, Floats, Indices]:
-        """The corners that a route can use, the directions of the sides at each, and whose it is."""
+    def blocked(self) -> BaseGeometry:
+        return self.obstacles.region()
+
+    @cached_property
+    def bends(self) -> tuple[Floats, Floats, Floats]:
+        """The corners that a route can use, and the directions of the sides before and after each."""
         rings = self.obstacles.corners
         owners = np.repeat(np.arange(len(rings)), rings.shape[1])
         sides = np.roll(rings, -1, axis=1) - rings
@@ -65,11 +70,11 @@ class Roadmap:
         previous[first] = np.roll(first, -1) - 1
         keep = np.flatnonzero(self.inside(points) & (apart(points, self._around) <= self._limit).any(axis=1))
         keep = keep[self.obstacles.free(points[keep])]
-        return points[keep], after[previous[keep]], after[keep], owners[keep]
+        return points[keep], after[previous[keep]], after[keep]
 
     def grazes(self, points: Floats, bends: Indices | slice = slice(None)) -> Flags:
         """Whether the line from each point (rows) to each bend (columns) only grazes that bend."""
-        at, before, after, _ = (each[bends] for each in self.bends)
+        at, before, after = (each[bends] for each in self.bends)
 
         def across(sides: Floats) -> Floats:
             normals = sides[:, ::-1] * (1, -1)
@@ -159,51 +164,67 @@ class Spread:
             step = self._tree[1][step]
         return [_point(self.starts[~step]), *reversed(way)]
 
-    def region(self) -> BaseGeometry:
-        """Every point in reach: what each start sees, and the slice that opens up behind each bend."""
+    def region(self, unspent: float = 0.0) -> BaseGeometry:
+        """Every point in reach with `unspent` left: what each start sees, and the slice behind each bend."""
         obstacles = self.roadmap.obstacles
-        fans = []
-        for start, budget in zip(self.starts, self.budgets.tolist(), strict=True):
-            if budget > 0:
-                eye = obstacles.pushed_out(start)
-                radius = budget - math.dist(eye, start)
-                fans.append(self._lit(eye, radius, _ARC, -1) if radius > 0 else shapely.Polygon())
+        budgets = (self.budgets - unspent).tolist()
+        found = shapely.union_all([self._seen(*each) for each in zip(self.starts, budgets, strict=True)])
         if obstacles.obstacles:
-            fans += self._slices()
-        found = shapely.union_all(fans).intersection(shapely.box(*self.roadmap.box))
-        if obstacles.obstacles:
-            found = found.difference(obstacles.region())
+            slices = self._slices(unspent)
+            shapely.prepare(found)
+            found = shapely.union_all([found, *slices[~shapely.covers(found, slices)]])
+            found = found.difference(self.roadmap.blocked)
+        found = found.intersection(shapely.box(*self.roadmap.box))
         return found if self.roadmap.bounds is None else found.intersection(self.roadmap.bounds)
 
-    def _slices(self) -> list[BaseGeometry]:
-        at, before, after, owners = self.roadmap.bends
-        left, previous = self._tree
-        slices = []
-        for bend in np.flatnonzero(left > 0.01).tolist():
-            x, y = at[bend] - (at[previous[bend]] if previous[bend] >= 0 else self.starts[~previous[bend]])
-            heading = math.atan2(y, x)
-            sides = (math.atan2(*after[bend, ::-1]), math.atan2(*-before[bend, ::-1]))
-            turn = min(((side - heading + math.pi) % math.tau - math.pi for side in sides), key=abs)
-            if abs(turn) < _WIDEST_BEND:
-                angles = heading + np.linspace(-math.copysign(_OVERLAP, turn), turn, 6)
-                # Just off the corner, which a neighbouring obstacle may share.
-                eye = at[bend] + after[bend, ::-1] * (1e-6, -1e-6) + before[bend, ::-1] * (1e-6, -1e-6)
-                slices.append(self._lit(eye, float(left[bend]), angles, int(owners[bend])))
+    def _seen(self, start: Floats, budget: float) -> BaseGeometry:
+        """A disc less the shadows that the obstacles cast from its centre."""
+        obstacles = self.roadmap.obstacles
+        eye = obstacles.pushed_out(start)
+        radius = budget - math.dist(eye, start)
+        if radius <= 0:
+            return shapely.Polygon()
+        disc: BaseGeometry = shapely.polygons(eye + radius * _CIRCLE)
+        near = obstacles.gaps(eye[None], radius)[0] < radius
+        if not near.any():
+            return disc
+        return disc.difference(shapely.union_all(_shadows(eye, obstacles.corners[near], 2 * radius)))
+
+    def _slices(self, unspent: float) -> NDArray[np.object_]:
+        """Behind each bend, from the way that its route arrives round to its obstacle's next side."""
+        at, before, after = (each @ (1, 1j) for each in self.roadmap.bends)
+        left, previous = self._tree[0] - unspent, np.array(self._tree[1], dtype=np.intp)
+        origins = np.concatenate([at, (self.starts @ (1, 1j))[::-1]])
+        heading = np.exp(1j * np.angle(at - origins[previous]))
+        onward, back = np.angle(after / heading), np.angle(-before / heading)
+        turn = np.where(abs(onward) < abs(back), onward, back)
+        used = (left > 0.01) & (abs(turn) < _WIDEST_BEND)
+        bends = np.flatnonzero(used)
+        if not len(bends):
+            return np.array([], dtype=object)
+        first = -np.copysign(_OVERLAP, turn)
+        angles = np.linspace(first[bends], turn[bends], _RAYS, axis=1).ravel()
+        # Rays also pass either side of each bend that follows, which is where a slice's edge jumps.
+        heirs = np.flatnonzero((previous >= 0) & (left > 0) & used[np.maximum(previous, 0)])
+        parents = np.repeat(previous[heirs], 2)
+        past = np.angle(heading[heirs] / heading[previous[heirs]])[:, None] + (-1e-3, 1e-3)
+        low, high = np.minimum(first, turn)[parents], np.maximum(first, turn)[parents]
+        angles = np.concatenate([angles, past.ravel().clip(low, high)])
+        owners = np.concatenate([np.repeat(bends, _RAYS), parents])
+        rays = left[owners] * heading[owners] * np.exp(1j * angles)
+        shares = self.roadmap.obstacles.run(_as_points(at[owners]), _as_points(at[owners] + rays))
+        points = np.concatenate([at[bends], at[owners] + rays * np.maximum(shares, 1e-4)])
+        owners = np.concatenate([bends, owners])
+        order = np.lexsort((np.concatenate([np.full(len(bends), -np.inf), angles]), owners))
+        rings = shapely.linearrings(_as_points(points[order]), indices=np.searchsorted(bends, owners[order]))
+        slices = np.asarray(shapely.polygons(rings))
+        broken = ~shapely.is_valid(slices)
+        slices[broken] = shapely.buffer(slices[broken], 0)
         return slices
 
-    def _lit(self, eye: Floats, radius: float, angles: Floats, owner: int) -> BaseGeometry:
-        """A disc, or a slice from a corner of `owner`, less the shadows that obstacles cast from `eye`."""
-        obstacles = self.roadmap.obstacles
-        rim = eye + radius * np.column_stack([np.cos(angles), np.sin(angles)])
-        fan = shapely.polygons(rim if owner < 0 else np.vstack([eye, rim]))
-        near = apart(eye[None], obstacles.centres)[0] < radius + obstacles.reach
-        if owner >= 0:
-            near[owner] = False
-        if not near.any():
-            return fan
-        shadows = _shadows(eye, obstacles.corners[near], 2 * radius)
-        shadows = shadows[shapely.intersects(fan, shadows)]
-        return fan.difference(shapely.union_all(shadows)) if len(shadows) else fan
+
+def _as_points(numbers: NDArray[np.complex128]) -> Floats:
+    return np.stack([numbers.real, numbers.imag], axis=-1)
 
 
 def _shadows(eye: Floats, rings: Floats, depth: float) -> NDArray[np.object_]:
@@ -216,7 +237,7 @@ def _shadows(eye: Floats, rings: Floats, depth: float) -> NDArray[np.object_]:
     middle = ahead * np.exp(0.5j * (angles.min(axis=1) + angles.max(axis=1)))
     far = depth + 2 * np.abs(corners).max(axis=1)
     outline = np.column_stack([low, high, *(each / np.abs(each) * far for each in (high, middle, low))])
-    points = np.stack([outline.real, outline.imag], axis=-1) + eye
+    points = _as_points(outline) + eye
     return np.asarray(shapely.convex_hull(shapely.linestrings(points)))
 
 

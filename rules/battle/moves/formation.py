@@ -12,7 +12,7 @@ from geometry.clearance import Clearance, apart, lattice
 from geometry.shapes import EPSILON, Floats
 from geometry.sweeps import turn_between
 from rules.battle.moves.aims import BETTER, Aim, Marks, aim_of
-from rules.battle.moves.room import SHY, Room, stacked
+from rules.battle.moves.room import SHY, Room, stacked, turns_freely
 from rules.battle.moves.set_ups import hull_of, transport_of
 from rules.battle.moves.spec import Move, Path, Paths, allowance, arrived, flies, maximum, path_length
 from rules.battle.moves.ways import Ways, levels
@@ -157,7 +157,7 @@ class Formation:
         return np.vstack([points, *runs])
 
     def _quarters(self, model: Model) -> list[float]:
-        if model.footprint.radius and measured(model).radius:
+        if turns_freely(model):
             return [model.facing]
         first = next(each for each in self._starts if each.base == model.base).facing
         return [(first + turn) % 360 for turn in (0, 90, 45, 135)]
@@ -166,7 +166,7 @@ class Formation:
         if self._points is None:
             self._points = self._aimed_points().round(DECIMALS)
         start = self.start(model)
-        round_ = bool(model.footprint.radius and measured(model).radius)
+        round_ = turns_freely(model)
         like = model.base, measured(model).shape, model.height, self.unit.model_is(model, *CLIMBERS)
         for level in levels(self.position.terrain, self.unit, model):
             if self._heights is None or level in self._heights:
@@ -232,7 +232,7 @@ class Formation:
 
     @staticmethod
     def _facing(start: Model, sheet: Sheet) -> float:
-        return start.facing if start.footprint.radius and measured(start).radius else sheet.model.facing
+        return start.facing if turns_freely(start) else sheet.model.facing
 
     def _in_reach(self, start: Model, sheets: list[Sheet], batch: Floats) -> NDArray[np.bool_]:
         heights = np.array([sheet.model.elevation for sheet in sheets])[batch[:, 1].astype(int)]
@@ -292,6 +292,6 @@ class Formation:
 
 def has_moved(model: Model, path: Path) -> bool:
     """Whether the path changes where the base lies. Spinning a round base on the spot does not."""
-    if model.footprint.radius and measured(model).radius:
+    if turns_freely(model):
         path = tuple(replace(pose, facing=model.facing) for pose in path)
     return any(pose != model.pose for pose in path)

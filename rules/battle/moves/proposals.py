@@ -14,7 +14,7 @@ from rules.battle.moves.aims import Aim
 from rules.battle.moves.check import declaration_faults, plain_faults
 from rules.battle.moves.formation import Formation, Rows, Score, Sheet
 from rules.battle.moves.passage import gait_of, terrain_barriers
-from rules.battle.moves.room import Room
+from rules.battle.moves.room import Room, turns_freely
 from rules.battle.moves.set_ups import hull_of, transport_of, veterans
 from rules.battle.moves.spec import DISEMBARKS, FALL_BACKS, Move, Paths
 from rules.battle.moves.ways import long_way
@@ -229,11 +229,9 @@ def _set_ups(formation: Formation, goal: Point | None) -> Iterator[None]:
     ahead = hull_of(transport).facing if transport else 0.0
     goal = goal or (width / 2, depth / 2)
     largest = _largest_first(formation.models)[0]
-    round_ = all(model.footprint.radius and measured(model).radius for model in formation.models)
+    round_ = all(turns_freely(model) for model in formation.models)
     facings = [(ahead + turn) % 360 for turn in ((0,) if round_ else (0, 90, 45, 135))]
-    formation.facings = lambda model: (
-        facings[:1] if model.footprint.radius and measured(model).radius else facings
-    )
+    formation.facings = lambda model: facings[:1] if turns_freely(model) else facings
     rooms = [Room(position, unit, move, largest.posed(Pose(goal, facing))).region() for facing in facings]
     for anchor in islice(anchors(shapely.union_all(rooms), goal), _ANCHORS):
         if gather(formation, anchor):

@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 from geometry.clearance import points_along
 from geometry.shapes import Floats
 from rules.battle.moves.passage import gait_of
-from rules.battle.moves.room import Room
+from rules.battle.moves.room import Room, turns_freely
 from rules.battle.moves.set_ups import outside_zone
 from rules.battle.moves.spec import Move, Path, allowance, scout_distance
 from rules.battle.moves.ways import Journey, Ways, levels, waist
@@ -56,25 +56,33 @@ def reach(
         )
     if unit.has_keyword("Aircraft") and not move.sets_up:
         move = Move("normal", distance=0.0)
-    alike: dict[object, list[Model]] = {}
-    for model in unit.living if models is None else models:
-        level = model.elevation if unit.on_table else 0.0
-        key = model.base, model.silhouette, model.keywords, gait_of(unit, model, move), level
-        alike.setdefault((*key, allowance(unit, model, move)), []).append(model)
     ways = Ways(position, unit, move)
     found = []
-    for group in alike.values():
+    for group in alike(unit, move, unit.living if models is None else models):
         first = group[0]
-        journeys = [] if move.sets_up else _journeys(ways, group, scouting)
+        journeys = [] if move.sets_up else journeys_of(ways, group, scouting)
         for level in levels(position.terrain, unit, first):
             within = None if move.sets_up else shapely.union_all([each.region(level) for each in journeys])
             if within is not None and within.is_empty:
                 continue
+            region = None
             for facing in facings or facings_of(first):
-                region = Room(position, unit, move, first.posed(Pose(first.at, facing, level))).region(within)
+                if region is None or not turns_freely(first):
+                    posed = first.posed(Pose(first.at, facing, level))
+                    region = Room(position, unit, move, posed).region(within)
                 if not region.is_empty:
                     found.append(Reach(tuple(group), level, facing, region))
     return tuple(found)
+
+
+def alike(unit: Unit, move: Move, models: Sequence[Model]) -> list[list[Model]]:
+    """The models in groups that get about in the same way."""
+    groups: dict[object, list[Model]] = {}
+    for model in models:
+        level = model.elevation if unit.on_table else 0.0
+        key = model.base, model.silhouette, model.keywords, gait_of(unit, model, move), level
+        groups.setdefault((*key, allowance(unit, model, move)), []).append(model)
+    return list(groups.values())
 
 
 def facings_of(model: Model) -> list[float]:
@@ -84,7 +92,8 @@ def facings_of(model: Model) -> list[float]:
     return [(model.facing + step * 180 / FACINGS) % 360 for step in range(count)]
 
 
-def _journeys(ways: Ways, group: list[Model], scouting: bool) -> list[Journey]:
+def journeys_of(ways: Ways, group: list[Model], scouting: bool) -> list[Journey]:
+    """The ways on from wherever models that are alike may start the move."""
     position, unit, move = ways.passage.position, ways.passage.unit, ways.passage.move
     first = group[0]
     starts: dict[float, list[Floats]] = {}

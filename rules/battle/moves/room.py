@@ -11,8 +11,8 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from geometry.clearance import Clearance, Flags, centres_inside, centres_near, centres_on
-from geometry.shapes import Floats, Footprint
+from geometry.clearance import Clearance, Flags, centres_inside, centres_near, centres_on, centres_over
+from geometry.shapes import Floats, Footprint, Outline
 from rules.battle.moves import set_ups
 from rules.battle.moves.spec import DISEMBARKS, KEEP_AWAY, Move, maximum
 from rules.battle.moves.targets import barred_enemies
@@ -29,6 +29,11 @@ SHY = 1e-3
 
 def at_origin(footprint: Footprint) -> Footprint:
     return Footprint(footprint.shape, (0.0, 0.0), 0.0 if footprint.radius else footprint.facing)
+
+
+def turns_freely(model: Model) -> bool:
+    """Whether its facing makes no difference to where it may stand."""
+    return bool(model.footprint.radius and measured(model).radius)
 
 
 def stacked(a: Model, b: Model) -> bool:
@@ -51,18 +56,17 @@ def _footing(terrain: Terrain, base: Footprint, level: float, ceiling: float) ->
     if level > LEVEL:
         found = found.intersection(centres_inside(surface_at(terrain, level), base))
     if not found.is_empty:
-        found = found.difference(centres_near(_solid(terrain, level, ceiling), base))
+        found = found.difference(centres_over(_solid(terrain, level, ceiling), base))
     shapely.prepare(found)
     return found
 
 
-@lru_cache(maxsize=64)
-def _solid(terrain: Terrain, level: float, ceiling: float) -> BaseGeometry:
+def _solid(terrain: Terrain, level: float, ceiling: float) -> list[Outline]:
     solids: list[Feature | Floor] = [
         *(feature for feature in terrain.features if feature.category != "exposed"),
         *(floor for floor in terrain.floors if floor.height <= ceiling),
     ]
-    return shapely.union_all([polygon(solid.outline) for solid in solids if solid.height > level + LEVEL])
+    return [solid.outline for solid in solids if solid.height > level + LEVEL]
 
 
 class Room:
@@ -81,7 +85,9 @@ class Room:
     def region(self, within: BaseGeometry | None = None) -> BaseGeometry:
         found = self._ground if within is None else areas(self._ground.intersection(areas(within)))
         for obstacles, inches in () if found.is_empty else self._bars(found.bounds):
-            found = found.difference(obstacles.region(inches))
+            shapely.prepare(found)
+            near = shapely.dwithin(found, shapely.points(obstacles.centres), obstacles.reach + inches)
+            found = found.difference(obstacles.only(near).region(inches))
         return areas(found)
 
     def _bars(self, box: Sequence[float]) -> list[tuple[Clearance, float]]:

@@ -98,14 +98,10 @@ class Ways:
         unit = self.passage.unit
         around = np.vstack([starts, *(m.at for m in unit.living if unit.on_table and len(starts) == 1)])
         every = Clearance([barrier.footprint for barrier in self.passage.barriers(gait, level)[0]], base)
-        near = np.flatnonzero((apart(around, every.centres) < limit + every.reach).any(axis=0))
-        nearby = Clearance([every.obstacles[index] for index in near], base)
-        if (stuck := (nearby.gaps(around, 0.0) < -0.1).any(axis=0)).any() and unit.on_table:
+        nearby = every.only(np.asarray((apart(around, every.centres) < limit + every.reach).any(axis=0)))
+        if unit.on_table and (nearby.gaps(around, 0.0) < -0.1).any():
             left_in = self._left_in(gait, level)
-            nearby = Clearance(
-                [o for o, deep in zip(nearby.obstacles, stuck, strict=True) if not (deep and o in left_in)],
-                base,
-            )
+            nearby = nearby.only(np.array([each not in left_in for each in nearby.obstacles]))
         bounds = ledge(self.terrain, level, waist(base.shape).radius) if level > LEVEL else None
         roadmap = Roadmap(nearby, centres_on(*self.terrain.table, base), around, limit, bounds)
         self._roadmaps[gait, base, level] = roadmap, around, limit
@@ -276,9 +272,9 @@ class Journey:
         stops = list(dict.fromkeys([(self._model.at, self._model.elevation), *way, (goal, level)]))
         return stops[1:] or stops
 
-    def region(self, level: float) -> BaseGeometry:
+    def region(self, level: float, unspent: float = 0.0) -> BaseGeometry:
         """Every centre in reach at this level, whether or not a model may end there."""
-        return shapely.union_all([stage.spread.region() for stage in self._stages(level)])
+        return shapely.union_all([stage.spread.region(unspent) for stage in self._stages(level)])
 
 
 @lru_cache(maxsize=32)
