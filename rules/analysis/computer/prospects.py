@@ -36,8 +36,11 @@ from rules.table.units import Unit
 
 PATIENCE = 0.55
 """What a gain is worth for each further turn that it takes to reach."""
-FEAR = 0.3
-"""The share of all that could strike it which it expects to: the enemy has other targets."""
+FEAR = 0.4
+"""The share of what could strike it that it expects to."""
+DECOY = 0.5
+GROUND, PREY = 0.8, 0.9
+"""The weights of objectives and of enemies that are still out of reach."""
 IN_COVER = 0.8
 
 
@@ -70,6 +73,7 @@ class Outlook:
         self.stakes = Stakes(position, unit.side)
         self.enemies = [(enemy, bearing(self.stations, enemy)) for enemy in position.enemies(unit)]
         self.friends = [each for each in position.on_table(unit.side) if each.id != unit.id]
+        self.locked = {enemy.id for enemy, _ in self.enemies if engaged_with(position, enemy)}
         self.riders = passengers(position, unit)
         self.pace = min(unit.profile(model).M for model in unit.living)
         self.radius = spread(unit)
@@ -125,16 +129,19 @@ class Outlook:
         if self.last_turn and unit.side != turn.first:
             return self.nothing
         on_foot = unit.has_keyword("Infantry", "Beast", "Swarm")
+        others = [station_of(stations, each) for each in self.friends]
         hidden, threat = stations.crowd.hidden & on_foot, self.nothing.copy()
         for enemy, seen in self.enemies:
-            busy = 0.4 if engaged_with(self.position, enemy) else 1.0
+            # It can strike only one unit, and the more that it has to choose from, the less likely this one.
+            decoys = int((seen.line_after[others] <= 18).sum())
+            busy = (0.4 if enemy.id in self.locked else 1.0) / (1 + DECOY * decoys)
             line = seen.line_after - self.radius / 2
             shots = fire(enemy, unit, line) * np.where(np.isfinite(seen.line_now), 1.0, 0.7)
             keener = detection_change(enemy, looking=True) + detection_change(unit, looking=False)
             shots *= np.where(hidden & (line > detection_range(self.nothing + keener)), 0.4, 1.0)
             threat += busy * shots * np.where(stations.crowd.sheltered & on_foot, IN_COVER, 1.0)
             if (odds := charge_odds(seen.gap - self.radius - seen.pace)).any():
-                threat += busy * odds * blows(enemy, unit)
+                threat += busy * odds * max(brawl(enemy, unit), 0.0)
         whole = worth(unit)
         loss: Floats = whole * (1 - np.exp(-FEAR * threat / whole))
         return loss
@@ -144,7 +151,7 @@ class Outlook:
         may_charge = not advanced or any(unit.effects_of("charge_after_advance"))
         for enemy, seen in self.enemies:
             priority = self.stakes.priority(enemy)
-            if enemy.has_keyword("Monster", "Vehicle") or not engaged_with(self.position, enemy):
+            if enemy.has_keyword("Monster", "Vehicle") or enemy.id not in self.locked:
                 line = np.where(seen.seen, seen.gap - base_radius(unit), np.inf)
                 shots = np.maximum(shots, IN_COVER * priority * fire(unit, enemy, line, advanced))
             if may_charge and not enemy.has_keyword("Aircraft"):
@@ -200,7 +207,7 @@ class Outlook:
                 prey = np.maximum(
                     prey, priority * shot * PATIENCE ** (np.maximum(seen.gap - 18, 0.0) / stride)
                 )
-        return 0.8 * ground + 0.5 * prey
+        return GROUND * ground + PREY * prey
 
     def oc_within(self, spots: Floats, inches: float) -> dict[str, int]:
         """The Objective Control that could reach each objective from these spots, one for each model."""

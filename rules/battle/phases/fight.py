@@ -201,7 +201,12 @@ def _fight(flow: Flow, unit_id: str) -> None:
     overrun = not engaged_with(flow.position, unit) or "was_engaged" not in unit.activity.this_phase
     flow.did(unit_id, "selected")
     flow.say("", "fight", unit_id)
-    flow.then(EpicChallenge(unit_id), *([Overrun(unit_id)] if overrun else []), Fight(unit_id))
+    flow.then(EpicChallenge(unit_id), *([Overrun(unit_id)] if overrun else []), Strike(unit_id))
+
+
+class Strike(Fight, frozen=True):
+    def skip(self, flow: Flow) -> None:
+        flow.say(f"{flow.unit(self.unit).title} has nothing that it can strike")
 
 
 class Overrun(Ask, frozen=True):
