@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainterPath, QTransform
 
-from desktop.canvas.sketch import Sketch, footprint_path, outline_path, placing, shape_path
+from desktop.canvas.sketch import Sketch, outline_path, placing, shape_path
 from desktop.frame import theme
 from desktop.frame.theme import colour
 from geometry.shapes import Shape
@@ -21,7 +21,10 @@ def paint_pieces(sketch: Sketch, pieces: Iterable[Piece]) -> None:
             tint = theme.SIDE[piece.side]
             sketch.draw(piece.silhouette, colour(tint, 0.1), colour(tint, 0.5), dashed=True)
     for piece in ordered:
-        _paint_piece(sketch, piece)
+        base = piece.base
+        marks = (piece.elevation, piece.leader, piece.stand_in, piece.wounds_lost, piece.wounds)
+        look = (base.shape, base.facing, piece.side, marks)
+        sketch.stamp(look, base.at, base.shape.reach, partial(_paint_piece, piece=piece))
 
 
 def _paint_piece(sketch: Sketch, piece: Piece) -> None:
@@ -72,7 +75,15 @@ def _star() -> QPainterPath:
 
 @lru_cache(maxsize=512)
 def squad_bounds(pieces: tuple[Piece, ...]) -> QRectF:
-    bounds = QRectF()
-    for piece in pieces:
-        bounds = bounds.united(footprint_path(piece.base).boundingRect())
-    return bounds
+    if not pieces:
+        return QRectF()
+    boxes = [(p.base.at, _turned_bounds(p.base.shape, p.base.facing)) for p in pieces]
+    left, top = (min(at[axis] + box[axis] for at, box in boxes) for axis in (0, 1))
+    right, bottom = (max(at[axis] + box[axis + 2] for at, box in boxes) for axis in (0, 1))
+    return QRectF(left, top, right - left, bottom - top)
+
+
+@lru_cache(maxsize=1024)
+def _turned_bounds(shape: Shape, facing: float) -> tuple[float, float, float, float]:
+    box = QTransform().rotate(facing).map(shape_path(shape)).boundingRect()
+    return box.left(), box.top(), box.right(), box.bottom()

@@ -1,12 +1,12 @@
 """Drawing in inches, with lines and lettering sized in pixels and always upright."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 
 import shapely
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import (
     QBrush,
     QColor,
@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QPainter,
     QPainterPath,
     QPen,
+    QPixmap,
     QPolygonF,
     QTransform,
 )
@@ -24,6 +25,12 @@ from desktop.frame import theme
 from geometry.shapes import Footprint, Outline, Point, Shape
 
 Paint = str | QColor
+LARGEST_STAMP, MOST_STAMPS = 120, 400
+_stamps: dict[Hashable, QPixmap] = {}
+
+
+def _rgba(paint: Paint | None) -> object:
+    return paint.rgba() if isinstance(paint, QColor) else paint
 
 
 def inches(length: float, places: int = 1) -> str:
@@ -82,8 +89,12 @@ def tag_size(text: str, pixels: int = 11, bold: bool = True) -> QSizeF:
 
 
 class Sketch:
-    def __init__(self, painter: QPainter, view: QTransform, frame: QRectF) -> None:
-        """`view` takes inches to the painter's present units, here called pixels. `frame` is what shows."""
+    def __init__(self, painter: QPainter, view: QTransform, frame: QRectF, *, live: bool = False) -> None:
+        """`view` takes inches to the painter's present units, here called pixels. `frame` is what shows.
+
+        A `live` sketch is one frame on screen, where speed counts for more than a fraction of a pixel.
+        """
+        self.live = live
         self.painter, self.view, self.frame = painter, view, frame
         self.px = 1 / math.hypot(view.m11(), view.m12())
         """One pixel, in inches."""
@@ -115,6 +126,28 @@ class Sketch:
         finally:
             self.painter.setOpacity(before)
 
+    def stamp(self, look: Hashable, at: Point, reach: float, paint: Callable[["Sketch"], object]) -> None:
+        """Paints something within `reach` of a point. Live, all that have one `look` share one picture."""
+        half = math.ceil(reach / self.px) + 3
+        if not self.live or half > LARGEST_STAMP:
+            paint(self)
+            return
+        centre, sharpness = self.pixel(at), self.painter.device().devicePixelRatioF()
+        key = (look, self.view.m11(), sharpness)
+        if key not in _stamps:
+            if len(_stamps) >= MOST_STAMPS:
+                _stamps.clear()
+            picture = _stamps[key] = QPixmap(QSize(2 * half, 2 * half) * sharpness)
+            picture.setDevicePixelRatio(sharpness)
+            picture.fill(Qt.GlobalColor.transparent)
+            view = self.view * QTransform.fromTranslate(half - centre.x(), half - centre.y())
+            with QPainter(picture) as painter:
+                paint(Sketch(painter, view, QRectF(0, 0, 2 * half, 2 * half)))
+        table = self.painter.worldTransform()
+        self.painter.setWorldTransform(self._flat)
+        self.painter.drawPixmap(round(centre.x()) - half, round(centre.y()) - half, _stamps[key])
+        self.painter.setWorldTransform(table)
+
     def pen(self, line: Paint, width: float = 1.0, dashed: bool = False) -> QPen:
         pen = QPen(QColor(line), width * self.px)
         pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
@@ -132,8 +165,14 @@ class Sketch:
         dashed: bool = False,
     ) -> None:
         if isinstance(what, Footprint):
-            what = footprint_path(what)
-        elif not isinstance(what, QPainterPath):
+            base = what
+            look = (base.shape, base.facing, _rgba(fill), _rgba(line), width, dashed)
+            reach = base.shape.reach + width * self.px
+            self.stamp(
+                look, base.at, reach, lambda s: s.draw(footprint_path(base), fill, line, width, dashed)
+            )
+            return
+        if not isinstance(what, QPainterPath):
             what = region_path(what)
         if fill is not None:
             self.painter.fillPath(what, QBrush(QColor(fill)))

@@ -69,6 +69,18 @@ def paint_objectives(sketch: Sketch, terrain: Terrain, control: Mapping[str, Sid
         _paint_flag(sketch, marker.at, holder)
 
 
+def paint_changed_hands(sketch: Sketch, terrain: Terrain, changed: Mapping[str, Side | None]) -> None:
+    """Paints over these objectives' old colours, which is far quicker than painting the table again."""
+    for area, path in zip(whole_areas(terrain), _area_paths(terrain), strict=True):
+        if area.id in changed:
+            holder = changed[area.id]
+            sketch.draw(path, line=theme.SIDE[holder] if holder else _area_style(area)[1], width=2.2)
+            _paint_flag(sketch, _middle(area.region), holder)
+    for marker in terrain.markers:
+        if marker.id in changed:
+            _paint_flag(sketch, marker.at, changed[marker.id])
+
+
 @lru_cache(maxsize=4)
 def terrain_legend(terrain: Terrain) -> Legend:
     areas = (_area_style(area)[1:] for area in whole_areas(terrain))
@@ -87,7 +99,7 @@ def _area_paths(terrain: Terrain) -> list[QPainterPath]:
     closed = (
         a.region.buffer(0.03, 2).buffer(-0.03, 2) if a.parts[1:] else a.region for a in whole_areas(terrain)
     )
-    return [region_path(region.simplify(0.004)) for region in closed]
+    return [region_path(region.simplify(0.008)) for region in closed]
 
 
 @lru_cache(maxsize=256)

@@ -22,9 +22,15 @@ from desktop.canvas.labels import paint_labels
 from desktop.canvas.marks import paint_marks
 from desktop.canvas.overlay import Overlay
 from desktop.canvas.picture import LEGEND_ROW, MARGIN, fitted, paint_legend
-from desktop.canvas.pieces import paint_pieces
+from desktop.canvas.pieces import paint_pieces, squad_bounds
 from desktop.canvas.sketch import Sketch
-from desktop.canvas.terrain import Legend, paint_objectives, paint_terrain, terrain_legend
+from desktop.canvas.terrain import (
+    Legend,
+    paint_changed_hands,
+    paint_objectives,
+    paint_terrain,
+    terrain_legend,
+)
 from desktop.frame import theme
 from desktop.frame.session import Session
 from desktop.tools.tool import Pointer
@@ -180,27 +186,32 @@ class Canvas(QGraphicsView):
         board, view = self.board, self.view()
         settled = {squad.id: squad for squad in self.session.settled_board.squads}
         moving = [s for s in board.squads if settled.get(s.id) is not s and settled.get(s.id) != s]
-        still = [squad for squad in board.squads if not any(squad is each for each in moving)]
+        moving_ids = {squad.id for squad in moving}
+        still = [squad for squad in board.squads if squad.id not in moving_ids]
         size = (view, self.viewport().size(), self.devicePixelRatioF())
         ground = (size, board.terrain, board.measuring)
         mat = self._layer("mat", ground, None, lambda s: paint_terrain(s, board.terrain, board.measuring))
-        key = (ground, self._ground_version, board.control, still)
+        key = (ground, self._ground_version, self.session.settled_board.control, still, self.legend())
         painter.drawPixmap(0, 0, self._layer("still", key, mat, lambda s: self._paint_still(s, still)))
-        sketch = Sketch(painter, view, QRectF(self.viewport().rect()))
+        sketch = Sketch(painter, view, QRectF(self.viewport().rect()), live=True)
+        held = self.session.settled_board.control
+        paint_changed_hands(
+            sketch, board.terrain, {k: v for k, v in board.control.items() if held.get(k) != v}
+        )
         paint_pieces(sketch, (piece for squad in moving for piece in squad.pieces))
         paint_labels(sketch, moving)
         paint_marks(sketch, board, (*board.marks, *self.marks()))
         for overlay in self.active_overlays("top"):
             overlay.paint(sketch)
-        paint_legend(sketch, self.legend(), terrain_legend(board.terrain))
         sketch.finish()
 
     def _paint_still(self, sketch: Sketch, squads: list[Squad]) -> None:
-        paint_objectives(sketch, self.board.terrain, self.board.control)
+        paint_objectives(sketch, self.board.terrain, self.session.settled_board.control)
         for overlay in self.active_overlays("ground"):
             overlay.paint(sketch)
         paint_pieces(sketch, (piece for squad in squads for piece in squad.pieces))
         paint_labels(sketch, squads)
+        paint_legend(sketch, self.legend(), terrain_legend(self.board.terrain))
 
     def _layer(
         self, name: str, key: object, under: QPixmap | None, paint: Callable[[Sketch], None]
@@ -222,7 +233,9 @@ class Canvas(QGraphicsView):
     def _point(self, event: QMouseEvent) -> Pointer:
         at, px = self.table_point(event.position()), 1 / abs(self.view().m11())
         before = self.hovered_piece
-        piece = piece_at(list(self.board.pieces()), at, 2 * px)
+        round_pointer = QRectF(at[0] - 2 * px, at[1] - 2 * px, 4 * px, 4 * px)
+        near = (squad for squad in self.board.squads if squad_bounds(squad.pieces).intersects(round_pointer))
+        piece = piece_at([piece for squad in near for piece in squad.pieces], at, 2 * px)
         self.pointer = Pointer(at, px, piece, event.button(), event.buttons(), event.modifiers())
         self.pointed.emit()
         if (before and before.id) != (piece and piece.id):

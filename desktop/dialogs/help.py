@@ -93,6 +93,7 @@ def _ask_tolerance(window: "Window") -> None:
         window.session.tolerance = typed
         window.settings.setValue("tolerance", typed)
         window.session.changed.emit()
+        window.session.shown_changed.emit()
 
 
 def install(window: "Window") -> None:

@@ -18,6 +18,8 @@ Index = QModelIndex | QPersistentModelIndex
 UNIT = Qt.ItemDataRole.UserRole
 Badge = tuple[str, str]
 """A word and its colour."""
+Row = tuple[str, str, str, Squad | None]
+"""A name, a figure, a colour and the unit."""
 _BADGE_INKS = {"shocked": theme.DANGER, "stand-in": theme.WARNING}
 
 
@@ -25,8 +27,7 @@ class Armies(QListWidget):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._window, self._session = window, window.session
-        self.rows: list[tuple[str, str, str, Squad | None]] = []
-        """Each row's name, figure, colour and unit."""
+        self.rows: list[Row] = []
         self._badges: dict[str, dict[str, Badge]] = {}
         self.setItemDelegate(_Rows(self))
         self.setAccessibleName("Armies")
@@ -53,7 +54,7 @@ class Armies(QListWidget):
 
     def _fill(self) -> None:
         board = self._session.settled_board
-        rows: list[tuple[str, str, str, Squad | None]] = []
+        rows: list[Row] = []
         for side in SIDES:
             squads = [squad for squad in board.squads if squad.side == side]
             points = sum(squad.points for squad in squads)
@@ -67,15 +68,17 @@ class Armies(QListWidget):
         same = [(row[0], row[3] and row[3].id) for row in rows] == [
             (r[0], r[3] and r[3].id) for r in self.rows
         ]
-        self.rows = rows
-        if not same:
-            self._list_rows()
+        if same:
+            self.rows = rows
+        else:
+            self._list_rows(rows)
         self.viewport().update()
 
-    def _list_rows(self) -> None:
+    def _list_rows(self, rows: list[Row]) -> None:
         scrolled = self.verticalScrollBar().value()
         self.blockSignals(True)
-        self.clear()
+        self.clear()  # Qt measures the old rows as it clears them.
+        self.rows = rows
         for name, _, _, squad in self.rows:
             item = QListWidgetItem(name, self)
             item.setToolTip(tip(f"{name}\n{squad.points} points" if squad and squad.points else name))

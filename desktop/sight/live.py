@@ -35,9 +35,9 @@ class LiveSight(QObject):
         self._window, self._session = window, window.session
         self._known: tuple[object, str | None, dict[str, Verdicts]] = (None, None, {})
         self._took = 0.0
-        self._reasons: Reasons | None = None
-        self._explain_soon = soon(window, self._explain, 60)
-        for signal in (self._session.changed, self._session.selection_changed):
+        self.reasons: Reasons | None = None
+        self._explain_soon = soon(window, self._explain, 90)
+        for signal in (self._session.shown_changed, self._session.selection_changed):
             signal.connect(self._outdate)
         window.started.connect(self._compile)
 
@@ -48,10 +48,6 @@ class LiveSight(QObject):
             return None
         unit: Unit = self._session.shown.unit(self._session.unit_id)
         return unit if unit.on_table else None
-
-    @property
-    def reasons(self) -> Reasons | None:
-        return None if self._session.previewing else self._reasons
 
     def verdicts(self) -> dict[str, Verdicts]:
         """By enemy unit. Empty, never stale, while they are not known."""
@@ -67,19 +63,19 @@ class LiveSight(QObject):
         return self._known[2]
 
     def _outdate(self) -> None:
-        self._reasons = None
+        self.reasons = None
         self._window.worker.cancel("reasons")
         self._explain_soon()
 
     def _explain(self) -> None:
         if unit := self.unit:
-            asked = (self._session.position, unit.id, self._session.tolerance)
+            asked = (self._session.shown, unit.id, self._session.tolerance)
             self._window.worker.run(
                 "reasons", reasons, *asked, done=self._take, partial=self._take, progress=True
             )
 
     def _take(self, found: Reasons) -> None:
-        self._reasons = found
+        self.reasons = found
         self.explained.emit()
 
     def _compile(self) -> None:

@@ -57,9 +57,7 @@ class SightMarks(Overlay):
         for both in found.values():
             if both.incoming.line and both.incoming.word != "hidden":
                 sketch.hairline(both.incoming.line, colour(INKS[both.incoming.word], 0.7))
-        sharpness = (
-            self.canvas.devicePixelRatioF() if sketch.painter.device() == self.canvas.viewport() else 3.0
-        )
+        sharpness = self.canvas.devicePixelRatioF() if sketch.live else 3.0
         with sketch.in_pixels() as painter:
             for squad in self.session.board.squads:
                 if both := found.get(squad.id):

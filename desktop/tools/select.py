@@ -176,7 +176,8 @@ class SelectTool(Tool):
         if squad is None or not self.session.board.measuring:
             return
         ink = theme.TEXT if within(length(longest), squad.move) else theme.WARNING
-        sketch.arrow([longest.base.at, gesture.poses[longest.id].at], colour(ink, 0.8), 1.5, dashed=True)
+        sketch.hairline([longest.base.at, gesture.poses[longest.id].at], ink)
+        sketch.dot(longest.base.at, ink)
         text = f'{inches(length(longest))} of M {squad.move:g}"'
         if gesture.kind == "formation":
             text += f"\n{self.formation.capitalize()} (1, 2, 3); Shift for " + (
