@@ -189,10 +189,8 @@ class _Entry:
 
 
 def _unasked(position: Position, decision: Decision, pace: Pace, player: Player | None) -> Answer | None:
-    if decision.routine:
-        return Answer(decision.default)
-    if player and (answer := player(position, decision)):
+    if player and (decision.move or not decision.routine) and (answer := player(position, decision)):
         return answer
-    if (decision.minor and pace.defaults) or decision.stratagem in pace.muted:
+    if decision.routine or (decision.minor and pace.defaults) or decision.stratagem in pace.muted:
         return Answer(decision.default)
     return None

@@ -75,6 +75,8 @@ def surge_bars(position: Position, unit: Unit) -> list[Violation]:
         "is battle-shocked": unit.battle_shocked,
         "is engaged": bool(engaged_with(position, unit)),
         "has already moved in this phase": "moved" in unit.activity.this_phase,
+        "has just arrived from reserves": unit.activity.move == "ingress"
+        and position.turn.phase == "shooting",
     }
     return [Violation("21.02", f"{unit.title} {bar}") for bar, holds in bars.items() if holds]
 

@@ -30,6 +30,12 @@ TRIES = 3
 NEAR_ENOUGH = 12.0
 """A move that comes within this many points of what was hoped for is taken without trying others."""
 RESERVED_SHARE = 0.2
+_AIMS = {
+    "objective_consolidation": "An objective is within a step",
+    "scout_set_up": "It can start on the table after all",
+    "emergency_disembark": "",
+    "return": "",
+}
 
 
 def formations(position: Position, decision: Decision) -> Answer:
@@ -153,7 +159,9 @@ def move(position: Position, decision: Decision) -> Answer:
     """Tries the best few stations, and keeps the legal move that really does best."""
     unit, spec = position.unit(decision.unit), decision.move
     if spec.kind not in ("normal", "advance", "scout", "extra", "deploy", "ingress", *DISEMBARKS[:3]):
-        return Answer(decision.default)
+        return Answer(
+            decision.default, _AIMS.get(spec.kind, "It gets as many models into the fight as it can")
+        )
     outlook = Outlook(position, unit)
     prospect, hopes = _set_up_hopes(outlook, spec) if spec.sets_up else _move_hopes(outlook, spec)
     best: Paths | None = None

@@ -7,7 +7,7 @@ from rules.analysis.computer.easy import easy
 from rules.analysis.computer.sparring import sparring
 from rules.battle.driver import QUICK, Answer, Pace, Player, begin, run_on
 from rules.battle.steps import Decision
-from rules.board.stored import Side
+from rules.board.stored import InputError, Side
 from rules.record.game import Game
 from rules.table.position import Position
 from rules.table.turn import ROUNDS
@@ -46,12 +46,14 @@ def play_their_turn(
     The other side uses no stratagem, and fights back as the defaults have it.
     """
     turn, known = game.position(node).turn, game.next_id
+    later = turn.round + (side == turn.first != turn.side)
+    if turn.finished or later > ROUNDS:
+        raise InputError("That side has no turn left")
     if turn.phase == "deployment":
         start = begin(game, node, round=1, side=side, first=side)
     elif turn.side == side:
         start = begin(game, node)
     else:
-        later = min(ROUNDS, turn.round + (side == turn.first))
         start = begin(game, node, round=max(1, later), side=side)
     playing = computer({side: level})
     end = run_on(

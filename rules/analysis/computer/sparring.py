@@ -38,11 +38,14 @@ from rules.table.units import Unit
 CP = 30.0
 """The points that a command point must bring when it has only the one."""
 POOR_ODDS = 0.25
+_BY_DEFAULT = {"mission": "It suits its cards best", "straggler": "That model is the one cut off"}
 
 
 def sparring(position: Position, decision: Decision) -> Answer:
     thinking = _THINKING.get(decision.kind)
-    return (thinking and thinking(position, decision)) or Answer(decision.default)
+    return (thinking and thinking(position, decision)) or Answer(
+        decision.default, _BY_DEFAULT.get(decision.kind, "")
+    )
 
 
 def _keyed(decision: Decision, key: str) -> list[Option]:

@@ -16,7 +16,7 @@ from rules.battle.phases.shooting import SelectShooter, Smokescreen
 from rules.battle.steps import VERSION, Decision, Event, Flow, Step, name_of
 from rules.battle.transports import Evacuate
 from rules.board.stored import SIDES, Side, opponent
-from rules.table.clock import following, holds_settled, phase_changed
+from rules.table.clock import following, having_shot, holds_settled, phase_changed
 from rules.table.position import Position
 from rules.table.turn import Activity, Agenda, Phase, Turn
 from rules.table.units import Unit
@@ -86,6 +86,8 @@ class Begin(Event, frozen=True):
 
     def run(self, flow: Flow) -> None:
         flow.position = _refereed(flow.position)
+        if flow.position.turn.round and self.round and self.side != flow.position.turn.side:
+            _cut_turn_short(flow)
         flow.put(*map(self._ready, flow.position.units))
         first = self.first or flow.position.turn.first
         flow.set_turn(
@@ -117,6 +119,14 @@ class Begin(Event, frozen=True):
             unit = to_reserves(unit)
         new_turn = self.phase in ("deployment", "command")
         return replace(unit, activity=Activity() if new_turn else replace(unit.activity, this_phase=()))
+
+
+def _cut_turn_short(flow: Flow) -> None:
+    """Units of the active side that are marked as having fired are taken to have done so in this turn."""
+    side = flow.position.turn.side
+    flow.put(*(having_shot(unit) for unit in flow.position.units if unit.side == side and unit.fired))
+    flow.set_turn(phase="end")
+    flow.position = phase_changed(flow.position)
 
 
 def _missions_joined(position: Position) -> list[Step]:

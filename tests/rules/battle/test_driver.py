@@ -129,3 +129,10 @@ def test_play_survives_a_unit_being_edited_away_in_mid_attack(victim, how):
         "reserves": position.with_units(replace(unit, place="reserves")),
     }[how]
     assert asked(played, driver.run_on(played, edited(played, node, position))).kind == "select_shoot"
+
+
+def test_skipping_to_the_other_sides_turn_ages_what_lasts_a_turn_but_keeps_who_just_fired():
+    brief = [{"kind": "keyword", "subject": "X", "until": "turn"}]
+    played = game(ours(fired=True, effects=brief), theirs(fired=True), turn={"round": 2, "phase": "shooting"})
+    position = played.position(driver.begin(played, 0, side="defender"))
+    assert [(unit.fired, unit.effects) for unit in position.units] == [(True, ()), (False, ())]
