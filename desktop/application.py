@@ -1,12 +1,13 @@
 """The Qt application round the window."""
 
+import gc
 import os
 import signal
 import sys
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QApplication
 
@@ -43,12 +44,21 @@ def run(game: Game[Any], path: Path | None) -> int:
     icon = QPixmap()
     icon.loadFromData(assets.read("icon.svg"))
     app.setWindowIcon(QIcon(icon))
-    window = Window(game, path)
+    window = Window(game, path, bare=True)
     mishaps = Mishaps(window)
     sys.excepthook = mishaps.caught
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def furnish() -> None:
+        window.furnish()
+        gc.freeze()  # Otherwise a collection walks all that has been loaded, in the middle of a drag.
+        window.started.emit()
+
+    # The table shows first: loading the rest takes as long again.
+    window.canvas.painted.connect(
+        lambda: QTimer.singleShot(0, furnish), Qt.ConnectionType.SingleShotConnection
+    )
     window.show()
-    QTimer.singleShot(0, window.started.emit)
     try:
         return app.exec()
     finally:

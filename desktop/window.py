@@ -30,7 +30,10 @@ class Window(QMainWindow):
     """The application has just shown its window: the time for slow preparations."""
     closing = Signal()
 
-    def __init__(self, game: Game[Any], path: Path | None = None, worker: Worker | None = None) -> None:
+    def __init__(
+        self, game: Game[Any], path: Path | None = None, worker: Worker | None = None, *, bare: bool = False
+    ) -> None:
+        """A `bare` window has only the table and the armies until `furnish` is called."""
         super().__init__()
         self.settings = QSettings(str(home() / "settings.ini"), QSettings.Format.IniFormat)
         self.session = Session(game)
@@ -39,6 +42,7 @@ class Window(QMainWindow):
         self.banner = Banner(self.canvas)
         toolbar = self.addToolBar("Tools")
         toolbar.setMovable(False)
+        toolbar.setMinimumHeight(38)
         toolbar.setIconSize(QSize(18, 18))
         toolbar.toggleViewAction().setVisible(False)
         self.table = Actions(self, self.session, toolbar)
@@ -55,11 +59,16 @@ class Window(QMainWindow):
         """Features that others look up, by class."""
         self._lay_out()
         self.canvas.use(self.select_tool)
+        self._connect()
+        self.session.open(game, path)
+        if not bare:
+            self.furnish()
+
+    def furnish(self) -> None:
         install_features(self)
         self.table.build()
         self.files.list_recent()
-        self._connect()
-        self.session.open(game, path)
+        self.session.open(self.session.game, self.session.path, dirty=self.session.dirty)
 
     @property
     def tool(self) -> Tool:

@@ -52,6 +52,7 @@ class Canvas(QGraphicsView):
     """Another model, or none, is under the pointer."""
     tool_changed = Signal()
     menu_asked = Signal()
+    painted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -204,6 +205,7 @@ class Canvas(QGraphicsView):
         for overlay in self.active_overlays("top"):
             overlay.paint(sketch)
         sketch.finish()
+        self.painted.emit()
 
     def _paint_still(self, sketch: Sketch, squads: list[Squad]) -> None:
         paint_objectives(sketch, self.board.terrain, self.session.settled_board.control)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from desktop.terminal import printable
 from rules.board.stored import InputError
 
 GameFile = Annotated[Path, typer.Argument(metavar="FILE", help="A .warboard file.", show_default=False)]
@@ -17,11 +18,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 def say(data: Any, text: str, as_json: bool) -> None:
     print(json.dumps(data, allow_nan=False) if as_json else printable(text))
-
-
-def printable(text: str) -> str:
-    """A name from a file must not be able to steer the terminal."""
-    return "".join(c if c.isprintable() or c in "\n\t" else " " for c in text)
 
 
 @contextmanager

@@ -82,7 +82,7 @@ def test_a_missing_system_library_is_named(capsys, monkeypatch):
     def refuse(_):
         raise ImportError("libEGL.so.1: cannot open shared object file")
 
-    monkeypatch.setattr("desktop.launch.launch", refuse)
+    monkeypatch.setattr("desktop.cli.launch", refuse)
     status, _, err = run(capsys)
     assert status == 2
     assert "libEGL.so.1" in err

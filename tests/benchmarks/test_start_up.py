@@ -1,0 +1,46 @@
+"""From starting Python to the first painted table, beside a bare PySide6 window."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BARE = """
+import os
+from PySide6.QtWidgets import QApplication, QWidget
+class Bare(QWidget):
+    def paintEvent(self, event):
+        os._exit(0)
+app = QApplication([])
+window = Bare()
+window.show()
+app.exec()
+"""
+WARBOARD = """
+import os, sys
+from desktop.canvas.view import Canvas
+paint = Canvas.drawBackground
+def painted(*arguments):
+    paint(*arguments)
+    os._exit(3 if {"numba", "wh40kdc"} & set(sys.modules) else 0)
+Canvas.drawBackground = painted
+from desktop.cli import main
+main([])
+"""
+
+
+def seconds(code, cache):
+    began = time.perf_counter()
+    # An empty Numba cache makes every run a first start.
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
+    return time.perf_counter() - began
+
+
+def test_the_table_shows_within_eight_bare_windows(tmp_path):
+    runs = [(seconds(BARE, str(tmp_path)), seconds(WARBOARD, str(tmp_path))) for _ in range(7)]
+    bare, ours = (statistics.median(each) for each in zip(*runs, strict=True))
+    print(f"\nBare window {bare:.2f} s; Warboard {ours:.2f} s ({ours / bare:.1f}x)")
+    assert ours <= 8 * bare
