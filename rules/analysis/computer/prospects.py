@@ -137,7 +137,8 @@ class Outlook:
             busy = (0.4 if enemy.id in self.locked else 1.0) / (1 + DECOY * decoys)
             line = seen.line_after - self.radius / 2
             shots = fire(enemy, unit, line) * np.where(np.isfinite(seen.line_now), 1.0, 0.7)
-            keener = detection_change(enemy, looking=True) + detection_change(unit, looking=False)
+            keener = detection_change(enemy, enemy.living[0], looking=True)
+            keener += detection_change(unit, unit.living[0], looking=False)
             shots *= np.where(hidden & (line > detection_range(self.nothing + keener)), 0.4, 1.0)
             threat += busy * shots * np.where(stations.crowd.sheltered & on_foot, IN_COVER, 1.0)
             if (odds := charge_odds(seen.gap - self.radius - seen.pace)).any():
