@@ -54,7 +54,7 @@ def exposure_map(
     damage: bool = False,
     progress: Callable[[float], object] = lambda _: None,
 ) -> ExposureMap:
-    """By default over the whole table at 0.1". The model keeps its facing, and its level where it has a floor."""
+    """By default over the whole table at 0.1". The model keeps its facing, and its level where it can."""
     terrain, target = position.terrain, as_target(unit, threat)
     grid = grid or table_grid(terrain, STEP)
     probes, scenery = grid_probes(terrain, target, model, grid), terrain_scenery(terrain)

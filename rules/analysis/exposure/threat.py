@@ -1,5 +1,6 @@
 """The question that an exposure map or ruling answers, and what its answer leaves out."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -68,9 +69,9 @@ def left_out(position: Position, unit: Unit, threat: Threat) -> tuple[str, ...]:
     if not army and counted:
         notes.append('There is no enemy army, so it is taken to be infantry with a 6" move and 24" guns.')
     if absent := [each.title for each in army if each.id not in ids]:
-        notes.append(f"Not counted: {_few(absent)}.")
+        notes.append(f"Not counted: {few(absent)}.")
     if threat.zone and (ahead := [each.title for each in counted if each.all_have("Infiltrators")]):
-        notes.append(f"Infiltrators may start outside the zone: {_few(ahead)}.")
+        notes.append(f"Infiltrators may start outside the zone: {few(ahead)}.")
     involved = (unit, *counted)
     if off := sum(_rules_off(each) for each in involved):
         notes.append(f"{off} datasheet rule{'s are' if off > 1 else ' is'} not switched on.")
@@ -94,5 +95,5 @@ def _rules_off(unit: Unit) -> int:
     return len({hint.name for part in unit.parts for hint in part.hints} - switched_on)
 
 
-def _few(names: list[str], most: int = 3) -> str:
+def few(names: Sequence[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
