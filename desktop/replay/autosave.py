@@ -84,11 +84,11 @@ class Autosave(QObject):
         self._waiting: Future[None] | None = None
         self._failing = self._closed = False
         for signal in (self._session.edited, self._session.saved, self._session.opened):
-            signal.connect(self._keep_up)
+            signal.connect(self.keep_up)
         self._failed.connect(window.complain)
         window.closing.connect(self._close)
 
-    def _keep_up(self) -> None:
+    def keep_up(self) -> None:
         if self._closed:
             return
         if self._waiting:
