@@ -49,7 +49,7 @@ class Window(QMainWindow):
         """The table of actions."""
         self.files = Files(self)
         self.panels = Panels(self.session)
-        self.inspector = Inspector(self.session)
+        self.inspector = Inspector(self.session, self.settings)
         self.panels.add("Inspect", scrolling(self.inspector), "The selected unit, and the rulings on it", 10)
         self.armies = Armies(self)
         self.select_tool = SelectTool(self)

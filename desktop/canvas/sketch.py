@@ -37,6 +37,13 @@ def inches(length: float, places: int = 1) -> str:
     return f'{length:.{places}f}"'
 
 
+def clear_pixmap(size: QSize, sharpness: float) -> QPixmap:
+    pixmap = QPixmap(size * sharpness)
+    pixmap.setDevicePixelRatio(sharpness)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    return pixmap
+
+
 def polygon_of(points: Iterable[Sequence[float]]) -> QPolygonF:
     return QPolygonF([QPointF(point[0], point[1]) for point in points])
 
@@ -137,9 +144,7 @@ class Sketch:
         if key not in _stamps:
             if len(_stamps) >= MOST_STAMPS:
                 _stamps.clear()
-            picture = _stamps[key] = QPixmap(QSize(2 * half, 2 * half) * sharpness)
-            picture.setDevicePixelRatio(sharpness)
-            picture.fill(Qt.GlobalColor.transparent)
+            picture = _stamps[key] = clear_pixmap(QSize(2 * half, 2 * half), sharpness)
             view = self.view * QTransform.fromTranslate(half - centre.x(), half - centre.y())
             with QPainter(picture) as painter:
                 paint(Sketch(painter, view, QRectF(0, 0, 2 * half, 2 * half)))

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from PySide6.QtCore import QSettings
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QTabWidget, QToolButton, QVBoxLayout, QWidget
 
 from desktop.frame.actions import EVERYWHERE, Where
 from desktop.frame.session import Session
-from desktop.frame.widgets import column, label, soon, tip
+from desktop.frame.widgets import column, soon, tip
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,9 @@ class _Section:
 
 
 class Inspector(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, settings: QSettings) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._settings = session, settings
         self._sections: list[_Section] = []
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(0, 0, 0, 0)
@@ -72,12 +73,25 @@ class Inspector(QWidget):
         self, title: str, widget: QWidget, refresh: Callable[[], bool], order: int, where: Where = EVERYWHERE
     ) -> None:
         """`refresh` runs after each change while the inspector shows, and says whether to show it."""
-        section = _Section(
-            column(label(title, "heading"), widget) if title else widget, refresh, order, where
-        )
+        section = _Section(self._folding(title, widget) if title else widget, refresh, order, where)
         self._sections = sorted([*self._sections, section], key=lambda each: each.order)
         self._layout.insertWidget(self._sections.index(section), section.box)
         section.box.hide()
+
+    def _folding(self, title: str, widget: QWidget) -> QWidget:
+        heading, holder = QToolButton(), column(widget)
+        heading.setObjectName("heading")
+        heading.setToolTip("Fold or unfold this section")
+
+        def fold(folded: bool) -> None:
+            heading.setText(f"{'▸' if folded else '▾'} {title.upper()}")
+            holder.setHidden(folded)
+            self._settings.setValue(f"folded/{title}", folded)
+
+        box = column(heading, holder)
+        heading.clicked.connect(lambda: fold(not holder.isHidden()))
+        fold(self._settings.value(f"folded/{title}", False, bool) is True)
+        return box
 
     def refresh(self) -> None:
         if self.isVisible():

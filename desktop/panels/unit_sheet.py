@@ -34,13 +34,15 @@ def _table(headings: Sequence[str], rows: Iterable[tuple[str, Sequence[object], 
     """Each row is a name, its figures and a line to go under them."""
     small = f'style="color:{theme.MUTED}; font-size:11px"'
     markup = (
-        '<tr><td width="47%"></td>'
-        + "".join(f'<td align="center" {small}>{each}</td>' for each in headings)
+        '<tr><td width="46%"></td>'
+        + "".join(f'<td width="9%" align="center" {small}>{each}</td>' for each in headings)
         + "</tr>"
     )
     for name, figures, under in rows:
-        cells = "".join(f'<td align="center"><b>{html.escape(str(each))}</b></td>' for each in figures)
-        markup += f'<tr><td width="47%">{html.escape(name)}</td>{cells}</tr>'
+        cells = "".join(
+            f'<td width="9%" align="center"><b>{html.escape(str(each))}</b></td>' for each in figures
+        )
+        markup += f'<tr><td width="46%">{html.escape(name)}</td>{cells}</tr>'
         if under:
             markup += f'<tr><td colspan="7" {small}>&nbsp;&nbsp;{html.escape(under)}</td></tr>'
     return f'<table width="100%" cellspacing="0" cellpadding="1" style="font-size:12px">{markup}</table>'

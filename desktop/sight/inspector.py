@@ -63,4 +63,4 @@ def install(window: "Window") -> None:
 
     live.explained.connect(window.inspector.refresh_soon)
     window.inspector.add("Rulings", rulings, show_rulings, 20, IN_40K)
-    window.inspector.add("Sight", sight, show_sight, 35, IN_40K)
+    window.inspector.add("Sight", sight, show_sight, 28, IN_40K)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from desktop.canvas.overlay import Overlay
 from desktop.canvas.pieces import squad_bounds
-from desktop.canvas.sketch import Sketch, inches, polygon_of
+from desktop.canvas.sketch import Sketch, clear_pixmap, inches, polygon_of
 from desktop.canvas.terrain import Legend
 from desktop.frame import theme
 from desktop.frame.actions import IN_40K, Entry
@@ -48,7 +48,10 @@ class SightMarks(Overlay):
         if not self._showing:
             return []
         meanings = ("Seen", "Seen in cover", "Hidden", "Obscured")
-        return [*zip(INKS.values(), meanings, strict=True), ("", "► as you see it   ◄ as it sees you")]
+        return [
+            *zip(INKS.values(), meanings, strict=True),
+            ("", "► as you see it   ◄ as it sees you   ? close: check the table"),
+        ]
 
     def paint(self, sketch: Sketch) -> None:
         if not self._showing or not (unit := self._live.unit):
@@ -89,11 +92,11 @@ def standing(position: Position, unit: Unit) -> str:
 @lru_cache(maxsize=128)
 def _chip(outgoing: Word, incoming: Word, close: bool, sharpness: float) -> QPixmap:
     """One row where the two ways agree, else two."""
+    if outgoing == incoming == "obscured":
+        return _no_line(close, sharpness)
     rows = [(outgoing, (-1, 1))] if outgoing == incoming else [(outgoing, (1,)), (incoming, (-1,))]
     width = ROW.width() + 8 * (len(rows) == 1) + 8 * close
-    chip = QPixmap(QSize(width, ROW.height() * len(rows)) * sharpness)
-    chip.setDevicePixelRatio(sharpness)
-    chip.fill(Qt.GlobalColor.transparent)
+    chip = clear_pixmap(QSize(width, ROW.height() * len(rows)), sharpness)
     with QPainter(chip) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(9, bold=True))
@@ -113,6 +116,18 @@ def _chip(outgoing: Word, incoming: Word, close: bool, sharpness: float) -> QPix
             painter.drawText(
                 box.adjusted(7 * len(ways) + 2, 0, 0, 0), Qt.AlignmentFlag.AlignCenter, word + "?" * close
             )
+    return chip
+
+
+def _no_line(close: bool, sharpness: float) -> QPixmap:
+    """The usual case stays quiet: a closed eye, which is yellow if it is too close to trust."""
+    chip = clear_pixmap(QSize(18, 18), sharpness)
+    with QPainter(chip) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour(theme.BACKDROP, 0.85))
+        painter.drawEllipse(0, 0, 18, 18)
+        theme.icon("eye-off-outline", theme.WARNING if close else theme.MUTED).paint(painter, 3, 3, 12, 12)
     return chip
 
 
