@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QVBoxLayout, QWidget
 
@@ -11,10 +12,16 @@ from rules.battle.missions.awards import MOST_VP
 from rules.board.stored import SIDES, Side
 from rules.table.turn import ROUNDS
 
+W = TypeVar("W", bound=QWidget)
+
+
+def tipped(widget: W, tooltip: str) -> W:
+    widget.setToolTip(tip(tooltip))
+    return widget
+
 
 def combo(tooltip: str, options: Mapping[str, str] | None = None) -> QComboBox:
-    made = QComboBox()
-    made.setToolTip(tip(tooltip))
+    made = tipped(QComboBox(), tooltip)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.setMinimumContentsLength(8)
     fill(made, options or {})

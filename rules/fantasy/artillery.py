@@ -131,7 +131,7 @@ def _wild_flight(toll: Toll, unit: Unit, aim: float, straight: bool) -> None:
         _fall(toll, unit, end)
         return
     path, start = shapely.LineString([machine.front, end]), shapely.Point(machine.front)
-    outlines = (each.outline for each in (*terrain.floors, *terrain.features, *terrain.areas))
+    outlines = (each.outline for kind in (terrain.floors, terrain.features, terrain.areas) for each in kind)
     met: list[tuple[shapely.Geometry, Unit | None]] = [
         *(
             (shape, None)

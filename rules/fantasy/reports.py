@@ -1,37 +1,75 @@
 """What `warboard measure` and `warboard odds` say of a Fantasy Battle table."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from geometry.distance import gaps
+from geometry.shapes import Point
 from rules.board.ruleset import Report
 from rules.board.stored import InputError
-from rules.fantasy import volley
+from rules.fantasy import templates, volley
 from rules.fantasy.formation import formation_faults
-from rules.fantasy.odds import mean, odds_of
+from rules.fantasy.odds import best_breath, mean, odds_of
 from rules.fantasy.phase import unfit
 from rules.fantasy.position import Position, ground
-from rules.fantasy.sight import view_of
-from rules.fantasy.units import Unit
+from rules.fantasy.sight import OWN_RANKS, view_of
+from rules.fantasy.units import Kind, Unit
 
 
-def outlook(position: Position, unit: Unit, target: Unit) -> tuple[bool, str]:
-    """Whether the unit could shoot at the target from where it stands, and why. It gives no distance."""
-    view = view_of(position)
-    for kind in unit.kinds:
-        if why := unfit(position, unit, kind):
-            return False, f"{unit.title} {why}"
-        if kind in ("missile", "bolt"):
-            fired = volley.shots(position, unit, target, kind)
-            return any(shot.count for shot in fired), volley.summary(fired)
-    armed = [model for model in unit.living if model.weapon]
-    seen = [view.nearest(unit, model, target) for model in armed or unit.bodies]
-    if any(each.line for each in seen):
-        return bool(armed), "in sight"
-    if "diver" in unit.kinds and position.house_rules.doom_diver_no_los:
-        return True, "unseen, but a Doom Diver needs no sight (F17)"
-    return False, seen[0].reason
+class Outlook(Struct, frozen=True):
+    """Whether one unit could shoot at another from where it stands."""
+
+    can_shoot: bool
+    brief: str
+    why: str
+    lines: tuple[tuple[Point, Point], ...] = ()
+    """Of the models that could."""
+    hits: float = 0.0
+    """The mean, for fire that rolls to hit."""
+
+
+def outlook(position: Position, unit: Unit, target: Unit, kind: Kind | None = None) -> Outlook:
+    """While guesses are being made it speaks only of sight, since a range would give them away."""
+    kind = kind or next(iter(unit.kinds), None)
+    why = unfit(position, unit, kind) if kind else "has no missiles"
+    if kind in ("missile", "bolt") and not why and position.turn.stage != "guess":
+        every = volley.shots(position, unit, target, kind)
+        if not (fired := [shot for shot in every if shot.count]):
+            return Outlook(
+                False, _commonest(shot.bar or "out of range" for shot in every), volley.summary(every)
+            )
+        count, needs = sum(shot.count for shot in fired), sorted({shot.need for shot in fired})
+        return Outlook(
+            True,
+            f"{count} shot{'s' * (count > 1)}, {'/'.join(map(volley.need_text, needs))}",
+            volley.summary(every),
+            tuple(shot.sighting.line for shot in fired if shot.sighting.line),
+            sum(shot.count * volley.hit_chance(position, shot.need) for shot in fired),
+        )
+    lookers = [model for model, _ in unit.armed(kind)] if kind else unit.bodies
+    seen = [view_of(position).nearest(unit, model, target) for model in lookers]
+    lines = tuple(each.line for each in seen if each.line)
+    sight = "in sight" if lines else _commonest(each.reason for each in seen)
+    if why:
+        return Outlook(False, sight, f"{sight}; {unit.title} {why}")
+    if kind == "breath" and lines and position.turn.stage != "guess":
+        touches = templates.breath(position, *unit.armed(kind)[0], best_breath(position, unit, target))
+        under = sum(bool(touch.need) and touch.unit.id == target.id for touch in touches)
+        text = f"{under} under the template" if under else "beyond the template"
+        return Outlook(under > 0, text, text, hits=under)
+    if kind == "diver" and not lines and position.house_rules.doom_diver_no_los:
+        return Outlook(True, "needs no sight (F17)", f"{sight}; a Doom Diver needs no sight (F17)")
+    return Outlook(bool(lines), sight, sight, lines)
+
+
+def _commonest(reasons: Iterable[str]) -> str:
+    """A rear rank is always blocked by its own front, which says nothing of the target."""
+    counts = Counter(reasons)
+    return max(counts, key=lambda reason: (reason != OWN_RANKS, counts[reason]))
 
 
 def measure(position: Position) -> Report:
@@ -75,7 +113,7 @@ def _pair(position: Position, unit: Unit, target: Unit) -> dict[str, Any]:
             models.append(
                 entry | {"visible": bool(line)} | ({"line": line} if line else {"reason": seen.reason})
             )
-    can_shoot, shooting = outlook(position, unit, target)
+    shooting = outlook(position, unit, target)
     return {
         "from": unit.id,
         "to": target.id,
@@ -83,8 +121,8 @@ def _pair(position: Position, unit: Unit, target: Unit) -> dict[str, Any]:
         "engaged": target in position.opponents(unit),
         "visible": any(entry["visible"] for entry in models),
         "cover": [bool(view.nearest(unit, model, target).cover) for model in unit.living],
-        "can_shoot": can_shoot,
-        "shooting": shooting,
+        "can_shoot": shooting.can_shoot,
+        "shooting": shooting.why,
         "models": models,
     }
 

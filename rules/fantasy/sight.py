@@ -21,6 +21,7 @@ SEAM = 0.002
 """Blockers are grown by this, so that no line slips between bases that touch."""
 FAR = 400.0
 OUT_OF_ARC = "outside its front arc"
+OWN_RANKS = "blocked by its own ranks"
 _EYE = Shape.round(SEAM / 2)
 
 
@@ -143,8 +144,8 @@ class View:
             direct = shapely.LineString([eye, part.core.centroid.coords[0]])
             crossed = [wall for wall in walls if wall[1].intersects(direct)] or walls
             first, _ = min(crossed, key=lambda wall: wall[1].distance(point))
-            name = "its own ranks" if first.unit and first.unit.id == unit.id else first.name
-            return Sighting(other, distance, reason=f"blocked by {name}")
+            own = first.unit is not None and first.unit.id == unit.id
+            return Sighting(other, distance, reason=OWN_RANKS if own else f"blocked by {first.name}")
         return Sighting(other, distance, (eye, line[1]), cover=self._cover(near, model, other))
 
     def _walls(

@@ -217,6 +217,10 @@ def bolt(toll: Toll, unit: Unit, target: Unit, shot: Shot) -> None:
             break
 
 
+def need_text(need: int) -> str:
+    return str(need) if need > 6 else f"{max(1, need)}+"
+
+
 def summary(every: Sequence[Shot]) -> str:
     """Who fires and what they need, then who does not and why."""
     alike: Counter[tuple[int, str]] = Counter()
@@ -224,6 +228,5 @@ def summary(every: Sequence[Shot]) -> str:
         alike[shot.need, shot.why] += shot.count
     fired = []
     for (need, why), count in (+alike).items():
-        roll = str(need) if need > 6 else f"{max(1, need)}+"
-        fired.append(f"{count} {'shot needs' if count == 1 else 'shots need'} {roll} ({why})")
+        fired.append(f"{count} {'shot needs' if count == 1 else 'shots need'} {need_text(need)} ({why})")
     return "; ".join(filter(None, (*fired, reasons(every))))

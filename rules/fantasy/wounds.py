@@ -103,7 +103,7 @@ def shielded(unit: Unit) -> bool:
     return had_troopers and (len(unit.living) + unit.losses > SHIELDING or len(unit.living) >= SHIELDING)
 
 
-def spread(numbers: Numbers, unit: Unit) -> list[int | None]:
+def spread(numbers: Numbers, unit: Unit) -> Sequence[int | None]:
     """Where a hit on the unit goes, for each face of one fair die: a pool's number, or nowhere."""
     found = pools(unit)
     if shielded(unit):
@@ -120,7 +120,7 @@ def spread(numbers: Numbers, unit: Unit) -> list[int | None]:
 def allocated(numbers: Numbers, unit: Unit, hits: int, dice: Dice, side: Side) -> list[int | None]:
     faces, found = spread(numbers, unit), pools(unit)
     if len(faces) == 1:
-        return faces * hits
+        return [faces[0]] * hits
     bands: dict[int, list[int]] = {}
     for face, pool in enumerate(faces, 1):
         bands.setdefault(pool or 0, []).append(face)

@@ -1,0 +1,114 @@
+"""Draws a unit's arc, and says on each enemy whether it can be shot at and why."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import shapely
+from PySide6.QtCore import QPointF, QRectF
+from shapely.geometry.base import BaseGeometry
+
+from desktop.canvas.marks import paint_marks
+from desktop.canvas.overlay import Overlay
+from desktop.canvas.pieces import squad_bounds
+from desktop.canvas.sketch import Sketch, tag_size
+from desktop.canvas.terrain import Legend
+from desktop.fantasy import IN_FANTASY
+from desktop.frame import theme
+from desktop.frame.theme import colour
+from desktop.frame.widgets import soon
+from rules.board.marks import Mark
+from rules.board.terrain import table_region
+from rules.fantasy.formation import ranks
+from rules.fantasy.position import Position
+from rules.fantasy.reports import Outlook, outlook
+from rules.fantasy.sight import FAR, all_round, arc
+from rules.fantasy.templates import along
+from rules.fantasy.units import Unit
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+
+class Arcs(Overlay):
+    where = IN_FANTASY
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.order: tuple[str, str] | None = None
+        """The tracker's shooter and target. Without one, the selected unit is drawn."""
+        self.marks: Sequence[Mark] = ()
+        """The shot that the tracker is preparing."""
+        self.outlooks: dict[str, Outlook] = {}
+        self.judge_soon = soon(window, self.judge)
+        for signal in (self.session.changed, self.session.selection_changed):
+            signal.connect(self._forget)
+
+    def _unit(self, position: Position) -> Unit | None:
+        name = self.order[0] if self.order else self.session.unit_id
+        return next((unit for unit in position.on_table() if unit.id == name), None)
+
+    def _forget(self) -> None:
+        self.outlooks = {}
+        self.judge_soon()
+
+    def follow(self, order: tuple[str, str] | None, marks: Sequence[Mark] = ()) -> None:
+        self.order, self.marks = order, marks
+        self.judge()
+
+    def judge(self) -> None:
+        if self.where.holds(self.session):
+            position = self.session.position
+            unit = self._unit(position)
+            self.outlooks = {e.id: outlook(position, unit, e) for e in position.enemies(unit)} if unit else {}
+            self.update()
+
+    def paint(self, sketch: Sketch) -> None:
+        if self.canvas.board is not self.session.board:  # A replay is running.
+            return
+        position = self.session.shown
+        table = table_region(position.terrain)
+        if unit := self._unit(position):
+            tint = theme.SIDE[unit.side]
+            field = _field_of_fire(unit, self.session.board.measuring).intersection(table)
+            sketch.draw(field, colour(tint, 0.08), colour(tint, 0.55), 1.2, dashed=True)
+        for guess in position.turn.guesses:
+            for machine in (m for u in position.units if u.id == guess.id for m in u.of_role("machine")):
+                ray = shapely.LineString([machine.at, along(machine.at, guess.aim, FAR)])
+                sketch.draw(ray.intersection(table), line=colour(theme.TEXT, 0.5), dashed=True)
+        if not self.session.previewing:
+            self._paint_outlooks(sketch)
+            paint_marks(sketch, self.session.board, self.marks)
+
+    def _paint_outlooks(self, sketch: Sketch) -> None:
+        hovered = self.canvas.hovered_piece
+        focus = hovered.unit if hovered and hovered.unit in self.outlooks else self.order and self.order[1]
+        for start, end in self.outlooks[focus].lines if focus in self.outlooks else ():
+            sketch.line([start, end], colour(theme.GOOD, 0.6), 1)
+            sketch.dot(start, theme.GOOD, 2.2)
+        taken: list[QRectF] = []
+        for squad in self.session.board.squads:
+            if squad.pieces and (seen := self.outlooks.get(squad.id)):
+                text = seen.why.replace("; ", "\n") if hovered and squad.id == focus else seen.brief
+                bounds, size = sketch.view.mapRect(squad_bounds(squad.pieces)), tag_size(text, 10)
+                box = QRectF(QPointF(bounds.center().x() - size.width() / 2, bounds.bottom() + 2), size)
+                while any(box.intersects(other) for other in taken):
+                    box.translate(0, 4)
+                ink = theme.GOOD if seen.can_shoot else theme.MUTED
+                taken.append(sketch.tag(box.center(), text, ink, "#f5101318", pixels=10))
+
+    def legend(self) -> Legend:
+        return [(theme.GOOD, "Can be shot at")] if self.outlooks else []
+
+
+def _field_of_fire(unit: Unit, measuring: bool) -> BaseGeometry:
+    """Its arc, as far as its usual weapon reaches."""
+    reaches = Counter(model.weapon.range for model in unit.living if model.weapon)
+    reach = reaches.most_common(1)[0][0] if reaches and measuring else FAR
+    lookers = ranks(unit)[0] if unit.formation == "ranked" else unit.bodies
+    lookers = unit.of_role("machine") or lookers
+    corners = [(x, y) for model in lookers for x, y in model.footprint.ring]
+    within = shapely.MultiPoint(corners).convex_hull.buffer(reach, 24)
+    if all_round(unit, lookers[0]):
+        return within
+    return shapely.union_all([arc(model) for model in (lookers[0], lookers[-1])]).convex_hull & within

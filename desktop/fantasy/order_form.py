@@ -1,0 +1,199 @@
+"""The tracker's form for one unit's shot: its target, aim and guess, and the odds."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import shapely
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+
+from desktop.fantasy.pointing import PointTool
+from desktop.frame import theme
+from desktop.frame.widgets import button, label, row
+from desktop.missions.forms import combo, fill, tipped
+from desktop.odds.chart import Chart
+from geometry.shapes import Point
+from rules.board.marks import Mark
+from rules.board.stored import InputError
+from rules.board.terrain import outline_of, table_region
+from rules.fantasy import artillery, odds, phase, templates, volley
+from rules.fantasy.phase import Order
+from rules.fantasy.position import Position
+from rules.fantasy.reports import outlook
+from rules.fantasy.sight import FAR
+from rules.fantasy.templates import along, bearing
+from rules.fantasy.units import GUESSED, Kind, Model, Unit
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+
+class OrderForm(QWidget):
+    changed = Signal()
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self._window = window
+        self._position: Position = window.session.position
+        self._unit = Unit("-", "attacker", ())
+        self._kind: Kind = "missile"
+        self._locked = False
+        self.target = combo("The unit to shoot at. You can also click it on the table")
+        self.second = combo("Allowed if no one target suits every shooter, or if either is a single model")
+        self.most = tipped(QSpinBox(minimum=1, suffix=" at the first"), "How many shoot at the first target")
+        self.twice = tipped(QCheckBox("Fire twice"), "Two shots each, at a penalty to hit")
+        self.aim = QDoubleSpinBox(maximum=359.99, decimals=2, suffix="°")
+        self.aim.setWrapping(True)
+        self.twice.setChecked(True)
+        self.aim.setToolTip("Degrees clockwise from the table's +x")
+        self.guess = tipped(QDoubleSpinBox(maximum=999, decimals=2, suffix='"'), "The range, unmeasured")
+        self.aiming = row(self.aim, button("Point…", "Aim by clicking on the table", self._point))
+        self.summary, self.chart = label(), Chart(96)
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.addRow("Target", self.target)
+        self._form.addRow("The rest", self.second)
+        self._form.addRow("", self.most)
+        self._form.addRow("", self.twice)
+        self._form.addRow("Aim", self.aiming)
+        self._form.addRow("Guess", self.guess)
+        self._form.addRow(self.summary)
+        self._form.addRow(self.chart)
+        self.target.activated.connect(self._retarget)
+        for signal in (
+            self.second.activated,
+            self.most.valueChanged,
+            self.twice.clicked,
+            self.aim.valueChanged,
+        ):
+            signal.connect(self._describe)
+
+    @property
+    def order(self) -> Order:
+        second = self.second.currentData() or ""
+        return Order(
+            self._unit.id,
+            self._kind,
+            self.target.currentData() or "",
+            second,
+            self.most.value() if second else None,
+            self.twice.isChecked(),
+            self.aim.value(),
+            self.guess.value(),
+        )
+
+    @property
+    def _shooter(self) -> Model:
+        return self._unit.armed(self._kind)[0][0]
+
+    def open(self, position: Position, unit: Unit, kind: Kind) -> None:
+        self._position, self._unit, self._kind = position, unit, kind
+        guess = phase.guess_of(position, unit) if kind in GUESSED else None
+        self._locked = guess is not None and position.turn.stage == "shoot"
+        enemies = phase.chargers(position, unit) if position.turn.stage == "move" else position.enemies(unit)
+        seen = {enemy: outlook(position, unit, enemy, kind) for enemy in enemies}
+        best = sorted(seen, key=lambda e: (not seen[e].can_shoot, bool(position.opponents(e)), -seen[e].hits))
+        names = {enemy.id: f"{enemy.title}: {seen[enemy].brief}" for enemy in best}
+        fill(self.target, names)
+        fill(self.second, {"": "The same target", **names})
+        armed = unit.armed(kind)
+        shown = {
+            self.target: not self._locked,
+            self.second: kind == "missile" and len(armed) > 1,
+            self.twice: any(weapon.twice is not None for _, weapon in armed),
+            self.aiming: kind not in ("missile", "bolt") and not self._locked,
+            self.guess: kind in GUESSED and not self._locked,
+        }
+        for widget, visible in shown.items():
+            self._form.setRowVisible(widget, visible)
+        self.most.setMaximum(len(armed))
+        self.most.setValue(len(armed))
+        self.guess.setValue(guess.range if guess else 0)
+        self._retarget()
+        if guess:
+            self.aim.setValue(guess.aim)
+
+    def choose(self, target: str) -> bool:
+        if (index := self.target.findData(target)) >= 0:
+            self.target.setCurrentIndex(index)
+            self._retarget()
+        return index >= 0
+
+    def _retarget(self) -> None:
+        position, unit = self._position, self._unit
+        if self.order.target and self._kind == "breath":
+            self._turn_to(odds.best_breath(position, unit, position.unit(self.order.target)))
+        elif self.order.target and self._kind in GUESSED:
+            target = position.unit(self.order.target)
+            spot = artillery.aim_point(position, unit, target) or target.bodies[0].at
+            self._turn_to(bearing(self._shooter.at, spot))
+        self._describe()
+
+    def _turn_to(self, aim: float) -> None:
+        if self._kind == "breath":  # Rounding must not take it out of the arc.
+            aim = phase.breath_aim(self._unit, aim)
+            aim += (self._shooter.facing - aim) * 2e-4
+        self.aim.setValue(aim % 360)
+
+    def _point(self) -> None:
+        start = self._shooter.front if self._kind == "breath" else self._shooter.at
+
+        def chosen(at: Point) -> None:
+            self._turn_to(bearing(start, at))
+
+        self._window.canvas.use(PointTool(self._window, "Click in the direction to aim.", chosen, start))
+
+    def _describe(self) -> None:
+        if not self._unit.models:
+            return
+        self._form.setRowVisible(self.most, bool(self.order.second))
+        try:
+            text, slain = self._odds()
+        except InputError as error:
+            text, slain = str(error), []
+        if slain:
+            text += f"\nMean: {odds.mean(slain):.2f} slain"
+            self.chart.show_chances(tuple(slain), "slain", theme.SIDE[self._unit.side])
+        self.summary.setText(text)
+        self._form.setRowVisible(self.chart, bool(slain))
+        self.changed.emit()
+
+    def _odds(self) -> tuple[str, list[float]]:
+        position, unit, order = self._position, self._unit, self.order
+        weapon = unit.armed(order.kind)[0][1]
+        if self._locked:
+            return f'Locked: a guess of {self.guess.value():g}".', []
+        if order.kind in GUESSED:
+            limit = "" if order.kind == "diver" else f', up to {weapon.range:g}"'
+            return f"Guess the range from the machine's front{limit}.", []
+        if not order.target:
+            return "There is no enemy on the table.", []
+        target = position.unit(order.target)
+        if order.kind == "breath":
+            touches = templates.breath(position, self._shooter, weapon, order.aim)
+            under = sum(bool(touch.need) for touch in touches)
+            return f"{under} under the template", odds.template_odds(position, target, [(1.0, touches)])
+        every = volley.shots(position, unit, target, order.kind, order.twice)
+        if order.kind == "bolt":
+            return volley.summary(every), odds.bolt_odds(position, unit, target)
+        if order.second:
+            parts = volley.declared(
+                position, unit, target, position.unit(order.second), order.most, order.twice
+            )
+            text = "\n".join(f"{each.title}: {volley.summary(fired)}" for each, fired in parts)
+            return text, odds.volley_odds(position, *parts[0])
+        melee = "\nHits are shared across the melee" * bool(position.opponents(target))
+        return volley.summary(every).replace("; ", "\n") + melee, odds.volley_odds(position, target, every)
+
+    def marks(self) -> Iterator[Mark]:
+        """The aim or the template. A guess is not drawn until it is fired, which would measure it."""
+        position, aim = self._position, self.aim.value()
+        if self._kind == "breath":
+            weapon = self._unit.armed("breath")[0][1]
+            flame = templates.teardrop(position.numbers, self._shooter, weapon, aim)
+            yield Mark("region", outline_of(flame), "red")
+            yield from templates.touch_marks(templates.breath(position, self._shooter, weapon, aim))
+        elif self._kind in GUESSED:
+            ray = shapely.LineString([self._shooter.at, along(self._shooter.at, aim, FAR)])
+            ends = shapely.get_coordinates(ray & table_region(position.terrain)).tolist()
+            yield Mark("line", tuple((x, y) for x, y in ends), "yellow")

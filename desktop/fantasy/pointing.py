@@ -1,0 +1,70 @@
+"""Tools that ask for one point, or one rectangle, on the table."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+
+from desktop.canvas.sketch import Sketch
+from desktop.fantasy import AT_THE_TABLE
+from desktop.frame import theme
+from desktop.frame.theme import colour
+from desktop.tools.tool import Pointer, Tool
+from geometry.shapes import Point
+from rules.fantasy.scenery import Scenery, scenery_outline
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+SMALLEST = 0.5
+
+
+class PointTool(Tool):
+    cursor = Qt.CursorShape.CrossCursor
+    where = AT_THE_TABLE
+
+    def __init__(
+        self, window: "Window", hint: str, chosen: Callable[[Point], object], start: Point | None = None
+    ) -> None:
+        """A line is drawn to the pointer from `start`."""
+        super().__init__(window)
+        self.hint, self._chosen, self._start = hint, chosen, start
+
+    def release(self, pointer: Pointer) -> None:
+        self.canvas.use(self.window.usual_tool)
+        if pointer.left:
+            self._chosen(pointer.at)
+
+    def paint(self, sketch: Sketch) -> None:
+        if self._start and self.canvas.pointer:
+            sketch.arrow([self._start, self.canvas.pointer.at], theme.WARNING, 1.5, dashed=True)
+
+
+class SceneryTool(Tool):
+    cursor = Qt.CursorShape.CrossCursor
+    where = AT_THE_TABLE
+
+    def __init__(self, window: "Window", kind: Scenery, drawn: Callable[[Point, Point], object]) -> None:
+        super().__init__(window)
+        self.hint = f"Drag {'along' if kind in ('hedge', 'wall') else 'across'} the {kind}. Esc cancels."
+        self._kind, self._drawn = kind, drawn
+        self._start: Point | None = None
+
+    def press(self, pointer: Pointer) -> None:
+        self._start = pointer.at if pointer.left else None
+
+    def release(self, pointer: Pointer) -> None:
+        start, self._start = self._start, None
+        if start and math.dist(start, pointer.at) >= SMALLEST:
+            self.canvas.use(self.window.usual_tool)
+            self._drawn(start, pointer.at)
+
+    def cancel(self) -> bool:
+        start, self._start = self._start, None
+        return start is not None
+
+    def paint(self, sketch: Sketch) -> None:
+        if self._start and self.canvas.pointer and self._start != self.canvas.pointer.at:
+            shape = scenery_outline(self._kind, self._start, self.canvas.pointer.at)
+            sketch.draw(shape, colour(theme.ACCENT, 0.15), theme.ACCENT)

@@ -1,0 +1,235 @@
+"""The Shoot tab: the phase unit by unit, with rolled or typed dice."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+
+from desktop.fantasy import AT_THE_TABLE
+from desktop.fantasy.arcs import Arcs
+from desktop.fantasy.order_form import OrderForm
+from desktop.fantasy.pointing import PointTool
+from desktop.frame import theme
+from desktop.frame.widgets import button, column, label, row, soon
+from desktop.missions.forms import tipped
+from rules.board.stored import InputError
+from rules.fantasy import phase
+from rules.fantasy.dice import Answer, Call, Dice, Unanswered, how_to_type, typed_answer
+from rules.fantasy.position import Position
+from rules.fantasy.units import Kind, Unit
+from rules.record.node import Action
+from rules.record.story.log import board_before, details
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+_HINTS = {
+    "move": "Move units freely: drag to move, Q and E to turn, right-drag to re-form.",
+    "guess": "Aim each machine and guess its range. Measuring is off until you lock the guesses, and a "
+    "machine with no guess loses its shot.",
+    "shoot": "Choose a unit and its target.",
+}
+
+
+class Tracker(QWidget):
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self._window, self._session = window, window.session
+        self._arcs: Arcs = window.parts[Arcs]
+        self._listed: list[tuple[Unit, Kind]] = []
+        self._answers: list[Answer] = []
+        self._call: Call | None = None
+        self._build()
+        self.units.currentRowChanged.connect(self._pick)
+        self.form.changed.connect(self._draw_order)
+        self.typed.returnPressed.connect(self._enter)
+        self._session.changed.connect(self._drop_dice)
+        self._session.changed.connect(self._hold)
+        self._session.changed.connect(soon(self, self.refresh, 0))
+        self._session.selection_changed.connect(self._follow_selection)
+
+    def _build(self) -> None:
+        self.title, self.hint, self.last = label(role="title"), label(role="muted"), label(role="muted")
+        self.units = tipped(QListWidget(), "The units that have something to shoot")
+        self.units.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.form = OrderForm(self._window)
+        self.declare = button("Declare", "Note this aim and guess", self._declare, primary=True)
+        self.fire = row(
+            button(
+                "Roll", "Let Warboard roll the whole shot", lambda: self._resolve(roll=True), primary=True
+            ),
+            button("Type the dice", "Enter the dice that you rolled", self._resolve),
+        )
+        self.prompt, self.typed = label(), tipped(QLineEdit(), "The dice as they fell. Enter goes on")
+        self.dice = column(
+            self.prompt,
+            self.typed,
+            row(
+                button("Enter", "Use what is typed", self._enter, primary=True),
+                button("Roll the rest", "Let Warboard finish the shot", self._roll_rest),
+                button("Cancel", "Take the shot back", self.refresh),
+            ),
+        )
+        self.order = column(self.form, self.declare, self.fire, self.dice)
+        self.next = button("", "Go on to the next step", lambda: self._play(phase.advance))
+        self.end = button("End the battle", "Mark the game as finished", lambda: self._play(phase.finish))
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.title, self.hint, self.units, self.order, row(self.next, self.end), self.last):
+            layout.addWidget(widget)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._drop_dice()
+        self._arcs.follow(None)
+
+    def _hold(self) -> None:
+        """Until the next refresh, the form is of a position that has gone."""
+        self._listed, self._arcs.order, self._arcs.marks = [], None, ()
+        self.order.setEnabled(False)
+
+    def refresh(self) -> None:
+        if not self.isVisible() or not AT_THE_TABLE.holds(self._session):
+            return
+        self._drop_dice()
+        position: Position = self._session.position
+        turn, ready = position.turn, phase.ready(position)
+        stage = {"move": "moves", "guess": "guesses", "shoot": "shoots"}[turn.stage]
+        title = f"Round {turn.round}: {position.name(turn.side)} {stage}" if turn.round else "Setting up"
+        self.title.setText("The battle is over" if turn.finished else title)
+        done = turn.stage == "shoot" and not ready
+        self.hint.setText("Nobody is left to shoot." if done else _HINTS[turn.stage])
+        self.hint.setVisible(not turn.finished)
+        self.next.setText(phase.next_step(position))
+        self.end.setVisible(bool(turn.round) and not turn.finished)
+        game, node = self._session.game, self._session.node
+        action = game.nodes[node].action
+        told = (action.text, *details(action, board_before(game, node), self._session.board).split("; "))
+        self.last.setText("\n".join(told) if action.kind == "shoot" else "")
+        self._list_units(position, ready)
+
+    def _list_units(self, position: Position, ready: list[tuple[Unit, Kind]]) -> None:
+        turn = position.turn
+        own = [(unit, kind) for unit in position.on_table(turn.side) for kind in unit.kinds]
+        self._listed = ready if turn.stage == "move" or turn.finished else own
+        self.units.blockSignals(True)
+        self.units.clear()
+        for unit, kind in self._listed:
+            guess = phase.guess_of(position, unit)
+            why = phase.barred(position, unit, kind)
+            note = why or (f'guessed {guess.range:g}"' if guess else "")
+            note = "may stand and shoot" if turn.stage == "move" else note
+            item = QListWidgetItem(f"{unit.title}: {note or unit.armed(kind)[0][1].name.lower()}", self.units)
+            if why:
+                item.setFlags(Qt.ItemFlag.NoItemFlags)
+                item.setForeground(QColor(theme.MUTED).darker(130))
+        self.units.blockSignals(False)
+        self.units.setFixedHeight(min(7, len(self._listed)) * self.units.sizeHintForRow(0) + 6)
+        self.units.setVisible(bool(self._listed))
+        waiting = [each for each in ready if turn.stage != "guess" or not phase.guess_of(position, each[0])]
+        chosen = [each for each in waiting if each[0].id == self._session.unit_id] or waiting or ready
+        self.order.setVisible(bool(chosen))
+        if chosen:
+            self.units.setCurrentRow(self._listed.index(chosen[0]))
+        else:
+            self._arcs.follow(None)
+
+    def _pick(self, index: int) -> None:
+        if 0 <= index < len(self._listed):
+            self.order.setEnabled(True)
+            self._drop_dice()
+            self.form.open(self._session.position, *self._listed[index])
+
+    def _follow_selection(self) -> None:
+        """Clicking a unit on the table makes it the shooter, or the target."""
+        name = self._session.unit_id
+        if not name or not self._listed or not self.order.isVisible() or self._call:
+            return
+        if not self.form.choose(name):
+            for index, (unit, kind) in enumerate(self._listed):
+                if unit.id == name and not phase.barred(self._session.position, unit, kind):
+                    self.units.setCurrentRow(index)
+                    break
+
+    def _draw_order(self) -> None:
+        order = self.form.order
+        self._arcs.follow((order.unit, order.target), tuple(self.form.marks()))
+
+    def _play(self, step: Callable[[Position], tuple[Position, Action]]) -> None:
+        try:
+            position, action = step(self._session.position)
+        except InputError as error:
+            self._window.complain(f"{error}.")
+        else:
+            self._window.banner.hide()
+            self._session.commit(action, position)
+
+    def _declare(self) -> None:
+        order = self.form.order
+        self._play(lambda position: phase.declare(position, order.unit, order.aim, order.range))
+
+    def _resolve(self, *, roll: bool = False) -> None:
+        session = self._session
+        seed = session.game.dice_seed(session.node) if roll else None
+        dice = Dice(session.position.numbers, self._answers, seed, steers=False)
+        try:
+            self._play(lambda position: phase.shoot(position, self.form.order, dice))
+        except Unanswered as waiting:
+            self._answers = dice.answers
+            self._ask(waiting, roll)
+
+    def _ask(self, waiting: Unanswered, rolling: bool) -> None:
+        self._call = call = waiting.call
+        self._show_dice()
+        self.prompt.setText("\n".join(filter(None, ("; ".join(waiting.told).capitalize(), call.prompt))))
+        self.typed.clear()
+        self.typed.setPlaceholderText(how_to_type(call, self._session.position.numbers))
+        self.typed.setFocus()
+        self._arcs.follow((self.form.order.unit, ""), call.marks)
+        if call.kind == "steer":
+
+            def steered(at: Answer) -> None:
+                self._answers.append(at)
+                self._resolve(roll=rolling)
+
+            hint = "Click where to steer, or choose Roll the rest to make for the nearest enemy."
+            self.prompt.setText(f"{self.prompt.text()}. {hint}")
+            self._window.canvas.use(PointTool(self._window, hint, steered, call.marks[-1].points[0]))
+
+    def _enter(self) -> None:
+        if self._call:
+            try:
+                answer = typed_answer(self._call, self._session.position.numbers, self.typed.text())
+            except InputError as error:
+                self._window.complain(f"{error}.")
+                return
+            self._put_down_tool()
+            self._window.banner.hide()
+            self._answers.append(answer)
+            self._resolve()
+
+    def _roll_rest(self) -> None:
+        if self._call and self._call.kind == "steer":
+            self._answers.append(self._call.suggested)
+        self._resolve(roll=True)
+
+    def _put_down_tool(self) -> None:
+        if isinstance(self._window.tool, PointTool):
+            self._window.canvas.use(self._window.usual_tool)
+
+    def _drop_dice(self) -> None:
+        self._put_down_tool()
+        self._answers, self._call = [], None
+        self._show_dice()
+
+    def _show_dice(self) -> None:
+        typing, guessing = self._call is not None, not self._session.board.measuring
+        self.dice.setVisible(typing)
+        self.fire.setVisible(not typing and not guessing)
+        self.declare.setVisible(guessing)
+        for widget in (self.form, self.units, self.next, self.end):
+            widget.setEnabled(not typing)

@@ -1,0 +1,123 @@
+"""What a player may do to the units by hand."""
+
+import re
+from itertools import count
+from typing import Any
+
+from msgspec.structs import replace
+
+from rules.board.stored import InputError
+from rules.fantasy.formation import (
+    faults,
+    formation_faults,
+    formed,
+    front_centre,
+    in_the_ranks,
+    joined,
+    ranks,
+    swung,
+)
+from rules.fantasy.position import Position
+from rules.fantasy.units import Model, Unit
+from rules.fantasy.units_file import MOST_MODELS, read_unit
+from rules.fantasy.wounds import closed_up, pool_of, pools
+
+FROM_THE_EDGE = 6
+
+
+def _fresh_id(position: Position, name: str) -> str:
+    stem = "-".join(re.findall(r"\w+", name.lower()))[:24] or "unit"
+    taken = {unit.id for unit in position.units}
+    taken |= {model.id.rpartition(".")[0] for unit in position.units for model in unit.models}
+    return next(each for n in count(1) if (each := stem if n == 1 else f"{stem}-{n}") not in taken)
+
+
+def recruited(position: Position, entry: dict[str, Any]) -> Unit:
+    """A new unit, written as in a file, in the first clear place along its side's edge of the table."""
+    (width, depth), south = position.terrain.table, entry["side"] == "attacker"
+    at = [width / 2, depth - FROM_THE_EDGE if south else FROM_THE_EDGE]
+    name = str(entry.get("name") or entry["troop"])
+    unit = read_unit(
+        {**entry, "id": _fresh_id(position, name), "at": at, "facing": 270 if south else 90}, name
+    )
+    if sum(len(each.models) for each in (*position.units, unit)) > MOST_MODELS:
+        raise InputError(f"A game holds at most {MOST_MODELS:,} models")
+    shifts = (
+        (way * x, -y if south else y)
+        for y in (0, -3, 3)
+        for x in range(0, int(width / 2), 2)
+        for way in (1, -1)
+    )
+    places = (swung(unit, 0, (0, 0), shift) for shift in shifts)
+    return next((each for each in places if not faults(position, each)), unit)
+
+
+def without(position: Position, unit: Unit) -> Position:
+    turn = replace(position.turn, guesses=tuple(each for each in position.turn.guesses if each.id != unit.id))
+    return replace(position, units=tuple(each for each in position.units if each.id != unit.id), turn=turn)
+
+
+def engaged(position: Position, unit: Unit, enemy_id: str) -> Position:
+    """In that enemy's melee, or with none, out of its own."""
+    if not enemy_id:
+        return position.with_units(replace(unit, melee=""))
+    enemy = position.unit(enemy_id)
+    taken = {each.melee for each in position.units}
+    fresh = next(f"melee {n}" for n in count(1) if f"melee {n}" not in taken)
+    name = next((each.melee for each in (enemy, unit) if position.opponents(each)), fresh)
+    return position.with_units(replace(unit, melee=name), replace(enemy, melee=name))
+
+
+def takes_character(unit: Unit) -> bool:
+    return bool(unit.of_role("trooper") or (unit.of_role("monster") and len(unit.living) == 1))
+
+
+def with_character(position: Position, host: str, character: Unit) -> Position:
+    return without(position, character).with_units(joined(position.unit(host), character))
+
+
+def without_character(position: Position, unit: Unit) -> Position:
+    """Its last character steps out in front, as a unit of his own."""
+    hero = unit.of_role("character")[-1]
+    rest = _closed(unit, replace(unit, models=tuple(model for model in unit.models if model.id != hero.id)))
+    ahead = hero.ahead((unit.body(hero).depth + hero.depth) / 2 + 1)
+    hero = replace(hero.moved(ahead, hero.facing), riding=False)
+    name = hero.name or "Character"
+    return position.with_units(rest, Unit(_fresh_id(position, name), unit.side, (hero,), name, "single"))
+
+
+def one_of_each(unit: Unit) -> list[Model]:
+    """One trooper and one crewman stand for the rest."""
+    kinds = {m.role if m.role in ("trooper", "crew") else m.id: m for m in reversed(unit.models)}
+    return sorted(kinds.values(), key=unit.models.index)
+
+
+def wounded(unit: Unit, model_id: str, wounds: int) -> Unit:
+    """With one wound lost, or for -1 restored, by that model or those that it stands for."""
+    named = next(model for model in unit.models if model.id == model_id)
+    alike = [m for m in unit.models if m is named or (m.role == named.role and m.role in ("trooper", "crew"))]
+    living = [model for model in alike if not model.destroyed]
+    first = pools(unit)[pool_of(unit, living[0])].models[0] if living else None
+    if first and (wounds > 0 or first.wounds_lost):
+        left = first.profile.W - first.wounds_lost - wounds
+        hurt = (
+            replace(first, wounds_lost=first.wounds_lost + wounds) if left else replace(first, destroyed=True)
+        )
+        return _closed(unit, unit.with_models(hurt))
+    if wounds > 0 or len(living) == len(alike):
+        return unit
+    dead = next(model for model in reversed(alike) if model.destroyed)
+    raised = unit.with_models(replace(dead, destroyed=False, wounds_lost=dead.profile.W - 1))
+    if not unit.living:
+        return raised
+    if unit.formation == "single":
+        return formed(raised, 1, unit.bodies[0].front, unit.bodies[0].facing)
+    if not any(formation_faults(raised, float("inf"))) and unit.formation == "ranked":
+        return raised
+    files = min(len(ranks(unit)[0]), len(in_the_ranks(raised)))
+    return formed(raised, files, front_centre(unit), unit.bodies[0].facing)
+
+
+def _closed(before: Unit, after: Unit) -> Unit:
+    """These are not losses to shooting, so they cause no panic."""
+    return replace(closed_up(before, after), losses=before.losses, trooper_losses=before.trooper_losses)
