@@ -71,7 +71,8 @@ class Arcs(Overlay):
         if unit := self._unit(position):
             tint = theme.SIDE[unit.side]
             field = _field_of_fire(unit, self.session.board.measuring).intersection(table)
-            sketch.draw(field, colour(tint, 0.08), colour(tint, 0.55), 1.2, dashed=True)
+            if field.area < table.area - 1:
+                sketch.draw(field, colour(tint, 0.08), colour(tint, 0.55), 1.2, dashed=True)
         for guess in position.turn.guesses:
             for machine in (m for u in position.units if u.id == guess.id for m in u.of_role("machine")):
                 ray = shapely.LineString([machine.at, along(machine.at, guess.aim, FAR)])
@@ -91,9 +92,11 @@ class Arcs(Overlay):
             if squad.pieces and (seen := self.outlooks.get(squad.id)):
                 text = seen.why.replace("; ", "\n") if hovered and squad.id == focus else seen.brief
                 bounds, size = sketch.view.mapRect(squad_bounds(squad.pieces)), tag_size(text, 10)
-                box = QRectF(QPointF(bounds.center().x() - size.width() / 2, bounds.bottom() + 2), size)
+                box = QRectF(
+                    QPointF(bounds.center().x() - size.width() / 2, bounds.top() - size.height() - 2), size
+                )
                 while any(box.intersects(other) for other in taken):
-                    box.translate(0, 4)
+                    box.translate(0, -4)
                 ink = theme.GOOD if seen.can_shoot else theme.MUTED
                 taken.append(sketch.tag(box.center(), text, ink, "#f5101318", pixels=10))
 

@@ -20,7 +20,7 @@ from rules.fantasy.dice import Answer, Call, Dice, Unanswered, how_to_type, type
 from rules.fantasy.position import Position
 from rules.fantasy.units import Kind, Unit
 from rules.record.node import Action
-from rules.record.story.log import board_before, details
+from rules.record.story.log import details_at
 
 if TYPE_CHECKING:
     from desktop.window import Window
@@ -108,7 +108,7 @@ class Tracker(QWidget):
         self.end.setVisible(bool(turn.round) and not turn.finished)
         game, node = self._session.game, self._session.node
         action = game.nodes[node].action
-        told = (action.text, *details(action, board_before(game, node), self._session.board).split("; "))
+        told = (action.text, *details_at(game, node).split("; "))
         self.last.setText("\n".join(told) if action.kind == "shoot" else "")
         self._list_units(position, ready)
 
@@ -123,7 +123,9 @@ class Tracker(QWidget):
             why = phase.barred(position, unit, kind)
             note = why or (f'guessed {guess.range:g}"' if guess else "")
             note = "may stand and shoot" if turn.stage == "move" else note
-            item = QListWidgetItem(f"{unit.title}: {note or unit.armed(kind)[0][1].name.lower()}", self.units)
+            item = QListWidgetItem(
+                f"{unit.title}: {note or 'ready, ' + unit.armed(kind)[0][1].name.lower()}", self.units
+            )
             if why:
                 item.setFlags(Qt.ItemFlag.NoItemFlags)
                 item.setForeground(QColor(theme.MUTED).darker(130))

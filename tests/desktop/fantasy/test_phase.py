@@ -1,0 +1,169 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from desktop.fantasy.arcs import Arcs
+from desktop.fantasy.set_up import SetUp
+from desktop.fantasy.tracker import Tracker
+from desktop.fantasy.unit_section import UnitSection
+from rules.fantasy.formation import ranks
+from rules.fantasy.scenario import sample_game
+from tests.fantasy import HERO, archers, fantasy_game, lost, ours, theirs
+from tests.tables import game, unit
+
+SMALL = {"table": [60, 44]}
+
+
+def push(player, text):
+    player.push(text)
+    player.settle()
+
+
+def type_dice(player, *rolls):
+    box = player.window.parts[Tracker].typed
+    for roll in rolls:
+        box.clear()
+        QTest.keyClicks(box, roll)
+        QTest.keyClick(box, Qt.Key_Return)
+    player.settle()
+
+
+def open_tab(player, name):
+    tabs = player.window.panels
+    tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index(name))
+    player.settle()
+
+
+def pick(player, box, data):
+    box.setCurrentIndex(box.findData(data))
+    box.activated.emit(box.currentIndex())
+    player.settle()
+
+
+def test_a_phase_with_a_guess_and_typed_dice(make_window):
+    units = (
+        ours("cannon", 40, troop="Cannon"),
+        archers(10),
+        theirs(inches=12, count=20),
+        theirs("far", 24, 40, count=20),
+    )
+    player = make_window(fantasy_game(*units, **SMALL))
+    session, tracker = player.session, player.window.parts[Tracker]
+    push(player, "Begin the battle")
+    push(player, "Start shooting")
+    assert not session.board.measuring
+    assert {each.brief for each in player.window.parts[Arcs].outlooks.values()} == {"in sight"}
+
+    player.click((40, 35))
+    push(player, "Declare")
+    assert 'guess must be over 0"' in player.reads()
+    tracker.form.guess.setValue(18)
+    push(player, "Declare")
+    push(player, "Lock the guesses")
+    assert session.board.measuring
+
+    push(player, "Type the dice")
+    type_dice(player, "7")
+    assert "is not this roll" in player.reads()
+    type_dice(player, "4", "4", "6 6 1")
+    assert lost(session.position, "far") == 2
+    assert [mark.kind for mark in player.canvas.marks()].count("region") == 3
+
+    assert "5 shots need 4+" in player.reads() and "Mean: 1.25 slain" in player.reads()
+    push(player, "Type the dice")
+    type_dice(player, "66666", "66666", "6 6", "1 2")
+    assert lost(session.position) == 5 and session.position.unit("them").fleeing
+    assert "Nobody is left to shoot" in player.reads()
+    push(player, "End the phase")
+    assert session.board.status.side == "defender"
+
+
+def test_the_sample_is_played_with_rolled_dice(make_window):
+    player = make_window(sample_game())
+    player.key("Ctrl+2")
+    tracker = player.window.parts[Tracker]
+    for step in ("Begin", "Start shooting", "Lock"):
+        push(player, step)
+    for _ in range(5):
+        push(player, "Roll")
+    assert not tracker.order.isVisible()
+    for step in ("End the phase", "Start shooting"):
+        push(player, step)
+    for inches in (20, 21):
+        tracker.form.guess.setValue(inches)
+        push(player, "Declare")
+    push(player, "Lock")
+    push(player, "Roll")
+    push(player, "Type the dice")
+    type_dice(player, "h", "2", "3")
+    player.click((22, 27))
+    push(player, "Roll the rest")
+    assert player.session.position.unit("doom-diver").fired == ("diver",)
+    push(player, "End the battle")
+    assert player.session.board.status.finished
+
+
+def test_a_regiment_is_dragged_wheeled_reformed_and_joined(make_window):
+    player = make_window(fantasy_game(archers(10), ours("hero", 40, **HERO), theirs(), **SMALL))
+    session, section = player.session, player.window.parts[UnitSection]
+    open_tab(player, "Inspect")
+    player.drag((30, 9.6), (25, 14.6))
+    player.drag((10, 20), (12.6, 20), button=Qt.RightButton)
+    assert [len(rank) for rank in ranks(session.position.unit("us"))] == [4, 4, 2]
+    player.settle()
+    push(player, "Right")
+    assert {model.facing for model in session.position.unit("us").models} == {285}
+    section.files.setValue(11)
+    push(player, "Re-form")
+    assert "cannot stand 11 wide" in player.reads()
+    player.click((40, 9.6))
+    player.settle()
+    pick(player, section.join, "us")
+    assert len(session.position.unit("us").living) == 11
+    session.select_unit("us")
+    player.settle()
+    for text in ("Wound", "Wound", "Heal", "Character leaves"):
+        push(player, text)
+    assert [len(each.living) for each in session.position.units] == [9, 1, 1]
+    assert session.game.ruleset.violations(session.position, ["us"]) == []
+    pick(player, section.melee, "them")
+    assert "melee" in session.board.squad("them").badges
+
+
+def test_units_scenery_and_house_rules_are_set_up(make_window):
+    player = make_window(fantasy_game(archers(), theirs(), **SMALL), size=(1366, 900))
+    open_tab(player, "Set-up")
+    session, set_up = player.session, player.window.parts[SetUp]
+    set_up.stats["T"].setValue(0)
+    push(player, "Add the unit")
+    assert "Archers.profile.T" in player.reads()
+    for troop in ("Knights", "Cannon"):
+        pick(player, set_up.troop, troop)
+        push(player, "Add the unit")
+    assert [len(each.models) for each in session.position.units[2:]] == [5, 4]
+    assert session.game.ruleset.violations(session.position, ["knights", "cannon"]) == []
+    push(player, "Draw…")
+    player.drag((24, 13), (36, 18))
+    player.click((30, 9.6))
+    player.settle()
+    assert player.window.parts[Arcs].outlooks["them"].brief == "blocked by a hill"
+    push(player, "Remove…")
+    player.click((30, 15))
+    assert session.board.terrain.floors == ()
+    QTest.keyClick(set_up.rules["machines_over_enemies"], Qt.Key_Space)
+    assert session.position.house_rules.machines_over_enemies
+
+
+@pytest.mark.parametrize("tab", ["Shoot", "Set-up", "Inspect"])
+def test_one_window_goes_from_one_ruleset_to_the_other_and_back(make_window, tab):
+    player = make_window(sample_game())
+    player.session.select_unit("archers")
+    open_tab(player, tab)
+    player.session.open(game(unit("archers", "attacker", (9, 9))))
+    player.click((9, 9))
+    player.settle()
+    tabs = player.window.panels
+    assert "Shoot" not in [tabs.tabText(i) for i in range(tabs.count()) if tabs.isTabVisible(i)]
+    player.session.open(sample_game())
+    player.settle()
+    assert "Setting up" in player.reads()
