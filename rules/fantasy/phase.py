@@ -171,6 +171,9 @@ def shoot(position: Position, order: Order, dice: Dice) -> tuple[Position, Actio
     if reloading or (order.kind in ("stone", "cannon") and artillery.short_handed(unit)):
         shooter = replace(shooter, ready_round=max(shooter.ready_round, position.turn.round + 1) + 1)
     after = after.with_units(replace(shooter, fired=(*unit.fired, order.kind)))
+    dice.told += filter(
+        None, (_losses(position.unit(each.id), each) for each in after.units if each.id != unit.id)
+    )
     struck = [each for each in after.units if each.losses > position.unit(each.id).losses]
     for each in struck:
         after = _panic(after, each, unit, dice)
@@ -178,6 +181,13 @@ def shoot(position: Position, order: Order, dice: Dice) -> tuple[Position, Actio
     targets = tuple(filter(None, (order.target, order.second))) if order.kind in ("missile", "bolt") else ()
     rolls, marks = tuple(dice.rolls), tuple(dice.marks)
     return after, Action("shoot", told, unit.side, unit.id, targets, rolls=rolls, marks=marks)
+
+
+def _losses(before: Unit, after: Unit) -> str:
+    if dead := len(before.living) - len(after.living):
+        return f"{dead} of {after.title} slain" if after.living else f"{after.title} destroyed"
+    wounds = sum(model.wounds_lost for model in after.living) - sum(m.wounds_lost for m in before.living)
+    return f"{wounds} wound{'s' * (wounds > 1)} on {after.title}" if wounds else ""
 
 
 def _enemy(position: Position, unit: Unit, name: str) -> Unit:
