@@ -15,6 +15,7 @@ def install(window: "Window") -> None:
     def tracker() -> "QWidget":
         from desktop.fantasy.tracker import Tracker
 
+        opened()  # The tab may be shown before this hears of the game.
         window.parts[Tracker] = made = Tracker(window)
         return made
 
@@ -29,7 +30,8 @@ def install(window: "Window") -> None:
             from desktop.fantasy.arcs import Arcs
             from desktop.fantasy.unit_section import UnitSection
 
-            window.session.opened.disconnect(opened)
+            if Arcs in window.parts:
+                return
             window.parts[Arcs] = arcs = Arcs(window)
             window.add_overlay(arcs)
             window.parts[UnitSection] = section = UnitSection(window)

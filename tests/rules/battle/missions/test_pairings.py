@@ -11,7 +11,7 @@ DISPOSITIONS = ("take-and-hold", "purge-the-foe", "disruption", "reconnaissance"
 ARMED = {"profile": {"M": 10}, "weapons": [{"name": "Gun", "range": 18, "A": 2, "skill": 3}]}
 
 
-@pytest.mark.parametrize("pairing", combinations_with_replacement(DISPOSITIONS, 2), ids="-v-".join)
+@pytest.mark.parametrize("pairing", list(combinations_with_replacement(DISPOSITIONS, 2)), ids="-v-".join)
 def test_every_pairing_plays_to_the_end(pairing):
     units = [
         unit(f"{side}-{y}", side, (x, y), **ARMED)
