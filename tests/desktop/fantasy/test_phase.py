@@ -84,7 +84,9 @@ def test_the_sample_is_played_with_rolled_dice(make_window):
     tracker = player.window.parts[Tracker]
     for step in ("Begin", "Start shooting", "Lock"):
         push(player, step)
-    for _ in range(5):
+    push(player, "Type the dice")
+    push(player, "Roll the rest")
+    for _ in range(4):
         push(player, "Roll")
     assert not tracker.order.isVisible()
     for step in ("End the phase", "Start shooting"):
@@ -96,8 +98,8 @@ def test_the_sample_is_played_with_rolled_dice(make_window):
     push(player, "Roll")
     push(player, "Type the dice")
     type_dice(player, "h", "2", "3")
-    player.click((22, 27))
-    push(player, "Roll the rest")
+    player.click((45, 33))
+    assert "green" in [mark.ink for mark in player.canvas.marks()]
     assert player.session.position.unit("doom-diver").fired == ("diver",)
     push(player, "End the battle")
     assert player.session.board.status.finished
@@ -122,6 +124,7 @@ def test_a_regiment_is_dragged_wheeled_reformed_and_joined(make_window):
     assert len(session.position.unit("us").living) == 11
     session.select_unit("us")
     player.settle()
+    section.victim.setCurrentIndex(0)
     for text in ("Wound", "Wound", "Heal", "Character leaves"):
         push(player, text)
     assert [len(each.living) for each in session.position.units] == [9, 1, 1]
