@@ -14,12 +14,17 @@ from rules.table.mission_view import award_name, award_reason
 from rules.table.missions import Award, Missions
 from rules.table.turn import ROUNDS
 
+LONGEST_NAME = 16
 _TURNS = {"own": "End of your turn", "enemy": "End of the enemy's turn", "either": "End of either turn"}
 _COMPLETES = {
     "now": "completes at once",
     "controlled": "completes if you control it as the turn ends",
     "uncontested": "completes if no enemy is in it as the turn ends",
 }
+
+
+def shortened(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
 
 
 def _muted(text: str) -> str:
@@ -47,7 +52,7 @@ def score_sheet(board: Board) -> str:
         if index >= 0:
             look = f"color:{next(tints)}; font-weight:600" if index in firsts else f"color:{theme.MUTED}"
             lines.append(f'<tr style="{look}">')
-        lines.append(f"<td>{'' if index in firsts else '&nbsp;&nbsp;'}{escape(row[0][:14])}</td>")
+        lines.append(f"<td>{'' if index in firsts else '&nbsp;&nbsp;'}{escape(shortened(row[0]))}</td>")
         lines += [f'<td align="right">{cell or "·"}</td>' for cell in row[1:]] + ["</tr>"]
     return f'<table width="100%" cellspacing="0" cellpadding="2">{"".join(lines)}</table>'
 

@@ -1,6 +1,7 @@
 """The Mission tab: the score sheet, what would score now, the cards and the awards."""
 
 from functools import partial
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -38,6 +39,7 @@ class MissionPanel(QWidget):
         """The layout's cards, for a game that has embedded none yet."""
         self._following: Side | None = None
         self._hidden: set[str] = set()
+        self._card_labels: list[QLabel] = []
         self.overlay = MissionRegions(window)
         window.add_overlay(self.overlay)
         self._build()
@@ -83,8 +85,8 @@ class MissionPanel(QWidget):
         for widget in (self.waiting, self.body, change, self.pairing):
             layout.addWidget(widget)
 
-    def _text(self, text: str = "") -> QLabel:
-        made = QLabel(text, textFormat=Qt.TextFormat.RichText, wordWrap=True)
+    def _text(self) -> QLabel:
+        made = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         flag = Qt.TextInteractionFlag
         made.setTextInteractionFlags(flag.LinksAccessibleByMouse | flag.LinksAccessibleByKeyboard)
         made.linkActivated.connect(self.follow)
@@ -132,9 +134,11 @@ class MissionPanel(QWidget):
             self._following = position.turn.side
             self.sides.setCurrentIndex(SIDES.index(position.turn.side))
         for index, side in enumerate(SIDES):
-            self.sides.setTabText(index, board.names[side][:16].replace("&", "&&"))
+            self.sides.setTabText(index, markup.shortened(board.names[side]).replace("&", "&&"))
         self.sheet.setText(markup.score_sheet(board))
-        self.ask.put(None if self._session.overriding else missions.pending(position), board.names)
+        ask = missions.pending(position)
+        # The tracker asks in Play, but it does not hear of a choice for a card that was added here.
+        self.ask.put(None if ask and ask.kind != "choose" and self._session.overriding else ask, board.names)
         self.outlook.setText(self._outlook(position))
         self.awards.setText(markup.awards_markup(position.missions, self.side))
         self._show_offers(position)
@@ -178,11 +182,15 @@ class MissionPanel(QWidget):
 
     def _show_cards(self, position: Position) -> None:
         state, side = position.missions, self.side
-        clear(self.cards)
-        for card in state.in_play(side):
-            text = self._text(markup.card_markup(state, side, card, card.id not in self._hidden))
-            text.setToolTip(tip(card.text))
-            self.cards.addWidget(text)
+        cards = state.in_play(side)
+        while len(self._card_labels) < len(cards):
+            self._card_labels.append(self._text())
+            self.cards.addWidget(self._card_labels[-1])
+        for text, card in zip_longest(self._card_labels, cards):
+            text.setVisible(card is not None)
+            if card:
+                text.setText(markup.card_markup(state, side, card, card.id not in self._hidden))
+                text.setToolTip(tip(card.text))
         hand = state.hand(side)
         others = sorted(
             (c.name, c.id) for c in state.cards if c.kind == "secondary" and c.id not in hand.active

@@ -60,12 +60,15 @@ class Chart(QWidget):
 
     def show_odds(self, odds: "Odds", tint: str, wounds: bool = False) -> None:
         by_wounds = wounds or len(odds.slain) <= 2
-        self._chances, self._noun = (odds.wounds, "wounds") if by_wounds else (odds.slain, "slain")
+        self.show_chances(odds.wounds if by_wounds else odds.slain, "wounds" if by_wounds else "slain", tint)
+        self.setAccessibleName(summary(odds))
+
+    def show_chances(self, chances: tuple[float, ...], noun: str, tint: str) -> None:
+        self._chances, self._noun = chances, noun
         self._at_least = list(accumulate(reversed(self._chances)))[::-1]
         likely = [value for value, chance in enumerate(self._chances) if chance >= WORTH_DRAWING] or [0]
         last = min(len(self._chances) - 1, max(likely[-1], FEWEST_BARS - 1))
         self._shown, self._tint = range(min(likely[0], max(0, last - 11)), last + 1), tint
-        self.setAccessibleName(summary(odds))
         self.update()
 
     def _column(self, value: int) -> QRectF:
