@@ -4,7 +4,8 @@ import random
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QScrollArea, QSpinBox, QVBoxLayout, QWidget
 
 from desktop.frame.widgets import button, clear, label, row, tip
 from rules.battle.missions import Ask
@@ -106,6 +107,12 @@ class AwardForm(QWidget):
         self.show()
         self.points.setFocus()
         self.points.selectAll()
+        QTimer.singleShot(0, self, self._scroll_here)
+
+    def _scroll_here(self) -> None:
+        for area in self.window().findChildren(QScrollArea):
+            if area.isAncestorOf(self):
+                area.ensureWidgetVisible(self)
 
 
 class DispositionsForm(QWidget):

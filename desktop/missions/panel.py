@@ -64,6 +64,7 @@ class MissionPanel(QWidget):
         self.approach.activated.connect(self._set_approach)
         self.pairing = DispositionsForm(self._deal)
         self.award_form = AwardForm(self._save_award, partial(self._change_award, None))
+        self.award_form.card.activated.connect(self._suggest_points)
         self.waiting = label("Fetching the mission cards…", "muted")
         self.body = column(self.sheet, self.ask, self.sides, self.outlook)
         body = self.body.layout()
@@ -250,6 +251,10 @@ class MissionPanel(QWidget):
         cards |= {_PAINTED: f"Battle Ready ({BATTLE_CAPS['painted']} VP)"}
         cards |= {card.id: card.name for card in position.missions.cards if card.kind == "secondary"}
         self.award_form.open("", cards, max(1, position.turn.round), 5)
+
+    def _suggest_points(self) -> None:
+        if self.award_form.card.currentData() == _PAINTED:
+            self.award_form.points.setValue(BATTLE_CAPS["painted"])
 
     def _save_award(self) -> None:
         form, position = self.award_form, self.position

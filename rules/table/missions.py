@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from rules.board.stored import Id, Side, Stored
+from rules.board.stored import Id, InputError, Side, Stored
 from rules.table.cards import Approach, Card
 from rules.table.turn import ROUNDS, Hold
 
@@ -135,7 +135,10 @@ class Missions(Stored, frozen=True):
         return replace(self, attacker=hand) if side == "attacker" else replace(self, defender=hand)
 
     def card(self, card_id: str) -> Card:
-        return next(card for card in self.cards if card.id == card_id)
+        for card in self.cards:
+            if card.id == card_id:
+                return card
+        raise InputError(f'missions: there is no card "{card_id[:40]}"')
 
     def in_play(self, side: Side) -> tuple[Card, ...]:
         """The player's primary, then their active secondaries."""

@@ -134,7 +134,10 @@ def forecast(position: Position, side: Side, moment: Moment = "turn_end") -> lis
     if position.turn.round == 0:
         position = replace(position, turn=replace(position.turn, round=1, side=side))
     if moment == "turn_end":
-        position, _ = completed(position, settled=False)
+        position, tasks = completed(position, settled=False)
+        position = _queued(position, (*tasks, *_choices(position, position.turn.side, moment)))
+        while ask := pending(position):
+            position, _ = answer(position, ask.suggested)
     facts, earlier = Facts(position, side), len(position.missions.awards)
     for card in position.missions.in_play(side):
         position = with_verdicts(position, side, card, moment, verdicts(facts, card, moment, {}))

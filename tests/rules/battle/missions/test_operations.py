@@ -23,7 +23,7 @@ from tests.missions import (
     settled,
     theirs,
     vp,
-)  # fmt: skip
+)
 
 
 def markers(position):
@@ -149,7 +149,9 @@ def test_surveillance_needs_18_inches_and_a_move_clears_the_enemys_markers():
 def test_only_a_unit_that_has_killed_consecrates():
     position = playing("consecrate", ours(NEAR, FAR) + theirs(ELSEWHERE))
     assert vp(position) == 0
-    position = after(destroyed(position, "d0", by="a1"))
+    position = destroyed(position, "d0", by="a1")
+    assert [award.vp for award in missions.forecast(position, "attacker")] == [3]
+    position = after(position)
     assert (markers(position), position.turn.vp.attacker) == (["far"], 3)
 
 
