@@ -4,12 +4,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from desktop.cli import main
 from desktop.terrain import picker
 from desktop.terrain.new_game import ChangeLayoutDialog, NewGameDialog
 from rules.analysis.deployment.ground import is_legal
 from rules.catalogue import personal_layouts
 from rules.games import load_game
+from tests.desktop.test_cli import run
 from tests.hosts import squad
 from tests.tables import box, game, table
 
@@ -75,21 +75,15 @@ def test_changing_the_layout_redeploys_legally_and_undoes_in_one_step(make_windo
     assert player.session.position == before
 
 
-def run(capsys, *arguments):
-    with pytest.raises(SystemExit) as ended:
-        main([str(each) for each in arguments])
-    return ended.value.code, *capsys.readouterr()
-
-
 def test_the_commands_list_layouts_and_make_a_game(capsys, tmp_path):
     listed = json.loads(run(capsys, "layouts", "--json")[1])
     assert (len(listed), listed[0]["id"]) == (45, "bm-assets-vs-assets-01")
     lists = ("--attacker", "assets/armies/knights.txt", "--defender", "assets/armies/knights.txt")
-    assert run(capsys, "new", "--layout", listed[0]["id"], *lists, "-o", tmp_path / "g.warboard")[0] == 0
+    assert run(capsys, "new", "--layout", listed[0]["id"], *lists, "-o", str(tmp_path / "g.warboard"))[0] == 0
     position = load_game(tmp_path / "g.warboard").start
     assert all(is_legal(position, unit.id) and unit.on_table for unit in position.units)
 
-    status, _, error = run(capsys, "new", "--layout", "nowhere", *lists, "-o", tmp_path / "bad.warboard")
+    status, _, error = run(capsys, "new", "--layout", "nowhere", *lists, "-o", str(tmp_path / "bad.warboard"))
     assert (status, '"nowhere" is not a known layout' in error) == (2, True)
     assert not (tmp_path / "bad.warboard").exists()
 
@@ -98,5 +92,5 @@ def test_the_other_ruleset_starts_from_its_sample_scenario(new, capsys, tmp_path
     new.dialog.ruleset.setCurrentIndex(new.dialog.ruleset.findData("fantasy-5"))
     new.push("Create", new.dialog)
     assert new.session.game.ruleset.id == "fantasy-5"
-    assert run(capsys, "new", "--ruleset", "fantasy-5", "-o", tmp_path / "f.warboard")[0] == 0
+    assert run(capsys, "new", "--ruleset", "fantasy-5", "-o", str(tmp_path / "f.warboard"))[0] == 0
     assert load_game(tmp_path / "f.warboard").start == new.session.game.start

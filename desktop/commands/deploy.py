@@ -1,0 +1,84 @@
+"""`warboard deploy`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from desktop.commands.common import AsJson, GameFile, Output, naming, say
+from rules.board.stored import SIDES, InputError, Side
+
+Boldness = Annotated[float, typer.Option(min=0, max=1, help="From 0, cautious, to 1, bold.")]
+Tolerance = Annotated[float, typer.Option(min=0, max=3, help="The inches by which a unit must be safe.")]
+FromZone = Annotated[bool, typer.Option("--from-zone", help="The enemy may start anywhere in their zone.")]
+
+
+def side_named(name: str) -> Side:
+    for side in SIDES:
+        if side == name.casefold():
+            return side
+    raise InputError(f'--side: "{name[:40]}" is not a side; it may be attacker or defender')
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], object]]:
+    """On standard error, and only at a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda fraction: bar.update(task, completed=fraction)
+
+
+def command(
+    file: GameFile,
+    side: Annotated[str, typer.Option(help="attacker or defender.", show_default=False)],
+    output: Output,
+    boldness: Boldness = 0.25,
+    tolerance: Tolerance = 0.25,
+    from_zone: FromZone = False,
+    sheet: Annotated[Path | None, typer.Option(metavar="PDF", help="Also print the set-up sheet.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search for a deployment that keeps points safe from the enemy's first turn."""
+    from rules.analysis.deployment.aims import Aims
+    from rules.analysis.deployment.plans import free_name
+    from rules.analysis.deployment.suggestion import suggest
+    from rules.games import load_game, save_game
+    from rules.table.position import Position
+
+    own, game = side_named(side), load_game(file)
+    position = game.position(game.end)
+    with naming(file), progress_bar("Searching") as progress:
+        if not isinstance(position, Position):
+            raise InputError(f"deployments are for 40k-11, and this game is {game.ruleset.id}")
+        found = suggest(position, own, Aims(boldness, tolerance, from_zone), progress=progress)
+    if found.position != position:
+        game.annotate(
+            game.play(game.end, found.action, found.position, main=True), name=free_name(game, "Suggestion")
+        )
+    if sheet:
+        from desktop.deployment.sheet import save_sheets
+
+        save_sheets(sheet, [(game.title or file.stem, found.position, found.after)])
+    save_game(game, output)
+    before, after = found.before, found.after
+    data = {
+        "exposed_before": before.exposed,
+        "exposed_after": after.exposed,
+        "objectives_before": len(before.objectives),
+        "objectives_after": len(after.objectives),
+        "units": {check.unit: {"shot_by": check.shot_by, "charge": check.charge} for check in after.units},
+        "left_out": after.left_out,
+    }
+    totals = zip(before.totals, after.totals, strict=True)
+    lines = [
+        f"{'':20} {'Before':12} After",
+        *(f"{name:20} {old:12} {new}" for (name, old), (_, new) in totals),
+    ]
+    lines += ["", *(f"{check.title}: {check.summary}" for check in after.units), "", *after.left_out]
+    say(data, "\n".join([*lines, f"Wrote {output}"]), as_json)

@@ -1,0 +1,68 @@
+"""`warboard pack`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from desktop.commands.common import AsJson, Output, say
+from desktop.commands.deploy import Boldness, FromZone, Tolerance, progress_bar, side_named
+from rules.board.stored import InputError
+
+
+def command(
+    army: Annotated[Path, typer.Argument(metavar="LIST", help="Your army list.", show_default=False)],
+    output: Output,
+    against: Annotated[
+        Path | None, typer.Option(metavar="LIST", help="The enemy's list. By default a sample gunline.")
+    ] = None,
+    layout: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Repeat it for several. By default your disposition's."),
+    ] = None,
+    disposition: Annotated[str, typer.Option(help="Such as take-and-hold. By default your list's.")] = "",
+    side: Annotated[str, typer.Option(help="attacker or defender.")] = "attacker",
+    games: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also save each plan here as a game.")
+    ] = None,
+    boldness: Boldness = 0.25,
+    tolerance: Tolerance = 0.25,
+    from_zone: FromZone = False,
+    as_json: AsJson = False,
+) -> None:
+    """Prepare an army on many layouts, and print the set-up sheets as one PDF."""
+    from desktop.deployment.sheet import save_sheets
+    from rules.analysis.deployment.aims import Aims
+    from rules.analysis.deployment.pack import event_pack, pack_terrains
+    from rules.catalogue.armies import open_army, sample_army
+    from rules.games import save_game
+    from rules.record.game import Game
+    from rules.ruleset_40k import RULESET
+
+    if output.suffix.lower() != ".pdf":
+        raise InputError(f"{output}: an event pack's name should end in .pdf")
+    for folder in (output.resolve().parent, games):
+        if folder and not folder.is_dir():
+            raise InputError(f"{folder}: there is no such folder")
+    own, mine, enemy = (
+        side_named(side),
+        open_army(army),
+        open_army(against) if against else sample_army("gunline"),
+    )
+    terrains = pack_terrains(layout or (), disposition or mine.disposition, own)
+    with progress_bar(f"Deploying on {len(terrains)} layouts") as progress:
+        plans = event_pack(mine, enemy, own, terrains, Aims(boldness, tolerance, from_zone), progress)
+    for title, position, _ in plans if games else ():
+        save_game(
+            Game(RULESET, position, title), Path(games or "", f"{position.terrain.source.layout}.warboard")
+        )
+    save_sheets(output, plans)
+    data = [
+        {"layout": position.terrain.source.layout, "exposed": checks.exposed} for _, position, checks in plans
+    ]
+    lines = [f"{title:24} {checks.exposed:5} points exposed" for title, _, checks in plans]
+    say(
+        {"file": str(output), "plans": data, "problems": mine.problems},
+        "\n".join([*mine.problems, *lines, f"Wrote {output}"]),
+        as_json,
+    )

@@ -1,0 +1,1 @@
+"""Planning a deployment in the window, and printing it."""

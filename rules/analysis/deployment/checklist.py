@@ -1,0 +1,232 @@
+"""For each unit of a deployment: what the enemy's first turn could do to it, and what it can reach."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rules.analysis.deployment.aims import Aims
+from rules.analysis.deployment.danger import first_turn
+from rules.analysis.exposure.sightings import Sighting, sightings, unit_exposure
+from rules.analysis.exposure.threat import enemies, few, left_out
+from rules.analysis.threats.charges import charge_chances, objectives_in_reach
+from rules.battle.attacks.estimates import estimate_of
+from rules.battle.attacks.pools import supposed
+from rules.board.stored import Side
+from rules.board.terrain import Terrain
+from rules.table.coherency import coherency
+from rules.table.cover import cover
+from rules.table.objectives import objectives
+from rules.table.placement import placement
+from rules.table.position import Position
+from rules.table.units import Unit
+
+ROLES = {"home": "Home", "expansion": "Expansion", "center": "Centre"}
+
+
+class Check(Struct, frozen=True):
+    """Enemy units and objectives are given by name."""
+
+    unit: str
+    title: str
+    points: int
+    seen_by: tuple[str, ...]
+    """After a normal move, whatever the range."""
+    shot_by: tuple[str, ...]
+    """Those that then also have a weapon in range."""
+    rushed_by: tuple[str, ...]
+    """Others that shoot it only after scouting or advancing."""
+    shelled_by: tuple[str, ...]
+    """Others that reach it only with indirect fire."""
+    charge: float
+    charged_by: str
+    """The unit with the best chance."""
+    loss: float
+    """In points, if all that can shoot it does."""
+    objectives: tuple[str, ...]
+    margin: float | None
+    """How far its models may stray before it can be shot. None if it can be already."""
+    close: bool
+    culprit: str
+    faults: tuple[str, ...]
+
+    @property
+    def safe(self) -> bool:
+        return not (self.shot_by or self.rushed_by or self.close or self.charge or self.faults)
+
+    @property
+    def summary(self) -> str:
+        if self.shot_by:
+            verdict = f"Shot by {_units(self.shot_by)}"
+        elif self.rushed_by:
+            verdict = f"Shot by {_units(self.rushed_by)} that scout or advance"
+        else:
+            verdict = "Close: check the table" if self.close else "Out of range" if self.seen_by else "Unseen"
+        parts = {
+            "Not legal": self.faults,
+            verdict: True,
+            "indirect fire": self.shelled_by,
+            f"charge {self.charge:.0%}": self.charge,
+            f"loses {self.loss:.0f} pts": round(self.loss),
+            f"reaches {', '.join(self.objectives)}": self.objectives,
+        }
+        return " · ".join(text for text, applies in parts.items() if applies)
+
+    @property
+    def account(self) -> str:
+        margin = self.margin or 0.0
+        spare = 'more than 2"' if margin > 2 else f'{int(margin * 10 + 1e-6) / 10:.1f}"'
+        lines = {
+            " ".join(f"{fault}." for fault in self.faults): self.faults,
+            f"Safe from direct fire by {spare}{': check the table' * self.close}.": self.margin is not None,
+            f"Shot after a move by {few(self.shot_by)}.": self.shot_by,
+            f"Shot after scouting or advancing by {few(self.rushed_by)}.": self.rushed_by,
+            f"The most exposed is {self.culprit}.": self.culprit and (self.margin is None or self.close),
+            f"In reach of indirect fire from {few(self.shelled_by)}.": self.shelled_by,
+            f"Charged by {self.charged_by}: {self.charge:.0%}.": self.charge,
+            f"Reaches {', '.join(self.objectives) or 'no objective'} with a normal move.": True,
+        }
+        return " ".join(text for text, applies in lines.items() if applies)
+
+
+class Checklist(Struct, frozen=True):
+    side: Side
+    units: tuple[Check, ...]
+    loss: float
+    """In points, with each enemy unit shooting the one target that it hurts most."""
+    objective_count: int
+    left_out: tuple[str, ...]
+
+    @property
+    def points(self) -> int:
+        return sum(check.points for check in self.units)
+
+    @property
+    def exposed(self) -> int:
+        """The points of the units that the enemy could see and have in range after a normal move."""
+        return sum(check.points for check in self.units if check.shot_by)
+
+    @property
+    def objectives(self) -> frozenset[str]:
+        return frozenset(name for check in self.units for name in check.objectives)
+
+    @property
+    def totals(self) -> list[tuple[str, str]]:
+        rushed = sum(check.points for check in self.units if check.shot_by or check.rushed_by)
+        charged = sum(check.points for check in self.units if check.charge)
+        return [
+            ("Shot after a move", f"{self.exposed:,} pts"),
+            ("…or an advance", f"{rushed:,} pts"),
+            ("In charge reach", f"{charged:,} pts"),
+            ("Expected loss", f"{self.loss:,.0f} pts"),
+            ("Objectives", f"{len(self.objectives)} of {self.objective_count}"),
+        ]
+
+    @property
+    def headline(self) -> str:
+        if not self.units:
+            return "This army has nothing on the table."
+        return (
+            f"{self.exposed:,} of {self.points:,} points can be shot after a move.\n"
+            f"Expected loss {self.loss:,.0f}. "
+            f"Reaches {len(self.objectives)} of {self.objective_count} objectives."
+        )
+
+
+def _units(names: Sequence[str]) -> str:
+    return f"{len(names)} unit{'s' * (len(names) > 1)}"
+
+
+@lru_cache(maxsize=8)
+def objective_names(terrain: Terrain) -> dict[str, str]:
+    """Such as "Centre" and "Expansion 2", numbered from the left. One with no role goes by its id."""
+    found = sorted(objectives(terrain), key=lambda each: each.at)
+    names = {}
+    for each in found:
+        alike = [other.id for other in found if other.role == each.role]
+        number = f" {alike.index(each.id) + 1}" * (len(alike) > 1)
+        names[each.id] = ROLES[each.role] + number if each.role else each.id
+    return names
+
+
+def _wounds(position: Position, shooter: Unit, target: Unit, seen: Sighting) -> float:
+    """As if all of the shooter's models fired from the spot that sees best."""
+    there = replace(shooter, models=(seen.observer,), place="table", aboard=None)
+    covered = seen.indirect or cover(position.with_units(there), there, target)[0]
+    moved = seen.how not in ("standing", "deployed")
+    return supposed(
+        shooter, target, seen.inches, cover=covered, moved=moved, advanced=seen.how == "advanced"
+    ).wounds
+
+
+def _check(position: Position, unit: Unit, aims: Aims) -> tuple[Check, dict[str, float]]:
+    """Also the wounds that each enemy unit would take from it."""
+    walking, furthest = first_turn(position, unit.side, aims)
+    shot, rushed = sightings(position, unit, walking), unit_exposure(position, unit, furthest, aims.tolerance)
+    seen = sightings(position, unit, replace(walking, shot=False))
+    shooters = {each.id: each for each in enemies(position, unit, furthest)}
+    shots = {each.unit: each for each in (*rushed.sightings, *shot.sightings)}
+    wounds = {enemy: _wounds(position, shooters[enemy], unit, each) for enemy, each in shots.items()}
+    walked = {each.unit for each in shot.sightings}
+    faults = (*placement(position, unit, zone=position.turn.round == 0), *coherency(unit))
+    charges, reached = charge_chances(position, unit), objectives_in_reach(position, unit)
+    charger = max(charges, key=charges.__getitem__, default="")
+    check = Check(
+        unit.id,
+        unit.title,
+        unit.points,
+        seen_by=_titles(seen.sightings),
+        shot_by=_titles(shot.sightings),
+        rushed_by=_titles(each for each in rushed.sightings if each.unit not in walked),
+        shelled_by=_titles(rushed.indirect),
+        charge=charges.get(charger, 0.0),
+        charged_by=charger and position.unit(charger).title,
+        loss=estimate_of(unit, wounds.values()).points,
+        objectives=tuple(name for key, name in objective_names(position.terrain).items() if key in reached),
+        margin=None if shots else rushed.margin,
+        close=not shots and bool(rushed.doubt),
+        culprit=shot.culprit or rushed.culprit,
+        faults=tuple(map(str, faults)),
+    )
+    return check, wounds
+
+
+def _titles(found: Iterable[Sighting]) -> tuple[str, ...]:
+    return tuple(each.title for each in found)
+
+
+def _army_loss(wounds: dict[Unit, dict[str, float]]) -> float:
+    taken: dict[Unit, list[float]] = {unit: [] for unit in wounds}
+
+    def gain(unit: Unit, enemy: str) -> float:
+        return (
+            estimate_of(unit, [*taken[unit], wounds[unit].get(enemy, 0)]).points
+            - estimate_of(unit, taken[unit]).points
+        )
+
+    for enemy in sorted({enemy for each in wounds.values() for enemy in each}):
+        target = max(wounds, key=lambda unit: gain(unit, enemy))
+        taken[target].append(wounds[target].get(enemy, 0))
+    return sum(estimate_of(unit, each).points for unit, each in taken.items())
+
+
+def checklist(
+    position: Position, side: Side, aims: Aims, progress: Callable[[float], object] = lambda _: None
+) -> Checklist:
+    mine, checks, wounds = position.on_table(side), [], {}
+    for index, unit in enumerate(mine):
+        progress(index / len(mine))
+        check, wounds[unit] = _check(position, unit, aims)
+        checks.append(check)
+    notes = left_out(position, mine[0], first_turn(position, side, aims)[1]) if mine else ()
+    return Checklist(side, tuple(checks), _army_loss(wounds), len(objectives(position.terrain)), notes)
+
+
+def checklists(
+    plans: Sequence[tuple[Position, Side]], aims: Aims, progress: Callable[[float], object]
+) -> list[Checklist]:
+    found: list[Checklist] = []
+    for position, side in plans:
+        found.append(checklist(position, side, aims, lambda part: progress((len(found) + part) / len(plans))))
+    return found
