@@ -29,8 +29,13 @@ if TYPE_CHECKING:
 JOB = "deployment.checklist"
 QUIET_MS = 350
 ID = Qt.ItemDataRole.UserRole
+ROWS = (
+    "QTreeView::item { padding: 2px 0 }"
+    f"QTreeView::indicator {{ width: 10px; height: 10px; border: 1px solid {theme.MUTED} }}"
+    f"QTreeView::indicator:checked {{ background: {theme.ACCENT} }}"
+)
 COLUMNS = {
-    "Unit": "Tick a unit to pin it: a suggestion then leaves it where it is",
+    "Pin  Unit": "Tick a unit to pin it: a suggestion then leaves it where it is",
     "Seen": "How many enemy units can see it after a normal move",
     "Shot": "How many can shoot it after a normal move; + marks more after an advance, or without sight",
     "Chg": "The best chance that an enemy unit has of charging it",
@@ -83,6 +88,7 @@ class DeployPanel(QWidget):
         self.units.setHeaderLabels(list(COLUMNS))
         self.units.setFont(theme.font(12))
         self.units.setToolTip(tip("What the enemy could do to each unit if they took the first turn"))
+        self.units.setStyleSheet(ROWS)
         header = self.units.header()
         header.setStretchLastSection(False)
         header.setMinimumSectionSize(24)

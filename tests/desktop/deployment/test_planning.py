@@ -105,7 +105,7 @@ def test_deploy_reports_exposed_points_and_saves_the_plan_on_the_main_line(capsy
     assert saved.end and is_legal(saved.position(saved.end), "troops")
 
 
-def test_the_event_pack_has_a_contents_page_and_a_sheet_for_each_layout(capsys, tmp_path, monkeypatch):
+def test_the_event_pack_has_a_contents_page_and_a_sheet_for_each_layout(qapp, capsys, tmp_path, monkeypatch):
     terrain = game(**TABLE).start.terrain
     ids = [keep_layout(terrain, name).source.layout for name in ("One", "Two")]
     (tmp_path / "army.txt").write_text("Necrons\n\nLokhust Destroyers (40 points)\n")

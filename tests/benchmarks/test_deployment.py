@@ -1,0 +1,37 @@
+"""A suggestion against the plain deployment, on each event layout, facing a gunline."""
+
+import time
+from statistics import median
+
+from geometry import compiled
+from rules.analysis.deployment.aims import Aims
+from rules.analysis.deployment.suggestion import suggest
+from rules.analysis.new_game import new_game
+from rules.catalogue.armies import sample_army
+from rules.catalogue.layouts import event_terrains
+
+
+def test_a_suggestion_halves_the_points_exposed_within_20_seconds():
+    compiled.warm()
+    army, gunline = sample_army("space-marines"), sample_army("gunline")
+    print(f"\n{army.models} models against {gunline.models}. Points exposed and objectives in reach:")
+    rows = []
+    for terrain in event_terrains():
+        plain = new_game(terrain, army, gunline).start
+        start = time.process_time()
+        found = suggest(plain, "attacker", Aims())
+        seconds, before, after = time.process_time() - start, found.before, found.after
+        assert [check.unit for check in after.units] == [check.unit for check in before.units]
+        assert not any(check.faults for check in after.units)
+        rows.append((seconds, before.exposed, after.exposed, len(before.objectives), len(after.objectives)))
+        print(
+            "{:26} {:4.1f} s  {:4} -> {:4} points  {} -> {} objectives".format(
+                terrain.source.layout, *rows[-1]
+            )
+        )
+    seconds, *_ = medians = [median(column) for column in zip(*rows, strict=True)]
+    share = median(after / before for _, before, after, *_ in rows)
+    print("{:26} {:4.1f} s  {:4} -> {:4} points  {} -> {} objectives".format("median", *medians))
+    print(f"Median share still exposed: {share:.0%}. Slowest: {max(rows)[0]:.1f} s")
+    assert share <= 0.5
+    assert seconds <= 20
