@@ -33,7 +33,6 @@ class Panels(QTabWidget):
         self.tabBar().setExpanding(True)
         self.setMinimumWidth(260)
         session.mode_changed.connect(self.refresh)
-        session.opened.connect(self.refresh)
 
     def add(self, title: str, widget: QWidget, tooltip: str, order: int, where: Where = EVERYWHERE) -> None:
         self._tabs = sorted(

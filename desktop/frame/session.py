@@ -41,6 +41,7 @@ class Session(QObject):
     previewing_changed = Signal()
     selection_changed = Signal()
     mode_changed = Signal()
+    """The mode, or the ruleset with the game, has changed what is on offer."""
     interrupted = Signal()
     """The position is about to change, so any gesture must end."""
     saved = Signal()
@@ -104,6 +105,8 @@ class Session(QObject):
         self.dirty = dirty
         for signal in (self.opened, self.changed, self.shown_changed, self.selection_changed):
             signal.emit()
+        # Last, because it brings other panels into view, and they must find everything up to date.
+        self.mode_changed.emit()
 
     def mark_saved(self, path: Path) -> None:
         self.path, self.dirty = path, False
