@@ -4,12 +4,11 @@ The computer plays both sides. The notes are filled in from what happened, so th
 """
 
 import sys
-from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from rules.analysis.computer.play import computer, play_out
+from rules.analysis.computer.play import computer
 from rules.analysis.new_game import new_game
 from rules.battle import driver
 from rules.battle.engine import pending
@@ -31,6 +30,7 @@ KEPT = {
     "space-marines": ("Captain", "Bladeguard", "Intercessor Squad", "Assault Intercessors", "Redemptor"),
     "necrons": ("Skorpekh", "Immortals", "Plasmancer", "Canoptek Wraiths", "Canoptek Doomstalker"),
 }
+ROUNDS = 3
 BOTH = computer(dict.fromkeys(SIDES, "sparring"))
 
 
@@ -52,27 +52,26 @@ def rest_of_turn(game, node):
 
 
 def telling_charge(game):
-    """An early charge that might well have failed, and that went on to cost the enemy models."""
+    """A charge that might well have failed, and that went on to cost the enemy models."""
     for node in game.line():
         action = game.nodes[node].action
         rolls = [roll for roll in action.rolls if roll.name == "charge"]
         made = action.targets and rolls and rolls[-1].passed and 6 <= (rolls[-1].need or 0) <= 10
-        if made and game.position(node).turn.round <= 3:
-            if cost(game, node, rest_of_turn(game, node)[-1], opponent(action.side)) >= 40:
-                return node
+        if made and cost(game, node, rest_of_turn(game, node)[-1], opponent(action.side)) >= 40:
+            return node
     return None
 
 
 def with_the_charge_failed(game, charge):
-    """Plays the turn again from just before the charge, with ones for its dice."""
+    """Plays the turn again from just before the charge, with low dice for it."""
     node, known = game.nodes[charge].parent, game.next_id
-    moment = game.position(node).turn
+    moment, charger = game.position(node).turn, game.nodes[charge].action.unit
     while True:
         node = driver.run_on(game, node, driver.Pace(roll=False), BOTH)
         dice = pending(game.position(node))
-        if not (isinstance(dice, Dice) and dice.name.startswith("charge")):
+        if not (isinstance(dice, Dice) and dice.name.startswith("charge") and dice.unit == charger):
             break
-        node = driver.take(game, node, Choice(faces=(1,) * dice.count))
+        node = driver.take(game, node, Choice(faces=(1, 2)[: dice.count]))
     end = driver.run_on(game, node, player=BOTH, until=lambda position: position.turn.side != moment.side)
     return min(each for each in game.ancestors(end) if each >= known), end
 
@@ -108,7 +107,7 @@ def annotate(game, charge, fork, fork_end):
     shot = game.nodes[volley].action
     game.annotate(
         volley,
-        note=f"The best shooting of the game: {cost(game, volley, volley, opponent(shot.side))} points' worth. "
+        note=f"The best volley: {cost(game, volley, volley, opponent(shot.side))} points' worth. "
         "Step back to see where the target stood.",
         marks=(ring(board_before(game, volley).squad(shot.targets[0]), "red"),),
     )
@@ -129,17 +128,23 @@ def annotate(game, charge, fork, fork_end):
         note=f"Without the charge, {names[enemy]} loses {cost(game, fork, fork_end, enemy)} points. "
         f"Objectives held by {names[action.side]}: {held[0]} here, {held[1]} in the game.",
     )
-    game.annotate(line[-1], note=f"{score_line(board_at(game, line[-1]))}. The chart shows how it went.")
+    game.annotate(
+        line[-1],
+        note=f"{score_line(board_at(game, line[-1]))} after {ROUNDS} rounds. The chart shows how it went. "
+        "Switch to Play to finish the game yourself.",
+    )
 
 
 def sample():
-    for seed in count(1):
+    for seed in range(1, 200):
         game = new_game(layout_terrain(LAYOUT), *map(small_army, KEPT))
-        game.title = "Sample game"
-        play_out(game, seed)
-        if charge := telling_charge(game):
+        game.title, game.seed = "Sample game", seed
+        end = driver.run_on(game, ROOT, player=BOTH, until=lambda position: position.turn.round > ROUNDS)
+        vp = game.position(end).turn.vp
+        if abs(vp.attacker - vp.defender) <= 15 and (charge := telling_charge(game)):
             annotate(game, charge, *with_the_charge_failed(game, charge))
             return game
+    raise SystemExit("No seed gave a close game with a telling charge.")
 
 
 if __name__ == "__main__":

@@ -4,12 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QIODevice, QRect, QRectF, QSize
+from PySide6.QtCore import QBuffer, QIODevice, QRectF, QSize
 from PySide6.QtGui import QGuiApplication, QImage, QPainter
-from PySide6.QtSvg import QSvgGenerator
 
 from desktop.canvas.picture import LEGEND_ROW, MARGIN
-from rules.board.stored import InputError
+from desktop.export.svg import svg_of
 from rules.record.writing import write_atomically
 
 Painting = Callable[[QPainter, QRectF], None]
@@ -43,19 +42,10 @@ def image_of(painting: Painting, size: QSize, sharpness: float = 2.0) -> QImage:
 
 def save_still(path: Path, painting: Painting, size: QSize) -> None:
     need_fonts()
+    if path.suffix.lower() == ".svg":
+        write_atomically(path, svg_of(painting, size).encode())
+        return
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    if path.suffix.lower() == ".png":
-        image_of(painting, size).save(buffer, "PNG")  # type: ignore[call-overload]
-    elif path.suffix.lower() == ".svg":
-        svg = QSvgGenerator()
-        svg.setOutputDevice(buffer)
-        svg.setSize(size)
-        svg.setViewBox(QRect(0, 0, size.width(), size.height()))
-        svg.setTitle("Warboard")
-        svg.setDescription("A wargame table")
-        with QPainter(svg) as painter:
-            painting(painter, QRectF(0, 0, size.width(), size.height()))
-    else:
-        raise InputError(f"{path}: a picture's name should end in .png or .svg")
+    image_of(painting, size).save(buffer, "PNG")  # type: ignore[call-overload]
     write_atomically(path, bytes(buffer.data().data()))

@@ -37,12 +37,10 @@ class Comparison(Overlay):
 
     def ghosts(self) -> list[Piece]:
         """The other moment's models that are elsewhere, or gone, in this one."""
+        if self._board is None:
+            return []
         here = {piece.id: piece.pose for piece in self.canvas.board.pieces()}
-        return (
-            [piece for piece in self._board.pieces() if here.get(piece.id) != piece.pose]
-            if self._board
-            else []
-        )
+        return [piece for piece in self._board.pieces() if here.get(piece.id) != piece.pose]
 
     def paint(self, sketch: Sketch) -> None:
         if not (ghosts := self.ghosts()):
@@ -58,7 +56,7 @@ class Comparison(Overlay):
                 sketch.line([centre(then), centre(now)], theme.colour(theme.TEXT, 0.6), 1.2, dashed=True)
 
     def legend(self) -> Legend:
-        if self._board is None or self.node not in self.session.game.nodes or self.node is None:
+        if self._board is None or self.node is None or self.node not in self.session.game.nodes:
             return []
         name = " ".join(name_of(self.session.game.nodes[self.node]).split())[:40]
         return [(theme.MUTED, f"Ghost: {name} ({score_line(self._board)})")]

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from desktop.frame import theme
@@ -52,11 +52,16 @@ def _rows(session: Session, phases: list[Chapter]) -> list[Row]:
     return rows
 
 
+@lru_cache(maxsize=2)
+def _font(bold: bool) -> QFont:
+    return theme.font(12, bold=bold)
+
+
 @lru_cache(maxsize=8192)
 def _set(text: str, width: int, bold: bool) -> tuple[str, int]:
     """The text as it is shown, and its height."""
     text = " ".join(text[:LONGEST].split()) + "…" * (len(text) > LONGEST)
-    return text, QFontMetrics(theme.font(12, bold=bold)).boundingRect(0, 0, width, 0, _WRAP, text).height()
+    return text, QFontMetrics(_font(bold)).boundingRect(0, 0, width, 0, _WRAP, text).height()
 
 
 class _Model(QAbstractListModel):
@@ -101,7 +106,7 @@ class _Painter(QStyledItemDelegate):
             painter.fillRect(option.rect, option.palette.highlight())
         elif row.kind == "heading":
             painter.fillRect(option.rect.adjusted(0, 1, 0, -1), theme.colour(theme.RAISED))
-        painter.setFont(theme.font(12, bold=row.kind == "heading"))
+        painter.setFont(_font(row.kind == "heading"))
         box: QRect = option.rect.adjusted(INDENT, PAD, -INDENT, 0)
         for (text, height), (_, tint) in zip(self._paragraphs(row), row.texts, strict=False):
             painter.setPen(theme.colour(tint))

@@ -13,7 +13,7 @@ from desktop.frame.widgets import tip
 from desktop.replay.playback import SPEEDS, Playback, Traces, playback_of
 from desktop.replay.strip import Strip, action_button
 from desktop.replay.track import Track
-from rules.board.stored import SIDES
+from rules.board.stored import SIDES, BySide
 
 if TYPE_CHECKING:
     from desktop.window import Window
@@ -57,7 +57,7 @@ class Timeline(Strip):
             f'<span style="color:{theme.MUTED}">{name}</span> '
             + " – ".join(f'<b style="color:{theme.SIDE[side]}">{value.of(side)}</b>' for side in SIDES)
             for name, value in (("VP", status.vp), ("CP", status.cp))
-            if value is not None
+            if value is not None and (status.cp is not None or status.vp != BySide())
         ]
         heading = "The battle is over" if status.finished else html.escape(when)
         self.status.setText(f'<b style="color:{tint}">{heading}</b><br>{" &nbsp; ".join(figures)}')

@@ -3,14 +3,14 @@
 from itertools import groupby
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from desktop.frame import theme
 from desktop.frame.session import Session
 from desktop.frame.widgets import tip
 from desktop.replay.playback import Playback
-from rules.record.story.chapters import chapter_of
+from rules.record.story.chapters import Chapter, chapter_of
 from rules.record.variations import name_of, variation_start
 
 EDGE = 6
@@ -24,6 +24,8 @@ class Track(QWidget):
         super().__init__()
         self._session, self._playback = session, playback
         self._scrubbing = False
+        self._drawn: list[Chapter] = []
+        self._picture = QPixmap()
         self.setFixedHeight(36)
         self.setMinimumWidth(160)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -55,8 +57,23 @@ class Track(QWidget):
         return min(near)[1] if near and spot.y() > sum(BAR) else []
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        game, line, (top, height) = self._session.game, self._playback.line, BAR
+        phases, size = self._playback.phases, self.size() * self.devicePixelRatioF()
+        if phases is not self._drawn or self._picture.size() != size:
+            self._drawn, self._picture = phases, QPixmap(size)
+            self._picture.setDevicePixelRatio(self.devicePixelRatioF())
+            self._picture.fill(Qt.GlobalColor.transparent)
+            self._paint_line()
         with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._picture)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(theme.colour(theme.BACKDROP))
+            painter.setBrush(theme.colour(theme.TEXT))
+            x = self.x_of(self._playback.line.index(self._session.node))
+            painter.drawRoundedRect(QRectF(x - 2.5, BAR[0] - 3, 5, BAR[1] + 6), 2, 2)
+
+    def _paint_line(self) -> None:
+        game, line, (top, height) = self._session.game, self._playback.line, BAR
+        with QPainter(self._picture) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_chapters(painter)
             painter.setPen(Qt.PenStyle.NoPen)
@@ -77,10 +94,6 @@ class Track(QWidget):
             if start := variation_start(game, line[-1]):
                 left = self.x_of(line.index(start) - 0.5)
                 painter.drawLine(QPointF(left, foot + 1), QPointF(self.width() - EDGE, foot + 1))
-            painter.setPen(theme.colour(theme.BACKDROP))
-            painter.setBrush(theme.colour(theme.TEXT))
-            x = self.x_of(line.index(self._session.node))
-            painter.drawRoundedRect(QRectF(x - 2.5, top - 3, 5, height + 6), 2, 2)
 
     def _paint_chapters(self, painter: QPainter) -> None:
         step, (top, height) = -0.5, BAR

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Generic, Self
 
 import msgspec
@@ -16,6 +17,12 @@ from rules.record.node import ROOT, Action, Node
 from rules.record.reading import typed
 
 
+@lru_cache(maxsize=64)
+def _the_one(terrain: Terrain) -> Terrain:
+    """Rulings are cached by terrain, and finding an equal copy there means comparing every vertex."""
+    return terrain
+
+
 class Game(Generic[S]):
     def __init__(self, ruleset: Ruleset[S], start: S, title: str = "", seed: int = 0) -> None:
         self.ruleset = ruleset
@@ -26,7 +33,7 @@ class Game(Generic[S]):
         self.nodes: dict[int, Node] = {ROOT: Node(ROOT)}
         self.next_id = ROOT + 1
         self._children: dict[int, tuple[int, ...]] = {}
-        self._positions: dict[int, S] = {ROOT: start}
+        self._positions: dict[int, S] = {ROOT: replace(start, terrain=_the_one(start.terrain))}
         self._path_keys: dict[int, bytes] = {ROOT: b""}
 
     @property
@@ -152,7 +159,7 @@ class Game(Generic[S]):
 
     def set_terrain(self, terrain: Terrain) -> None:
         """Terrain belongs to the whole game, so this changes it at every node."""
-        self._positions[ROOT] = replace(self.start, terrain=terrain)
+        self._positions[ROOT] = replace(self.start, terrain=_the_one(terrain))
 
     def copy(self) -> Self:
         """A snapshot that later changes to this game leave alone. Cheap: nodes and positions are shared."""

@@ -1,6 +1,8 @@
 """A game to and from the JSON of a .warboard file."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -28,6 +30,19 @@ class _Header(Stored, frozen=True):
 GAME_KEYS = ("format", *_Header.__struct_fields__)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Loading makes many objects and no cycles, so collecting would only slow a long game down."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@_uncollected()
 def decode_game(data: bytes, ruleset_named: Callable[[str], Ruleset[Any]]) -> Game[Any]:
     table = parse_json(data)
     check_format(table, FORMAT)

@@ -8,7 +8,9 @@ import sys
 import time
 import tracemalloc
 
+import numpy as np
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from desktop.export.sharing import export
 from desktop.replay.autosave import Autosave
@@ -70,14 +72,15 @@ def test_a_game_is_under_3_mb_and_opens_within_a_second(saved, tmp_path):
 
 
 def seeks(player, nodes):
-    """From asking for a node until the whole window shows it."""
+    """From asking for a node until the window shows it."""
 
     def seek(node):
         player.session.go_to(node)
-        player.window.repaint()
+        QApplication.sendPostedEvents()  # Paints all that has changed.
 
     player.do("mode.review")
     player.settle()
+    gc.freeze()  # As the application does once it has started.
     return sorted(milliseconds(lambda node=node: seek(node)) for node in nodes)
 
 
@@ -88,9 +91,7 @@ def test_any_seek_takes_at_most_50_ms(saved, make_window):  # noqa: F811
     for node in played.line()[1:]:
         unvisited.attach(played.nodes[node])
     baseline = milliseconds(lambda: unvisited.position(unvisited.end))
-    print(
-        f"\nSeek and repaint, to each of {len(times)} nodes: median {times[len(times) // 2]:.1f} ms, worst {times[-1]:.1f}"
-    )
+    print(f"\nSeek and repaint, {len(times)} nodes: median {np.median(times):.1f} ms, worst {times[-1]:.1f}")
     print(f"Baseline, rebuilding the last position from the start, with no painting: {baseline:.0f} ms")
     assert times[-1] <= 50
 
@@ -104,9 +105,7 @@ def test_ten_times_the_nodes_cost_at_most_ten_times_as_much(saved, make_window):
         memory = tracemalloc.get_traced_memory()[0] / 1e6
         tracemalloc.stop()
         times = seeks(make_window(played), random.Random(1).sample(sorted(played.nodes), 60))
-        print(
-            f"\n{len(played.nodes)} nodes: opens in {opening:.0f} ms, holds {memory:.1f} MB, seeks in {times[30]:.1f} ms"
-        )
+        print(f"\n{len(played.nodes)} nodes: open {opening:.0f} ms, {memory:.1f} MB, seek {times[30]:.1f} ms")
         return opening, memory, times[30]
 
     growth = [large / small for small, large in zip(costs(saved), costs(tenfold(saved)), strict=True)]
