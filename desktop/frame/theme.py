@@ -1,5 +1,8 @@
 """Colours, type and icons. The sides are blue and orange, which colour-blind players can tell apart."""
 
+from functools import cache
+
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -13,6 +16,7 @@ RAISED = "#262c36"
 LINE = "#343c49"
 TEXT = "#e4e8ee"
 MUTED = "#94a0b1"
+FAINT = "#667080"
 ACCENT = "#8fd6c4"
 GOOD = "#6fd39a"
 WARNING = "#f2d15c"
@@ -49,11 +53,16 @@ def font(pixels: int = 12, *, bold: bool = False) -> QFont:
     return made
 
 
+@cache
 def icon(name: str, tint: str = TEXT) -> QIcon:
     """A Material Design icon, such as "ruler"."""
     import qtawesome
 
-    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=tint, color_disabled=LINE)
+    # QtAwesome draws the glyph in Python on every paint, so it is drawn here once for each likely size.
+    glyph, made = qtawesome.icon(f"mdi6.{name}", color=tint, color_disabled=FAINT), QIcon()
+    for size in (18, 36, 54):
+        for mode in (QIcon.Mode.Normal, QIcon.Mode.Disabled):
+            made.addPixmap(glyph.pixmap(QSize(size, size), 1.0, mode), mode)
     return made
 
 
@@ -76,10 +85,10 @@ def apply_theme(app: QApplication) -> None:
         for each in roles:
             palette.setColor(each, QColor(name))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#667080"))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(FAINT))
     app.setPalette(palette)
     sheet = assets.read("theme.qss").decode()
     named = {"BACKDROP": BACKDROP, "PANEL": PANEL, "RAISED": RAISED, "LINE": LINE, "TEXT": TEXT}
-    for name, value in (named | {"MUTED": MUTED, "ACCENT": ACCENT, "DANGER": DANGER}).items():
+    for name, value in (named | {"MUTED": MUTED, "FAINT": FAINT, "ACCENT": ACCENT, "DANGER": DANGER}).items():
         sheet = sheet.replace(f"@{name}", value)
     app.setStyleSheet(sheet)

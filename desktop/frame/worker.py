@@ -79,6 +79,7 @@ class Worker(QObject):
         """Without `processes`, jobs run from this process's event loop."""
         super().__init__()
         self._processes = processes
+        self._closed = False
         self._lanes: list[_Lane] = []
         self._waiting: list[Job] = []
         self.jobs: dict[str, Job] = {}
@@ -101,6 +102,8 @@ class Worker(QObject):
         job is cancelled, and whose partial results go to `partial`. A `label` shows the job, with a cancel
         button, in the status bar. An InputError's message goes to `failed`, or else to the player.
         """
+        if self._closed:
+            return
         self.cancel(key)
         job = self.jobs[key] = Job(
             key, pickle.dumps((function, arguments, progress)), label, done, failed, partial
@@ -119,6 +122,7 @@ class Worker(QObject):
             self.changed.emit()
 
     def close(self) -> None:
+        self._closed = True
         for key in list(self.jobs):
             self.cancel(key)
         while self._lanes:

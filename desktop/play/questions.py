@@ -66,7 +66,7 @@ class Options(Question):
             tooltip += "\nNot allowed. Click it to override the rule."
         made = button(option.label, tooltip, partial(self._desk.choose, option.choice), primary=best)
         made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        greyed = f"color: #667080; background: {theme.PANEL};" if option.violations else ""
+        greyed = f"color: {theme.FAINT}; background: {theme.PANEL};" if option.violations else ""
         made.setStyleSheet(f"QPushButton {{ text-align: left; {greyed} }}")
         return made
 
