@@ -49,7 +49,8 @@ class Kernel(Generic[P, R]):
         if not in_use():
             return self.plain(*args, **kwargs)
         if self._fast is None:
-            self._fast = _compile(self.plain)
+            with _Switch.lock:
+                self._fast = self._fast or _compile(self.plain)
         return self._fast(*args, **kwargs)
 
 
@@ -57,9 +58,8 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
     import numba
     from numba.extending import register_jitable
 
-    with _Switch.lock:
-        while _Switch.unregistered:
-            register_jitable(**_OPTIONS)(_Switch.unregistered.pop())  # type: ignore[no-untyped-call]
+    while _Switch.unregistered:
+        register_jitable(**_OPTIONS)(_Switch.unregistered.pop())  # type: ignore[no-untyped-call]
     # Numba's cache watches only the kernel's own file, so its name carries a digest of all that it calls.
     sources = b"".join(path.read_bytes() for path in sorted(_files_behind(function, set())))
     function.__qualname__ = f"{function.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}"

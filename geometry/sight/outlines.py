@@ -74,14 +74,21 @@ def tangent(rings: Floats, body: Body, x: float, y: float, side: float) -> Ray:
 
 
 @inner
-def extent(rings: Floats, body: Body, dx: float, dy: float) -> float:
-    """How far the outline reaches from its centre in a direction."""
+def tip(rings: Floats, body: Body, dx: float, dy: float) -> tuple[float, float]:
+    """From the outline's centre to its furthest point in a direction."""
     if body.ring == body.ring_end:
-        return body.reach
-    most = 0.0
+        return body.reach * dx, body.reach * dy
+    best, most = body.ring, 0.0
     for i in range(body.ring, body.ring_end):
-        most = max(most, rings[i, 0] * dx + rings[i, 1] * dy)
-    return most
+        if rings[i, 0] * dx + rings[i, 1] * dy > most:
+            best, most = i, rings[i, 0] * dx + rings[i, 1] * dy
+    return rings[best, 0], rings[best, 1]
+
+
+@inner
+def extent(rings: Floats, body: Body, dx: float, dy: float) -> float:
+    x, y = tip(rings, body, dx, dy)
+    return x * dx + y * dy
 
 
 @inner

@@ -32,7 +32,7 @@ class Sight(Struct, frozen=True):
     doubtful: bool = False
 
 
-def _field(scene: Scene, prisms: Prisms) -> Field:
+def _field(scene: Scene, prisms: Prisms, beams: int = _MOST_BEAMS) -> Field:
     blockers, runs, edges, spines = scene.arrays
     # Untouched memory costs nothing, so each array has room for the worst case.
     return Field(
@@ -40,7 +40,7 @@ def _field(scene: Scene, prisms: Prisms) -> Field:
         near=np.empty(len(blockers)),
         corners=np.empty((5 * len(edges), 6)),
         cuts=np.empty((3 * len(edges) + 8, 4)),
-        cells=np.empty((_MOST_BEAMS, 4)),
+        cells=np.empty((beams, 4)),
         line=np.empty(7),
     )  # fmt: skip
 
@@ -138,10 +138,36 @@ class Figures(Struct, frozen=True):
     """Beyond it a target is seen only if a `Watch`'s `veiling` kinds hide no part of it."""
 
 
-class Watch:
-    """Many watchers, asked again and again whether any sees a target that is set down at some spots.
+class Spots:
+    """Points, each with the place of the target to set down there, among some targets.
 
-    The targets stand at the origin. `spoiling` kinds may hide no part of a target, at any range.
+    `tiles` are the sizes of squares, the largest first. A watcher that sees nothing in a square is not asked
+    about its spots, which pays where there are many.
+    """
+
+    def __init__(self, points: Floats, targets: Indices, tiles: Sequence[float] = ()) -> None:
+        self.targets = targets
+        columns, circles = [*points.T, targets], [np.zeros((0, 3))]
+        for size in tiles:
+            x, y = ((points - points.min(axis=0)) / size + 1e-9).astype(np.int64).T
+            keys = (targets * (y.max() + 1) + y) * (x.max() + 1) + x
+            order = np.argsort(keys, kind="stable")
+            fresh = np.diff(keys[order], prepend=-1) != 0
+            low, high = (
+                end.reduceat(points[order], np.flatnonzero(fresh)) for end in (np.minimum, np.maximum)
+            )
+            columns.append(np.empty(len(points)))
+            columns[-1][order] = np.cumsum(fresh) - 1 + sum(map(len, circles))
+            circles.append(np.column_stack([(low + high) / 2, np.hypot(*(high - low).T) / 2]))
+        self.rows: Floats = np.column_stack(columns)
+        self.tiles: Floats = np.concatenate(circles)
+
+
+class Watch:
+    """Many watchers, asked again and again whether any sees a target that is set down at some of the spots.
+
+    The targets stand at the origin. `spoiling` kinds may hide no part of a target, at any range. Unless it is
+    `thorough` it tries only the likely lines where heights matter, and may miss one at the edge of a shadow.
     """
 
     def __init__(
@@ -149,30 +175,34 @@ class Watch:
         scene: Scene,
         watchers: Figures,
         targets: Figures,
+        spots: Spots,
         kinds: int,
+        *,
         veiling: int = 0,
         spoiling: int = 0,
+        thorough: bool = True,
     ) -> None:
+        count = len(watchers.silhouettes)
         self._prisms = Prisms.joined(
             [watchers.silhouettes, targets.silhouettes, watchers.bases, targets.bases]
         )
-        self._watchers = len(watchers.silhouettes)
         self._limits = np.full((len(self._prisms) // 2, 2), FAR)
         self._limits[:, 0] = np.minimum(np.concatenate([watchers.range, targets.range]), FAR)
         if targets.sure_range is not None:
-            self._limits[self._watchers :, 1] = np.minimum(targets.sure_range, FAR)
-        self._field, self._points = _field(scene, self._prisms), _points(self._prisms)
-        self._kinds = kinds, veiling, spoiling
-        self._spines = np.full(self._watchers, -1, np.int64)
+            self._limits[count:, 1] = np.minimum(targets.sure_range, FAR)
+        self._field, self._points = _field(scene, self._prisms, _MOST_BEAMS * thorough), _points(self._prisms)
+        self._spots, self._kinds = spots, (kinds, veiling, spoiling)
+        self._shaded = np.zeros((len(spots.tiles), count), np.int8)
+        self._spines = np.full(count + 1, -1, np.int64)
 
-    def witnesses(self, spots: Floats, targets: Indices) -> Indices:
-        """For each spot and its target, a watcher that sees it or is doubtful, or -1. Quickest in order."""
-        compiled.expect(len(spots) * self._watchers * _PLAIN_SECONDS / 4)
-        found = np.empty(len(spots), np.int64)
-        placed = np.empty((len(spots), 3))
-        placed[:, :2], placed[:, 2] = spots, targets + self._watchers
+    def witnesses(self, which: Indices) -> Indices:
+        """For each of these spots, a watcher that sees it or is doubtful, or -1. Quickest with neighbours in turn."""
+        count = len(self._spines) - 1
+        compiled.expect(len(which) * count * _PLAIN_SECONDS / 4)
+        found, rows = np.empty(len(which), np.int64), self._spots.rows[which]
+        rows[:, 2] += count
         kernels.watch_spots(
-            self._field, self._prisms.bodies, self._limits, self._watchers, placed, self._kinds,
+            self._field, self._prisms.bodies, self._limits, rows, self._spots.tiles, self._shaded, self._kinds,
             self._points, self._spines, found,
         )  # fmt: skip
         return found
@@ -184,4 +214,5 @@ def rehearse() -> None:
     sight(scene, a, b)
     fully_visible(scene, a, b)
     one = Figures(Prisms.of([a]), Prisms.of([a]), np.ones(1))
-    Watch(scene, one, one, EVERY_KIND).witnesses(np.zeros((1, 2)), np.zeros(1, np.int64))
+    first = np.zeros(1, np.int64)
+    Watch(scene, one, one, Spots(np.zeros((1, 2)), first), EVERY_KIND).witnesses(first)

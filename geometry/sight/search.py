@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from geometry.compiled import inner
 from geometry.shapes import Floats
-from geometry.sight.outlines import along, chord, extent, ray_between, tangent, within
+from geometry.sight.outlines import along, chord, extent, ray_between, tangent, tip, within
 from geometry.sight.packed import (
     BLOCKED,
     CLEAR,
@@ -232,6 +232,39 @@ def try_tangents(field: Field, near: int, a: Body, b: Body) -> int:
 
 
 @inner
+def try_ledges(field: Field, near: int, a: Body, b: Body) -> bool:
+    """Tries the best lines over and under each edge that crosses the middle of the corridor.
+
+    Past a straight edge, those run from one body's nearest point to the other's furthest.
+    """
+    blockers, runs, edges, corridor = field.blockers, field.runs, field.edges, corridor_of(a, b)
+    count = 0
+    for i in range(near):
+        blocker = int(field.near[i])
+        if blockers[blocker, HIGH] >= max(a.high, b.high) and blockers[blocker, LOW] <= min(a.low, b.low):
+            continue
+        for run in range(int(blockers[blocker, RUNS]), int(blockers[blocker, RUNS + 1])):
+            for edge in range(int(runs[run, EDGES]), int(runs[run, EDGES + 1])):
+                s0, y0 = along(corridor.axis, edges[edge, 0], edges[edge, 1])
+                s1, y1 = along(corridor.axis, edges[edge, 2], edges[edge, 3])
+                if y0 * y1 <= 0 and max(s0, s1) > 0 and min(s0, s1) < corridor.length:
+                    dx, dy = edges[edge, CORNER + 5], -edges[edge, CORNER + 4]
+                    seen = False
+                    for j in range(count):
+                        seen |= abs(field.corners[j, 0] * dy - field.corners[j, 1] * dx) < 0.01
+                    field.corners[count, 0], field.corners[count, 1] = dx, dy
+                    count += not seen
+    for j in range(2 * count):
+        way = 1.0 if j & 1 else -1.0
+        dx, dy = way * field.corners[j // 2, 0], way * field.corners[j // 2, 1]
+        (ax, ay), (bx, by), inset = tip(field.rings, a, dx, dy), tip(field.rings, b, dx, dy), 1 - 1e-4
+        ray = ray_between(a.x + ax * inset, a.y + ay * inset, b.x + bx * inset, b.y + by * inset)
+        if try_beam(field, near, a, b, ray, 0.0, 0.0) >= OPEN:
+            return True
+    return False
+
+
+@inner
 def try_beams(field: Field, near: int, a: Body, b: Body) -> int:
     """Halves the set of all plan lines until each part is shown blocked, or its middle line is clear."""
     corridor, cells = corridor_of(a, b), field.cells
@@ -266,7 +299,10 @@ def try_beams(field: Field, near: int, a: Body, b: Body) -> int:
 
 @inner
 def search(field: Field, near: int, a: Body, b: Body) -> tuple[int, int]:
-    """BLOCKED, DOUBTFUL or CLEAR, and the spine that settled it or -1. A clear line runs from a to b."""
+    """BLOCKED, DOUBTFUL or CLEAR, and the spine that settled it or -1. A clear line runs from a to b.
+
+    With no room for beams in `field.cells`, a pair is blocked if the likely lines are.
+    """
     spine = spine_across(field, near, a, b)
     if spine >= 0:
         return BLOCKED, spine
@@ -274,10 +310,14 @@ def search(field: Field, near: int, a: Body, b: Body) -> tuple[int, int]:
     swapped = (b.x, b.y, b.low, b.high, b.reach) < (a.x, a.y, a.low, a.high, a.reach)
     first, second = (b, a) if swapped else (a, b)
     best = try_beam(field, near, first, second, ray_between(first.x, first.y, second.x, second.y), 0.0, 0.0)
+    if best == TOO_LOW and try_ledges(field, near, first, second):
+        best = OPEN
     if best < OPEN:
         best = max(best, try_tangents(field, near, first, second))
     verdict = CLEAR if best >= OPEN else BLOCKED
-    if best == TOO_LOW or (best == STOPPED and within(field.rings, first, second, 0.0, 0.0)):
+    if len(field.cells) and (
+        best == TOO_LOW or (best == STOPPED and within(field.rings, first, second, 0.0, 0.0))
+    ):
         verdict = try_beams(field, near, first, second)
     if verdict == CLEAR and swapped:
         for i in range(3):

@@ -133,7 +133,7 @@ def try_beam(field: Field, near: int, a: Body, b: Body, ray: Ray, width: float, 
     b0, b1 = chord(field.rings, b, ray, width + spread * (math.hypot(b.x - ray.x, b.y - ray.y) + b.reach))
     if b0 > b1 or b1 < a0:
         return STOPPED
-    cuts, count = field.cuts, 0
+    cuts, count, verdict = field.cuts, 0, OPEN
     low, high = min(a.low, b.low), max(a.high, b.high)
     for i in range(near):
         before = count
@@ -142,9 +142,16 @@ def try_beam(field: Field, near: int, a: Body, b: Body, ray: Ray, width: float, 
             if top >= high and foot <= low and max(left, a1) <= min(right, b0):
                 field.near[0], field.near[i] = field.near[i], field.near[0]
                 return STOPPED
+            if foot <= low and a1 < left <= right < b0:
+                # The highest line runs from the taller body's front to the shorter one's back.
+                share = (right - a1) / (b1 - a1) if a.high > b.high else (left - a0) / (b0 - a0)
+                if top >= a.high + (b.high - a.high) * share:
+                    verdict = TOO_LOW
             if right >= min(a0, b0) and left <= max(a1, b1):
                 put(cuts, count, left, top, right, foot)
                 count += 1
+    if verdict == TOO_LOW:
+        return TOO_LOW
 
     found = True
     if a1 < b0 and not crosses(cuts, 0, count, a1, a.high, b0, b.high):

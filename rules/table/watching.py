@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from geometry.clearance import centres_near
 from geometry.shadows import Flags, Grid, Nodes, region_of, trace
 from geometry.shapes import Floats, Footprint, Point
-from geometry.sight.queries import Figures, Watch
+from geometry.sight.queries import Figures, Spots, Watch
 from geometry.sight.scene import Prism, Prisms
 from rules.board.terrain import Terrain, WholeArea, whole_areas
 from rules.table import blockers
@@ -25,16 +25,17 @@ from rules.table.ranges import measured, measured_span
 from rules.table.units import Model, Unit
 
 MOST_NODES = 300_000
+_TILES = (3.2, 0.8)
 _SPECK = Model("", (0.0, 0.0), base="2")
 
 
 class Probes(Struct, frozen=True):
     """A model at many spots. Spots that are alike in level and in the areas round them share a stand-in."""
 
-    spots: Floats
-    kinds: Nodes
-    """For each spot, its place among the party's models, which all stand at the origin."""
+    spots: Spots
     party: Party
+    """The stand-ins, which are all at the origin."""
+    grid: Grid | None = None
 
 
 def table_grid(terrain: Terrain, step: float) -> Grid:
@@ -62,30 +63,29 @@ def stood_at(terrain: Terrain, model: Model, spot: Point) -> Model:
     return replace(model, at=spot, elevation=model.elevation if upstairs else 0.0)
 
 
-def probes(terrain: Terrain, unit: Unit, model: Model, spots: Floats) -> Probes:
-    return _probes(
-        unit, model, spots, *_sorted_out(terrain, measured(at_origin(model)), model.elevation, spots)
-    )
-
-
-def grid_probes(terrain: Terrain, unit: Unit, model: Model, grid: Grid) -> Probes:
-    return _probes(unit, model, *_sorted_grid(terrain, measured(at_origin(model)), model.elevation, grid))
-
-
 Footing = tuple[float, tuple[WholeArea, ...]]
 
 
-def _probes(unit: Unit, model: Model, spots: Floats, kinds: Nodes, footings: Sequence[Footing]) -> Probes:
+def probes(terrain: Terrain, unit: Unit, model: Model, points: Floats) -> Probes:
+    kinds, footings = _sorted_out(terrain, measured(at_origin(model)), model.elevation, points)
+    return Probes(Spots(points, kinds), _stand_ins(unit, model, footings))
+
+
+def grid_probes(terrain: Terrain, unit: Unit, model: Model, grid: Grid) -> Probes:
+    spots, footings = _sorted_grid(terrain, measured(at_origin(model)), model.elevation, grid)
+    return Probes(spots, _stand_ins(unit, model, footings), grid)
+
+
+def _stand_ins(unit: Unit, model: Model, footings: Sequence[Footing]) -> Party:
     models = tuple(replace(at_origin(model), elevation=level) for level, _ in footings)
-    return Probes(spots, kinds, party_in(unit, models, [areas for _, areas in footings]))
+    return party_in(unit, models, [areas for _, areas in footings])
 
 
-@lru_cache(maxsize=4)
-def _sorted_grid(
-    terrain: Terrain, base: Footprint, level: float, grid: Grid
-) -> tuple[Floats, Nodes, list[Footing]]:
-    spots = grid.points()
-    return spots, *_sorted_out(terrain, base, level, spots)
+@lru_cache(maxsize=3)
+def _sorted_grid(terrain: Terrain, base: Footprint, level: float, grid: Grid) -> tuple[Spots, list[Footing]]:
+    points = grid.points()
+    kinds, footings = _sorted_out(terrain, base, level, points)
+    return Spots(points, kinds, [size for size in _TILES if size > 1.5 * grid.step]), footings
 
 
 def _sorted_out(
@@ -142,13 +142,27 @@ class Watchers:
             scenery.scene,
             Figures(watchers.prisms, _bases(watchers.models), ranges),
             Figures(them.prisms, _bases(them.models), furthest, sure),
+            targets.spots,
             kinds=0 if blind else BLOCKS,
+            thorough=targets.grid is None,
             veiling=DENSE,
             spoiling=GIVES_COVER if in_the_open else 0,
         )
 
     def see(self, spots: Nodes) -> Flags:
-        return self._watch.witnesses(self._targets.spots[spots], self._targets.kinds[spots]) >= 0
+        return self._watch.witnesses(spots) >= 0
+
+    def shade(self, among: Flags | None = None) -> Flags:
+        """The nodes of the probes' grid that are seen. Those not marked in `among` are taken to be unseen."""
+        grid = self._targets.grid
+        assert grid is not None
+
+        def test(nodes: Nodes) -> Flags:
+            found = np.ones(len(nodes), dtype=bool) if among is None else among.ravel()[nodes]
+            found[found] = self.see(nodes[found])
+            return found
+
+        return trace(grid, test, self._targets.spots.targets.reshape(grid.shape))
 
 
 def seen_region(
@@ -163,7 +177,7 @@ def seen_region(
     posts = grid_probes(terrain, nobody, replace(_SPECK, height=height), grid)
     watchers = party(terrain, unit or nobody, tuple(models))
     seen = Watchers(blockers.scenery(position), watchers, np.full(len(models), np.inf), posts)
-    return region_of(grid, trace(grid, seen.see, posts.kinds.reshape(grid.shape)))
+    return region_of(grid, seen.shade())
 
 
 def seen_from(position: Position, spot: Point, elevation: float = 0.0, height: float = 1.5) -> BaseGeometry:

@@ -12,18 +12,21 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from geometry.clearance import lattice
+from geometry.shadows import Flags
 from geometry.shapes import Floats, Footprint
 from rules.board.terrain import Terrain, whole_areas
 from rules.table.ranges import measured
 from rules.table.units import Model
 from rules.table.watching import centres_within
 
-SAG = 0.02
+SAG = 0.04
 """How far inside a curved edge the line between two spots may run."""
-LONGEST_STEP = 1.5
+LONGEST_STEP = 3.0
+IDLE_STEP = 4.0
+"""Along the table's edge and round holes, where a spot seldom adds anything."""
 INNER_STEP = 6.0
 _TOE = 0.02
-_CONVEX = 1.15
+_CONVEX = 1.25
 _SMOOTH = 0.95
 
 
@@ -35,24 +38,35 @@ def lookouts(terrain: Terrain, facings: Sequence[tuple[Model, BaseGeometry]]) ->
         outline = model.outline
         step = min(LONGEST_STEP, 0.9 * min(outline.shape.length, outline.shape.width))
         edge, normals = _along(region, step)
-        own, kept = _extent(outline, normals), np.ones(len(edge), dtype=bool)
-        smooth = np.hypot(*normals.T) > _SMOOTH
+        own, smooth = _extent(outline, normals), np.hypot(*normals.T) > _SMOOTH
+        beyond = edge + normals * (_extent(model.footprint, normals) + 0.1)[:, None]
+        idle = smooth & ((beyond < 0) | (beyond > terrain.table)).any(axis=1)
+        kept = ~idle | (_first_in_cell(edge, IDLE_STEP) & (index == 0))
         for other, theirs in (*facings[:index], *facings[index + 1 :]):
-            # Another facing that also gets to a spot, and leans further out from it, makes this one idle.
-            asked = np.flatnonzero(kept & smooth & (_extent(other.outline, normals) > own + 1e-3))
+            # Another facing that also gets to a spot, and leans further out from it, outdoes this one.
+            asked = np.flatnonzero(kept & smooth & ~idle & (_extent(other.outline, normals) > own + 1e-3))
             kept[asked] = ~shapely.intersects_xy(theirs, *(edge[asked] - SAG * normals[asked]).T)
-        inner = lattice(region.bounds, INNER_STEP) if index == 0 else edge[:0]
-        inside = inner[shapely.intersects_xy(region, *inner.T)]
-        yield np.concatenate([edge[kept], inside, *_toe_holds(terrain, measured(model), region, step)])
+        found = [edge[kept], *_toe_holds(terrain, measured(model), region, step)]
+        if index == 0:
+            inner = lattice(region.bounds, INNER_STEP)
+            found.append(inner[shapely.intersects_xy(region, *inner.T)])
+        yield np.concatenate(found)
+
+
+def _first_in_cell(points: Floats, size: float) -> Flags:
+    first = np.zeros(len(points), dtype=bool)
+    first[np.unique(np.floor(points / size) @ (1, 1e4), return_index=True)[1]] = True
+    return first
 
 
 def _toe_holds(terrain: Terrain, base: Footprint, region: BaseGeometry, step: float) -> Iterator[Floats]:
     """The spots at which the base is only just within an area."""
-    edge = region.boundary
+    edge = shapely.multilinestrings(shapely.get_exterior_ring(shapely.get_parts(region)))
     for area in whole_areas(terrain):
         if area.category != "exposed" and shapely.dwithin(region, area.region, base.shape.reach):
             toe_in = _toe_in(area.region, base)
-            yield shapely.get_coordinates(toe_in.boundary.intersection(edge))
+            crossings = shapely.get_coordinates(toe_in.boundary.intersection(edge))
+            yield crossings[_first_in_cell(crossings, step / 2)]
             if area.region.convex_hull.area > _CONVEX * area.region.area:
                 around = _along(toe_in, step)[0]
                 yield around[shapely.intersects_xy(region, *around.T)]
@@ -72,14 +86,20 @@ def _along(region: BaseGeometry, step: float) -> tuple[Floats, Floats]:
     """Points on the region's edge with its outward normals there, which are shorter at corners."""
     points, normals = [np.zeros((0, 2))], [np.zeros((0, 2))]
     for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(region))):
-        corners = shapely.points(shapely.get_coordinates(shapely.simplify(ring, SAG))[:-1])
-        stops = np.append(np.sort(shapely.line_locate_point(ring, corners)), 0.0)
-        stops[-1] = stops[0] + ring.length
-        parts = np.ceil(np.diff(stops) / step).astype(int)
-        marks = np.interp(np.arange(parts.sum()), np.append(0, np.cumsum(parts)), stops) % ring.length
-        spots = shapely.get_coordinates(shapely.line_interpolate_point(ring, marks))
-        ahead = np.roll(spots, -1, axis=0) - spots
-        ahead /= np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
+        corners = shapely.get_coordinates(shapely.simplify(ring, SAG))[:-1]
+        into, out = corners - np.roll(corners, 1, axis=0), np.roll(corners, -1, axis=0) - corners
+        # Only corners that jut out matter, and none of a hole's: a model can go round it and on.
+        jutting = corners[into[:, 0] * out[:, 1] > into[:, 1] * out[:, 0]] if ring.is_ccw else corners[:1]
+        stops = (
+            np.sort(shapely.line_locate_point(ring, shapely.points(jutting))) if len(jutting) else np.zeros(1)
+        )
+        stops = np.append(stops, stops[0] + ring.length)
+        parts = np.ceil(np.diff(stops) / (step if ring.is_ccw else IDLE_STEP)).astype(int)
+        marks = np.interp(np.arange(parts.sum()), np.append(0, np.cumsum(parts)), stops)
+        behind, spots, ahead = (
+            shapely.get_coordinates(shapely.line_interpolate_point(ring, (marks + by) % ring.length))
+            for by in (-0.3, 0.0, 0.3)
+        )
         points.append(spots)
-        normals.append((ahead + np.roll(ahead, 1, axis=0))[:, ::-1] * (0.5, -0.5))
+        normals.append((ahead - behind)[:, ::-1] * (1, -1) / 0.6)
     return np.concatenate(points), np.concatenate(normals)

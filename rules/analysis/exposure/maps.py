@@ -1,13 +1,15 @@
 """The exposure map: for one model set down anywhere, which enemy units would see or shoot it."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from geometry.clearance import apart
-from geometry.shadows import Flags, Grid, Nodes, grown, trace
+from geometry.shadows import Flags, Grid, Nodes, grown
 from geometry.shapes import Floats
 from rules.analysis.exposure.threat import Threat, as_target, enemies
 from rules.analysis.exposure.vantages import Vantage, vantages
@@ -19,6 +21,7 @@ from rules.table.units import Model, Unit
 from rules.table.watching import Probes, Watchers, grid_probes, table_grid
 
 STEP = 0.1
+MOST_THREADS = 6
 _RANGE_STEP = 0.5
 
 
@@ -58,35 +61,43 @@ def exposure_map(
     terrain, target = position.terrain, as_target(unit, threat)
     grid = grid or table_grid(terrain, STEP)
     probes, scenery = grid_probes(terrain, target, model, grid), terrain_scenery(terrain)
-    seams, count = probes.kinds.reshape(grid.shape), len(enemies(position, unit, threat))
+    count = len(enemies(position, unit, threat))
     layers: dict[str, Flags] = {}
     indirect, wounds = np.zeros(grid.shape, dtype=bool), np.zeros(grid.shape)
-    for done, vantage in enumerate(vantages(position, unit, threat)):
-        progress(done / count)
-        layer = trace(grid, Watchers(scenery, vantage.party, vantage.range, probes).see, seams)
-        layers[vantage.unit.id] = layer
-        if (vantage.indirect >= 0).any():
-            indirect |= trace(
-                grid, Watchers(scenery, vantage.party, vantage.indirect, probes, blind=True).see
-            )
-        if damage and layer.any():
-            wounds[layer] += _wounds(grid, scenery, vantage, probes, layer)
+    # The kernel lets go of the interpreter, so units are shaded side by side while the next reach is found.
+    pool = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
+    try:
+        shading = []
+        for vantage in vantages(position, unit, threat):
+            progress(len(shading) / count / 2)
+            shading.append((vantage, pool.submit(_shades, scenery, vantage, probes, damage)))
+        for vantage, future in shading:
+            layer, lobbed, in_the_open = future.result()
+            layers[vantage.unit.id] = layer
+            indirect |= lobbed
+            if damage and layer.any():
+                wounds[layer] += _wounds(grid, vantage, probes, layer, ~in_the_open[layer])
+            progress((1 + len(layers) / count) / 2)
+    finally:
+        pool.shutdown(cancel_futures=True)
     stacked = np.array(list(layers.values()), dtype=bool).reshape(-1, *grid.shape)
     lost = np.minimum(wounds, wounds_left(target)) if damage else None
     return ExposureMap(grid, tuple(layers), stacked, indirect, lost)
 
 
-def _wounds(grid: Grid, scenery: Scenery, vantage: Vantage, probes: Probes, layer: Flags) -> Floats:
+def _shades(scenery: Scenery, vantage: Vantage, probes: Probes, cover: bool) -> tuple[Flags, Flags, Flags]:
+    """Where the unit threatens, where its indirect fire reaches and, if asked, where it faces no cover."""
+    direct = Watchers(scenery, vantage.party, vantage.range, probes).shade()
+    indirect = in_the_open = np.zeros_like(direct)
+    if (vantage.indirect >= 0).any():
+        indirect = Watchers(scenery, vantage.party, vantage.indirect, probes, blind=True).shade()
+    if cover:
+        in_the_open = Watchers(scenery, vantage.party, vantage.range, probes, in_the_open=True).shade(direct)
+    return direct, indirect, in_the_open
+
+
+def _wounds(grid: Grid, vantage: Vantage, probes: Probes, layer: Flags, in_cover: Flags) -> Floats:
     """For each node that the unit shoots, as if all its models fired from the nearest of its spots."""
-    open_shots = Watchers(scenery, vantage.party, vantage.range, probes, in_the_open=True)
-    shot = layer.ravel()
-
-    def has_no_cover(nodes: Nodes) -> Flags:
-        found = shot[nodes]
-        found[found] = open_shots.see(nodes[found])
-        return found
-
-    in_cover = ~trace(grid, has_no_cover, probes.kinds.reshape(grid.shape))[layer]
     rushed = np.array([how == "advanced" for how in vantage.hows])
     still = np.array([how in ("standing", "deployed") for how in vantage.hows])
     best = np.zeros(len(in_cover))
