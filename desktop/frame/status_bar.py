@@ -53,7 +53,7 @@ def install(window: "Window") -> None:
     cancel.clicked.connect(cancel_work)
     window.worker.changed.connect(show_work)
     window.canvas.pointed.connect(show_pointer)
-    for signal in (window.canvas.tool_changed, window.session.changed):
+    for signal in (window.canvas.tool_changed, window.session.changed, window.session.mode_changed):
         signal.connect(show_hint)
     show_work()
     show_hint()

@@ -55,8 +55,8 @@ class Opponent(QWidget):
 
     def _refresh(self) -> None:
         self._form.setRowVisible(self._go_on, self.to_decide)
-        for field in (self.level, self._note):
-            self._form.setRowVisible(field, self.side.currentData() is not None)
+        self._form.setRowVisible(self.level, self.side.currentData() is not None)
+        self._form.setRowVisible(self._note, self.side.currentData() is not None)
 
     def think(self) -> None:
         if self.to_decide:

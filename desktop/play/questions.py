@@ -18,7 +18,7 @@ class Question(QWidget):
         super().__init__()
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, 0, 0)
-        self.column.setSpacing(4)
+        self.column.setSpacing(3)
 
     def confirm(self) -> None:
         """What Enter does."""
@@ -67,7 +67,7 @@ class Options(Question):
         made = button(option.label, tooltip, partial(self._desk.choose, option.choice), primary=best)
         made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         greyed = f"color: {theme.FAINT}; background: {theme.PANEL};" if option.violations else ""
-        made.setStyleSheet(f"QPushButton {{ text-align: left; {greyed} }}")
+        made.setStyleSheet(f"QPushButton {{ text-align: left; padding: {5 if best else 3}px 8px; {greyed} }}")
         return made
 
     def _mute(self) -> None:

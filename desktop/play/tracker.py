@@ -3,13 +3,14 @@
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from desktop.canvas.overlay import Overlay
 from desktop.canvas.sketch import Sketch
 from desktop.frame import theme
 from desktop.frame.actions import Entry
-from desktop.frame.widgets import RulingLabel, clear, label, linked, scrolling
+from desktop.frame.widgets import RulingLabel, clear, column, label, linked, scrolling
 from desktop.play.desk import IN_PLAY, desk_of
 from desktop.play.opponent import add_opponent
 from desktop.play.questions import DiceEntry, Options, Question
@@ -48,23 +49,22 @@ def _standing(board: Board, phase: str) -> str:
     )
 
 
-class Tracker(QWidget):
+class Tracker(QSplitter):
     def __init__(self, window: "Window") -> None:
-        super().__init__()
+        super().__init__(Qt.Orientation.Vertical, handleWidth=1)
         self._window, self._session, self._desk = window, window.session, desk_of(window)
         self._standing, self._prompt, self._recent = (RulingLabel(self._session) for _ in range(3))
         self.question: Question | None = None
         self._editor: QWidget | None = None
         self._slot = QVBoxLayout()
-        self.column = QVBoxLayout(self)
-        self.column.setContentsMargins(0, 0, 0, 0)
-        for widget in (self._standing, self._prompt):
-            self.column.addWidget(widget)
-        self.column.addLayout(self._slot)
-        self.column.addWidget(add_opponent(window))
-        self.column.addWidget(label("Just now", "heading"))
-        self.column.addWidget(self._recent)
+        self._slot.setContentsMargins(0, 0, 0, 0)
+        (slot := QWidget()).setLayout(self._slot)
+        self.addWidget(scrolling(column(self._standing, self._prompt, slot, add_opponent(window))))
+        self.addWidget(scrolling(column(label("Just now", "heading"), self._recent)))
+        self.setSizes([650, 350])
+        self.setChildrenCollapsible(False)
         self._desk.changed.connect(self.refresh)
+        self._desk.played.connect(self._select_acting_unit)
         self._session.selection_changed.connect(self._follow_selection)
 
     def refresh(self) -> None:
@@ -104,6 +104,12 @@ class Tracker(QWidget):
             text += (f"\nNeeds {asked.need}+" if asked.need else "") + (f"\n{asked.why}" if asked.why else "")
         return f"<b>{linked(self._session.board.names[asked.side], theme.SIDE[asked.side])}</b><br>{linked(text)}"
 
+    def _select_acting_unit(self) -> None:
+        """The unit that has just acted is let go, so that Enter does not pick it again."""
+        acting = getattr(self._desk.asked, "unit", "")
+        if acting != self._session.unit_id:
+            self._session.select_unit(acting)
+
     def _follow_selection(self) -> None:
         asked = self._desk.asked
         if isinstance(asked, Decision) and self._editor is None and can_act(asked):
@@ -134,12 +140,12 @@ class Choosable(Overlay):
         units = can_act(asked) | {getattr(asked, "unit", "")}
         for piece in self.session.settled_board.pieces():
             if piece.unit in units:
-                sketch.draw(piece.base, line=theme.colour(theme.GOOD, 0.75), width=5)
+                sketch.draw(piece.base, line=theme.colour(theme.TEXT, 0.6), width=5)
 
 
 def install(window: "Window") -> None:
     window.parts[Tracker] = tracker = Tracker(window)
-    window.panels.add("Play", scrolling(tracker), "The turn tracker", 0, IN_PLAY)
+    window.panels.add("Play", tracker, "The turn tracker", 0, IN_PLAY)
     window.add_overlay(choosable := Choosable(window))
     desk_of(window).changed.connect(choosable.update)
     window.table.add(

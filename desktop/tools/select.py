@@ -22,6 +22,13 @@ if TYPE_CHECKING:
     from desktop.window import Window
 
 TIGHT, SPREAD = 0.02, 1.99
+HINT = (
+    "Drag a unit; Alt-click or double-click for one model. Q and E turn it, W A S D nudge it, "
+    "and a right-drag draws it out into a formation."
+)
+REFEREED_HINT = (
+    "Click a unit to see its choices; Enter takes the highlighted one. A drag now overrides the rules."
+)
 
 
 @dataclass
@@ -37,16 +44,17 @@ class _Gesture:
 
 
 class SelectTool(Tool):
-    hint = (
-        "Drag a unit; Alt-click or double-click for one model. Q and E turn it, W A S D nudge it, "
-        "and a right-drag draws it out into a formation."
-    )
-
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._gesture: _Gesture | None = None
         self.formation: Formation = "block"
         self.spread = False
+        for signal in (self.session.changed, self.session.mode_changed):
+            signal.connect(self._choose_hint)
+        self._choose_hint()
+
+    def _choose_hint(self) -> None:
+        self.hint = REFEREED_HINT if self.session.overriding else HINT
 
     def press(self, pointer: Pointer) -> None:
         if self.cancel():
