@@ -122,7 +122,7 @@ class Clearance:
         self.round = np.array([bool(each.radius and base.radius) for each in obstacles], dtype=bool)
 
     def only(self, wanted: Flags) -> "Clearance":
-        return Clearance([self.obstacles[index] for index in np.flatnonzero(wanted)], self.base)
+        return Clearance([self.obstacles[index] for index in np.flatnonzero(wanted).tolist()], self.base)
 
     @cached_property
     def _sides(self) -> Floats:
@@ -146,7 +146,7 @@ class Clearance:
 
         Negative is an overlap. Gaps over `up_to` are rough.
         """
-        found = apart(points, self.centres) - self.reach
+        found: Floats = apart(points, self.centres) - self.reach
         for column in np.flatnonzero(~self.round):
             rows = np.flatnonzero(found[:, column] <= up_to)
             if len(rows):
@@ -239,7 +239,7 @@ def _along_edges(region: BaseGeometry, base: Footprint) -> list[BaseGeometry]:
     strips: list[BaseGeometry] = []
     for ring in shapely.get_rings(shapely.get_parts(region)):
         placed = shapely.get_coordinates(ring)[:, None] + about
-        strips.extend(shapely.convex_hull(shapely.linestrings(np.hstack([placed[:-1], placed[1:]]))))
+        strips += (shapely.LineString(ends).convex_hull for ends in np.hstack([placed[:-1], placed[1:]]))
     return strips
 
 
@@ -269,7 +269,7 @@ def centres_over(outlines: Sequence[Outline], base: Footprint) -> BaseGeometry:
         return centres_near(shapely.union_all([shapely.Polygon(each) for each in outlines]), base)
     about = _turned_about(base)
     rings = (part.ring[:, None] + about for outline in outlines for part in convex_parts(outline))
-    return shapely.union_all([shapely.linestrings(ring.reshape(-1, 2)).convex_hull for ring in rings])
+    return shapely.union_all([shapely.LineString(ring.reshape(-1, 2)).convex_hull for ring in rings])
 
 
 def centres_on(width: float, depth: float, base: Footprint) -> tuple[float, float, float, float]:

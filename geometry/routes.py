@@ -223,7 +223,7 @@ class Spread:
         return slices
 
 
-def _as_points(numbers: NDArray[np.complex128]) -> Floats:
+def _as_points(numbers: NDArray[np.inexact]) -> Floats:
     return np.stack([numbers.real, numbers.imag], axis=-1)
 
 

@@ -45,7 +45,7 @@ class Sweep:
             return np.array([self._base.core if still else shapely.linestrings([self.start, self.end])])
         ring = self._base.ring
         both = np.vstack([ring, ring + np.subtract(self.end, self.start)])
-        return np.array([shapely.linestrings(both).convex_hull])
+        return np.array([shapely.LineString(both).convex_hull])
 
     def beyond(self, width: float, depth: float) -> float:
         """How far it reaches outside the rectangle from the origin to (width, depth)."""

@@ -4,7 +4,7 @@ A target must be within the roll in a straight line, and the charger needs a way
 no longer than the roll (11.04). Coherency and room to turn are left out, so errors are on the safe side.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 
@@ -102,7 +102,8 @@ def _covered(position: Position, unit: Unit, moves: Sequence[Move]) -> BaseGeome
 
 
 def _grown(region: BaseGeometry, by: float) -> BaseGeometry:
-    return region.simplify(0.01).buffer(by, quad_segs=12)
+    """With enough to spare that chords in place of arcs never leave a threatened spot out."""
+    return region.simplify(0.01).buffer(by * 1.003 + 0.02, quad_segs=12)
 
 
 def _table_for(position: Position, unit: Unit, screens: bool) -> tuple[Terrain, tuple[Unit, ...], int]:
@@ -191,12 +192,12 @@ def chance_against(bands: Sequence[Band], unit: Unit) -> float:
 
 def charge_chances(position: Position, unit: Unit, assumed: Assumptions | None = None) -> dict[str, float]:
     """For each enemy unit that could charge this one in its next turn, the chance that it succeeds."""
-    found = {
-        enemy.id: chance_against(bands, unit)
-        for enemy, bands in _threats(position, unit.side, assumed or Assumptions())
-        if enemy.has_keyword("Fly") or not unit.has_keyword("Aircraft")
-    }
-    return {enemy: chance for enemy, chance in found.items() if chance}
+    return _chances(_threats(position, unit.side, assumed or Assumptions()), unit)
+
+
+def _chances(threats: Iterable[tuple[Unit, Sequence[Band]]], unit: Unit) -> dict[str, float]:
+    able = (each for each in threats if each[0].has_keyword("Fly") or not unit.has_keyword("Aircraft"))
+    return {enemy.id: chance for enemy, bands in able if (chance := chance_against(bands, unit))}
 
 
 def charge_chance_at(
@@ -219,6 +220,25 @@ def contours(threats: Sequence[Sequence[Band]]) -> tuple[Band, ...]:
         widest = ([band.region for band in bands if band.chance >= level][-1:] for bands in threats)
         found.append(Band(level, shapely.union_all([region for each in widest for region in each])))
     return tuple(found)
+
+
+class ChargeMap(Struct, frozen=True):
+    contours: tuple[Band, ...]
+    chances: dict[str, dict[str, float]]
+    """For each of the side's units on the table, who could charge it, and how likely."""
+    margins: dict[str, float]
+    """How far each stands outside the longest charge, if the enemy has any."""
+
+
+def charge_map(position: Position, side: Side, assumed: Assumptions, only: str = "") -> ChargeMap:
+    """The threat to a side from the whole enemy army, or from its unit called `only`."""
+    enemies = [unit for unit in position.units if unit.side == opponent(side)]
+    enemies = [enemy for enemy in enemies if enemy.id == only] or enemies
+    threats = [(enemy, threat_of(position, enemy, assumed)) for enemy in enemies]
+    lines, ours = contours([bands for _, bands in threats]), position.on_table(side)
+    outer = lines[0].region
+    margins = {u.id: min(gap_to(measured(m), outer) for m in u.living) for u in ours if not outer.is_empty}
+    return ChargeMap(lines, {unit.id: _chances(threats, unit) for unit in ours}, margins)
 
 
 def objectives_in_reach(position: Position, unit: Unit, *, advance: bool = False) -> tuple[str, ...]:

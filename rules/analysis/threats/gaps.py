@@ -41,7 +41,7 @@ class Gaps(Struct, frozen=True):
     """Whether anything at all stands in its way."""
 
 
-def gaps_for(position: Position, unit: Unit, model: Model, *, models: bool = False) -> Gaps:
+def gaps_for(position: Position, unit: Unit, model: Model, models: bool = False) -> Gaps:
     """The gaps that the model meets in a normal move. With `models`, those that block it count too."""
     move, terrain = Move("normal"), position.terrain
     gait, radius = gait_of(unit, model, move), waist(model.footprint.shape).radius

@@ -37,12 +37,12 @@ class Landings(Struct, frozen=True):
     """A spot in each small patch, which is easy to overlook."""
 
 
-def lone_base(side: Side, base: str) -> Unit:
+def lone_base(side: Side, base: str, keyword: str = "Infantry") -> Unit:
     """A stand-in for any one model on this base."""
-    return Unit("any base", side, (Model("any base", (0.0, 0.0), base=base, keywords=("Infantry",)),))
+    return Unit("any base", side, (Model("any base", (0.0, 0.0), base=base, keywords=(keyword,)),))
 
 
-def landings(position: Position, unit: Unit, round: int, *, deep_strike: bool | None = None) -> Landings:
+def landings(position: Position, unit: Unit, round: int, deep_strike: bool | None = None) -> Landings:
     """Where the unit could arrive in that round. `deep_strike` grants or denies the ability.
 
     A patch counts only if a legal set-up for the whole unit is found there.
@@ -70,7 +70,7 @@ def landings(position: Position, unit: Unit, round: int, *, deep_strike: bool | 
     return Landings(centres, ground, behind, holes)
 
 
-def _holds_all(position: Position, unit: Unit, patch: BaseGeometry) -> bool:
+def _holds_all(position: Position, unit: Unit, patch: shapely.Polygon) -> bool:
     formation = Formation(position, unit, _INGRESS)
     roomiest = shapely.get_coordinates(shapely.maximum_inscribed_circle(patch, 0.2))[0]
     return any(

@@ -197,7 +197,7 @@ class _PileIn(_AtUnits):
         start = self.start(model)
         nearer = (ends.apart < start.apart - EPSILON)[:, self._closest(model)].any(axis=1)
         yield np.asarray(nearer), "Must end nearer to its closest target"
-        for column in np.flatnonzero(start.reached[0]):
+        for column in np.flatnonzero(start.reached[0]).tolist():
             yield ends.reached[:, column], f"Must stay engaged with {self.targets[column].title}"
 
     def shortfall(self, model: Model, better: Marks) -> str:
@@ -268,7 +268,7 @@ def aim_of(position: Position, unit: Unit, move: Move) -> Aim | None:
     """None for a move that is not made toward anything, or that has nothing to be made toward."""
     if move.kind == "objective_consolidation":
         objective = objective_of(position, unit, move)
-        return objective and _ToObjective(unit, move, objective)
+        return _ToObjective(unit, move, objective) if objective else None
     if move.kind == "emergency_disembark":
         if (transport := transport_of(position, unit)) is None:
             return None

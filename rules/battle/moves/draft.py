@@ -10,8 +10,8 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry.clearance import apart, lattice
 from geometry.distance import gap_to
-from geometry.shapes import Floats
-from rules.battle.moves.formation import Formation, Rows, Sheet
+from geometry.shapes import Floats, Point
+from rules.battle.moves.formation import DECIMALS, Formation, Rows, Sheet
 from rules.battle.moves.proposals import outward_from
 from rules.battle.moves.reach import reach
 from rules.battle.moves.spec import Move, Path, Paths, arrived, path_length
@@ -19,6 +19,7 @@ from rules.battle.moves.ways import Ways, levels, waist
 from rules.board.pieces import Pose
 from rules.table.placement import surface_at
 from rules.table.position import Position
+from rules.table.ranges import measured
 from rules.table.units import Model, Unit
 
 _OFF_LEVEL = 2.5
@@ -57,6 +58,17 @@ class Draft:
         self.paths = self.paths | {
             name: (*self.waypoints.get(name, ()), goal) for name, goal in goals.items()
         }
+
+    def line_up(self, at: Point) -> None:
+        """Sets the models up in a block round a point, legal or not."""
+        models = [m for m in self.unit.living if self.move.kind != "return" or m.id in self.move.models]
+        step = 2 * max(measured(model).shape.reach for model in models) + 0.05
+        out = step * (1 + math.sqrt(len(models)))
+        spots = lattice((-out, -out, out, out), step)
+        spots = (spots[np.argsort(np.hypot(*spots.T), kind="stable")] + at).round(DECIMALS).tolist()
+        self.restart(
+            {model.id: (Pose((x, y), model.facing),) for model, (x, y) in zip(models, spots, strict=False)}
+        )
 
     def pull(self, goals: Mapping[str, Pose]) -> None:
         """Takes each model toward its goal. A whole unit keeps its coherency if it can."""

@@ -200,7 +200,8 @@ class Formation:
     def options(self, model: Model, score: Score, *, in_coherency: bool = True) -> Iterator[Path]:
         """Paths to a few of the model's best spots, the best first."""
         start = self.start(model)
-        sheets, parts = [], []
+        sheets: list[Sheet] = []
+        parts = []
         for sheet in self._sheets_for(model):
             if len(rows := self._open_rows(model, sheet, in_coherency)):
                 turning = abs(turn_between(start.facing, self._facing(start, sheet)))
@@ -285,7 +286,7 @@ class Formation:
     def _beating(self, aim: Aim, rank: float) -> Score:
         def score(model: Model, sheet: Sheet, rows: Rows) -> Floats:
             better = aim.rank(model, sheet.marks.rows(rows)) <= rank - BETTER
-            return np.where(better, self.aimed(model, sheet, rows), np.inf) if better.any() else rows + np.inf
+            return np.where(better, self.aimed(model, sheet, rows) if better.any() else 0.0, np.inf)
 
         return score
 

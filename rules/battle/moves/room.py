@@ -87,7 +87,7 @@ class Room:
         for obstacles, inches in () if found.is_empty else self._bars(found.bounds):
             shapely.prepare(found)
             near = shapely.dwithin(found, shapely.points(obstacles.centres), obstacles.reach + inches)
-            found = found.difference(obstacles.only(near).region(inches))
+            found = found.difference(obstacles.only(np.asarray(near)).region(inches))
         return areas(found)
 
     def _bars(self, box: Sequence[float]) -> list[tuple[Clearance, float]]:

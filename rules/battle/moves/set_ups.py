@@ -13,7 +13,7 @@ from rules.board.pieces import Violation
 from rules.board.stored import opponent
 from rules.board.terrain import polygon, table_region
 from rules.table.coherency import LINK
-from rules.table.placement import LEVEL
+from rules.table.placement import LEVEL, share_space
 from rules.table.position import Position
 from rules.table.ranges import distance, horizontals, in_reach, may_be_within, measured, vertical
 from rules.table.units import Model, Unit
@@ -137,6 +137,9 @@ def _disembarking(position: Position, unit: Unit, after: Unit, move: Move) -> It
         return
     hull = hull_of(transport)
     for model in after.living:
+        # Passengers get out before a wreck is removed, so `placement` no longer sees it but they do.
+        if hull.destroyed and share_space(model, hull):
+            yield Violation("03.01", f"On top of {transport.title}", (model.id,))
         inches = maximum(unit, model, move)
         over = math.hypot(furthest(measured(model), measured(hull)), vertical(model, hull)) - inches
         if over <= EPSILON:

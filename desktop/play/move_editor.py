@@ -1,0 +1,89 @@
+"""The tracker's controls for a pending move: what the draft breaks, and confirming or overriding it."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from desktop.frame import theme
+from desktop.frame.widgets import RulingLabel, button, linked, row
+from desktop.play.desk import desk_of
+from desktop.play.move_tool import MoveTool
+from rules.battle.moves import cautions, furthest
+from rules.battle.moving import along
+from rules.battle.steps import Decision
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+
+class MoveEditor(QWidget):
+    replaces_options = True
+
+    def __init__(self, tool: MoveTool, decision: Decision) -> None:
+        super().__init__()
+        self._tool, self._draft, self._decision = tool, tool.take_up(decision), decision
+        self._suggestible = decision.default.key == "move"
+        self._verdict = RulingLabel(tool.session)
+        self._confirm = button("Confirm", "Make the move as it is shown (Enter)", self._make, primary=True)
+        self._propose = button(
+            "Propose a move", "Show a legal move to adjust (Enter)", self.confirm, primary=True
+        )
+        self._override = button(
+            "Override", "Make the move although it breaks a rule", partial(self._make, True)
+        )
+        self._again = button("Propose again", "Go back to the proposed move", tool.suggest)
+        self._restart = button("Start again", "Put every model back (Esc)", tool.restart)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        for widget in (self._propose, row(self._confirm, self._override), row(self._again, self._restart)):
+            layout.addWidget(widget)
+        for option in decision.options:
+            if option.choice.key != "move":
+                tooltip = "\n".join([option.label, *map(str, option.violations)])
+                layout.addWidget(button(option.label, tooltip, partial(tool.desk.choose, option.choice)))
+        layout.addWidget(self._verdict)
+        tool.signals.changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        tool, draft = self._tool, self._draft
+        begun = bool(draft.paths)
+        self._propose.setVisible(self._suggestible and not begun)
+        self._confirm.setVisible(begun)
+        self._confirm.setEnabled(not tool.faults)
+        self._override.setVisible(begun and bool(tool.faults))
+        self._again.setVisible(self._suggestible and begun)
+        self._restart.setVisible(begun)
+        lines = [linked(tool.notice, theme.WARNING)] * bool(tool.notice)
+        for fault in tool.faults:
+            by = f', by {fault.over:.2f}"' if fault.over >= 0.005 else ""
+            lines.append(linked(f"{fault.text}{by} ({fault.rule})", theme.DANGER))
+        if begun and not tool.faults:
+            longest = furthest(draft.unit, draft.move, draft.paths)
+            lines.append(
+                linked("Legal" if draft.move.sets_up else f'Legal: {longest:.1f}" at most', theme.GOOD)
+            )
+            lines += [
+                linked(str(each), theme.WARNING) for each in cautions(draft.unit, draft.move, draft.paths)
+            ]
+        self._verdict.setText("<br>".join([*lines, linked(tool.hint, theme.MUTED)]))
+
+    def _make(self, override: bool = False) -> None:
+        self._tool.desk.choose(along(self._draft.paths), override=override)
+
+    def confirm(self) -> None:
+        """Enter: proposes a move if there is none on show, and then makes it."""
+        if self._draft.paths:
+            self._make()
+        elif self._suggestible and self._decision.default.paths:
+            self._tool.suggest()
+        else:
+            self._tool.desk.choose(self._decision.default)
+
+
+def install(window: "Window") -> None:
+    window.parts[MoveTool] = tool = MoveTool(window)
+    window.add_overlay(tool.shading)
+    desk_of(window).editors.append(lambda decision: MoveEditor(tool, decision) if decision.move else None)

@@ -1,0 +1,379 @@
+"""The tool that moves a unit by the rules while the engine is waiting for its move."""
+
+import dataclasses
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainterPath
+from shapely.geometry.base import BaseGeometry
+
+from desktop.canvas.overlay import Overlay
+from desktop.canvas.sketch import Sketch, inches, region_path
+from desktop.canvas.terrain import Legend
+from desktop.frame import theme
+from desktop.frame.theme import colour
+from desktop.play.desk import IN_PLAY, desk_of
+from desktop.tools.select import SelectTool
+from desktop.tools.tool import DRAG_PIXELS, Pointer
+from geometry.shapes import Point, turned
+from rules.battle.moves import Path, allowance, check_move, make_move, propose
+from rules.battle.moves.check import plain_faults
+from rules.battle.moves.draft import Draft, open_ground
+from rules.battle.moving import suggested
+from rules.battle.steps import Choice, Decision
+from rules.board.pieces import Piece, Pose, Violation
+from rules.table.units import Model
+
+if TYPE_CHECKING:
+    from desktop.window import Window
+
+_MOVING = (
+    "Drag the unit; Alt-drag for one model. Right-click in a drag, or Shift-drag, for a waypoint. "
+    "Q and E turn, Page Up and Down change floor, Ctrl ignores the limits, Enter confirms."
+)
+_SETTING_UP = "Click where the unit should stand, then drag it or Alt-drag one model. Enter confirms."
+_CHOOSING = "Drag a unit to make a normal move, or choose it in the Play tab for any other."
+
+
+_Saved = tuple[dict[str, Path], dict[str, Path]]
+"""A draft's paths and waypoints."""
+
+
+@dataclass
+class _Pull:
+    start: Pointer
+    end: Point
+    poses: dict[str, Pose]
+    """Where the models in hand were when it began."""
+    before: _Saved
+    started: bool = False
+    degrees: float = 0.0
+    unchecked: bool = False
+    levels: dict[str, float] = field(default_factory=dict)
+
+
+class _Signals(QObject):
+    changed = Signal()
+
+
+class Shading(Overlay):
+    """The ground that the models in hand can end on."""
+
+    layer, where, exported = "ground", IN_PLAY, False
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.regions: dict[float, BaseGeometry] = {}
+        self._paths: dict[float, QPainterPath] = {}
+        self._asked: object = None
+
+    def follow(self, draft: Draft | None, models: frozenset[str]) -> None:
+        asked = draft and (draft, draft.waypoints, models)
+        if asked == self._asked:
+            return
+        self._asked = asked
+        self._show({})
+        if draft is None:
+            self.window.worker.cancel("move reach")
+        else:
+            given = draft.position, draft.unit, draft.move, draft.waypoints, models
+            self.window.worker.run("move reach", open_ground, *given, done=self._show)
+
+    def _show(self, regions: dict[float, BaseGeometry]) -> None:
+        self.regions = regions
+        self._paths = {level: region_path(region) for level, region in sorted(regions.items())}
+        self.update()
+
+    def paint(self, sketch: Sketch) -> None:
+        for level, path in self._paths.items():
+            fill = None if level else colour(theme.GOOD, 0.13)
+            sketch.draw(path, fill, colour(theme.GOOD, 0.8), dashed=bool(level))
+
+    def legend(self) -> Legend:
+        return [(theme.GOOD, "In reach (dashed: upstairs)" if any(self._paths) else "In reach")] * bool(
+            self._paths
+        )
+
+
+class MoveTool(SelectTool):
+    """With no move pending it selects, and a drag of a unit that may still move begins its normal move."""
+
+    where = IN_PLAY
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.desk, self.shading, self.signals = desk_of(window), Shading(window), _Signals(window)
+        self.draft: Draft | None = None
+        self.faults: list[Violation] = []
+        self.notice = ""
+        self._pull: _Pull | None = None
+        self._pressed: Pointer | None = None
+        self._dropped: _Saved | None = None
+        self.desk.changed.connect(self._follow)
+        self.session.selection_changed.connect(self._shade)
+
+    def take_up(self, decision: Decision) -> Draft:
+        """The draft for this decision, which is kept for as long as the position is."""
+        position = self.session.position
+        if not (self.draft and self.draft.position is position):
+            self.draft = Draft(position, position.unit(decision.unit), decision.move)
+            self.faults, self.notice, self._pull, self._dropped = [], "", None, None
+        return self.draft
+
+    def _follow(self) -> None:
+        asked = self.desk.asked
+        deciding = asked if isinstance(asked, Decision) else None
+        if deciding and deciding.move:
+            self.hint = _SETTING_UP if self.take_up(deciding).move.sets_up else _MOVING
+            if self.session.unit_id != deciding.unit:
+                self.session.select_unit(deciding.unit)
+        else:
+            self.draft, self.hint = None, _CHOOSING
+        window = self.window
+        usual = self if self.draft or (deciding and deciding.kind == "select_move") else window.select_tool
+        if window.usual_tool in (self, window.select_tool):
+            window.usual_tool = usual
+            if window.tool in (self, window.select_tool):
+                self.canvas.use(usual)
+                self.canvas.tool_changed.emit()
+        self._shade()
+
+    def _in_hand(self) -> list[Model]:
+        """The selected models of the moving unit, or else all of them."""
+        movers = self.draft.movers if self.draft else []
+        return [model for model in movers if model.id in self.session.selection] or movers
+
+    def _shade(self) -> None:
+        draft = self.draft
+        models = (draft.unit.living if draft.move.sets_up else self._in_hand()) if draft else ()
+        self.shading.follow(draft, frozenset(model.id for model in models))
+
+    def _show(self, *, settled: bool = True) -> None:
+        """Previews the draft. What a model must do "if it can" is judged only once it is put down."""
+        if draft := self.draft:
+            given = draft.position, draft.unit, draft.move, draft.paths
+            self.faults = (check_move if settled else plain_faults)(*given) if draft.paths else []
+            self.session.preview(make_move(*given) if draft.paths else None)
+            self._shade()
+            self.signals.changed.emit()
+            self.canvas.redraw()
+
+    def suggest(self, goal: Point | None = None) -> None:
+        if draft := self.draft:
+            given = draft.position, draft.unit, draft.move
+            paths = suggested(*given) if goal is None else propose(*given, goal)
+            self.notice = "No legal way was found. You may still try by hand." if paths is None else ""
+            if paths == {}:
+                self.notice = "No model needs to move."
+            if paths is not None:
+                draft.restart(paths)
+            elif goal is not None:
+                draft.line_up(goal)
+            self._show()
+            self.session.select_unit(draft.unit.id)
+
+    def restart(self) -> None:
+        if self.draft:
+            self._pull, self.notice = None, ""
+            self.draft.restart()
+            self._show()
+
+    def press(self, pointer: Pointer) -> None:
+        draft = self.draft
+        if draft is None:
+            super().press(pointer)
+            self._pressed = pointer if pointer.left and self._may_move(pointer.piece) else None
+        elif self._pull:
+            if pointer.right:
+                draft.add_waypoints(set(self._pull.poses))
+                self._shade()
+        elif pointer.left and pointer.piece and pointer.piece.id in {model.id for model in draft.movers}:
+            self._grab(draft, pointer, pointer.piece, alone=pointer.alt)
+        elif pointer.left and draft.move.sets_up:
+            self.suggest(pointer.at)
+            if pointer.ctrl:
+                draft.line_up(pointer.at)
+                self._show()
+        elif pointer.piece:
+            self.session.select_unit(pointer.piece.unit)
+
+    def double_click(self, pointer: Pointer) -> None:
+        if self.draft is None:
+            super().double_click(pointer)
+            if pointer.left and self._may_move(pointer.piece):
+                self._pressed = dataclasses.replace(pointer, modifiers=Qt.KeyboardModifier.AltModifier)
+        elif pointer.left and pointer.piece and pointer.piece.id in {m.id for m in self.draft.movers}:
+            self._grab(self.draft, pointer, pointer.piece, alone=True)
+        else:
+            self.press(pointer)
+
+    def _may_move(self, piece: Piece | None) -> bool:
+        asked = self.desk.asked
+        options = (
+            asked.options if piece and isinstance(asked, Decision) and asked.kind == "select_move" else ()
+        )
+        return any(piece and option.unit == piece.unit and not option.violations for option in options)
+
+    def _grab(self, draft: Draft, pointer: Pointer, piece: Piece, alone: bool) -> None:
+        if alone:
+            self.session.select({piece.id}, piece.unit)
+        elif piece.id not in self.session.selection:
+            self.session.select_unit(piece.unit)
+        poses = {model.id: model.pose for model in self._in_hand()}
+        self._pull = _Pull(pointer, pointer.at, poses, (draft.paths, draft.waypoints))
+        if pointer.shift:
+            draft.add_waypoints(set(poses))
+
+    def move(self, pointer: Pointer) -> None:
+        if pressed := self._pressed:
+            if math.dist(pressed.at, pointer.at) <= DRAG_PIXELS * pointer.px:
+                return
+            self._begin_normal_move(pressed)
+        if pull := self._pull:
+            pull.end, pull.unchecked = pointer.at, pointer.ctrl
+            pull.started |= math.dist(pull.start.at, pointer.at) > DRAG_PIXELS * pointer.px
+            self._follow_pull(pull)
+        elif self.draft is None:
+            super().move(pointer)
+
+    def _begin_normal_move(self, pressed: Pointer) -> None:
+        assert pressed.piece is not None
+        self.cancel()
+        self.desk.choose(Choice("select", pressed.piece.unit))
+        asked = self.desk.asked
+        if isinstance(asked, Decision) and self.draft is None:
+            normal = [o.choice for o in asked.options if o.choice.key == "normal" and not o.violations]
+            if normal:
+                self.desk.choose(normal[0])
+        if self.draft and self.draft.unit.id == pressed.piece.unit:
+            self._grab(self.draft, pressed, pressed.piece, alone=pressed.alt)
+
+    def _follow_pull(self, pull: _Pull) -> None:
+        if pull.started and self.draft:
+            by = pull.end[0] - pull.start.at[0], pull.end[1] - pull.start.at[1]
+            goals = _shifted(pull.poses, by, pull.degrees)
+            goals |= {name: replace(goals[name], elevation=level) for name, level in pull.levels.items()}
+            (self.draft.force if pull.unchecked else self.draft.pull)(goals)
+            self.notice = ""
+            self._show(settled=False)
+
+    def release(self, pointer: Pointer) -> None:
+        self._pressed = None
+        if self.draft is None:
+            super().release(pointer)
+        elif pointer.left and (pull := self._pull):
+            self._pull = None
+            if pull.started:
+                self._show()
+            elif not (pull.start.alt or len(pull.poses) == 1):
+                self.session.select_unit(self.draft.unit.id)
+
+    def cancel(self) -> bool:
+        """The drag in hand first, and then the whole draft."""
+        draft, pull, self._pull, self._pressed, self._dropped = self.draft, self._pull, None, None, None
+        if draft is None or not (pull or draft.paths):
+            return super().cancel()
+        self._dropped = None if pull else (draft.paths, draft.waypoints)
+        draft.paths, draft.waypoints = pull.before if pull else ({}, {})
+        if draft.position is self.session.position:
+            self._show()
+        return True
+
+    def deactivate(self) -> None:
+        # Taking up another tool cancels this one, but a look with the ruler should not lose the move.
+        if self.draft and self._dropped:
+            self.draft.paths, self.draft.waypoints = self._dropped
+            self._show()
+
+    def activate(self) -> None:
+        self._show()
+
+    def key(self, event: QKeyEvent) -> bool:
+        if event.key() != Qt.Key.Key_Backspace or not (self.draft and self.draft.waypoints):
+            return False
+        self.draft.waypoints = {}
+        self._adjust({model.id: model.pose for model in self._in_hand()})
+        return True
+
+    def _adjust(self, goals: dict[str, Pose]) -> None:
+        if self.draft and goals:
+            self.draft.pull(goals)
+            self._show(settled=self._pull is None)
+
+    def nudge(self, dx: float, dy: float) -> None:
+        if self.draft is None:
+            super().nudge(dx, dy)
+        elif not self._pull:
+            self._adjust(_shifted({model.id: model.pose for model in self._in_hand()}, (dx, dy), 0.0))
+
+    def rotate(self, degrees: float) -> None:
+        if self.draft is None:
+            super().rotate(degrees)
+        elif pull := self._pull:
+            pull.degrees, pull.started = pull.degrees + degrees, True
+            self._follow_pull(pull)
+        else:
+            self._adjust(_shifted({model.id: model.pose for model in self._in_hand()}, (0.0, 0.0), degrees))
+
+    def climb(self, floors: int) -> None:
+        if self.draft is None:
+            super().climb(floors)
+            return
+        models = self._in_hand()
+        levels = {m.id: level for m in models if (level := self.draft.next_level(m, floors)) is not None}
+        if not levels:
+            self.window.tell(
+                "There is no floor here that it may stand on." if floors > 0 else "It is on the ground."
+            )
+        elif pull := self._pull:
+            pull.levels, pull.started = pull.levels | levels, True
+            self._follow_pull(pull)
+        else:
+            self._adjust({m.id: replace(m.pose, elevation=levels[m.id]) for m in models if m.id in levels})
+            if all(model.elevation != levels.get(model.id) for model in self._in_hand()):
+                self.window.tell("It cannot get to that level in this move.")
+
+    def paint(self, sketch: Sketch) -> None:
+        draft = self.draft
+        if draft is None:
+            super().paint(sketch)
+            return
+        at_fault = {name for fault in self.faults for name in fault.models}
+        for model in draft.movers:
+            start = draft.unit.model(model.id)
+            if (path := draft.paths.get(model.id)) and not draft.move.sets_up:
+                ink = theme.DANGER if model.id in at_fault else theme.TEXT
+                sketch.draw(start.footprint, colour(theme.SIDE[draft.unit.side], 0.2))
+                sketch.hairline([start.at, *(pose.at for pose in path)], colour(ink, 0.6))
+                for pose in draft.waypoints.get(model.id, ())[-1:]:
+                    sketch.dot(pose.at, ink)
+            if model.id in at_fault:
+                sketch.draw(model.footprint, line=theme.DANGER, width=2.5)
+        if self._pull and self._pull.started:
+            self._paint_distance(sketch, draft, self._pull)
+
+    def _paint_distance(self, sketch: Sketch, draft: Draft, pull: _Pull) -> None:
+        lines = [str(fault) for fault in self.faults[:2]]
+        if not draft.move.sets_up:
+            furthest = max(self._in_hand(), key=draft.travelled)
+            limit = allowance(draft.unit, furthest, draft.move)
+            lines.insert(0, f'{inches(draft.travelled(furthest))} of {limit:g}"')
+        if lines:
+            ink = theme.DANGER if self.faults else theme.TEXT
+            sketch.tag(pull.end, "\n".join(lines), ink, shift=(0, -26 - 8 * len(lines)), pixels=12)
+
+
+def _shifted(poses: dict[str, Pose], by: Point, degrees: float) -> dict[str, Pose]:
+    """Turned about their middle, and moved."""
+    if not poses:
+        return {}
+    xs, ys = zip(*(pose.at for pose in poses.values()), strict=True)
+    middle = sum(xs) / len(xs), sum(ys) / len(ys)
+    found = {}
+    for name, pose in poses.items():
+        x, y = turned(pose.at, degrees, middle)
+        found[name] = Pose((x + by[0], y + by[1]), (pose.facing + degrees) % 360, pose.elevation)
+    return found

@@ -1,0 +1,1 @@
+"""The Threats tab and its overlays: charges, reserves and gaps."""
