@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
+import numpy as np
 import shapely
 from msgspec import Struct
 from shapely.geometry.base import BaseGeometry
 
 from geometry.distance import gap, gap_to, gaps, within
-from geometry.shapes import EPSILON, Footprint, Point, Shape
+from geometry.shapes import EPSILON, Floats, Footprint, Point, Shape
 from geometry.sight.plain import clear_line
 from rules.board.terrain import Terrain, polygon, whole_areas
 from rules.fantasy.formation import rank_of
@@ -50,6 +51,7 @@ def all_round(unit: Unit, model: Model) -> bool:
     return unit.formation == "skirmish" or model.role == "machine"
 
 
+@lru_cache(maxsize=1024)
 def arc(model: Model, reach: float = FAR) -> shapely.Polygon:
     """Between the lines at 45 degrees from its two front corners."""
     front, side = model.depth / 2, model.frontage / 2
@@ -89,6 +91,13 @@ def _ranks_in_the_way(terrain: Terrain, unit: Unit) -> tuple[_Obstacle, ...]:
         hull = shapely.union_all([each.region for each in found]).convex_hull
         found.append(_Obstacle(unit.title, hull, "screen", min(each.level for each in found), 0, unit))
     return tuple(found)
+
+
+def _screened(eye: Point, corners: Floats, walls: list[BaseGeometry]) -> bool:
+    """A quick proof that no line is clear: one convex wall hides every corner."""
+    rays = np.asarray(shapely.linestrings([(eye, corner) for corner in corners]))
+    spanning = np.array(walls)[shapely.intersects(np.array(walls)[:, None], rays).all(axis=1)]
+    return bool((shapely.area(shapely.convex_hull(spanning)) - shapely.area(spanning) < EPSILON).any())
 
 
 class View:
@@ -133,17 +142,20 @@ class View:
                 return Sighting(other, distance, reason=OUT_OF_ARC)
             part = Footprint(Shape.outline(tuple(map(tuple, shapely.get_coordinates(inside)[1:]))), (0, 0))
         point = shapely.Point(eye)
-        corridor = shapely.MultiPoint([eye, *part.ring]).convex_hull
+        corners = shapely.get_coordinates(part.core)
+        corridor = shapely.convex_hull(shapely.linestrings([eye, *corners]))
         near = [self._obstacles[i] for i in sorted(self._index.query(corridor, "intersects"))]
         walls = list(self._walls(near, unit, model, target, other, point))
-        line: tuple[Point, Point] | None = (eye, eye)
-        if not within(gap_to(part, point), SEAM):
-            walled_in = any(region.intersects(point) for _, region in walls)
-            line = None if walled_in else clear_line(Footprint(_EYE, eye), part, [r for _, r in walls])
+        regions = [region for _, region in walls]
+        direct = shapely.shortest_line(point, part.core)
+        crossed = shapely.intersects(regions, direct)
+        (x, y), line = shapely.get_coordinates(direct)[1].tolist(), None
+        if within(direct.length, SEAM) or not crossed.any():
+            line = eye, (x, y)
+        elif not shapely.intersects(regions, point).any() and not _screened(eye, corners, regions):
+            line = clear_line(Footprint(_EYE, eye), part, regions)
         if line is None:
-            direct = shapely.LineString([eye, part.core.centroid.coords[0]])
-            crossed = [wall for wall in walls if wall[1].intersects(direct)] or walls
-            first, _ = min(crossed, key=lambda wall: wall[1].distance(point))
+            first, _ = walls[int(np.where(crossed, shapely.distance(regions, point), np.inf).argmin())]
             own = first.unit is not None and first.unit.id == unit.id
             return Sighting(other, distance, reason=OWN_RANKS if own else f"blocked by {first.name}")
         return Sighting(other, distance, (eye, line[1]), cover=self._cover(near, model, other))
