@@ -25,9 +25,12 @@ class _Kind(NamedTuple):
 
 
 _WEAPON_STATS = ("A", "skill", "S", "AP", "D", "range")
+_PROFILE = ("M", "T", "Sv", "InSv", "W", "Ld", "OC")
+_SCALED = ("D", "A", "S", "range", "M", "T", "W", "OC")
 _ATTACK_ROLLS = ("hit", "wound", "save")
 _OTHER_ROLLS = ("advance", "charge", "battle-shock")
 _NAMES = {
+    "": "Any roll or characteristic",
     "M": "Move",
     "T": "Toughness",
     "Sv": "Save",
@@ -43,9 +46,11 @@ _NAMES = {
 }
 KINDS: dict[EffectKind, _Kind] = {
     "roll": _Kind("Modify a roll", _ATTACK_ROLLS + _OTHER_ROLLS, "Add"),
-    "characteristic": _Kind(
-        "Modify a characteristic", (*_WEAPON_STATS, "M", "T", "Sv", "InSv", "W", "Ld", "OC"), "Better by"
-    ),
+    "characteristic": _Kind("Modify a characteristic", _WEAPON_STATS + _PROFILE, "Better by"),
+    "replace": _Kind("Set a characteristic", _WEAPON_STATS + _PROFILE, "Set to", (-9, 99, 1)),
+    "multiply": _Kind("Multiply a characteristic", _SCALED, "Times", (2, 9, 2)),
+    "divide": _Kind("Halve or divide a characteristic", _SCALED, "Divide by", (2, 9, 2)),
+    "ignore": _Kind("Ignore modifiers", ("", *_ATTACK_ROLLS, *_OTHER_ROLLS, *_WEAPON_STATS, *_PROFILE)),
     "reroll": _Kind("Re-roll", (*_ATTACK_ROLLS, "damage", "attacks", *_OTHER_ROLLS)),
     "critical": _Kind("Lower the critical threshold", ("hit", "wound"), "Critical on", (2, 6, 5)),
     "weapon_ability": _Kind(
@@ -70,6 +75,10 @@ KINDS: dict[EffectKind, _Kind] = {
         (
             "Stealth",
             "Feel No Pain 5+",
+            "Feel No Pain 4+ against mortal wounds",
+            "Feel No Pain 4+ against psychic attacks",
+            "Fight on Death",
+            "Fight on Death 4+",
             "Invulnerable Save 4+",
             "Fights First",
             "Lone Operative",
@@ -117,8 +126,12 @@ class EffectForm(Form):
         self.versus = text_box(
             "Keywords with commas between, such as: Monster, Vehicle", ", ".join(effect.versus), "any enemy"
         )
-        parts = ((part.name, index) for index, part in enumerate(unit.parts))
+        parts = [(part.name, index) for index, part in enumerate(unit.parts)]
         self.part = choice_box("Which models have it", [("The whole unit", None), *parts], effect.part)
+        sources = [("No one part", None), *parts]
+        self.source = choice_box("It ends with this part's last model (19.04)", sources, effect.source)
+        wounds = (("Every wound", False), ("Critical wounds only", True))
+        self.wounds = choice_box("Critical wounds are saved apart (05.03.02)", wounds, effect.on_critical)
         self.until = choice_box("When it ends. Timed effects end by themselves in Play", _SPANS, effect.until)
         self.name = text_box("Shown beside the dice that it changes", effect.name, "such as Oath of Moment")
         self.summary = label()
@@ -131,8 +144,10 @@ class EffectForm(Form):
             ("Dice", self.dice),
             ("Applies to", self.against),
             ("Attacks", self.scope),
+            ("Wounds", self.wounds),
             ("Enemy", self.versus),
             ("Models", self.part),
+            ("Conferred by", self.source),
             ("Lasts", self.until),
             ("Name", self.name),
         ):
@@ -143,7 +158,7 @@ class EffectForm(Form):
         self.body.addWidget(self.summary)
         self._follow_kind(effect)
         self.kind.currentIndexChanged.connect(lambda: self._follow_kind(None))
-        for box in (self.subject, self.dice, self.against, self.scope, self.until):
+        for box in (self.subject, self.dice, self.against, self.scope, self.wounds, self.until):
             box.currentTextChanged.connect(self._follow)
         self.value.valueChanged.connect(self._follow)
         self.versus.textChanged.connect(self._follow)
@@ -177,7 +192,13 @@ class EffectForm(Form):
         key, subject = self.kind.currentData(), self._subject()
         rolls = (*_ATTACK_ROLLS, "damage", "attacks")
         attacks = key == "weapon_ability" or (key not in _TYPED and subject in (*rolls, *_WEAPON_STATS))
+        if key == "ignore":
+            return subject != "save" and (attacks or not subject), False
         return attacks, key == "detection" or (attacks and subject not in ("save", "range"))
+
+    def _after_wounding(self) -> bool:
+        """Whether it changes something that is used only once an attack has wounded."""
+        return self.kind.currentData() not in (*_TYPED, "ignore") and self._subject() in ("AP", "D")
 
     def _follow(self) -> None:
         key = self.kind.currentData()
@@ -189,7 +210,9 @@ class EffectForm(Form):
             (self.against, turnable),
             (self.scope, attacks),
             (self.versus, attacks),
+            (self.wounds, self._after_wounding()),
             (self.part, self._attached),
+            (self.source, self._attached),
         ):
             self._rows.setRowVisible(field, shown)
         self.summary.setText(described(self.effect()))
@@ -207,11 +230,13 @@ class EffectForm(Form):
             until=self.until.currentData(),
             part=self.part.currentData(),
             versus=listed(self.versus.text()) if attacks else (),
+            source=self.source.currentData(),
+            on_critical=self._after_wounding() and bool(self.wounds.currentData()),
         )
 
     def finish(self) -> None:
         effect = self.effect()
-        if KINDS[effect.kind].subjects and not effect.subject:
+        if effect.kind in _TYPED and not effect.subject:
             raise InputError("Type what it grants, as a datasheet would print it.")
         self.accept()
         self._done(effect)

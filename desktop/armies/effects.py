@@ -41,7 +41,7 @@ class EffectsSection(QWidget):
         if unit is None:
             return False
         army_hints = self._session.position.player(unit.side).hints
-        shown = (unit.id, unit.effects, unit.parts, army_hints, self._army_rules_open)
+        shown = (unit.id, unit.effects, unit.in_force, unit.parts, army_hints, self._army_rules_open)
         if shown != self._shown:
             self._shown = shown
             focus = QApplication.focusWidget()
@@ -62,6 +62,9 @@ class EffectsSection(QWidget):
             text = (
                 f"{effect.name}: " * bool(effect.name) + described(effect) + f" ({whose} only)" * bool(whose)
             )
+            if effect.source is not None and effect.source < len(unit.parts) > 1:
+                ended = all(model.part != effect.source for model in unit.standing)
+                text += f" ({'ended with' if ended else 'from'} {unit.parts[effect.source].name})"
             tools = (
                 self._tool("pencil-outline", "Change this effect", partial(self.edit_effect, index)),
                 self._tool("close", "Remove this effect", partial(self._put, index, None)),
@@ -104,7 +107,8 @@ class EffectsSection(QWidget):
                 self._rows.addWidget(text := label(hint.text, "muted"))
                 text.setStyleSheet("font-size: 12px")
             for offered in hint.effects:
-                effect = replace(offered, part=None if offered.part is None else part)
+                shared = offered.part is None
+                effect = replace(offered, part=None if shared else part, source=part if shared else None)
                 index = next((i for i, each in enumerate(unit.effects) if _same(each, effect)), None)
                 on = index is not None and unit.effects[index].on
                 self._tick(

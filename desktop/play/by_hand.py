@@ -20,11 +20,18 @@ if TYPE_CHECKING:
 
 MENU = "Game/By Hand"
 Make = Callable[[str, int], Step]
+
+
+def _psychic(unit: str, count: int) -> Step:
+    return steps.MortalWounds(unit, count, psychic=True)
+
+
 # Each is a name, what it does, the number that it asks for with its usual value, and the step.
 _FOR_A_UNIT: tuple[tuple[str, str, str, int, Make], ...] = (
     ("Extra Move", "Give the unit a move outside the usual order", "Inches", 6, steps.ExtraMove),
     ("Surge Move", "Move the unit towards the closest enemy", "Inches", 3, steps.Surge),
     ("Deal Mortal Wounds", "The unit suffers mortal wounds", "Mortal wounds", 1, steps.MortalWounds),
+    ("Deal Psychic Mortal Wounds", "They count as from a psychic attack", "Mortal wounds", 1, _psychic),
     ("Heal", "Heal wounded models, then revive the dead", "Wounds", 1, steps.Heal),
     ("Return Models", "Bring destroyed models back", "Models", 1, steps.ReturnModels),
     ("Shoot Now", "The unit shoots out of sequence", "", 0, lambda unit, _: steps.Shoot(unit)),

@@ -18,6 +18,7 @@ from rules.table.units import Hint
 LONGEST_TEXT = 600
 
 _CHARACTERISTICS = {"attacks-mod": "A", "strength-mod": "S", "damage-mod": "D", "toughness-mod": "T"}
+_WOUNDS = {"all": "", "mortal": " against mortal wounds", "psychic": " against psychic attacks"}
 # The player switches an effect on when its conditions hold, so the usual ones are taken as met.
 _MET = {"attackerAttached": True, "attackerCharged": True, "attackerStationary": True}
 
@@ -58,8 +59,8 @@ def _effect(buff: Any, defending: bool, text: str) -> Effect | None:
         return _granted(given["keywordRef"], text)
     if kind == "invulnerable-save":
         return Effect("ability", f"Invulnerable Save {given['threshold']}+")
-    if kind == "feel-no-pain" and given.get("scope", "all") == "all":
-        return Effect("ability", f"Feel No Pain {given['threshold']}+")
+    if kind == "feel-no-pain" and (limit := _WOUNDS.get(given.get("scope", "all"))) is not None:
+        return Effect("ability", f"Feel No Pain {given['threshold']}+{limit}")
     return None
 
 

@@ -8,6 +8,10 @@ from rules.board.stored import Stored
 
 EffectKind = Literal[
     "characteristic",
+    "replace",
+    "multiply",
+    "divide",
+    "ignore",
     "roll",
     "detection",
     "reroll",
@@ -27,6 +31,8 @@ ESTIMATES = "Estimates"
 class Effect(Stored, frozen=True):
     """
     characteristic: `subject` (M, T, Sv, InSv, W, Ld, OC; range, A, skill, S, AP, D) is `value` better.
+    replace: that characteristic is set to `value`. multiply, divide: by `value`, if a larger one is better.
+    ignore: modifiers that worsen `subject` (a characteristic or a roll; "" for any) do not count.
     roll: `subject` (hit, wound, save, advance, charge, battle-shock) gets `value` added.
     detection: the detection range is `value` longer.
     reroll: `subject` rolls (those, damage, attacks) are re-rolled: 1s if `value` is 1, else every failure.
@@ -49,9 +55,14 @@ class Effect(Stored, frozen=True):
     """Only the models of this part of an attached unit have it."""
     versus: tuple[str, ...] = ()
     """It counts only in attacks between the unit and an enemy with one of these keywords."""
+    source: Annotated[int, Meta(ge=0)] | None = None
+    """The part that confers it on the unit. It ends with that part's last model (19.04)."""
+    on_critical: bool = False
+    """It changes the AP or D of critical wounds only (05.03.02)."""
 
 
 _SUBJECTS = {"skill": "BS and WS", "range": "weapon range", "InSv": "invulnerable save"}
+_ROLLS = ("hit", "wound", "save", "advance", "charge", "battle-shock")
 _SPANS: dict[Duration, str] = {
     "attack": "for one attack",
     "phase": "this phase",
@@ -65,6 +76,12 @@ def _change(effect: Effect) -> str:
     subject, value = _SUBJECTS.get(effect.subject, effect.subject), effect.value
     words: dict[EffectKind, str] = {
         "characteristic": f"{subject} {abs(value)} {'better' if value >= 0 else 'worse'}",
+        "replace": f"{subject} set to {value}",
+        "multiply": f"{subject} doubled" if value == 2 else f"{subject} multiplied by {value}",
+        "divide": f"{subject} halved" if value == 2 else f"{subject} divided by {value}",
+        "ignore": f"Ignore modifiers to {subject}{' rolls' * (subject in _ROLLS)}"
+        if subject
+        else "Ignore all modifiers",
         "roll": f"{value:+} to {subject} rolls",
         "detection": f'{"Its targets’ detection" if effect.against else "Detection"} range {value:+}"',
         "reroll": f"Re-roll {subject} rolls{' of 1' * (value == 1)}",
@@ -84,6 +101,7 @@ def described(effect: Effect) -> str:
     attacks = "attacks" if effect.scope == "all" else f"{effect.scope} attacks"
     against = effect.against and effect.kind != "detection"
     when = f" in {attacks} against it" if against else f" in {attacks}" if effect.scope != "all" else ""
+    when = " on a critical wound" * effect.on_critical + when
     enemy = f"enemy is {' or '.join(effect.versus)}" if effect.versus else ""
     return ", ".join(
         filter(None, (_change(effect) + when, enemy and f"if the {enemy}", _SPANS[effect.until]))

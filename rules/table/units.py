@@ -11,6 +11,7 @@ from geometry.shapes import Footprint
 from rules.board.bases import shape_of
 from rules.board.pieces import Pose
 from rules.board.stored import Angle, Id, Length, Side, Size, Spot, Spots, Stored
+from rules.table.arithmetic import change_of, hinders, ignores
 from rules.table.effects import Effect, EffectKind
 from rules.table.profiles import Profile, Weapon, ability_values, keyword
 from rules.table.turn import Activity
@@ -43,6 +44,8 @@ class Model(Stored, frozen=True, cache_hash=True):
     """The room that it takes in a transport."""
     wounds_lost: Count = 0
     destroyed: bool = False
+    dying: str = ""
+    """The unit that has destroyed it, while it stays on the table to fight (05.04.05)."""
     spent: tuple[int, ...] = ()
     """Which of its `weapons` have used their one shot."""
 
@@ -113,6 +116,8 @@ class Unit(Stored, frozen=True, cache_hash=True):
     """The deployment search leaves it where it is."""
     effects: tuple[Effect, ...] = ()
     activity: Activity = Activity()
+    under_fire: tuple[int, ...] = ()
+    """The parts that were alive when the attacks now being made on it began (19.04)."""
 
     @property
     def title(self) -> str:
@@ -121,6 +126,16 @@ class Unit(Stored, frozen=True, cache_hash=True):
     @property
     def living(self) -> tuple[Model, ...]:
         return _living(self)
+
+    @property
+    def standing(self) -> tuple[Model, ...]:
+        """The living models that can still be hurt."""
+        return tuple(model for model in self.living if not model.dying)
+
+    @property
+    def in_force(self) -> tuple[Effect, ...]:
+        """The effects that are switched on, but for those whose source has died and those that it ignores."""
+        return self.effects and _in_force(self)
 
     @property
     def on_table(self) -> bool:
@@ -141,11 +156,11 @@ class Unit(Stored, frozen=True, cache_hash=True):
         return self.parts[model.part].role if model.part < len(self.parts) else "bodyguard"
 
     def effects_of(self, kind: EffectKind) -> Iterator[Effect]:
-        return (effect for effect in self.effects if effect.on and effect.kind == kind)
+        return (effect for effect in self.in_force if effect.kind == kind)
 
     def effects_for(self, model: Model) -> tuple[Effect, ...]:
-        """Those that are switched on, and reach the part of the unit that the model is from."""
-        return self.effects and tuple(e for e in self.effects if e.on and e.part in (None, model.part))
+        """Those in force that reach the part of the unit that the model is from."""
+        return self.effects and tuple(e for e in self.in_force if e.part in (None, model.part))
 
     def model_is(self, model: Model, *keywords: str) -> bool:
         """Whether the model has any of these keywords."""
@@ -157,8 +172,13 @@ class Unit(Stored, frozen=True, cache_hash=True):
 
     def ability(self, model: Model, name: str) -> list[str]:
         """The value of each copy that the model has: `["5"]` for Feel No Pain 5+, `[""]` for Stealth."""
-        granted = (effect.subject for effect in self.effects_for(model) if effect.kind == "ability")
-        return ability_values((*model.abilities, *granted), name)
+        return ability_values(self.abilities(model), name)
+
+    def abilities(self, model: Model) -> tuple[str, ...]:
+        """As printed, with those that effects grant."""
+        if not self.effects:
+            return model.abilities
+        return (*model.abilities, *(e.subject for e in self.effects_for(model) if e.kind == "ability"))
 
     def all_have(self, name: str) -> bool:
         return bool(self.living) and all(self.ability(model, name) for model in self.living)
@@ -169,12 +189,27 @@ class Unit(Stored, frozen=True, cache_hash=True):
 
     def wounds(self, model: Model) -> int:
         """How many wounds the model has left."""
-        return 0 if model.destroyed else max(1, self.profile(model).W - model.wounds_lost)
+        return 0 if model.destroyed or model.dying else max(1, self.profile(model).W - model.wounds_lost)
 
 
 @lru_cache(maxsize=2048)
 def _living(unit: Unit) -> tuple[Model, ...]:
     return tuple(model for model in unit.models if not model.destroyed)
+
+
+@lru_cache(maxsize=2048)
+def _in_force(unit: Unit) -> tuple[Effect, ...]:
+    # A destroyed unit keeps them all, for the rules that its destruction sets off.
+    sources = {None, *unit.under_fire, *(model.part for model in unit.standing or unit.models)}
+    live = [effect for effect in unit.effects if effect.on and effect.source in sources]
+    # An ignore that depends on the attack is applied to each attack instead.
+    always = [e for e in live if e.kind == "ignore" and e.scope == "all" and not e.versus]
+
+    def ignored(effect: Effect) -> bool:
+        covering = (each for each in always if each.part in (None, effect.part))
+        return hinders(effect) and not effect.against and any(ignores(e, effect.subject) for e in covering)
+
+    return tuple(effect for effect in live if not ignored(effect))
 
 
 @lru_cache(maxsize=4096)
@@ -190,19 +225,16 @@ def _unit_keywords(unit: Unit) -> frozenset[str]:
 
 @lru_cache(maxsize=1024)
 def _modified(profile: Profile, effects: tuple[Effect, ...]) -> Profile:
-    def better(stat: str) -> int:
-        return sum(e.value for e in effects if e.kind == "characteristic" and e.subject == stat)
-
     def save(target: int | None) -> int | None:
-        return None if target is None else min(7, max(2, target - better("InSv")))
+        return None if target is None else change_of(effects, "InSv").lowering(target, 2, 7)
 
     return Profile(
-        M=profile.M and max(1.0, profile.M + better("M")),
-        T=max(1, profile.T + better("T")),
-        Sv=min(7, max(2, profile.Sv - better("Sv"))),
-        W=max(1, profile.W + better("W")),
-        Ld=min(8, max(5, profile.Ld - better("Ld"))) if better("Ld") else profile.Ld,
-        OC=max(0, profile.OC + better("OC")),
+        M=profile.M and float(change_of(effects, "M").raising(profile.M)),
+        T=max(1, change_of(effects, "T").whole(profile.T)),
+        Sv=change_of(effects, "Sv").lowering(profile.Sv, 2, 7),
+        W=max(1, change_of(effects, "W").whole(profile.W)),
+        Ld=change_of(effects, "Ld").lowering(profile.Ld, 5, 8),
+        OC=change_of(effects, "OC").whole(profile.OC, least=0),
         InSv=save(profile.InSv),
         InSv_ranged=save(profile.InSv_ranged),
         InSv_melee=save(profile.InSv_melee),

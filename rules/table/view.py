@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from rules.board.pieces import Piece, Squad, Status
+from rules.table.arithmetic import change_of
 from rules.table.position import Position
 from rules.table.units import Model, Unit
 
@@ -25,11 +26,14 @@ def squad_of(unit: Unit) -> Squad:
         "fired": unit.fired,
         "charged": unit.activity.charged,
         "pinned": unit.pinned,
-        "effects": any(effect.on for effect in unit.effects),
+        "effects": bool(unit.in_force),
+        "fighting on": any(model.dying for model in living),
         _MOVES.get(unit.activity.move, ""): unit.activity.move in _MOVES,
     }
-    longer = sum(e.value for e in unit.effects_of("characteristic") if e.subject == "range" and not e.against)
-    ranges = {w.name: max(1.0, w.inches + longer) for model in living for w in model.weapons if not w.melee}
+    longer = change_of((effect for effect in unit.in_force if not effect.against), "range")
+    ranges = {
+        w.name: float(longer.raising(w.inches)) for model in living for w in model.weapons if not w.melee
+    }
     return Squad(
         unit.id,
         unit.title,

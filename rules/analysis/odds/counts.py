@@ -8,7 +8,8 @@ import numpy as np
 
 from geometry.shapes import Floats
 from rules.battle.attacks.estimates import wound_chances
-from rules.battle.attacks.modifiers import Amount, Attack, chances
+from rules.battle.attacks.modifiers import Attack
+from rules.battle.attacks.numbers import Amount, chances
 
 NEGLIGIBLE = 1e-14
 
@@ -26,25 +27,25 @@ def _room(attacks: int, mean: float, most: int) -> int:
 def count_shape(attack: Attack, fixed: int, random: tuple[Amount, ...]) -> tuple[int, int]:
     attacks = fixed + sum(len(chances(amount)) - 1 for amount in random)
     most = len(chances(Amount(attack.sustained)))
-    normal, devastating = wound_chances(attack)
-    return _room(attacks, normal, most), _room(attacks, devastating, most)
+    normal, apart = wound_chances(attack)
+    return _room(attacks, normal, most), _room(attacks, apart, most)
 
 
 @lru_cache(maxsize=256)
 def wound_counts(attack: Attack, fixed: int, random: tuple[Amount, ...]) -> Floats:
-    """The chance of each number of wounds that allow a save (rows) with each of devastating ones (columns).
+    """The chance of each number of ordinary wounds (rows) with each of criticals resolved apart (columns).
 
     The counts' generating function is evaluated at the roots of unity, and a Fourier transform reads it off.
     """
     rows, columns = count_shape(attack, fixed, random)
-    saveable = np.exp(-2j * np.pi * np.arange(rows) / rows)[:, None]
-    devastating = np.exp(-2j * np.pi * np.arange(columns // 2 + 1) / columns)[None, :]
-    wounds, critical = attack.wound.chance, attack.wound.critical_chance if attack.devastating else 0.0
-    one_hit = 1 - wounds + (wounds - critical) * saveable + critical * devastating
+    ordinary = np.exp(-2j * np.pi * np.arange(rows) / rows)[:, None]
+    apart = np.exp(-2j * np.pi * np.arange(columns // 2 + 1) / columns)[None, :]
+    wounds, critical = attack.wound.chance, attack.wound.critical_chance if attack.parts_criticals else 0.0
+    one_hit = 1 - wounds + (wounds - critical) * ordinary + critical * apart
     one_attack = one_hit
     if attack.hit:
         extra = np.polyval(chances(Amount(attack.sustained))[::-1], one_hit)
-        one_critical = (saveable if attack.lethal else one_hit) * extra
+        one_critical = (ordinary if attack.lethal else one_hit) * extra
         hits, critical = attack.hit.chance, attack.hit.critical_chance
         one_attack = 1 - hits + (hits - critical) * one_hit + critical * one_critical
     pool = one_attack**fixed

@@ -10,14 +10,16 @@ from geometry.shapes import Floats
 from rules.analysis.odds.counts import NEGLIGIBLE, count_shape, wound_counts
 from rules.analysis.odds.standing import Plan, Standing
 from rules.battle.attacks.allocation import Wounds, next_mortal, next_struck
-from rules.battle.attacks.estimates import loss_chances
-from rules.battle.attacks.modifiers import NEVER
+from rules.battle.attacks.estimates import loss_chances, suffering
+from rules.battle.attacks.modifiers import Attack
+from rules.battle.attacks.numbers import NEVER
 from rules.battle.attacks.pools import Pool
 
 Outcomes = dict[Wounds, float]
 
 MOST_STATES = 1200
 MOST_COUNTS = 400_000
+MOST_REPOOLED = 4000
 MOST_WORK = 4e9
 """Multiplications for one pool."""
 
@@ -28,15 +30,45 @@ class TooCostlyError(Exception):
 
 def after_pool(standing: Standing, before: Outcomes, pool: Pool) -> Outcomes:
     """Raises TooCostlyError rather than take long."""
+    return _after(standing, before, pool, None)
+
+
+def _after(standing: Standing, before: Outcomes, pool: Pool, criticals: int | None) -> Outcomes:
+    """With a number of `criticals`, the pool is just those wounds."""
     alike: dict[Plan | None, Outcomes] = {}
     for wounds, chance in before.items():
         alike.setdefault(standing.plan(pool, wounds), {})[wounds] = chance
     after = alike.pop(None, {})
     for plan, starts in alike.items():
         assert plan is not None
-        for wounds, chance in _resolved(standing, plan, pool, starts).items():
-            after[wounds] = after.get(wounds, 0.0) + chance
+        counts = _counts(plan.attack, pool, criticals)
+        chain = _Chain(standing, plan, starts)
+        by_criticals = _after_saves(standing, chain, counts, starts)
+        if not plan.attack.critical:
+            final = by_criticals[-1]
+            for fewer in by_criticals[-2::-1]:
+                final = final @ chain.devastating + fewer
+            by_criticals = final[None, :]
+        if by_criticals.size > MOST_REPOOLED:
+            raise TooCostlyError
+        for number, row in enumerate(by_criticals.tolist()):
+            ends = {wounds: p for wounds, p in zip(chain.states, row, strict=True) if p > NEGLIGIBLE}
+            for wounds, chance in (
+                _after(standing, ends, pool.criticals, number) if number else ends
+            ).items():
+                after[wounds] = after.get(wounds, 0.0) + chance
     return after
+
+
+def _counts(attack: Attack, pool: Pool, criticals: int | None) -> Floats:
+    if criticals is not None:
+        certain = np.zeros((1, criticals + 1) if attack.devastating else (criticals + 1, 1))
+        certain[-1, -1] = 1.0
+        return certain
+    rows, columns = count_shape(attack, pool.fixed, pool.random)
+    if rows * max(rows, columns) > MOST_COUNTS:
+        raise TooCostlyError
+    return wound_counts(attack, pool.fixed, pool.random)
 
 
 class _Chain:
@@ -51,18 +83,20 @@ class _Chain:
         # The list grows as the loop finds new states.
         for row, wounds in enumerate(self.states):
             self._struck.append(next_struck(self.bodies, wounds, plan.order))
-            saveable += self._blow(row, self._struck[row])
+            saveable += self._blow(row, self._struck[row], False)
             if plan.attack.devastating:
-                devastating += self._blow(row, next_mortal(self.bodies, wounds, plan.picked))
+                devastating += self._blow(row, next_mortal(self.bodies, wounds, plan.picked), True)
             if len(self.states) > MOST_STATES:
                 raise TooCostlyError
         self._saveable, self.devastating = self._matrix(saveable), self._matrix(devastating)
 
-    def _blow(self, row: int, struck: int | None) -> list[tuple[int, int, float]]:
+    def _blow(self, row: int, struck: int | None, mortal: bool) -> list[tuple[int, int, float]]:
         if struck is None:
             return [(row, row, 1.0)]
         wounds, found = self.states[row], []
-        for lost, chance in enumerate(loss_chances(self.plan.attack.D, self.bodies[struck].feel_no_pain)):
+        for lost, chance in enumerate(
+            loss_chances(*suffering(self.plan.attack, self.bodies[struck], mortal))
+        ):
             if chance:
                 after = (*wounds[:struck], max(0, wounds[struck] - lost), *wounds[struck + 1 :])
                 if after not in self._rows:
@@ -84,12 +118,9 @@ class _Chain:
         return np.where(hurt[:, None], self._saveable, np.eye(len(hurt)))
 
 
-def _resolved(standing: Standing, plan: Plan, pool: Pool, starts: Outcomes) -> Outcomes:
-    rows, columns = count_shape(plan.attack, pool.fixed, pool.random)
-    if rows * max(rows, columns) > MOST_COUNTS:
-        raise TooCostlyError
-    counts = wound_counts(plan.attack, pool.fixed, pool.random)
-    chain = _Chain(standing, plan, starts)
+def _after_saves(standing: Standing, chain: _Chain, counts: Floats, starts: Outcomes) -> Floats:
+    """The chance of each state (columns) with each number of criticals still to resolve (rows)."""
+    plan = chain.plan
     saves = standing.saves(plan)
     faces = saves[plan.order[0]].faces()
     # Faces between two groups' save numbers all do the same, and those from the worst save up do nothing.
@@ -112,15 +143,8 @@ def _resolved(standing: Standing, plan: Plan, pool: Pool, starts: Outcomes) -> O
                 left[dice] = left[dice - 1] @ die
         covered += band
 
-    by_devastating = counts.T @ _binomials(len(left), min(1.0, covered)) @ left
-    final = by_devastating[-1]
-    for fewer in by_devastating[-2::-1]:
-        final = final @ chain.devastating + fewer
-    return {
-        wounds: chance
-        for wounds, chance in zip(chain.states, final.tolist(), strict=True)
-        if chance > NEGLIGIBLE
-    }
+    found: Floats = counts.T @ _binomials(len(left), min(1.0, covered)) @ left
+    return found
 
 
 def _then(left: Floats, die: Floats, split: Floats) -> Floats:

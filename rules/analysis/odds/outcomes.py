@@ -11,9 +11,11 @@ from rules.analysis.odds.sampled import sampled
 from rules.analysis.odds.standing import Standing
 from rules.battle.attacks.declarations import Attacker
 from rules.battle.attacks.estimates import wound_worth
-from rules.battle.attacks.modifiers import NEVER, mean_of, weapon_abilities
+from rules.battle.attacks.modifiers import weapon_abilities
+from rules.battle.attacks.numbers import NEVER, mean_of
 from rules.battle.attacks.pools import Pool, Shot, pools_of, supposed_shots
 from rules.battle.attacks.targets import HEAVY_MOVE, shooting_bars
+from rules.table.arithmetic import UNCHANGED
 from rules.table.position import Position
 from rules.table.ruling import model_label
 from rules.table.units import Unit
@@ -102,7 +104,7 @@ _Declared = tuple[Sequence[Shot], list[Pool], str]
 def _supposed(position: Position, unit: Unit, target: Unit, question: Question) -> _Declared:
     inches = None if question.fight else question.inches
     moved = unit.activity.set_up or unit.activity.furthest > HEAVY_MOVE
-    shots = supposed_shots(unit, target, inches, cover=question.cover, moved=moved) if target.living else []
+    shots = supposed_shots(unit, target, inches, cover=question.cover, moved=moved) if target.standing else []
     characters = tuple(model.id for model in target.living if target.model_is(model, "Character"))
     refusal = f"{unit.title} has no weapon that can attack {target.title} " + (
         "in a fight" if question.fight else f'from {question.inches:g}"'
@@ -147,7 +149,7 @@ def odds_of(unit: Unit, target: Unit, pools: Sequence[Pool]) -> Odds:
         for i, model in enumerate(standing.models)
         if standing.bodies[i].character and len(standing.models) > 1
     )
-    lines = tuple(_line(standing, pool) for pool in pools)
+    lines = tuple(_line(standing, pool) for pool in pools if standing.bodies)
     return Odds(
         tuple(slain), tuple(lost), characters, trials, lines, points=_mean(lost) * wound_worth(target)
     )
@@ -168,7 +170,8 @@ def _line(standing: Standing, pool: Pool) -> Line:
         f"Hit: {attack.hit.why if attack.hit else 'automatic (24.37)'}",
         f"Wound: {attack.wound.why}",
         f"Save: {save.why}",
-        attack.damage_why if attack.D.bonus else "",
+        attack.damage_why if attack.D.change != UNCHANGED else "",
+        f"Critical wounds: AP {crit.AP}, damage {crit.D} (05.03.02)" if (crit := attack.critical) else "",
         ", ".join(text for applies, text in extras if applies),
     )
     return Line(

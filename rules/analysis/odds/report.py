@@ -6,6 +6,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from rules.analysis.odds.outcomes import Odds, Question, odds
+from rules.battle.attacks.targets import SMOKESCREEN
 from rules.board.ruleset import Report
 from rules.board.stored import InputError
 from rules.table.position import Position
@@ -30,13 +31,18 @@ def _unit(position: Position, name: str) -> Unit:
     raise InputError(f'no unit has the id "{name[:60]}"{known}')
 
 
+def _without_smoke(unit: Unit) -> Unit:
+    return replace(unit, effects=tuple(effect for effect in unit.effects if effect.subject != SMOKESCREEN))
+
+
 def report(position: Position, from_id: str, to_id: str, fight: bool) -> Report:
     """The attacker is taken not to have moved, whatever the record says, and no stratagem is in use."""
     unit, target = replace(_unit(position, from_id), activity=Activity()), _unit(position, to_id)
     if unit.side == target.side:
         raise InputError(f'"{unit.id}" and "{target.id}" are on the same side')
-    position = replace(position.with_units(unit), turn=replace(position.turn, stratagems=()))
-    found = odds(position, unit, target, Question(fight))
+    units = tuple(map(_without_smoke, position.with_units(unit).units))
+    position = replace(position, units=units, turn=replace(position.turn, stratagems=()))
+    found = odds(position, position.unit(unit.id), position.unit(target.id), Question(fight))
     data = {
         "slain": found.slain,
         "mean_slain": found.mean_slain,

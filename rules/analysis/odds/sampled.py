@@ -8,8 +8,9 @@ import numpy as np
 
 from rules.analysis.odds.standing import Plan, Standing
 from rules.battle.attacks.allocation import Wounds, next_mortal, next_struck
-from rules.battle.attacks.estimates import loss_chances
-from rules.battle.attacks.modifiers import Amount, Attack, chances
+from rules.battle.attacks.estimates import loss_chances, suffering
+from rules.battle.attacks.modifiers import Attack
+from rules.battle.attacks.numbers import Amount, chances
 from rules.battle.attacks.pools import Pool
 
 MOST_TRIALS, FEWEST_TRIALS = 4000, 200
@@ -28,7 +29,7 @@ class _Trials:
         return int(self.random.multinomial(copies, spread) @ np.arange(len(spread)))
 
     def wounds_made(self, attack: Attack, pool: Pool) -> tuple[int, int]:
-        """Those that allow a save, and devastating ones."""
+        """Ordinary ones, and criticals that are resolved apart."""
         hits = pool.fixed + sum(self.total(*each) for each in Counter(pool.random).items())
         automatic = 0
         if attack.hit:
@@ -39,12 +40,20 @@ class _Trials:
                 sum(faces[attack.hit.need - 1 :]) - automatic + self.total(Amount(attack.sustained), critical)
             )
         faces = self.random.multinomial(hits, attack.wound.faces()).tolist()
-        devastating = sum(faces[attack.wound.critical - 1 :]) if attack.devastating else 0
-        return sum(faces[attack.wound.need - 1 :]) + automatic - devastating, devastating
+        apart = sum(faces[attack.wound.critical - 1 :]) if attack.parts_criticals else 0
+        return sum(faces[attack.wound.need - 1 :]) + automatic - apart, apart
 
     def after_pool(self, plan: Plan, pool: Pool, wounds: Wounds) -> Wounds:
+        ordinary, apart = self.wounds_made(plan.attack, pool)
+        if not plan.attack.critical:
+            return self.after_wounds(plan, wounds, ordinary, apart)
+        wounds = self.after_wounds(plan, wounds, ordinary, 0)
+        if not (second := self.standing.plan(pool.criticals, wounds)):
+            return wounds
+        return self.after_wounds(second, wounds, *((0, apart) if plan.attack.devastating else (apart, 0)))
+
+    def after_wounds(self, plan: Plan, wounds: Wounds, saveable: int, devastating: int) -> Wounds:
         bodies, saves = self.standing.bodies, self.standing.saves(plan)
-        saveable, devastating = self.wounds_made(plan.attack, pool)
         faces = self.random.multinomial(saveable, saves[plan.order[0]].faces()).tolist()
         self.steps += 5
         for face, count in chain(enumerate(faces, 1), [(0, devastating)]):
@@ -56,9 +65,7 @@ class _Trials:
                 )
                 if struck is None or (face and face >= saves[bodies[struck].group].need):
                     break
-                loss = loss_chances(plan.attack.D, bodies[struck].feel_no_pain)
-                if len(loss) == 1:
-                    break
+                loss = loss_chances(*suffering(plan.attack, bodies[struck], not face))
                 lost = int(self.random.multinomial(1, loss).argmax())
                 wounds = (*wounds[:struck], max(0, wounds[struck] - lost), *wounds[struck + 1 :])
                 self.steps += 1

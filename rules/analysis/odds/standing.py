@@ -3,8 +3,9 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rules.battle.attacks.allocation import Wounds, defence_of, group_order, precision_pick
-from rules.battle.attacks.modifiers import Attack, Target, Test, save_test, target_of
+from rules.battle.attacks.allocation import Wounds, defence_of, group_order, precision_pick, under_fire
+from rules.battle.attacks.modifiers import Attack, Target, save_test, target_of
+from rules.battle.attacks.numbers import Test
 from rules.battle.attacks.pools import Pool
 from rules.table.units import Unit
 
@@ -22,7 +23,7 @@ class Standing:
     """The target of some attacks, whose wounds left are given as a tuple in the order of `bodies`."""
 
     def __init__(self, unit: Unit, target: Unit, melee: bool) -> None:
-        self._unit, self._target = unit, target
+        self._unit, self._target = unit, under_fire(target)
         defence = defence_of(target, melee)
         self.models, self.bodies, self.start = defence.models, defence.bodies, defence.wounds
         self._kinds = [hash((m.profile.T, m.keywords, m.part)) for m in self.models]

@@ -5,6 +5,7 @@ follow the same choices through every outcome.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
@@ -14,10 +15,12 @@ from msgspec.structs import replace
 
 from rules.board.dice import dice_of
 from rules.table.coherency import coherent
+from rules.table.profiles import folded
 from rules.table.units import Model, Unit
 
 Wounds = tuple[int, ...]
 MOST_TRIED = 6
+_NUMBNESS = re.compile(r"feel no pain:? \(?([1-6])\+?\)?(.*)")
 
 
 class Body(Struct, frozen=True):
@@ -28,7 +31,18 @@ class Body(Struct, frozen=True):
     W: int
     Sv: int
     InSv: int | None
-    feel_no_pain: int | None
+    numbness: tuple[tuple[int, bool, bool], ...] = ()
+    """Each Feel No Pain: its number, and whether it is only against mortal wounds, or psychic attacks."""
+    part: int = 0
+
+    def feel_no_pain(self, mortal: bool = False, psychic: bool = False) -> int | None:
+        """The best that works against such a wound (24.02, 24.12)."""
+        usable = (
+            need
+            for need, mortals, psychics in self.numbness
+            if not (mortals or psychics) or (mortals and mortal) or (psychics and psychic)
+        )
+        return min(usable, default=None)
 
 
 class Defence(Struct, frozen=True):
@@ -50,9 +64,21 @@ def _roll_ability(unit: Unit, model: Model, name: str) -> int | None:
     return None if number is None or number > 6 else max(2, number)
 
 
+@lru_cache(maxsize=1024)
+def _numbness(abilities: tuple[str, ...]) -> tuple[tuple[int, bool, bool], ...]:
+    """Reads "Feel No Pain 5+", which may go on "against mortal wounds", "against psychic attacks" or both."""
+    matches = filter(None, (_NUMBNESS.fullmatch(folded(printed)) for printed in abilities))
+    read = (
+        (max(2, int(match[1])), match[2], "mortal" in match[2], "psychic" in match[2]) for match in matches
+    )
+    return tuple(
+        (need, mortal, psychic) for need, rest, mortal, psychic in read if mortal or psychic or not rest
+    )
+
+
 def _expendable_first(unit: Unit) -> list[Model]:
     """Rank and file go before special weapons, and the outermost first, which keeps the unit together."""
-    living = unit.living
+    living = unit.standing
     kits = Counter((model.profile, model.weapons) for model in living)
     middle = [sum(model.at[axis] for model in living) / len(living) for axis in (0, 1)] if living else []
     return sorted(
@@ -82,9 +108,16 @@ def defence_of(unit: Unit, melee: bool = False) -> Defence:
         group = groups.setdefault(
             model.id if character else (profile.W, profile.Sv, invulnerable), len(groups)
         )
-        feel_no_pain = _roll_ability(unit, model, "Feel No Pain")
-        bodies.append(Body(group, character, profile.W, profile.Sv, invulnerable, feel_no_pain))
+        numbness = _numbness(unit.abilities(model))
+        bodies.append(Body(group, character, profile.W, profile.Sv, invulnerable, numbness, model.part))
     return Defence(tuple(models), tuple(bodies), tuple(map(unit.wounds, models)))
+
+
+def under_fire(unit: Unit) -> Unit:
+    """The unit as attacks on it begin: what its parts confer lasts until those attacks end (19.04)."""
+    if unit.under_fire or all(effect.source is None for effect in unit.effects):
+        return unit
+    return replace(unit, under_fire=tuple(sorted({model.part for model in unit.standing})))
 
 
 def tiers(bodies: Sequence[Body], wounds: Wounds) -> dict[int, int]:

@@ -16,8 +16,11 @@ from rules.battle.attacks.allocation import (
     precision_pick,
     tiers,
 )
+from rules.battle.attacks.estimates import suffering
 from rules.battle.attacks.harm import feel_no_pain, set_wounds
-from rules.battle.attacks.modifiers import NEVER, Amount, Attack, Test, save_test, target_of
+from rules.battle.attacks.last_stands import fights_on
+from rules.battle.attacks.modifiers import Attack, save_test, target_of
+from rules.battle.attacks.numbers import NEVER, Amount, Test
 from rules.battle.attacks.pools import Pool
 from rules.battle.steps import Ask, Choice, Decision, Dice, Event, Flow, Option, Throw
 from rules.board.stored import Stored
@@ -101,6 +104,12 @@ def amount_dice(name: str, unit: Unit, amount: Amount, why: str, rule: str, copi
 
 def _defence(position: Position, step: _OfPool) -> Defence:
     return defence_of(position.unit(step.target), step.pool.weapon.melee)
+
+
+def _leave(flow: Flow, step: _OfPool, defence: Defence, wounds: list[int]) -> None:
+    target = flow.unit(step.target)
+    staying = fights_on(flow.position, target) if step.pool.weapon.melee and not all(wounds) else ()
+    set_wounds(flow, target, defence.models, tuple(wounds), step.unit, staying)
 
 
 def _index(defence: Defence, model_id: str) -> int | None:
@@ -258,7 +267,6 @@ class InflictDamage(Event, frozen=True):
         target = flow.unit(self.target)
         order, picked = _groups(defence, wounding), _index(defence, wounding.picked)
         victim = _index(defence, wounding.victim)
-        least = attack.D.modified(attack.D.dice.count + attack.D.dice.plus)
         while wounding.saves or wounding.devastating:
             mortal = not wounding.saves
             now = tuple(wounds)
@@ -280,27 +288,28 @@ class InflictDamage(Event, frozen=True):
             else:
                 struck = least_missed(target, defence, wounds, choices)
             body, model = bodies[struck], defence.models[struck].id
-            if attack.D.dice.count and (body.feel_no_pain or least < wounds[struck]):
-                flow.then(DamageRoll(self.unit, self.target, self.pool, wounding.without(1), model))
+            damage, numb = suffering(attack, body, mortal)
+            least = damage.least
+            if damage.dice.count and (numb or least < wounds[struck]):
+                flow.then(DamageRoll(self.unit, self.target, self.pool, wounding.without(1), model, mortal))
                 break
-            if body.feel_no_pain and least:
+            if numb and least:
                 blows = 1
                 if least == 1 and not mortal and not wounding.asking:
                     blows = self._single_wounds(defence, wounds, struck, need, wounding)
-                flow.then(
-                    Suffer(self.unit, self.target, self.pool, wounding.without(blows), model, least, blows)
-                )
+                rest = wounding.without(blows)
+                flow.then(Suffer(self.unit, self.target, self.pool, rest, model, least, blows, mortal))
                 break
             wounds[struck] = max(0, wounds[struck] - least)
             wounding = wounding.without(1)
-        set_wounds(flow, target, defence.models, tuple(wounds), self.unit)
+        _leave(flow, self, defence, wounds)
 
     def _single_wounds(
         self, defence: Defence, wounds: list[int], struck: int, need: int, wounding: Wounding
     ) -> int:
         """How many 1-damage attacks must fall on this group: their Feel No Pain is rolled together."""
         members = _members(defence, defence.bodies[struck].group)
-        if len({defence.bodies[index].feel_no_pain for index in members}) > 1:
+        if len({defence.bodies[index] for index in members}) > 1:
             return 1
         return min(sum(face < need for face in wounding.saves), sum(wounds[index] for index in members))
 
@@ -342,16 +351,26 @@ class DamageRoll(Throw, frozen=True):
     pool: Pool
     wounding: Wounding
     model: str
+    mortal: bool = False
+
+    def _damage(self, position: Position) -> Amount:
+        parts = (model.part for model in position.unit(self.target).models if model.id == self.model)
+        return attack_now(position, self).damage_to(next(parts, 0))
 
     def dice(self, position: Position) -> Dice | None:
-        attack = attack_now(position, self)
-        why = f"{self.pool.title}: {attack.damage_why}"
-        return amount_dice("damage", position.unit(self.unit), attack.D, why, "05.04")
+        attack, damage = attack_now(position, self), self._damage(position)
+        why = f"{self.pool.title}: {attack.damage_why}" + f"; {damage} to this model" * (damage != attack.D)
+        return amount_dice("damage", position.unit(self.unit), damage, why, "05.04")
+
+    def skip(self, flow: Flow) -> None:
+        self.rolled(flow, ())
 
     def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
-        damage = attack_now(flow.position, self).D
+        damage = self._damage(flow.position)
         rolled = damage.modified(sum(faces) + damage.dice.plus)
-        flow.then(Suffer(self.unit, self.target, self.pool, self.wounding, self.model, rolled))
+        flow.then(
+            Suffer(self.unit, self.target, self.pool, self.wounding, self.model, rolled, 1, self.mortal)
+        )
 
 
 class Suffer(Throw, frozen=True):
@@ -364,19 +383,24 @@ class Suffer(Throw, frozen=True):
     model: str
     damage: int
     blows: int = 1
+    mortal: bool = False
+
+    def _need(self, position: Position) -> int | None:
+        defence = _defence(position, self)
+        if (struck := _index(defence, self.model)) is None:
+            return None
+        return defence.bodies[struck].feel_no_pain(self.mortal, attack_now(position, self).psychic)
 
     def dice(self, position: Position) -> Dice | None:
-        defence = _defence(position, self)
-        struck = _index(defence, self.model)
-        need = None if struck is None else defence.bodies[struck].feel_no_pain
+        need = self._need(position)
         return feel_no_pain(position.unit(self.target), need, self.damage * self.blows) if need else None
 
     def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
         defence, target = _defence(flow.position, self), flow.unit(self.target)
         wounds = list(defence.wounds)
         if (struck := _index(defence, self.model)) is not None:
-            body = defence.bodies[struck]
-            felt = self.damage * self.blows - sum(face >= (body.feel_no_pain or NEVER) for face in faces)
+            body, need = defence.bodies[struck], self._need(flow.position) or NEVER
+            felt = self.damage * self.blows - sum(face >= need for face in faces)
             while felt and struck is not None:
                 lost = min(felt, wounds[struck])
                 wounds[struck] -= lost
@@ -386,7 +410,7 @@ class Suffer(Throw, frozen=True):
                     struck = least_missed(
                         target, defence, wounds, free_choice(defence, wounds, struck, False)
                     )
-        set_wounds(flow, target, defence.models, tuple(wounds), self.unit)
+        _leave(flow, self, defence, wounds)
         flow.then(InflictDamage(self.unit, self.target, self.pool, self.wounding))
 
     def skip(self, flow: Flow) -> None:

@@ -12,7 +12,6 @@ from geometry.distance import within
 from rules.battle.attacks.abilities import Abilities
 from rules.battle.attacks.estimates import Estimate, estimate_of
 from rules.battle.attacks.modifiers import (
-    Amount,
     Arm,
     arm_of,
     attacks_characteristic,
@@ -20,6 +19,7 @@ from rules.battle.attacks.modifiers import (
     weapon_abilities,
     weapon_range,
 )
+from rules.battle.attacks.numbers import Amount
 from rules.battle.attacks.pools import (
     Pool,
     Shot,
@@ -70,6 +70,21 @@ class Declaration(Stored, frozen=True):
         return tuple(dict.fromkeys(aim.target for aim in self.aims))
 
 
+class Wielded(Stored, frozen=True):
+    """A weapon that has been selected, with its share of its A if that is split between targets."""
+
+    model: str
+    weapon: Count
+    share: Amount | None = None
+
+
+class Unaimed(Stored, frozen=True):
+    """Selected weapons whose target has stopped being eligible (04.03.03)."""
+
+    manner: Manner
+    weapons: tuple[Wielded, ...]
+
+
 class Offer(Struct, frozen=True):
     """Everything that can attack one target, or why nothing can."""
 
@@ -89,11 +104,14 @@ def _aims(target: Unit, shots: Iterable[Shot]) -> Iterator[Aim]:
 
 
 class Attacker:
-    """A unit that is about to attack."""
+    """A unit that is about to attack, with all its weapons or `only` with some."""
 
-    def __init__(self, position: Position, unit: Unit, occasion: Occasion) -> None:
-        self.position, self.unit, self.occasion = position, unit, occasion
-        self.manners = manners(position, unit, occasion)
+    def __init__(
+        self, position: Position, unit: Unit, occasion: Occasion, only: Unaimed | None = None
+    ) -> None:
+        self.position, self.unit, self.occasion, self.only = position, unit, occasion, only
+        self.manners = (only.manner,) if only else manners(position, unit, occasion)
+        self._shares = {(each.model, each.weapon): each.share for each in only.weapons} if only else {}
         self.lenders = lenders(position, unit) if occasion == "shoot" else []
         self._aimings: dict[tuple[str, Manner], Aiming] = {}
         self._offers: dict[str, Offer] = {}
@@ -103,7 +121,10 @@ class Attacker:
         """Those of the right kind, on its own models and then on passengers."""
         melee = self.occasion == "fight"
         models = (*self.unit.living, *self.lenders)
-        return [(m, index) for m in models for index, weapon in enumerate(m.weapons) if weapon.melee == melee]
+        every = (
+            (m, index) for m in models for index, weapon in enumerate(m.weapons) if weapon.melee == melee
+        )
+        return [(m, index) for m, index in every if not self.only or (m.id, index) in self._shares]
 
     def aiming(self, target: Unit, manner: Manner) -> Aiming:
         if (target.id, manner) not in self._aimings:
@@ -143,7 +164,7 @@ class Attacker:
             return []
         aiming = self.aiming(target, manner)
         able = (weapon for weapon in self.weapons if overriding or aiming.refusal(*weapon) is None)
-        return [aiming.shot(model, index) for model, index in able]
+        return [aiming.shot(model, index, self._shares.get((model.id, index))) for model, index in able]
 
     def _selected(self, candidates: Iterable[tuple[Shot, float]], manner: Manner) -> list[Shot]:
         by_model: dict[str, list[tuple[Shot, float]]] = {}
@@ -261,7 +282,10 @@ class Attacker:
     def _abilities(self, model: Model, weapon: Weapon) -> Abilities:
         return weapon_abilities(arm_of(self.unit, model, weapon))
 
-    def _attacks(self, aim: Aim) -> Amount:
+    def attacks(self, aim: Aim) -> Amount:
+        """All that the weapon has to share out."""
+        if share := self._shares.get((aim.model, aim.weapon)):
+            return share
         model, target = self.resolved(aim)
         return attacks_characteristic(arm_of(self.unit, model, model.weapons[aim.weapon]), target_of(target))
 
@@ -274,13 +298,12 @@ class Attacker:
         found: dict[str, list[Shot]] = {}
         for aim in declaration.aims:
             model, target = self.resolved(aim)
-            share = None
+            share = self._shares.get((aim.model, aim.weapon))
             if copies[aim.model, aim.weapon] > 1:
-                whole = self._attacks(aim)
-                rest = replace(whole, bonus=whole.bonus - given[aim.model, aim.weapon])
+                rest = self.attacks(aim).less(given[aim.model, aim.weapon])
                 share = Amount(Dice(0, 6, aim.attacks)) if aim.attacks else rest
-            shot = self.aiming(target, declaration.manner).shot(model, aim.weapon)
-            found.setdefault(target.id, []).append(replace(shot, share=share))
+            shot = self.aiming(target, declaration.manner).shot(model, aim.weapon, share)
+            found.setdefault(target.id, []).append(shot)
         return found
 
     def pools(self, target: Unit, manner: Manner, shots: Iterable[Shot]) -> list[Pool]:
@@ -301,6 +324,8 @@ class Attacker:
             by_model.setdefault(aim.model, []).append(aim)
             if refusal := self.aiming(target, manner).refusal(model, aim.weapon):
                 found.append(refusal)
+            if self.only and (aim.model, aim.weapon) not in self._shares:
+                found.append(Violation("04.03.03", "Only weapons that lost their target choose again"))
         own = {model.id for model in self.unit.living}
         for model_id, aims in by_model.items():
             faults = self._selection_faults(self._bearers[model_id], aims, manner, lent=model_id not in own)
@@ -337,8 +362,8 @@ class Attacker:
             yield "24.07", "A model fires either its Close-quarters weapons or its others"
 
     def _split_faults(self, model: Model, aims: list[Aim]) -> Iterator[tuple[str, str]]:
-        whole = self._attacks(aims[0])
-        least = whole.modified(whole.dice.count + whole.dice.plus)
+        whole = self.attacks(aims[0])
+        least = whole.least
         given, open_ended = sum(aim.attacks for aim in aims), sum(not aim.attacks for aim in aims)
         fits = open_ended == 1 and given < least if open_ended else given == least and not whole.dice.count
         if (given or len(aims) > 1) and not fits:

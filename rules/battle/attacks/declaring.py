@@ -5,15 +5,33 @@ from collections import deque
 import msgspec
 from msgspec.structs import replace
 
-from rules.battle.attacks.declarations import Attacker, Declaration
+from rules.battle.attacks.allocation import under_fire
+from rules.battle.attacks.declarations import Attacker, Declaration, Unaimed, Wielded
 from rules.battle.attacks.estimates import wounds_left
 from rules.battle.attacks.harm import Harm, Hazard, LastRites, TellLosses, with_last_rites
+from rules.battle.attacks.last_stands import FightOn, LastStandsEnd
 from rules.battle.attacks.modifiers import defends, target_of, weapon_abilities
-from rules.battle.attacks.sequence import CountAttacks
-from rules.battle.attacks.targets import MANNER_RULES, Occasion, passengers
-from rules.battle.steps import Ask, Choice, Decision, Event, Flow, Option, Step, option_for
+from rules.battle.attacks.pools import Pool, Shot
+from rules.battle.attacks.sequence import CountAttacks, opening_roll
+from rules.battle.attacks.targets import MANNER_RULES, Aiming, Manner, Occasion, passengers
+from rules.battle.steps import (
+    Ask,
+    Choice,
+    Decision,
+    Dice,
+    Event,
+    Flow,
+    Option,
+    Step,
+    Throw,
+    option_for,
+    step_from,
+)
 from rules.board.pieces import Violation
 from rules.board.stored import InputError
+from rules.record.story.log import counted
+from rules.table.clock import having_shot
+from rules.table.effects import described
 from rules.table.position import Position
 from rules.table.units import Model, Unit
 
@@ -29,14 +47,16 @@ _recent: deque[Attacker] = deque(maxlen=4)
 """A decision is described, checked and then carried out, each time on the same units."""
 
 
-def attacker_in(position: Position, unit_id: str, occasion: Occasion) -> Attacker:
+def attacker_in(
+    position: Position, unit_id: str, occasion: Occasion, only: Unaimed | None = None
+) -> Attacker:
     for known in tuple(_recent):
         same = known.position
-        if (known.unit.id, known.occasion) == (unit_id, occasion) and (
+        if (known.unit.id, known.occasion, known.only) == (unit_id, occasion, only) and (
             same.units is position.units and same.terrain is position.terrain and same.turn is position.turn
         ):
             return known
-    _recent.append(Attacker(position, position.unit(unit_id), occasion))
+    _recent.append(Attacker(position, position.unit(unit_id), occasion, only))
     return _recent[-1]
 
 
@@ -66,8 +86,11 @@ class _Declare(Ask, frozen=True):
     def occasion(self) -> Occasion:
         raise NotImplementedError
 
+    def attacker(self, position: Position) -> Attacker:
+        return attacker_in(position, self.unit, self.occasion)
+
     def decision(self, position: Position) -> Decision | None:
-        attacker = attacker_in(position, self.unit, self.occasion)
+        attacker = self.attacker(position)
         unit, fight = attacker.unit, self.occasion == "fight"
         if not unit.on_table or not attacker.weapons or not (offers := attacker.offers()):
             return None
@@ -101,14 +124,15 @@ class _Declare(Ask, frozen=True):
     def check(self, position: Position, decision: Decision, choice: Choice) -> list[Violation]:
         if choice.data is None:
             return list(option_for(decision, choice).violations)
-        attacker = attacker_in(position, self.unit, self.occasion)
+        attacker = self.attacker(position)
         return attacker.violations(declared(attacker, choice))
 
     def decide(self, flow: Flow, choice: Choice) -> None:
-        attacker = attacker_in(flow.position, self.unit, self.occasion)
+        attacker = self.attacker(flow.position)
         declaration, unit = declared(attacker, choice), attacker.unit
         if not declaration.aims:
-            flow.say(f"{unit.title} makes no attacks", unit=unit.id)
+            flow.say(f"{unit.title} makes no {'more ' * bool(attacker.only)}attacks", unit=unit.id)
+            self.skip(flow)
             return
         targets = [flow.unit(target) for target in declaration.targets]
         names = " and ".join(target.title for target in targets)
@@ -117,34 +141,46 @@ class _Declare(Ask, frozen=True):
         steps: list[Step] = []
         hazardous, spent = set(), set()
         for target, shots in zip(targets, attacker.shots(declaration).values(), strict=True):
-            pools = attacker.pools(target, declaration.manner, shots)
-            Harm(target.id, unit.id, pools=tuple(pools)).note(flow)
-            steps += (CountAttacks(unit.id, target.id, pool) for pool in pools)
-            steps.append(TellLosses(target.id, len(target.living), wounds_left(target)))
+            steps.append(_attack_on(flow, attacker, target, declaration.manner, shots))
             for shot in shots:
                 has = weapon_abilities(shot.arm, target_of(target))
                 if has.hazardous:
                     hazardous.add((shot.model.id, shot.index))
                 if has.one_shot:
                     spent.add((shot.model.id, shot.index))
-        self._note_attacks(flow, unit, spent, {aim.model for aim in declaration.aims})
+        self._note_attacks(flow, unit, {aim.model for aim in declaration.aims})
+        flow.put(*map(under_fire, targets))
         watched = tuple(model for target in targets for model in with_last_rites(target))
-        flow.then(*steps, EndAttacks(unit.id, declaration.targets, len(hazardous), watched))
+        dying = tuple(model.id for target in targets for model in target.living if model.dying)
+        self.ending(
+            flow,
+            EndAttacks(unit.id, declaration.targets, len(hazardous), watched, tuple(sorted(spent)), dying),
+        )
+        flow.then(*steps)
 
-    def _note_attacks(self, flow: Flow, unit: Unit, spent: set[tuple[str, int]], bearers: set[str]) -> None:
+    def ending(self, flow: Flow, end: "EndAttacks") -> None:
+        flow.then(end)
+
+    def _note_attacks(self, flow: Flow, unit: Unit, bearers: set[str]) -> None:
         """A unit has fired as soon as it declares, whatever the dice then say (13.09)."""
-        if spent:
-            unit = unit.with_models(lambda model: replace(model, spent=_spent(model, spent)))
         if self.occasion == "fight":
-            flow.put(replace(unit, activity=replace(unit.activity, fought=True)))
+            flow.did(unit.id, fought=True)
             return
-        flow.put(replace(unit, fired=True, activity=replace(unit.activity, shot=True)))
+        flow.put(having_shot(unit))
         if not bearers <= {model.id for model in unit.models}:
             for aboard in passengers(flow.position, unit):
                 flow.did(aboard.id, no_shooting="24.14")
 
 
-def _spent(model: Model, fired: set[tuple[str, int]]) -> tuple[int, ...]:
+def _attack_on(flow: Flow, attacker: Attacker, target: Unit, manner: Manner, shots: list[Shot]) -> "AttackOn":
+    pools, aiming = tuple(attacker.pools(target, manner, shots)), attacker.aiming(target, manner)
+    Harm(target.id, attacker.unit.id, pools=pools).note(flow)
+    overridden = any(aiming.refusal(shot.model, shot.index) for shot in shots)
+    weapons = () if overridden else tuple(Wielded(shot.model.id, shot.index, shot.share) for shot in shots)
+    return AttackOn(attacker.unit.id, target.id, manner, pools, weapons)
+
+
+def _spent(model: Model, fired: tuple[tuple[str, int], ...]) -> tuple[int, ...]:
     """A weapon's one shot is shared by all its profiles."""
     used = {index for bearer, index in fired if bearer == model.id}
     choices = {model.weapons[index].choice for index in used} - {""}
@@ -165,6 +201,101 @@ class Fight(_Declare, frozen=True):
     def occasion(self) -> Occasion:
         return "fight"
 
+    def ending(self, flow: Flow, end: "EndAttacks") -> None:
+        flow.then(end, LastStandsEnd(self.unit))
+
+    def skip(self, flow: Flow) -> None:
+        flow.then(LastStandsEnd(self.unit))
+
+
+def _occasion(manner: Manner) -> Occasion:
+    return "fight" if manner == "fight" else "snap" if manner == "snap" else "shoot"
+
+
+class AttackOn(Throw, frozen=True):
+    """All of a unit's attacks on one target. It stands in for their first roll, so that until those dice
+    land, a reaction that the player applies can still make the target ineligible (04.03.03)."""
+
+    unit: str
+    target: str
+    manner: Manner
+    pools: tuple[Pool, ...]
+    weapons: tuple[Wielded, ...] = ()
+    """None are listed if the player overrode a refusal."""
+
+    def _lost(self, position: Position) -> tuple[Wielded, ...]:
+        unit, target = position.unit(self.unit), position.unit(self.target)
+        if not (unit.on_table and target.on_table):
+            return self.weapons
+        aiming = Aiming(position, unit, target, self.manner)
+        bearers = {m.id: m for each in (unit, *passengers(position, unit)) for m in each.living}
+        return tuple(
+            each
+            for each in self.weapons
+            if not (model := bearers.get(each.model))
+            or each.weapon >= len(model.weapons)
+            or aiming.refusal(model, each.weapon)
+        )
+
+    def _opening(self, position: Position) -> Throw:
+        return opening_roll(position, self.unit, self.target, self.pools[0])
+
+    def _queue_rest(self, flow: Flow) -> None:
+        target = flow.unit(self.target)
+        later = (CountAttacks(self.unit, self.target, pool) for pool in self.pools[1:])
+        flow.then(*later, TellLosses(target.id, len(target.standing), wounds_left(target)))
+
+    def dice(self, position: Position) -> Dice | None:
+        return None if self._lost(position) else self._opening(position).dice(position)
+
+    def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
+        self._queue_rest(flow)
+        self._opening(flow.position).rolled(flow, faces)
+
+    def skip(self, flow: Flow) -> None:
+        if not (lost := self._lost(flow.position)):
+            self._queue_rest(flow)
+            flow.then(CountAttacks(self.unit, self.target, self.pools[0]))
+            return
+        target = flow.unit(self.target)
+        flow.say(f"{target.title} is no longer a target for {counted(len(lost), 'weapon')}")
+        flow.then(ChooseAgain(self.unit, Unaimed(self.manner, lost)))
+        if kept := tuple(each for each in self.weapons if each not in lost):
+            attacker = attacker_in(
+                flow.position, self.unit, _occasion(self.manner), Unaimed(self.manner, kept)
+            )
+            if shots := attacker.legal_shots(target, self.manner):
+                flow.then(_attack_on(flow, attacker, target, self.manner, shots))
+
+
+class ChooseAgain(_Declare, frozen=True):
+    unaimed: Unaimed
+
+    @property
+    def occasion(self) -> Occasion:
+        return _occasion(self.unaimed.manner)
+
+    def attacker(self, position: Position) -> Attacker:
+        return attacker_in(position, self.unit, self.occasion, self.unaimed)
+
+    def decision(self, position: Position) -> Decision | None:
+        decision = super().decision(position)
+        if decision is None or not self.attacker(position).can_attack_any():
+            return None
+        prompt = f"{position.unit(self.unit).title}: choose again for the weapons that lost their target"
+        return replace(decision, prompt=prompt, rule="04.03.03")
+
+    def ending(self, flow: Flow, end: "EndAttacks") -> None:
+        """The new targets join the end that is already waiting, which has counted these weapons."""
+        for index in reversed(range(len(flow.steps))):
+            waiting = step_from(flow.steps[index])
+            if isinstance(waiting, EndAttacks) and waiting.unit == self.unit:
+                targets = tuple(dict.fromkeys(waiting.targets + end.targets))
+                watched, dying = waiting.watched + end.watched, waiting.dying + end.dying
+                flow.steps[index] = replace(waiting, targets=targets, watched=watched, dying=dying)
+                return
+        flow.then(end)
+
 
 class EndAttacks(Event, frozen=True):
     """Effects for these attacks end. Then come hazard rolls, and what the destroyed set off (05.04.04)."""
@@ -174,15 +305,39 @@ class EndAttacks(Event, frozen=True):
     hazards: int = 0
     watched: tuple[str, ...] = ()
     """The targets' models, alive when the attacks began, whose destruction sets something off."""
+    spent: tuple[tuple[str, int], ...] = ()
+    """The One Shot weapons that were selected."""
+    dying: tuple[str, ...] = ()
+    """The targets' models that were already fighting on."""
 
     def run(self, flow: Flow) -> None:
         steps: list[Step] = [Hazard(self.unit, self.hazards)] if self.hazards else []
+        if self.spent:
+            flow.put(flow.unit(self.unit).with_models(lambda m: replace(m, spent=_spent(m, self.spent))))
         for unit in map(flow.unit, (self.unit, *self.targets)):
             attacking = unit.id == self.unit
             kept = tuple(e for e in unit.effects if e.until != "attack" or defends(e) == attacking)
+            struck = tuple(m.id for m in unit.living if m.dying and m.id not in self.dying and not attacking)
+            if struck:
+                steps.append(FightOn(unit.id, struck))
             if kept != unit.effects:
                 flow.put(replace(unit, effects=kept))
+            if unit.under_fire and not attacking:
+                steps.append(ConferralsEnd(unit.id))
             # Settled now: a model that a later explosion destroys has last rites of its own.
             if dead := tuple(m.id for m in unit.models if m.destroyed and m.id in self.watched):
                 steps.append(LastRites(unit.id, dead))
         flow.then(*steps)
+
+
+class ConferralsEnd(Event, frozen=True):
+    """What a destroyed leader or bodyguard gave the unit ends once the attacker has finished (19.04)."""
+
+    unit: str
+
+    def run(self, flow: Flow) -> None:
+        before = flow.unit(self.unit)
+        flow.put(after := replace(before, under_fire=()))
+        if after.living and (ended := [e for e in before.in_force if e not in after.in_force]):
+            names = dict.fromkeys(effect.name or described(effect) for effect in ended)
+            flow.say(f"{after.title} no longer has: {', '.join(names)}")

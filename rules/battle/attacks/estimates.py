@@ -11,20 +11,18 @@ from msgspec import Struct
 
 from rules.battle.attacks.allocation import Body, defence_of, group_order, next_struck
 from rules.battle.attacks.modifiers import (
-    Amount,
     Arm,
     Attack,
     Circumstances,
     Target,
     attack_of,
     attacks_characteristic,
-    chances,
     extra_dice,
-    mean_of,
     save_test,
     target_of,
     weapon_abilities,
 )
+from rules.battle.attacks.numbers import Amount, chances, mean_of
 from rules.table.units import Unit
 
 
@@ -46,12 +44,17 @@ class Mark(Struct, frozen=True, cache_hash=True):
 
 
 def wound_chances(attack: Attack) -> tuple[float, float]:
-    """How many wounds one attack makes on average: those that allow a save, and devastating ones."""
+    """How many wounds one attack makes on average: ordinary ones, and criticals that are resolved apart."""
     hits, critical = (attack.hit.chance, attack.hit.critical_chance) if attack.hit else (1.0, 0.0)
     automatic = critical if attack.lethal else 0.0
     rolls = hits - automatic + critical * attack.sustained.mean
-    devastating = rolls * attack.wound.critical_chance if attack.devastating else 0.0
-    return rolls * attack.wound.chance + automatic - devastating, devastating
+    apart = rolls * attack.wound.critical_chance if attack.parts_criticals else 0.0
+    return rolls * attack.wound.chance + automatic - apart, apart
+
+
+def suffering(attack: Attack, body: Body, mortal: bool) -> tuple[Amount, int | None]:
+    """The attack's damage to that model, and the Feel No Pain that it has against it."""
+    return attack.damage_to(body.part), body.feel_no_pain(mortal, attack.psychic)
 
 
 @lru_cache(maxsize=2048)
@@ -69,7 +72,7 @@ def loss_chances(damage: Amount, feel_no_pain: int | None) -> tuple[float, ...]:
 
 
 @lru_cache(maxsize=2048)
-def _useful_damage(damage: Amount, wounds: int, feel_no_pain: int | None) -> float:
+def _useful_damage(damage: Amount, feel_no_pain: int | None, wounds: int) -> float:
     """A model's wounds over the mean number of damaging attacks that kill it, which leaves out the waste."""
     loss = loss_chances(damage, feel_no_pain)
     if len(loss) == 1:
@@ -94,9 +97,14 @@ def weapon_wounds(arm: Arm, mark: Mark, where: Circumstances) -> float:
     attack, body = attack_of(arm, mark.target, where), mark.body
     added = extra_dice(weapon_abilities(arm, mark.target), where, mark.models)
     dice = mean_of(attacks_characteristic(arm, mark.target)) + sum(mean_of(a) for a, _ in added)
-    normal, devastating = wound_chances(attack)
-    damaging = normal * (1 - save_test(attack, body.Sv, body.InSv).chance) + devastating
-    return dice * damaging * _useful_damage(attack.D, body.W, body.feel_no_pain)
+    ordinary, apart = wound_chances(attack)
+
+    def taken(each: Attack, mortal: bool) -> float:
+        unsaved = 1.0 if mortal else 1 - save_test(each, body.Sv, body.InSv).chance
+        return unsaved * _useful_damage(*suffering(each, body, mortal), body.W)
+
+    criticals = apart and apart * taken(attack.critical or attack, attack.devastating)
+    return dice * (ordinary * taken(attack, False) + criticals)
 
 
 @lru_cache(maxsize=2048)

@@ -43,8 +43,8 @@ class Harm(Stored, frozen=True):
 
 def losses(unit: Unit, models_before: int, wounds_before: int) -> str:
     """A sentence on what the unit has lost since."""
-    slain, wounds = models_before - len(unit.living), wounds_before - wounds_left(unit)
-    if not unit.living:
+    slain, wounds = models_before - len(unit.standing), wounds_before - wounds_left(unit)
+    if not unit.standing:
         return f"{unit.title} is destroyed"
     if wounds <= 0:
         return f"{unit.title} is unharmed"
@@ -55,17 +55,21 @@ def losses(unit: Unit, models_before: int, wounds_before: int) -> str:
     )
 
 
-def set_wounds(flow: Flow, unit: Unit, models: tuple[Model, ...], wounds: Wounds, by: str) -> None:
-    """Leaves each of these models with that many wounds, and notes the harm."""
-    left = {model.id: now for model, now in zip(models, wounds, strict=True) if now != unit.wounds(model)}
+def set_wounds(
+    flow: Flow, unit: Unit, models: tuple[Model, ...], wounds: Wounds, by: str, staying: Collection[str] = ()
+) -> None:
+    """Leaves each of these models with that many wounds, and notes the harm. Those `staying` fight on."""
+    left = {m.id: now for m, now in zip(models, wounds, strict=True) if now != unit.wounds(m) or m.dying}
     if not left:
         return
 
     def hurt(model: Model) -> Model:
         if model.id not in left:
             return model
+        dead, stays = not left[model.id], model.id in staying
+        lost = unit.profile(model).W - left[model.id]
         return replace(
-            model, wounds_lost=unit.profile(model).W - left[model.id], destroyed=not left[model.id]
+            model, wounds_lost=lost, destroyed=dead and not stays, dying=by if dead and stays else ""
         )
 
     after = unit.with_models(hurt)
@@ -82,7 +86,7 @@ def remove_models(flow: Flow, unit_id: str, models: Collection[str]) -> None:
 
 def with_last_rites(unit: Unit) -> tuple[str, ...]:
     """The living models whose destruction sets something off."""
-    return tuple(model.id for model in unit.living if unit.capacity or deadly_demise(unit, model))
+    return tuple(model.id for model in unit.standing if unit.capacity or deadly_demise(unit, model))
 
 
 def feel_no_pain(unit: Unit, need: int, count: int) -> Dice:
@@ -106,15 +110,17 @@ class MortalWounds(Event, frozen=True):
     by: str = ""
     """The unit that causes them."""
     why: str = ""
+    psychic: bool = False
+    """A psychic ability causes them (22.03)."""
 
     def run(self, flow: Flow) -> None:
         unit = flow.unit(self.unit)
-        if self.count > 0 and unit.living:
+        if self.count > 0 and unit.standing:
             cause = f" from {self.why}" if self.why else ""
             flow.say(f"{unit.title} suffers {counted(self.count, 'mortal wound')}{cause}")
             flow.then(
-                SufferMortalWounds(self.unit, self.count, self.by),
-                TellLosses(self.unit, len(unit.living), wounds_left(unit)),
+                SufferMortalWounds(self.unit, self.count, self.by, self.psychic),
+                TellLosses(self.unit, len(unit.standing), wounds_left(unit)),
                 LastRites(self.unit, with_last_rites(unit)),
             )
 
@@ -125,16 +131,16 @@ class SufferMortalWounds(Throw, frozen=True):
     unit: str
     count: int
     by: str = ""
+    psychic: bool = False
 
     def _batch(self, unit: Unit) -> tuple[int, int | None]:
         defence = defence_of(unit)
         first = next_mortal(defence.bodies, defence.wounds)
         if first is None:
             return 0, None
-        alike = len({body.feel_no_pain for body in defence.bodies}) == 1
-        return min(self.count, sum(defence.wounds) if alike else defence.wounds[first]), defence.bodies[
-            first
-        ].feel_no_pain
+        needs = [body.feel_no_pain(True, self.psychic) for body in defence.bodies]
+        most = sum(defence.wounds) if len(set(needs)) == 1 else defence.wounds[first]
+        return min(self.count, most), needs[first]
 
     def dice(self, position: Position) -> Dice | None:
         unit = position.unit(self.unit)

@@ -80,7 +80,7 @@ class Heal(Event, frozen=True):
         healed = 0
         for _ in range(self.count if flow.unit(self.unit).living else 0):
             unit = flow.unit(self.unit)
-            if hurt := next((model for model in unit.living if model.wounds_lost), None):
+            if hurt := next((model for model in unit.standing if model.wounds_lost), None):
                 flow.put(_with(unit, replace(hurt, wounds_lost=hurt.wounds_lost - 1)))
             else:
                 fallen = next(

@@ -5,19 +5,19 @@ The engine, the exact odds and the quick estimates all take their numbers from h
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rules.battle.attacks.abilities import NO_DICE, Abilities, abilities_of
+from rules.battle.attacks.numbers import NEVER, Amount, Reroll, Test, amount_of
 from rules.board.dice import Dice, dice_of
 from rules.board.stored import Stored
+from rules.table.arithmetic import MODIFIERS, Change, change_of, hinders, ignores
 from rules.table.effects import Effect, EffectKind
 from rules.table.profiles import Weapon, keyword
 from rules.table.units import Model, Unit
 
-NEVER = 7
-Reroll = Literal["", "ones", "failures"]
 _Modifiers = list[tuple[int, str]]
 
 
@@ -40,6 +40,8 @@ class Circumstances(Stored, frozen=True):
     snap: bool = False
     epic: bool = False
     """The model has issued an Epic Challenge (15.03)."""
+    critical: bool = False
+    """These are the critical wounds of a pool, which an effect has given another profile (05.03.02)."""
 
 
 class Arm(Struct, frozen=True, cache_hash=True):
@@ -56,53 +58,6 @@ class Target(Struct, frozen=True, cache_hash=True):
     T: int
     keywords: frozenset[str]
     effects: tuple[Effect, ...]
-
-
-class Test(Struct, frozen=True):
-    """A roll of one die for each attack, reduced to what the bare die must show."""
-
-    need: int
-    critical: int = NEVER
-    reroll: Reroll = ""
-    why: str = ""
-
-    def rerolls(self, face: int) -> bool:
-        return face == 1 if self.reroll == "ones" else self.reroll == "failures" and face < self.need
-
-    def faces(self) -> list[float]:
-        """The chance of ending on each face from 1 to 6, after any re-roll."""
-        again = sum(map(self.rerolls, range(1, 7))) / 36
-        return [again + (0 if self.rerolls(face) else 1 / 6) for face in range(1, 7)]
-
-    @property
-    def chance(self) -> float:
-        return sum(self.faces()[self.need - 1 :])
-
-    @property
-    def critical_chance(self) -> float:
-        return sum(self.faces()[self.critical - 1 :])
-
-
-class Amount(Struct, frozen=True):
-    """A number of attacks or of damage: dice, then modifiers, which leave at least 1."""
-
-    dice: Dice
-    bonus: int = 0
-    reroll: Reroll = ""
-    """"ones" re-rolls the lowest possible result, and "failures" any below the mean."""
-
-    def rerolls(self, rolled: int) -> bool:
-        if self.reroll == "ones":
-            return rolled == self.dice.count + self.dice.plus
-        return self.reroll == "failures" and rolled < self.dice.mean
-
-    def modified(self, rolled: int) -> int:
-        return max(1, rolled + self.bonus) if self.bonus else rolled
-
-    def __str__(self) -> str:
-        if not self.dice.count:
-            return str(self.modified(self.dice.plus))
-        return f"{self.dice}{self.bonus:+}" if self.bonus else str(self.dice)
 
 
 class Attack(Struct, frozen=True, cache_hash=True):
@@ -123,6 +78,18 @@ class Attack(Struct, frozen=True, cache_hash=True):
     save_bonus: int = 0
     save_reroll: Reroll = ""
     damage_why: str = ""
+    guarded: tuple[tuple[int, Amount], ...] = ()
+    """The damage to each part of the target that has effects of its own on it."""
+    critical: "Attack | None" = None
+    """What its critical wounds become, where they have another profile (05.03.02)."""
+
+    def damage_to(self, part: int) -> Amount:
+        return next((damage for guard, damage in self.guarded if guard == part), self.D)
+
+    @property
+    def parts_criticals(self) -> bool:
+        """Whether critical wounds are resolved apart from the rest, and after them."""
+        return self.devastating or self.critical is not None
 
 
 def defends(effect: Effect) -> bool:
@@ -131,15 +98,33 @@ def defends(effect: Effect) -> bool:
 
 
 class _Effects:
-    """The player's effects that bear on an attack: the attacker's own, and the target's against it."""
+    """The player's effects that bear on an attack: the attacker's own, and the target's against it.
 
-    def __init__(self, arm: Arm, target: Target | None) -> None:
+    Those that guard one `part` of the target count only when that part is asked about.
+    """
+
+    def __init__(
+        self, arm: Arm, target: Target | None, critical: bool = False, part: int | None = None
+    ) -> None:
         def bears(effect: Effect, foe: frozenset[str]) -> bool:
             fits = not effect.versus or not foe.isdisjoint(map(keyword, effect.versus))
-            return fits and effect.scope != ("ranged" if arm.weapon.melee else "melee")
+            due = critical or not effect.on_critical
+            return fits and due and effect.scope != ("ranged" if arm.weapon.melee else "melee")
 
-        self.effects = [e for e in arm.effects if bears(e, target.keywords if target else frozenset())]
-        self.effects += [e for e in (target.effects if target else ()) if bears(e, arm.keywords)]
+        own = [e for e in arm.effects if bears(e, target.keywords if target else frozenset())]
+        theirs = [e for e in (target.effects if target else ()) if e.part in (None, part)]
+        self._ignores = [effect for effect in own if effect.kind == "ignore"]
+        self.effects = [e for e in own + [e for e in theirs if bears(e, arm.keywords)] if self._heeded(e)]
+
+    def _heeded(self, effect: Effect) -> bool:
+        """Saves are the target's own, and the hit roll tells what it ignores."""
+        return effect.subject in ("save", "hit", "skill") or not (
+            hinders(effect) and self.ignoring(effect.subject)
+        )
+
+    def ignoring(self, subject: str) -> str:
+        """The name of what lets the attack ignore modifiers to this, if anything does."""
+        return next((f"{e.name or 'an effect'} (02.02.02)" for e in self._ignores if ignores(e, subject)), "")
 
     def of(self, kind: EffectKind, subject: str) -> Iterator[Effect]:
         return (effect for effect in self.effects if effect.kind == kind and effect.subject == subject)
@@ -147,8 +132,8 @@ class _Effects:
     def modifiers(self, kind: EffectKind, subject: str) -> _Modifiers:
         return [(effect.value, effect.name or "an effect") for effect in self.of(kind, subject)]
 
-    def better(self, characteristic: str) -> int:
-        return sum(effect.value for effect in self.of("characteristic", characteristic))
+    def change(self, characteristic: str) -> Change:
+        return change_of(self.effects, characteristic)
 
     def reroll(self, roll: str) -> Reroll:
         values = {effect.value for effect in self.of("reroll", roll)}
@@ -164,9 +149,15 @@ class _Effects:
 @lru_cache(maxsize=2048)
 def target_of(unit: Unit) -> Target:
     """An attached unit is as tough as its toughest bodyguard, while it has any (05.02.01, 19.02)."""
+    if unit.standing != unit.living:
+        unit = replace(unit, models=unit.standing)
     models = [model for model in unit.living if unit.role(model) == "bodyguard"] or unit.living
     parts = {model.part for model in unit.living}
-    effects = (e for e in unit.effects if e.on and defends(e) and (e.part is None or parts == {e.part}))
+    effects = (
+        replace(effect, part=None) if parts == {effect.part} else effect
+        for effect in unit.in_force
+        if defends(effect)
+    )
     return Target(max((unit.profile(model).T for model in models), default=1), unit.keywords, tuple(effects))
 
 
@@ -180,7 +171,7 @@ def part_of(unit: Unit, model: Model) -> int:
 
 
 def arm_of_part(unit: Unit, part: int, weapon: Weapon) -> Arm:
-    effects = (e for e in unit.effects if e.on and not defends(e) and e.part in (None, part))
+    effects = (e for e in unit.in_force if not defends(e) and e.part in (None, part))
     return Arm(weapon, tuple(effects) if unit.effects else (), unit.keywords)
 
 
@@ -195,8 +186,9 @@ def weapon_abilities(arm: Arm, target: Target | None = None) -> Abilities:
 @lru_cache(maxsize=8192)
 def weapon_range(arm: Arm, target: Target | None = None) -> float:
     """In inches, after effects. A melee weapon has none."""
-    weapon, longer = arm.weapon, _Effects(arm, target).better("range")
-    return max(1.0, weapon.inches + longer) if longer and not weapon.melee else weapon.inches
+    return (
+        0.0 if arm.weapon.melee else float(_Effects(arm, target).change("range").raising(arm.weapon.inches))
+    )
 
 
 def _told(modifiers: _Modifiers) -> list[str]:
@@ -223,6 +215,7 @@ def _hit(weapon: Weapon, has: Abilities, effects: _Effects, where: Circumstances
         return None
     if where.snap:
         return Test(6, why="Snap shooting hits only on a 6, and never critically (15.09)")
+    skill = effects.change("skill").to or weapon.skill
     skills, rolls = effects.modifiers("characteristic", "skill"), effects.modifiers("roll", "hit")
     if not weapon.melee:
         if (where.cover or where.indirect) and not has.ignores_cover:
@@ -238,11 +231,12 @@ def _hit(weapon: Weapon, has: Abilities, effects: _Effects, where: Circumstances
         if applies:
             rolls.append((value, cause))
     name = "WS" if weapon.melee else "BS"
-    why = [f"{name} {weapon.skill}+"]
-    if has.psychic and (penalties := [cause for value, cause in skills + rolls if value < 0]):
-        why.append(f"Psychic (24.29) ignores {', '.join(penalties)}")
-        skills, rolls = ([each for each in kept if each[0] > 0] for kept in (skills, rolls))
-    skill = weapon.skill
+    why = [f"{name} {skill}+"]
+    for subject, modifiers in (("skill", skills), ("hit", rolls)):
+        heedless = "Psychic (24.29)" if has.psychic else effects.ignoring(subject)
+        if heedless and (penalties := [cause for value, cause in modifiers if value < 0]):
+            why.append(f"{heedless} ignores {', '.join(penalties)}")
+            modifiers[:] = [each for each in modifiers if each[0] > 0]
     if skills:
         skill = max(2, min(6, skill - sum(value for value, _ in skills)))
         causes = (f"{abs(value)} {'better' if value > 0 else 'worse'} for {cause}" for value, cause in skills)
@@ -279,22 +273,35 @@ def _wound(strength: int, toughness: int, has: Abilities, effects: _Effects, whe
     return _test(need - net, min(has.anti, effects.critical("wound")), reroll, why)
 
 
+def _damage(weapon: Weapon, has: Abilities, effects: _Effects, where: Circumstances) -> tuple[Amount, str]:
+    """Melta is an addition, so it comes before any halving (24.25)."""
+    changes = [e for e in effects.effects if e.kind in MODIFIERS and e.subject in ("D", "damage")]
+    if has.melta and where.half_range:
+        changes.append(Effect("characteristic", "D", has.melta, "Melta (24.25)"))
+    signs = {"replace": "set to {}", "multiply": "×{}", "divide": "÷{}"}
+    told = (f"{signs.get(e.kind, '{:+}').format(e.value)} for {e.name or 'an effect'}" for e in changes)
+    amount = amount_of(weapon.D, change_of(changes, "D", "damage"), effects.reroll("damage"))
+    return amount, "; ".join([f"Damage {dice_of(weapon.D)}", *told])
+
+
 @lru_cache(maxsize=32768)
 def attack_of(arm: Arm, target: Target, where: Circumstances) -> Attack:
-    weapon, has, effects = arm.weapon, weapon_abilities(arm, target), _Effects(arm, target)
+    weapon, has, effects = arm.weapon, weapon_abilities(arm, target), _Effects(arm, target, where.critical)
     hit = _hit(weapon, has, effects, where)
     can_be_critical = hit is not None and hit.critical < NEVER
-    strength = max(1, weapon.S + effects.better("S"))
-    damage = effects.modifiers("characteristic", "D") + effects.modifiers("roll", "damage")
-    if has.melta and where.half_range:
-        damage.append((has.melta, "Melta (24.25)"))
-    return Attack(
+    strength = max(1, effects.change("S").whole(weapon.S))
+    damage, damage_why = _damage(weapon, has, effects, where)
+    guards = sorted({effect.part for effect in target.effects if effect.part is not None})
+    by_part = (
+        (part, _damage(weapon, has, _Effects(arm, target, where.critical, part), where)) for part in guards
+    )
+    attack = Attack(
         weapon.melee,
         hit,
         _wound(strength, target.T, has, effects, where),
         strength,
-        AP=min(0, weapon.AP - effects.better("AP")),
-        D=Amount(dice_of(weapon.D), sum(value for value, _ in damage), effects.reroll("damage")),
+        AP=effects.change("AP").lowering(weapon.AP, -99, 0),
+        D=damage,
         lethal=has.lethal and can_be_critical,
         sustained=has.sustained if can_be_critical else NO_DICE,
         devastating=has.devastating,
@@ -302,14 +309,19 @@ def attack_of(arm: Arm, target: Target, where: Circumstances) -> Attack:
         psychic=has.psychic,
         save_bonus=sum(value for value, _ in effects.modifiers("roll", "save")),
         save_reroll=effects.reroll("save"),
-        damage_why="; ".join([f"Damage {dice_of(weapon.D)}", *_told(damage)]),
+        damage_why=damage_why,
+        guarded=tuple((part, amount) for part, (amount, _) in by_part if amount != damage),
     )
+    if where.critical or not any(effect.on_critical for effect in (*arm.effects, *target.effects)):
+        return attack
+    critical = attack_of(arm, target, replace(where, critical=True))
+    return attack if critical == attack else replace(attack, critical=critical)
 
 
 @lru_cache(maxsize=8192)
 def attacks_characteristic(arm: Arm, target: Target) -> Amount:
     effects = _Effects(arm, target)
-    return Amount(dice_of(arm.weapon.A), effects.better("A"), effects.reroll("attacks"))
+    return amount_of(arm.weapon.A, effects.change("A"), effects.reroll("attacks"))
 
 
 def extra_dice(
@@ -337,24 +349,3 @@ def save_test(attack: Attack, armour: int, invulnerable: int | None) -> Test:
     if attack.save_bonus:
         why.append(f"{attack.save_bonus:+} for an effect")
     return _test(need - attack.save_bonus, NEVER, attack.save_reroll, why)
-
-
-@lru_cache(maxsize=1024)
-def chances(amount: Amount) -> tuple[float, ...]:
-    """The chance of each final value, from 0 up."""
-    sums = {amount.dice.plus: 1.0}
-    for _ in range(amount.dice.count):
-        before, sums = sums, {}
-        for total, chance in before.items():
-            for face in range(1, amount.dice.sides + 1):
-                sums[total + face] = sums.get(total + face, 0.0) + chance / amount.dice.sides
-    again = sum(chance for total, chance in sums.items() if amount.rerolls(total))
-    found = [0.0] * (amount.modified(max(sums)) + 1)
-    for total, chance in sums.items():
-        found[amount.modified(total)] += chance * (again + (not amount.rerolls(total)))
-    return tuple(found)
-
-
-@lru_cache(maxsize=1024)
-def mean_of(amount: Amount) -> float:
-    return sum(value * chance for value, chance in enumerate(chances(amount)))

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from geometry.distance import within
 from rules.battle.attacks.allocation import ability_number
 from rules.battle.attacks.estimates import Estimate, estimate_of, mark_of, weapon_wounds, wound_worth
 from rules.battle.attacks.modifiers import (
-    Amount,
     Arm,
     Attack,
     Circumstances,
@@ -24,6 +24,7 @@ from rules.battle.attacks.modifiers import (
     weapon_abilities,
     weapon_range,
 )
+from rules.battle.attacks.numbers import Amount
 from rules.board.stored import Stored
 from rules.table.profiles import Weapon
 from rules.table.units import Count, Model, Unit
@@ -64,6 +65,11 @@ class Pool(Stored, frozen=True):
     def attack(self, unit: Unit, target: Target) -> Attack:
         return attack_of(arm_of_part(unit, self.part, self.weapon), target, self.where)
 
+    @property
+    def criticals(self) -> "Pool":
+        """Its critical wounds, where they have a profile of their own (05.03.02)."""
+        return replace(self, title=f"{self.title}, critical", where=replace(self.where, critical=True))
+
 
 def is_big(unit: Unit, model: Model) -> bool:
     return unit.model_is(model, "Monster", "Vehicle")
@@ -89,9 +95,9 @@ def estimate(target: Unit, shots: Iterable[Shot]) -> Estimate:
 
 
 def rated(unit: Unit, target: Unit, shot: Shot) -> tuple[Shot, float]:
-    """The shot with its worth in the target's wounds, less what Hazardous risks of the unit's own."""
+    """The shot's worth in the target's wounds. A Hazardous profile that has a safer one pays for its risk."""
     wounds = shot_wounds(target, shot)
-    if weapon_abilities(shot.arm).hazardous:
+    if shot.weapon.choice and weapon_abilities(shot.arm).hazardous:
         mine, theirs = wound_worth(unit), wound_worth(target)
         wounds -= hazard_cost(unit) / 3 * (mine / theirs if mine and theirs else 1.0)
     return shot, wounds
@@ -195,7 +201,7 @@ def pools_of(
             has = weapon_abilities(shot.arm, aimed)
             amounts.append(shot.share or attacks_characteristic(shot.arm, aimed))
             for amount, cause in extra_dice(
-                has, shot.where, len(target.living), split=shot.share is not None
+                has, shot.where, len(target.standing), split=shot.share is not None
             ):
                 amounts.append(amount)
                 causes[cause] = True
@@ -206,7 +212,7 @@ def pools_of(
                 pooled[0].weapon,
                 pooled[0].where,
                 part_of(unit, pooled[0].model),
-                sum(amount.modified(amount.dice.plus) for amount in amounts if not amount.dice.count),
+                sum(amount.least for amount in amounts if not amount.dice.count),
                 tuple(amount for amount in amounts if amount.dice.count),
                 ", ".join(causes),
                 seen([shot.model for shot in pooled]) if attack.precision else (),

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from rules.battle.attacks.damage import PickCharacter, Wounding, amount_dice, attack_now, test_dice
-from rules.battle.attacks.modifiers import Amount
+from rules.battle.attacks.numbers import Amount
 from rules.battle.attacks.pools import Pool
 from rules.battle.steps import Ask, Choice, Decision, Dice, Flow, Option, Throw
 from rules.record.story.log import counted
@@ -22,7 +22,7 @@ class CountAttacks(Throw, frozen=True):
         return first, self.pool.random.count(first) if first.dice.count == 1 else 1
 
     def dice(self, position: Position) -> Dice | None:
-        if not self.pool.random or not position.unit(self.target).living:
+        if not self.pool.random or not position.unit(self.target).standing:
             return None
         amount, copies = self._batch()
         why = f"{self.pool.title}: {amount} attacks{' each' if copies > 1 else ''}"
@@ -38,8 +38,16 @@ class CountAttacks(Throw, frozen=True):
         flow.then(replace(self, pool=replace(self.pool, fixed=self.pool.fixed + more, random=tuple(rest))))
 
     def skip(self, flow: Flow) -> None:
-        if flow.unit(self.target).living:
+        if flow.unit(self.target).standing:
             flow.then(HitRolls(self.unit, self.target, self.pool))
+
+
+def opening_roll(position: Position, unit: str, target: str, pool: Pool) -> Throw:
+    """The first step of the pool that has dice."""
+    if pool.random:
+        return CountAttacks(unit, target, pool)
+    hits = HitRolls(unit, target, pool)
+    return hits if attack_now(position, hits).hit else WoundRolls(unit, target, pool, pool.fixed)
 
 
 class HitRolls(Throw, frozen=True):
@@ -158,11 +166,45 @@ class WoundRolls(Throw, frozen=True):
     def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
         attack = attack_now(flow.position, self)
         wounds = self.automatic + sum(face >= attack.wound.need for face in faces)
-        devastating = sum(face >= attack.wound.critical for face in faces) if attack.devastating else 0
-        if wounds:
-            flow.then(
-                PickCharacter(self.unit, self.target, self.pool, Wounding(wounds - devastating, devastating))
-            )
+        critical = sum(face >= attack.wound.critical for face in faces) if attack.parts_criticals else 0
+        if attack.critical and critical:
+            flow.then(Repool(self.unit, self.target, self.pool, wounds - critical, critical))
+        elif wounds:
+            flow.then(PickCharacter(self.unit, self.target, self.pool, Wounding(wounds - critical, critical)))
 
     def skip(self, flow: Flow) -> None:
         self.rolled(flow, ())
+
+
+class Repool(Ask, frozen=True):
+    """Critical wounds with a profile of their own make a second pool. The attacker orders them (05.03.02)."""
+
+    unit: str
+    target: str
+    pool: Pool
+    ordinary: int
+    critical: int
+
+    def decision(self, position: Position) -> Decision | None:
+        if not self.ordinary or attack_now(position, self).devastating:
+            return None
+        options = (
+            Option(f"The {counted(self.ordinary, 'ordinary wound')}", Choice("ordinary")),
+            Option(f"The {counted(self.critical, 'critical wound')}", Choice("critical")),
+        )
+        side, prompt = position.unit(self.unit).side, f"{self.pool.title}: which wounds are saved first?"
+        return Decision(
+            "repool", side, prompt, "05.03.02", options, options[0].choice, self.unit, minor=True, joins=True
+        )
+
+    def decide(self, flow: Flow, choice: Choice) -> None:
+        mortal = attack_now(flow.position, self).devastating
+        wounding = Wounding(devastating=self.critical) if mortal else Wounding(self.critical)
+        steps = [PickCharacter(self.unit, self.target, self.pool.criticals, wounding)]
+        if self.ordinary:
+            ordinary = PickCharacter(self.unit, self.target, self.pool, Wounding(self.ordinary))
+            steps.insert(choice.key == "critical", ordinary)
+        flow.then(*steps)
+
+    def skip(self, flow: Flow) -> None:
+        self.decide(flow, Choice("ordinary"))

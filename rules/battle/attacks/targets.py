@@ -16,6 +16,7 @@ from rules.battle.attacks.modifiers import (
     weapon_abilities,
     weapon_range,
 )
+from rules.battle.attacks.numbers import Amount
 from rules.battle.attacks.pools import Shot, is_big, is_damaged, shoots_after_advancing
 from rules.board.pieces import Violation
 from rules.table.cover import cover, plunging_fire, screened
@@ -39,6 +40,7 @@ T = TypeVar("T")
 SNAP_REACH = 24.0
 HEAVY_MOVE = 3.0
 UNSEEN = "06.01"
+SMOKESCREEN = "Smokescreen"
 
 
 def firing_deck(unit: Unit) -> tuple[Model, int] | None:
@@ -108,6 +110,7 @@ class Aiming:
         self._aimed = target_of(target)
         self._own = {model.id for model in unit.living}
         self._locked = engaged(unit, target)
+        self._hurtable = bool(target.standing)
 
     def _by_model(self, values: Iterable[T]) -> dict[str, T]:
         return dict(zip((model.id for model in self.unit.living), values, strict=True))
@@ -131,7 +134,7 @@ class Aiming:
     @cached_property
     def _cover(self) -> dict[str, bool]:
         position, unit, target = self.position, self.unit, self.target
-        smoke = (each for each in position.on_table(target.side) if each.all_have("Smokescreen"))
+        smoke = (each for each in position.on_table(target.side) if each.all_have(SMOKESCREEN))
         sources = [cover(position, unit, target), *(screened(position, unit, target, each) for each in smoke)]
         return self._by_model(map(any, zip(*sources, strict=True)))
 
@@ -160,6 +163,8 @@ class Aiming:
             found = "24.26", "has used its one shot"
         elif has.one_shot and model.id not in self._own:
             found = "24.14", "is One Shot, and cannot be fired from a Firing Deck"
+        elif not self._hurtable:
+            found = "05.04.04", f"has nothing to attack: {self.target.title} is already destroyed"
         elif has.hunts_others:
             found = "04.01.03", f"is a Hunter profile, and {self.target.title} is not its prey"
         elif weapon.melee:
@@ -233,9 +238,9 @@ class Aiming:
         seen = compress(self.target.living, map(any, zip(*rows, strict=True)))
         return tuple(model.id for model in seen if self.target.model_is(model, "Character"))
 
-    def shot(self, model: Model, index: int) -> Shot:
+    def shot(self, model: Model, index: int, share: Amount | None = None) -> Shot:
         arm = arm_of(self.unit, model, model.weapons[index])
-        return Shot(model, index, arm, self._circumstances(model, arm))
+        return Shot(model, index, arm, self._circumstances(model, arm), share)
 
     def _circumstances(self, model: Model, arm: Arm) -> Circumstances:
         unit, weapon, firer = self.unit, arm.weapon, self.firer(model)

@@ -154,3 +154,57 @@ def test_the_report_says_why_nothing_can_attack():
 def test_the_report_refuses_units_that_cannot_be_meant(ids, cause):
     with pytest.raises(InputError, match=cause):
         report(duel(gun()), *ids, fight=False)
+
+
+RENDING = {"kind": "characteristic", "subject": "AP", "value": 2, "on_critical": True}
+
+
+def test_critical_wounds_saved_apart_agree_with_icepool():
+    kills = d6.map(lambda wound: 1 - passes(5) if wound == 6 else 1 - passes(3) if wound >= 4 else 0)
+    position = duel(gun("Torrent", A=4), mine={"effects": [RENDING]}, profile=body(Sv=3))
+    assert agrees(of(position).slain, 4 @ kills)
+    assert supposed(*position.units, 12).wounds == pytest.approx(float(4 * kills.mean()))
+
+
+def test_halved_melta_damage_and_feel_no_pain_against_mortal_wounds_agree_with_icepool():
+    damage = (d6 + 3) // 2
+    lost = d6.map(lambda wound: damage @ (1 - passes(4)) if wound == 6 else damage if wound >= 4 else 0)
+    position = duel(
+        gun("Torrent", "Melta 2", "Devastating Wounds", A=2, D="D6"),
+        targets=1,
+        profile=body(W=12, Sv=7),
+        abilities=["Feel No Pain 4+ against mortal wounds"],
+        effects=[{"kind": "divide", "subject": "D", "value": 2, "against": True}],
+    )
+    assert agrees(of(position).wounds, 2 @ lost)
+
+
+@pytest.mark.parametrize("states", [exact.MOST_STATES, 1], ids=["exact", "simulated"])
+def test_odds_with_conferred_guarding_and_critical_effects_agree_with_the_engine(states, monkeypatch):
+    monkeypatch.setattr(exact, "MOST_STATES", states)
+    weapons = gun("Precision", "Torrent", A=4, S=8, D=2), gun("Psychic", "Devastating Wounds", "Torrent", A=3)
+    theirs = [
+        {"kind": "ability", "subject": "Feel No Pain 4+ against psychic attacks", "source": 1},
+        {"kind": "divide", "subject": "D", "value": 2, "against": True, "part": 1},
+    ]
+    mine = [RENDING, {**RENDING, "subject": "D", "value": 1}]
+    targets = [{}, {"profile": body(W=2, Sv=3)}, {**LEADER, "profile": body(W=2, Sv=4)}]
+    position = duel(*weapons, mine={"effects": mine}, targets=targets, effects=theirs, **ATTACHED)
+    lost = engine_losses(position, 5)
+    assert near(of(position).wounds, [lost.count(n) for n in range(6)])
+
+
+@cache
+def engine_losses(position, wounds):
+    return [wounds - sum(shoot(position, seed=seed).wounds()) for seed in range(300)]
+
+
+def test_a_hazardous_gun_is_not_put_away_for_a_weaker_pistol():
+    position = duel(gun("Hazardous", S=8, AP=-4), gun("Pistol", AP=-4))
+    assert of(position).mean_slain == pytest.approx(2 / 3 * 5 / 6)
+
+
+def test_the_report_leaves_out_a_smokescreen():
+    position = duel(gun(AP=-4), effects=[{"kind": "ability", "subject": "Smokescreen", "until": "phase"}])
+    assert of(position).mean_slain == pytest.approx(1 / 4)
+    assert report(position, "a", "d", fight=False).data["mean_slain"] == pytest.approx(1 / 3)

@@ -1,0 +1,70 @@
+from rules.battle.attacks.declaring import Shoot
+from rules.battle.attacks.last_stands import LastStandsEnd
+from rules.battle.steps import Choice
+from rules.table.ranges import engaged
+from tests.attacking import blade, body, gun
+from tests.referee import Battle, gap, ours, theirs
+
+AXE = blade("Torrent", A=2, AP=-4)
+
+
+def brawl(*abilities, others=(), weapon=AXE, **keys):
+    """At our first pick of a unit to fight, against two models with these abilities."""
+    them = theirs(
+        "them", gap(0), gap(0.5, y=11.3), abilities=abilities, weapons=[blade("Torrent")], profile=body()
+    )
+    battle = Battle(ours(weapons=[weapon], profile=body(W=9, Sv=7)), them, *others, phase="fight", **keys)
+    while battle.kind == "pile_in":
+        battle.take(Choice("done"))
+    return battle
+
+
+def strike(battle, unit, *faces):
+    battle.select(unit).take().roll(*faces)
+    while battle.kind == "casualty":
+        battle.take()
+    return battle
+
+
+def test_a_model_that_fights_on_death_stays_engaged_strikes_and_then_goes():
+    battle = strike(brawl("fight on death"), "us", 4, 4)
+    assert (len(battle["them"].living), battle["them"].standing) == (2, ())
+    assert engaged(battle["us"], battle["them"])
+    strike(battle, "them", 4, 4)
+    assert (battle["them"].living, battle["us"].models[0].wounds_lost) == ((), 2)
+
+
+def test_with_a_number_each_model_rolls_to_stay():
+    battle = strike(brawl("Fight on Death 4+"), "us", 4, 4)
+    assert (battle.kind, battle.asked.count) == ("fight on death", 2)
+    assert len(battle.roll(3, 4)["them"].living) == 1
+
+
+def test_deadly_demise_comes_after_the_last_blows():
+    battle = strike(brawl("Fight on Death", "Deadly Demise 1"), "us", 4, 1)
+    assert battle.kind == "select_fight"
+    assert strike(battle, "them", 1, 1).kind == "deadly demise"
+
+
+def test_a_unit_that_has_already_fought_does_not_fight_on():
+    battle = strike(brawl("Fight on Death", side="defender"), "them", 1, 1)
+    assert strike(battle, "us", 4, 4)["them"].living == ()
+
+
+def test_a_dying_model_takes_no_more_wounds():
+    friend = ours("friend", gap(0, x=gap(0)[0]), weapons=[blade("Torrent", AP=-4)])
+    battle = strike(brawl("Fight on Death", others=[friend]), "us", 4, 1)
+    battle.take(Choice("pass"), override=True)
+    assert strike(battle, "friend", 4)["them"].standing == ()
+
+
+def test_shooting_leaves_no_model_fighting_on():
+    battle = brawl("Fight on Death", weapon=gun("Torrent", "Pistol", A=2, AP=-4)).interpose(Shoot("us"))
+    assert battle.take().roll(4, 4).take()["them"].living == ()
+
+
+def test_models_that_never_got_to_fight_go_with_the_phase_and_count_for_their_killer():
+    battle = strike(brawl("Fight on Death"), "us", 4, 4).interpose(LastStandsEnd())
+    notes = [note for action in battle.log for note in action.detail or () if note["by"] == "us"]
+    assert [sum(note.get(key, 0) for note in notes) for key in ("wounds", "slain")] == [2, 2]
+    assert battle["them"].living == ()
