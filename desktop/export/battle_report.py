@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtCore import QBuffer, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QPainter, QPdfWriter, QTextDocument
 
 from desktop.canvas.picture import paint_board
-from desktop.export.still import need_fonts, picture_size
+from desktop.export.paper import a4_writer, print_font
+from desktop.export.still import picture_size
 from desktop.frame import theme
 from desktop.replay.chart import paint_chart
 from desktop.replay.frames import paint_frame
@@ -29,19 +30,12 @@ INK, FAINT, NOTE = "#15181d", "#5d6675", "#fbf3d0"
 
 
 def battle_report(game: Game[Any], progress: Callable[[float], object]) -> bytes:
-    need_fonts()
     pages = [("", turn) for turn in turns(game, game.line())]
     for variation in variations(game):
         line = game.line(variation.node)
         pages += [(variation.name, turn) for turn in turns(game, line[line.index(variation.node) :])]
     buffer = QBuffer()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF())
-    writer.setResolution(96)
-    writer.setTitle(log.title_of(game))
-    writer.setCreator("Warboard")
+    writer = a4_writer(buffer, log.title_of(game), 96)
     with QPainter(writer) as painter:
         report = _Report(game, writer, painter)
         report.summary()
@@ -53,13 +47,6 @@ def battle_report(game: Game[Any], progress: Callable[[float], object]) -> bytes
 
 def _text(text: str) -> str:
     return html.escape(text).replace("\n", "<br>")
-
-
-def _font(pixels: int, *, bold: bool = False) -> QFont:
-    """Without contextual alternates, whose glyphs a PDF reader cannot search or copy."""
-    font = theme.font(pixels, bold=bold)
-    font.setFeature(QFont.Tag("calt"), 0)
-    return font
 
 
 class _Report:
@@ -134,7 +121,7 @@ class _Report:
             (title, 21, INK, 0),
             (" · ".join(filter(None, (score, aside))), 13, FAINT, 30),
         ):
-            self._painter.setFont(_font(pixels, bold=True))
+            self._painter.setFont(print_font(pixels, bold=True))
             self._painter.setPen(QColor(tint))
             metrics = self._painter.fontMetrics()
             fitted = metrics.elidedText(
@@ -145,7 +132,7 @@ class _Report:
 
     def _document(self, markup: str, pixels: int, width: float, top: float) -> QTextDocument:
         document = QTextDocument()
-        document.setDefaultFont(_font(pixels))
+        document.setDefaultFont(print_font(pixels))
         document.setUseDesignMetrics(True)
         document.setDocumentMargin(0)
         document.setHtml(f'<body style="color:{INK}">{markup}</body>')

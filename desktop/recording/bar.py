@@ -79,6 +79,7 @@ class RecordBar(Strip):
 
     def _take_up(self, tool: Tool) -> None:
         self._window.canvas.use(tool)
+        self._window.canvas.setFocus()
         self._refresh()
 
     def _add_total(self, what: Total, side: Side) -> None:

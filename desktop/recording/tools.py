@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 
 from desktop.canvas.sketch import Sketch
 from desktop.frame import theme
@@ -64,25 +65,39 @@ class StrikeTool(Tool):
     def __init__(self, window: "Window", kind: Strike) -> None:
         super().__init__(window)
         self.kind: Strike = kind
-        self.hint = f"Drag from a unit to the one that it {VERBS[kind]}, or click one and then the other."
+        self.hint = (
+            f"Drag from a unit to the one that it {VERBS[kind]}, or select each with ] and press Enter."
+        )
         self._source: Piece | None = None
 
     def press(self, pointer: Pointer) -> None:
         if pointer.right or not pointer.piece:
             self.cancel()
-        elif self._source is None or self._source.side == pointer.piece.side:
-            self._source = pointer.piece
+        else:
+            self._take(pointer.piece)
 
     def release(self, pointer: Pointer) -> None:
-        source, target = self._source, pointer.piece
-        if source and target and target.side != source.side:
+        if self._source and pointer.piece and pointer.piece.side != self._source.side:
+            self._take(pointer.piece)
+
+    def key(self, event: QKeyEvent) -> bool:
+        pieces = self.session.selected_pieces
+        if used := event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and bool(pieces):
+            self._take(pieces[0])
+        return used
+
+    def _take(self, piece: Piece) -> None:
+        source, self._source = self._source, piece
+        if source and source.side != piece.side:
             self.cancel()
-            self.session.commit(*struck(self.session.position, self.kind, source.unit, target.unit))
+            self.session.commit(*struck(self.session.position, self.kind, source.unit, piece.unit))
 
     def cancel(self) -> bool:
         busy, self._source = self._source is not None, None
         return busy
 
     def paint(self, sketch: Sketch) -> None:
+        if self._source:
+            sketch.dot(self._source.base.at, theme.INK[STRIKES[self.kind]], 5)
         if self._source and (pointer := self.canvas.pointer):
             sketch.arrow([self._source.base.at, pointer.at], theme.INK[STRIKES[self.kind]], dashed=True)

@@ -78,6 +78,12 @@ def test_hidden_follows_from_who_shot(player):
     assert states == [True, False, False, True]
 
 
+def test_a_shot_can_be_recorded_from_the_keyboard(player):
+    player.push("Shot")
+    player.key("]", "Return", "]", "Return")
+    assert player.session.game.nodes[player.session.node].action.text == "lurkers shoots at brutes"
+
+
 def test_ten_turns_end_the_battle(player):
     for _ in range(11):
         assert not player.session.board.status.finished
