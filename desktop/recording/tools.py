@@ -65,9 +65,7 @@ class StrikeTool(Tool):
     def __init__(self, window: "Window", kind: Strike) -> None:
         super().__init__(window)
         self.kind: Strike = kind
-        self.hint = (
-            f"Drag from a unit to the one that it {VERBS[kind]}, or select each with ] and press Enter."
-        )
+        self.hint = f"Drag from a unit to the one that it {VERBS[kind]}, or select each and press Enter."
         self._source: Piece | None = None
 
     def press(self, pointer: Pointer) -> None:

@@ -9,6 +9,7 @@ from desktop.replay.lines import StoryTab
 from desktop.replay.playback import Playback
 from desktop.replay.timeline import Timeline
 from desktop.tools.ruler import Ruler
+from rules.record.variations import annotated, variations
 from tests.desktop.player import LEFT, RIGHT
 from tests.games import short_game
 
@@ -133,6 +134,16 @@ def test_the_log_and_the_chart_link_to_their_moments(player):
     QTest.mouseClick(chart, LEFT, pos=QPoint(chart.width() - 9, 40))
     assert player.session.node == 9
     player.window.grab()
+
+
+def test_the_sample_game_opens_from_the_first_screen(make_window):
+    player = make_window(short_game())
+    player.settle()
+    player.push("Watch a Sample Game")
+    game = player.session.game
+    assert (player.session.mode, player.session.node) == ("review", 0)
+    assert [variation.name for variation in variations(game)] == ["If the charge had failed"]
+    assert len(annotated(game)) >= 5
 
 
 def test_drawings_belong_to_their_moment(player):

@@ -60,7 +60,7 @@ def test_a_game_replays_unchanged_after_a_profile_and_a_rule_have_changed():
     saved, told = encode_game(played), report(played)
     try:
         with pytest.MonkeyPatch.context() as errata:
-            errata.setattr(datasheets, "Profile", lambda **figures: replace(Profile(**figures), W=9))
+            errata.setattr(datasheets, "Profile", lambda *row, **named: replace(Profile(*row, **named), W=9))
             errata.setattr(modifiers, "wound_need", lambda strength, toughness: 6)
             forget_rulings()
             today, loaded = firefight(), game_from(saved)
@@ -75,7 +75,8 @@ def test_a_game_replays_unchanged_after_a_profile_and_a_rule_have_changed():
 
 def test_opening_a_game_needs_neither_the_engine_nor_the_catalogue():
     script = (
-        "import sys, pathlib; sys.modules.update(dict.fromkeys(('wh40kdc', 'rules.battle', 'rules.catalogue')))\n"
+        "import sys, pathlib\n"
+        "sys.modules.update(dict.fromkeys(('wh40kdc', 'rules.battle', 'rules.catalogue')))\n"
         "from rules.games import load_game; from rules.record.story.log import report\n"
         "report(load_game(pathlib.Path(sys.argv[1])))"
     )
