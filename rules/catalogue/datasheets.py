@@ -189,16 +189,25 @@ def datasheet(key: str) -> Datasheet:
     core = [printed for each in ids if (printed := core_ability(each))]
     added = [a for a in corrections.missing_abilities(raw["id"], raw["keywords"]) if a not in core]
     profiles = [_profile_for(row, raw["profiles"]) for row in rows]
+    # Some profiles have no line in the composition, but lists from other printings field them.
+    for each in raw["profiles"]:
+        spare = {"name": each["name"], "min": 0, "max": 0}
+        if (profile := _profile_for(spare, raw["profiles"])) not in profiles:
+            rows, profiles = [*rows, spare], [*profiles, profile]
+    namesakes = [stem(row["name"]) == stem(raw["name"]) for row in rows]
+    toughest = [max(each.W for each in profiles) == profile.W for profile in profiles]
     kinds = tuple(
         Kind(
-            _model(raw, row, profile, (*core, *added), max(each.W for each in profiles) == profile.W),
+            _model(raw, row, profile, (*core, *added), foremost),
             row["min"],
             row["max"],
             _with_melee(stems(row.get("default_weapon_ids", ())), gear),
             {stem(each["name"]): stems(each["weapon_ids"]) for each in row.get("loadout_variants", ())},
             frozenset(key for option in options if _is_for(option, row) for key in gained(option)),
         )
-        for row, profile in zip(rows, profiles, strict=True)
+        for row, profile, foremost in zip(
+            rows, profiles, namesakes if any(namesakes) else toughest, strict=True
+        )
     )
     swaps = tuple((frozenset(stems(each.get("replaces", ()))), frozenset(gained(each))) for each in options)
     capacity = corrections.capacity_of(raw["id"], raw.get("transport_capacity"))

@@ -1,17 +1,21 @@
 """Which squad each leader and support unit of a list is attached to."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rules.catalogue.lists.listed import Listed
 from rules.catalogue.names import stem
 
 
+@lru_cache(maxsize=4096)
 def _same(written: str, name: str) -> bool:
     return stem(name) in (stem(written), stem(written.split(": ")[-1].split("[")[0].split("#")[0]))
 
 
-def _mentions(written: Sequence[str], name: str) -> int:
+@lru_cache(maxsize=4096)
+def _mentions(written: tuple[str, ...], name: str) -> int:
     pieces = [
         piece
         for each in written
@@ -61,20 +65,18 @@ def _named_guard(
         i for i, unit in enumerate(units) if i != index and any(_same(each, unit.name) for each in wanted)
     ]
 
-    def joined(squad: int) -> list[int]:
-        return [i for i, guard in joins.items() if guard == squad]
+    joined = Counter(joins.values())
+    namesakes = Counter(guard for i, guard in joins.items() if units[i].name == leader.name)
 
     def waits(squad: int) -> bool:
-        return _mentions(units[squad].led_by, leader.name) > sum(
-            units[i].name == leader.name for i in joined(squad)
-        )
+        return _mentions(tuple(units[squad].led_by), leader.name) > namesakes[squad]
 
     if (copy := re.search(r"\[(\d+)\]$", leader.leads)) and 0 < int(copy[1]) <= len(squads):
         numbered = squads[int(copy[1]) - 1]
         if waits(numbered) or not any(map(waits, squads)):
             return numbered
     if squads:
-        return min(squads, key=lambda squad: (not waits(squad), len(joined(squad))))
+        return min(squads, key=lambda squad: (not waits(squad), joined[squad]))
     if leads[index] and not any(unit.leads for unit in units):
         return next((i for i in range(len(units)) if not leads[i] and waits(i)), None)
     return None

@@ -9,7 +9,7 @@ from rules.catalogue.datasheets import Datasheet, Kind
 from rules.catalogue.lists.listed import Item, Listed
 from rules.catalogue.lists.loadout import Armoury, Bearer
 from rules.catalogue.lists.squads import Group, sort_items
-from rules.catalogue.names import stem
+from rules.catalogue.names import likeness, stem
 from rules.table.heights import estimated_height
 from rules.table.profiles import Profile, Weapon, keyword
 from rules.table.units import Model
@@ -115,6 +115,8 @@ def _bearers(groups: list[Group], size: int, listed: Listed, sheet: Datasheet | 
     for group in groups:
         if group.kind or not sheet:
             kind = group.kind or _stand_in(listed, group.name, size)
+            if sheet and sheet.sizes[1] == 1 and made and likeness(group.name, kind.model.name) < 60:
+                kind = _stand_in(Listed(group.name), group.name, size)
             if group.profile:
                 kind = replace(kind, model=_with_profile(kind.model, group.profile))
             made.append(

@@ -13,7 +13,7 @@ POINTS = r"(?:pts?|points?|punkte?n?|pkte?|puntos|punti)\b\.?"
 _HOLLOW = "◦○∘▫▹◇⚬"
 _BULLET = re.compile(rf"([•●∙·▪■‣⁃▸►\uf0b7\uf0a7\ufffd{_HOLLOW}]|(?:[-–—*+o?]|\.(?: ?\.)*)(?= +\S)) *")
 _PRICE = re.compile(
-    rf"(?P<name>.+?)(?: ?[(\[](?:[^()\[\]]{{0,30}}, )??(?P<plus>\+?)(?P<points>{NUMBER}) ?{POINTS}"
+    rf"(?P<name>.{{1,250}}?)(?: ?[(\[](?:[^()\[\]]{{0,30}}, )??(?P<plus>\+?)(?P<points>{NUMBER}) ?{POINTS}"
     r"(?:[,;] [^()\[\]]{0,30})?[)\]]"
     rf"|(?: [-–—:]|[:,])? (?P<bare>{NUMBER}) ?{POINTS}(?=$|:))(?P<rest>.*)",
     re.IGNORECASE,

@@ -58,7 +58,7 @@ def kind_named(name: str, count: int, sheet: Datasheet) -> Kind:
 
 
 def _is_any_gear(name: str) -> bool:
-    return stem(name) in weapons_by_name() or stem(name) in wargear_names()
+    return stem(name) in weapons_by_name() or stem(name) in wargear_names() or stem(name) in bonuses()
 
 
 def _is_strange(item: Item, sheet: Datasheet | None) -> bool:
@@ -81,7 +81,7 @@ def _is_model(item: Item, unit: Listed, sheet: Datasheet | None, nested: bool) -
         return False
     if item.sort == "aside":
         return sheet is not None and " w/" in item.name
-    if name.endswith("dron") and (_is_any_gear(item.name) or name in bonuses()):
+    if name.endswith("dron") and _is_any_gear(item.name):
         return False
     if item.items:
         return True
@@ -184,6 +184,10 @@ def sort_items(unit: Listed, sheet: Datasheet | None) -> tuple[list[Group], list
     nested = any(item.items and item.name and item.sort != "gear" for item in unit.items)
     bare = nested and unit.size is None and not any(item.sort == "model" for item in unit.items)
     models = [_is_model(item, unit, sheet, bare) for item in unit.items]
+    if any(model and item.items for item, model in zip(unit.items, models, strict=True)):
+        # A companion that the datasheet has lost is still a model where it is written like one.
+        written = (bool(item.items) and _is_strange(item, sheet) for item in unit.items)
+        models = [a or b for a, b in zip(models, written, strict=True)]
     if unit.size is not None and unit.size > 1:
         unsure = [_is_strange(item, sheet) for item in unit.items]
         either = [a or b for a, b in zip(models, unsure, strict=True)]

@@ -5,14 +5,17 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from rules.board.stored import InputError
 from rules.catalogue.lists import wording
 from rules.catalogue.lists.items import counted, loadouts, read_items
 from rules.catalogue.lists.lines import Line, Price, lines_of, number, price_of
 from rules.catalogue.lists.listed import Listed, Roster
+from rules.table.units_file import MOST_MODELS
 
 Knows = Callable[[str], bool]
 """Whether a name is a datasheet's."""
 
+MOST_LINES = 500
 LARGEST_UNIT = 750
 """Points above which a line with no wargear is more likely a title than a unit."""
 
@@ -28,6 +31,7 @@ class _Block(Struct):
     known: bool
     group: int | None = None
     section: str = ""
+    above_battle_size: bool = False
     lines: list[Line] = []
 
     @property
@@ -125,7 +129,7 @@ class _Reader:
         if within or not (self.unpriced or (line.after_gap and not line.bullet and self.begun)):
             return None
         head, _, rest = line.text.partition(": ")
-        match = re.fullmatch(r"(.+?)(?: ?[(\[](\d{1,4})[)\]])?(?:[ .:–—-]+(\d{2,4}))?", head)
+        match = re.fullmatch(r"(.+?)(?: ?[(\[](\d{1,4})[)\]])?(?:[ .:–—-]+(\d{2,4}))?", head[:150])
         size, name = _named(match[1]) if match else (None, "")
         if not match or not self.knows(name):
             return None
@@ -146,6 +150,8 @@ class _Reader:
             # A list that its player never named has its battle size for a title.
             roster.points = roster.points or (None if self.blocks else roster.limit)
             roster.limit = number(match[1])
+            for block in () if self.begun else self.blocks[:8]:
+                block.above_battle_size = not block.armed
         elif (line.bullet == "+" and not (self.open and self.open.known)) or wording.LABEL.fullmatch(text):
             if line.bullet not in ("", "+") or (
                 price and self.knows(_named(price.name)[1]) and ": " not in text
@@ -169,7 +175,11 @@ def _without_titles(blocks: list[_Block], roster: Roster) -> list[_Block]:
     for index, block in enumerate(blocks[: min(first + 1, 8)]):
         below = _total([each for each in blocks[index + 1 :] if each.known or each.armed])
         points, counts = block.points or 0, any(re.match(r"\d+x ", line.text) for line in block.lines)
-        whole = points >= max(LARGEST_UNIT, 0.6 * below) or (points == below and len(blocks) - index > 2)
+        whole = (
+            block.above_battle_size
+            or points >= max(LARGEST_UNIT, 0.6 * below)
+            or (points == below and len(blocks) - index > 2)
+        )
         if (
             not counts
             and not (block.known and block.armed)
@@ -211,12 +221,18 @@ def read_text(text: str, knows: Knows) -> Roster:
     roster = reader.roster
     blocks = _without_notes(_without_titles(reader.blocks, roster), roster)
     bullets = {line.bullet for block in blocks for line in block.lines if re.match(r"\d+x ", line.text)}
+    if len(blocks) > MOST_MODELS:
+        raise InputError(f"has more than {MOST_MODELS:,} units, which is the limit")
     for block in blocks:
+        if any(line.bullet or line.text[0].isdigit() for line in block.lines[MOST_LINES:]):
+            raise InputError(
+                f'has more than {MOST_LINES} lines under "{block.name[:60]}", which no unit needs'
+            )
         unit = Listed(block.name, block.points, block.size, group=block.group)
         unit.sort = next((sort for sort, words in wording.SORTS.items() if words.search(block.section)), "")
         unit.items = loadouts(block.rest, block.size or 1, unit)
-        read_items(block.lines, unit, first_bullets="" in bullets and len(bullets) == 2)
+        read_items(block.lines[:MOST_LINES], unit, first_bullets="" in bullets and len(bullets) == 2)
         roster.units.append(unit)
-    plain = (line for line in roster.heading[:2] if ":" not in line and line[0].isalnum())
+    plain = (line for line in roster.heading[:1] if ":" not in line and line[0].isalnum())
     roster.name = (roster.name or next(plain, "").split(" — ")[0])[:80]
     return roster

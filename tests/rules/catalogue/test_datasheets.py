@@ -68,6 +68,8 @@ def test_a_terminator_takes_the_room_of_two():
 def test_each_kind_of_model_has_its_own_profile_and_companions_are_not_characters():
     unit = unit_of("adeptus-astartes/chaplain-grimaldus", 4)
     assert [unit.model_is(model, "Character") for model in unit.models] == [True, False, False, False]
+    enforcer = unit_of("chaos-space-marines/traitor-enforcer", 2)
+    assert [m.name for m in enforcer.models if enforcer.model_is(m, "Character")] == ["Traitor Enforcer"]
     boyz = unit_of("orks/boyz", 10).models
     assert [model.profile for model in boyz] == [Profile(6, 5, 5, 3, 7, 2)] + [Profile(6, 5, 5, 1, 7, 2)] * 9
 

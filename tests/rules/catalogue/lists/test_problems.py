@@ -59,6 +59,12 @@ def test_unknown_wargear_is_reported_and_the_default_weapon_fills_the_gap():
     assert [w.name for w in entry.unit.models[0].weapons if w.melee] == ["Hallowed chainsword"]
 
 
+def test_a_companion_that_the_datasheet_does_not_have_is_kept_and_reported():
+    army = read("Canoness (60 points)\n• 1x Canoness\n◦ 1x Bolt pistol\n• 1x Page\n◦ 1x Close combat weapon")
+    assert [(m.name, m.profile.W) for m in army.entries[0].unit.models] == [("Canoness", 4), ("Page", 1)]
+    assert "where the datasheet has 1" in army.problems[0]
+
+
 def test_a_token_is_no_model():
     text = LIST.replace("  • 1x Seraphim Superior", "  • 2x Ash cherub\n  • 1x Seraphim Superior")
     assert sizes(read(text))[5] == sizes(read(text.replace("     ◦", "  •")))[5] == 5
@@ -123,6 +129,7 @@ BAD = {
     "cut-zip": (zipped(("a.ros", LIST))[:90], "damaged"),
     "zip-of-other-things": (zipped(("a.png", "x")), "0 rosters"),
     "too-many-models": (LIST.replace("9x Battle Sister\n", "1500x Battle Sister\n").encode(), "2,000"),
+    "endless-wargear": (b"Boyz (85 pts)\n" + b"- 1x thing\n" * 2000, "500 lines"),
     "one-huge-squad": (b"99999999999x Boyz (85 pts)\n10x Boyz (85 pts)", "2,000"),
 }
 
