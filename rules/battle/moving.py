@@ -1,6 +1,7 @@
 """The step in which a unit's models are moved or set up. Each phase adds what follows its own moves."""
 
 from functools import lru_cache
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -153,6 +154,12 @@ class MakeMove(Ask, frozen=True):
         }
         kind = "charge" if move.kind == "charge" else "move"
         flow.say(text, kind, unit.id, tuple(target.id for target in targets), bends)
+
+
+def note_set_up(flow: Flow, unit_id: str, how: Literal["ingress", "disembark"]) -> None:
+    """Having advanced or fallen back earlier in the turn still counts (20.02)."""
+    if flow.unit(unit_id).activity.move not in ("advance", "fall_back"):
+        flow.did(unit_id, move=how)
 
 
 def to_reserves(unit: Unit) -> Unit:

@@ -7,7 +7,7 @@ from rules.battle.asking import PASS, legal
 from rules.battle.attacks.harm import Hazard, remove_models
 from rules.battle.attacks.targets import passengers
 from rules.battle.moves import Move, MoveKind
-from rules.battle.moving import STAY, MakeMove, suggested
+from rules.battle.moving import STAY, MakeMove, note_set_up, suggested
 from rules.battle.shock import shock
 from rules.battle.steps import Ask, Choice, Decision, Event, Flow, Option
 from rules.board.pieces import Violation
@@ -119,7 +119,8 @@ class Disembark(MakeMove, frozen=True):
 
     def moved(self, flow: Flow) -> None:
         kind = self.move.kind
-        flow.did(self.unit, move="disembark", disembarked=True)
+        note_set_up(flow, self.unit, "disembark")
+        flow.did(self.unit, disembarked=True)
         if kind not in ("tactical_disembark", "assault_disembark"):
             flow.did(self.unit, no_charge=self.move.rule)
         if kind in ("combat_disembark", "emergency_disembark"):

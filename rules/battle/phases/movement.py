@@ -12,7 +12,7 @@ from rules.battle.attacks.harm import Hazard
 from rules.battle.command_points import stratagem_bars, use_stratagem
 from rules.battle.moves import Move, MoveKind
 from rules.battle.moves.spec import DISEMBARKS, FALL_BACKS
-from rules.battle.moving import STAY, MakeMove
+from rules.battle.moving import STAY, MakeMove, note_set_up
 from rules.battle.roll_effects import fixed_advance, roll_bonus, rolled_again
 from rules.battle.shock import ShockRoll, shock
 from rules.battle.steps import Ask, Choice, Decision, Dice, Flow, Option, Throw
@@ -228,7 +228,7 @@ class Ingress(MakeMove, frozen=True):
         return Option("Stay in reserves", STAY)
 
     def moved(self, flow: Flow) -> None:
-        flow.did(self.unit, move="ingress")
+        note_set_up(flow, self.unit, "ingress")
 
     def stayed(self, flow: Flow) -> None:
         _remain(flow, flow.unit(self.unit))

@@ -141,5 +141,9 @@ class Resume(Event, frozen=True):
     def run(self, flow: Flow) -> None:
         flow.position = _refereed(flow.position)
         flow.set_turn(round=max(1, flow.position.turn.round))
+        # A game recorded without the engine says who has shot, but not who was chosen to.
+        for unit in flow.position.units if flow.position.turn.phase == "shooting" else ():
+            if unit.activity.shot:
+                flow.did(unit.id, "selected")
         flow.say(f"Play resumes. {_heading(flow.position)}", "resume", side=flow.position.turn.side)
         flow.then(*_missions_joined(flow.position), *_rest(flow.position.turn))

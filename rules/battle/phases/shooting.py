@@ -44,7 +44,7 @@ class Smokescreen(Ask, frozen=True):
 
 
 def _selected(unit: Unit) -> list[Violation]:
-    again = "selected" in unit.activity.this_phase or unit.activity.shot
+    again = "selected" in unit.activity.this_phase
     return [Violation("10.02", "It has already been chosen to shoot in this phase")] * again
 
 

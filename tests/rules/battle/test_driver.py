@@ -136,3 +136,11 @@ def test_skipping_to_the_other_sides_turn_ages_what_lasts_a_turn_but_keeps_who_j
     played = game(ours(fired=True, effects=brief), theirs(fired=True), turn={"round": 2, "phase": "shooting"})
     position = played.position(driver.begin(played, 0, side="defender"))
     assert [(unit.fired, unit.effects) for unit in position.units] == [(True, ()), (False, ())]
+
+
+def test_a_unit_loaded_as_having_shot_cannot_shoot_again():
+    played = game(ours(activity={"shot": True}), theirs(), turn={"round": 2, "phase": "shooting"})
+    node = driver.run_on(played, 0)
+    while asked(played, node).kind == "mission":
+        node = driver.take(played, node, asked(played, node).default, pace=QUICK)
+    assert asked(played, node).options[0].violations[0].rule == "10.02"

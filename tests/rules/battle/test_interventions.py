@@ -1,11 +1,20 @@
 import pytest
 
 from rules.battle import engine
-from rules.battle.interventions import ExtraMove, ReturnModels, SetCP, SetShocked, SetVP, Surge
+from rules.battle.interventions import (
+    ExtraMove,
+    ReturnModels,
+    SetCP,
+    SetShocked,
+    SetVP,
+    Shoot,
+    Surge,
+    ToReserves,
+)
 from rules.board.stored import InputError
 from rules.table.coherency import coherent
 from rules.table.ranges import engaged
-from tests.referee import Battle, gap, ours, theirs
+from tests.referee import RIFLE, Battle, gap, ours, theirs
 from tests.tables import table
 
 
@@ -42,3 +51,18 @@ def test_interventions_work_on_a_table_with_no_battle_running():
     position, _ = engine.interpose(table(ours()), *steps)
     assert (position.turn.cp.attacker, position.turn.vp.defender, position.agenda) == (4, 9, None)
     assert position.unit("us").battle_shocked
+
+
+def test_an_advance_is_remembered_through_reserves():
+    battle = Battle(ours(), theirs()).select().pick("advance").roll(1).shift(1)
+    assert battle.interpose(ToReserves("us"), ExtraMove("us")).take()["us"].activity.move == "advance"
+
+
+def test_a_unit_that_has_arrived_cannot_surge_before_the_charge_phase():
+    battle = Battle(ours(place="reserves"), theirs("them", (15, 20))).select().pick("ingress").place((3, 20))
+    assert battle.until("select_shoot").interpose(Surge("us", 6)).barred("move") == ["21.02"]
+
+
+def test_shooting_out_of_sequence_leaves_the_unit_its_shooting_phase():
+    battle = Battle(ours(weapons=[RIFLE]), theirs("them", gap(10))).interpose(Shoot("us")).take().roll(1)
+    assert battle.until("select_shoot").pickable() == ["us"]

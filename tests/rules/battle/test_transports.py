@@ -89,3 +89,9 @@ def test_passengers_cannot_leave_a_transport_in_reserves():
     battle = Battle(riders(), truck(place="reserves"), theirs(), zones=zones)
     assert battle.barred("select", "us") == ["18.04"]
     assert battle.select("truck").pick("ingress").take().select().allowed()[0] == "rapid_disembark"
+
+
+def test_an_advance_is_remembered_through_an_emergency_disembark():
+    battle = Battle(ours("us", gap(2, 20)), truck(), theirs()).select().pick("advance").roll(1).shift(0.5)
+    battle.pick("embark").interpose(MortalWounds("truck", 1)).roll(6).take()
+    assert (battle["us"].on_table, battle["us"].activity.move) == (True, "advance")
