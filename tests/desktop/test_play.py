@@ -36,6 +36,8 @@ def start(player, phase):
     form.round.setCurrentIndex(1)
     form.phase.setCurrentIndex(form.phase.findData(phase))
     player.push("Start the battle")
+    while not getattr(player.desk.asked, "kind", "").startswith("select"):
+        player.tracker.confirm()
 
 
 def type_dice(player, text):
@@ -120,7 +122,7 @@ def test_the_computer_takes_its_turn_in_the_background_and_says_why(player):
     opponent = player.window.parts[Opponent]
     opponent.side.setCurrentIndex(opponent.side.findData("defender"))
     assert "no other faction rules" in player.reads(opponent)
-    start(player, "fight")
+    start(player, "charge")
     for _ in range(40):
         if player.session.position.turn.round == 2:
             break
