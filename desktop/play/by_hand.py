@@ -73,8 +73,8 @@ def install(window: "Window") -> None:
     for title, tip, asks, usual, make in _FOR_A_UNIT:
         window.table.add(
             Entry(f"hand.{title.lower().replace(' ', '_')}", title + "…" * bool(asks), MENU,
-                  partial(for_unit, title, asks, usual, make), tip, order=10, on_right_click=True, where=IN_PLAY,
-                  enabled=lambda: session.unit_id is not None)
+                  partial(for_unit, title, asks, usual, make), tip, order=10, on_right_click=True,
+                  where=IN_PLAY, enabled=lambda: session.unit_id is not None)
         )  # fmt: skip
     window.table.add(
         Entry("hand.secure", "Secure or Release Its Objective", MENU, secure,
@@ -85,5 +85,6 @@ def install(window: "Window") -> None:
         for side in SIDES:
             window.table.add(
                 Entry(f"hand.{what.lower()}.{side}", f"Set the {side.capitalize()}'s {what}…", MENU,
-                      partial(set_total, what, side, setter), f"Change the {side}'s {what}", order=11, where=IN_PLAY)
+                      partial(set_total, what, side, setter), f"Change the {side}'s {what}", order=11,
+                      where=IN_PLAY)
             )  # fmt: skip

@@ -1,6 +1,7 @@
 """Units as files write them: what most models share stands once, on the unit."""
 
 from collections import Counter
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -93,9 +94,12 @@ def write_unit(unit: Unit) -> dict[str, Any]:
     return head | written | {"models": models}
 
 
+_fields = cache(msgspec.structs.fields)
+
+
 def _whole(value: Any) -> Any:
     """Profiles and weapons are written in full, as a datasheet would print them."""
     if isinstance(value, msgspec.Struct):
-        fields = msgspec.structs.asdict(value)
-        return {key: each for key, each in fields.items() if each not in (None, "", ()) or key == "skill"}
+        fields = ((field.name, getattr(value, field.name), field.default) for field in _fields(type(value)))
+        return {key: each for key, each, default in fields if each not in (None, "", ()) or each != default}
     return [_whole(each) for each in value] if isinstance(value, tuple) else value
