@@ -154,8 +154,10 @@ class LogView(QListView):
             self._model.endResetModel()
             self.doItemsLayout()
             self.verticalScrollBar().setValue(scrolled)
-        self.setCurrentIndex(self.index_of(self._session.node))
-        self.scrollTo(self.currentIndex())
+        current = self.index_of(self._session.node)
+        if not self.viewport().rect().contains(self.visualRect(current)):
+            self.scrollTo(current, QListView.ScrollHint.PositionAtCenter)
+        self.setCurrentIndex(current)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

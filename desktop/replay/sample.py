@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 def install(window: "Window") -> None:
     def open_sample() -> None:
+        window.canvas.setFocus()
         if window.files.replace_game(game_from(assets.read("samples/annotated.warboard"))):
             window.session.set_mode("review")
             window.session.go_to(ROOT)
