@@ -80,6 +80,7 @@ def test_the_sparring_partner_wins_four_mirror_matches_in_five_at_ten_seconds_a_
             if turn.side == side or turn.round == 0:
                 turns.append(time.process_time() - start)
         margins.append(turn.vp.of(side) - turn.vp.of(opponent(side)))
+        assert faults(played) == []
     wins = sum(margin > 0 for margin in margins)
     print(f"\nWon {wins} of {len(margins)}, drew {margins.count(0)}; mean margin {np.mean(margins):+.1f} VP")
     print(f"A turn: median {np.median(turns):.1f} s, longest {max(turns):.1f} s")

@@ -5,7 +5,6 @@ import math
 from geometry.shapes import Point
 from rules.analysis.computer.stations import centre
 from rules.battle.asking import legal
-from rules.battle.attacks.declarations import can_shoot
 from rules.battle.driver import Answer
 from rules.battle.moves import propose
 from rules.battle.moving import along
@@ -29,10 +28,8 @@ def easy(position: Position, decision: Decision) -> Answer:
             return _move_type(position, decision)
         case "move" if decision.move.kind in ("normal", "advance", "scout"):
             return _walk(position, decision)
-        case "select_shoot":
-            for option in selectable:
-                if can_shoot(position, position.unit(option.unit)):
-                    return Answer(option.choice, "It has something to shoot at")
+        case "select_shoot" if selectable:
+            return Answer(selectable[0].choice, "It has something to shoot at")
         case "select_charge":
             for option in selectable:
                 unit = position.unit(option.unit)

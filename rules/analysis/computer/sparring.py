@@ -23,7 +23,7 @@ from rules.analysis.computer.worth import (
 )
 from rules.battle import missions
 from rules.battle.asking import legal
-from rules.battle.attacks.declarations import Attacker, Offer, can_shoot
+from rules.battle.attacks.declarations import Attacker, Offer
 from rules.battle.attacks.estimates import wounds_left
 from rules.battle.driver import Answer
 from rules.battle.moves import Move
@@ -96,8 +96,7 @@ def _select_shooter(position: Position, decision: Decision) -> Answer | None:
     ):
         return answer
     # The biggest guns go first, so that the rest can finish what they leave.
-    shooters = sorted(_keyed(decision, "select"), key=lambda option: -position.unit(option.unit).points)
-    return next((Answer(o.choice) for o in shooters if can_shoot(position, position.unit(o.unit))), None)
+    return _best(_keyed(decision, "select"), lambda option: worth(position.unit(option.unit)), 0.0, "")
 
 
 def _action_gain(stakes: Stakes, option: Option) -> float:

@@ -37,7 +37,7 @@ def wound_price(unit: Unit) -> float:
 
 @lru_cache(maxsize=1024)
 def worth(unit: Unit) -> float:
-    return wound_price(unit) * wounds_left(unit)
+    return wound_price(unit) * max(1, wounds_left(unit))
 
 
 def strength_matters(position: Position) -> float:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from rules.battle.asking import Routine, routine
+from rules.battle.attacks.last_stands import LastStandsEnd
 from rules.battle.attacks.targets import passengers
 from rules.battle.moving import to_reserves
 from rules.battle.phases.charge import HeroicIntervention, SelectCharger
@@ -43,7 +44,13 @@ def _rest(turn: Turn) -> list[Step]:
         "movement": [SelectMover(), settle, FireOverwatch(), RapidIngress()],
         "shooting": [SelectShooter(), settle],
         "charge": [SelectCharger(), settle, HeroicIntervention()],
-        "fight": [*map(FightMoves, both), FightStep(), *(FightMoves(side, True) for side in both), settle],
+        "fight": [
+            *map(FightMoves, both),
+            FightStep(),
+            *(FightMoves(side, True) for side in both),
+            LastStandsEnd(),
+            settle,
+        ],
         "end": [settle, Stragglers(), AircraftLeave(), MissionMoment("turn_end"), ReservesLost()],
     }
     last = [MissionMoment("battle_end")] if following(turn).finished else []

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from geometry.shapes import EPSILON
 from rules.battle import missions
-from rules.battle.asking import DONE, PASS, unit_option, window
+from rules.battle.asking import DONE, PASS, legal, unit_option, window
+from rules.battle.attacks.declarations import Attacker, can_shoot
 from rules.battle.attacks.declaring import Shoot
 from rules.battle.attacks.harm import MortalWounds
 from rules.battle.attacks.targets import shooting_bars
@@ -32,7 +33,9 @@ class Smokescreen(Ask, frozen=True):
             for unit in position.on_table(side)
             if unit.has_keyword("Smoke")
         ]
-        return window("Smokescreen", side, "give a unit cover for this phase?", options)
+        guns = [Attacker(position, unit, "shoot") for unit in position.on_table(position.turn.side)]
+        threatened = any(each.can_attack(position.unit(o.unit)) for o in legal(options) for each in guns)
+        return window("Smokescreen", side, "give a unit cover for this phase?", options, minor=not threatened)
 
     def decide(self, flow: Flow, choice: Choice) -> None:
         if choice != PASS:
@@ -46,6 +49,13 @@ class Smokescreen(Ask, frozen=True):
 def _selected(unit: Unit) -> list[Violation]:
     again = "selected" in unit.activity.this_phase
     return [Violation("10.02", "It has already been chosen to shoot in this phase")] * again
+
+
+def _unable(position: Position, unit: Unit) -> list[Violation]:
+    bars = shooting_bars(position, unit)
+    if bars or can_shoot(position, unit):
+        return bars
+    return [Violation("04.02", "It has no target in range and sight")]
 
 
 def _grenade_targets(position: Position, unit: Unit) -> Iterator[Unit]:
@@ -63,7 +73,7 @@ class SelectShooter(Ask, frozen=True):
     def decision(self, position: Position) -> Decision:
         side = position.turn.side
         units = position.on_table(side)
-        options = [unit_option(u, "select", _selected(u) or shooting_bars(position, u)) for u in units]
+        options = [unit_option(u, "select", _selected(u) or _unable(position, u)) for u in units]
         for unit in units:
             if not _selected(unit) and not unit.activity.action:
                 options += self._explosives(position, unit)

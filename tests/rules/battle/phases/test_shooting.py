@@ -46,7 +46,9 @@ def test_no_die_is_re_rolled_twice():
 
 
 def test_explosives_rolls_six_dice_for_mortal_wounds_and_the_unit_may_still_shoot():
-    battle = shooting(ours(keywords=["Grenades"]), theirs("them", gap(8), profile={"W": 9}), cp=(1, 0))
+    battle = shooting(
+        ours(keywords=["Grenades"], weapons=[RIFLE]), theirs("them", gap(8), profile={"W": 9}), cp=(1, 0)
+    )
     battle.pick("explosives").roll(1, 3, 4, 4, 5, 6)
     assert (battle["them"].models[0].wounds_lost, battle.turn.cp.attacker, battle.pickable()) == (
         4,
@@ -92,3 +94,9 @@ def test_starting_an_action_bars_shooting_and_charging():
     battle.pick(next(key for key in battle.allowed() if key.startswith("action")))
     assert battle.barred("select", "us") == ["16.01"]
     assert battle.until("select_charge").barred("select", "us") == ["16.01"]
+
+
+def test_a_unit_with_nothing_to_shoot_at_is_greyed_and_unthreatened_smoke_is_a_minor_matter():
+    battle = shooting(ours(weapons=[RIFLE]), theirs("them", gap(24.1), keywords=["Smoke"]), cp=(0, 1))
+    assert battle.asked.minor
+    assert battle.take().barred("select", "us") == ["04.02"]
