@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, 
 
 from desktop.fantasy.pointing import PointTool
 from desktop.frame import theme
+from desktop.frame.fields import combo, fill, tipped
 from desktop.frame.widgets import button, label, row
-from desktop.missions.forms import combo, fill, tipped
 from desktop.odds.chart import Chart
 from geometry.shapes import Point
 from rules.board.marks import Mark

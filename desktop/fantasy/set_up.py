@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit,
 
 from desktop.fantasy import IN_FANTASY
 from desktop.fantasy.pointing import PointTool, SceneryTool
+from desktop.frame.fields import combo, fill, tipped
 from desktop.frame.widgets import button, label, row
-from desktop.missions.forms import combo, fill, tipped
 from geometry.shapes import Point
 from rules.board.stored import SIDES, InputError
 from rules.board.terrain import Terrain

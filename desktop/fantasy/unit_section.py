@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QGridLayout, QSpinBox, QWidget
 
 from desktop.frame import theme
+from desktop.frame.fields import combo, fill, tipped
 from desktop.frame.widgets import RulingLabel, button, label, linked, row
-from desktop.missions.forms import combo, fill, tipped
 from rules.board.stored import InputError
 from rules.fantasy import edits
 from rules.fantasy.formation import ranks, reformed, wheeled

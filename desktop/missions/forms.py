@@ -2,38 +2,16 @@
 
 import random
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QScrollArea, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QScrollArea, QSpinBox, QVBoxLayout, QWidget
 
+from desktop.frame.fields import combo, fill
 from desktop.frame.widgets import button, clear, label, row, tip
 from rules.battle.missions import Ask
 from rules.battle.missions.awards import MOST_VP
 from rules.board.stored import SIDES, Side
 from rules.table.turn import ROUNDS
-
-W = TypeVar("W", bound=QWidget)
-
-
-def tipped(widget: W, tooltip: str) -> W:
-    widget.setToolTip(tip(tooltip))
-    return widget
-
-
-def combo(tooltip: str, options: Mapping[str, str] | None = None) -> QComboBox:
-    made = tipped(QComboBox(), tooltip)
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    made.setMinimumContentsLength(8)
-    fill(made, options or {})
-    return made
-
-
-def fill(box: QComboBox, options: Mapping[str, str], current: str = "") -> None:
-    box.clear()
-    for name, text in options.items():
-        box.addItem(text, name)
-    box.setCurrentIndex(max(0, box.findData(current)))
 
 
 class AskForm(QWidget):

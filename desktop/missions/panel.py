@@ -11,9 +11,10 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QTabBar, QVBoxLayout, QWidget
 
 from desktop.frame.actions import IN_40K
+from desktop.frame.fields import combo, fill
 from desktop.frame.widgets import button, clear, column, label, row, soon, tip
 from desktop.missions import markup
-from desktop.missions.forms import AskForm, AwardForm, DispositionsForm, combo, fill
+from desktop.missions.forms import AskForm, AwardForm, DispositionsForm
 from desktop.missions.regions import MissionRegions
 from rules.battle import missions
 from rules.battle.missions.awards import BATTLE_CAPS, next_command_phase

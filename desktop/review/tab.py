@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from desktop.frame.actions import Where
-from desktop.missions.on_demand import OnDemand
+from desktop.frame.on_demand import OnDemand
 
 if TYPE_CHECKING:
     from desktop.window import Window
