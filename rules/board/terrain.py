@@ -1,10 +1,11 @@
 """The battlefield: its size, terrain, objectives and zones."""
 
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import shapely
 from msgspec import Meta
+from msgspec.structs import astuple
 from shapely.geometry.base import BaseGeometry
 
 from geometry.shapes import MM, Footprint, Outline, Shape
@@ -89,6 +90,19 @@ class Terrain(Stored, frozen=True, cache_hash=True):
     zones: Zones = Zones()
     territories: Zones = Zones()
     source: Source = Source()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, astuple(self)
+
+
+@lru_cache(maxsize=64)
+def the_one(terrain: Terrain) -> Terrain:
+    """The one object for equal terrains. Rulings are cached by terrain, and a copy is slow to match."""
+    return terrain
+
+
+def _unpickled(*fields: Any) -> Terrain:
+    return the_one(Terrain(*fields))
 
 
 class WholeArea(Stored, frozen=True):
