@@ -36,8 +36,18 @@ def start(player, phase):
     form.round.setCurrentIndex(1)
     form.phase.setCurrentIndex(form.phase.findData(phase))
     player.push("Start the battle")
-    while not getattr(player.desk.asked, "kind", "").startswith("select"):
+    go_on(player, "select")
+
+
+def go_on(player, kind):
+    """Takes the highlighted choice until a decision of this kind."""
+    for _ in range(30):
+        if player.desk.thinking:
+            player.settle()
+        if getattr(player.desk.asked, "kind", "").startswith(kind):
+            return
         player.tracker.confirm()
+    pytest.fail(f"never asked {kind}")
 
 
 def type_dice(player, text):
@@ -65,6 +75,28 @@ def test_three_clicks_shoot_and_typed_dice_show_what_each_needed(player):
     assert alive(player, "raiders") == 4
     told = player.reads(player.tracker)
     assert all(each in told for each in ("<b>Wound</b> on 5+", "<b>Save</b> on 5+"))
+
+
+def test_a_whole_turn_by_mouse_and_keys(player):
+    start(player, "command")
+    player.drag((20, 21), (23, 21), (40, 21))
+    player.push("Confirm")
+    assert player.session.position.unit("troopers").models[0].at[0] == pytest.approx(26, abs=0.01)
+    player.push("End the Movement phase")
+    go_on(player, "select_shoot")
+    player.push("Troopers", player.tracker)
+    player.click((32, 18))
+    player.push("Shoot", player.tracker)
+    player.do("pace.typed")
+    go_on(player, "select_charge")
+    player.push("Troopers", player.tracker)
+    type_dice(player, "6 6")
+    player.do("pace.typed")
+    go_on(player, "command")
+    done = {(node.action.kind, node.action.unit) for node in player.session.game.nodes.values()}
+    assert {(kind, "troopers") for kind in ("move", "shoot", "charge", "fight")} <= done
+    assert player.session.position.turn.side == "defender"
+    assert not any(node.action.override for node in player.session.game.nodes.values())
 
 
 def test_the_wrong_number_of_dice_is_refused_and_changes_nothing(player):
