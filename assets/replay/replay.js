@@ -114,10 +114,10 @@ function showCharts() {
 function showMoment() {
   const { measures, cp, finished } = at.status, { round, side, phase } = chapterOf(at), step = line.indexOf(at);
   SIDES.forEach((each, s) => {
-    byId(`${each}-vp`).textContent = measures[0][s];
+    byId(`${each}-vp`).textContent = at.status.scored ? measures[0][s] : "";
     byId(`${each}-cp`).textContent = cp ? `${cp[s]} CP` : "";
   });
-  byId("when").textContent = finished ? "Final score" : round ? `Round ${round}\n${phase}` : phase;
+  byId("when").textContent = finished ? "The battle is over" : round ? `Round ${round}\n${phase}` : phase;
   byId("when").className = (!finished && side) || "";
   byId("text").textContent = pictured ? chapterOf(at).title : at.text;
   byId("outcome").textContent = (!pictured && at.outcome) || "";

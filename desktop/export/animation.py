@@ -19,7 +19,7 @@ from desktop.replay.frames import paint_frame
 from rules.board.stored import SIDES
 from rules.record.game import Game
 from rules.record.story.chapters import deeds, phases, turns
-from rules.record.story.log import headline
+from rules.record.story.log import headline, keeps_score
 from rules.record.story.motion import Frame, Motion, picture
 
 MOST_BYTES = 10_000_000
@@ -121,7 +121,9 @@ def _paint(shot: _Shot, painter: QPainter, whole: QRectF) -> None:
     painter.setFont(theme.font(14, bold=True))
     for side, edge in zip(SIDES, (align.AlignLeft, align.AlignRight), strict=True):
         painter.setPen(theme.colour(theme.SIDE[side]))
-        painter.drawText(top, edge | align.AlignVCenter, f"{board.status.vp.of(side)} VP")
+        painter.drawText(
+            top, edge | align.AlignVCenter, f"{board.status.vp.of(side)} VP" * keeps_score(board.status)
+        )
     painter.setPen(theme.colour(theme.TEXT))
     painter.drawText(top.adjusted(60, 0, -60, 0), align.AlignCenter, shot.heading)
     painter.setFont(theme.font(13))

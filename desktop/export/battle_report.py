@@ -57,8 +57,7 @@ class _Report:
         game, line = self._game, self._game.line()
         board = log.board_at(game, line[-1])
         source = board.terrain.source
-        state = "Final score" if board.status.finished else "Score so far"
-        top = self._heading(log.title_of(game), f"{state}: {log.score_line(board)}", source.name)
+        top = self._heading(log.title_of(game), log.result(board), source.name)
         panel = QRectF(BODY.left(), top, BODY.width(), 170)
         self._painter.fillRect(panel, QColor(theme.PANEL))
         samples, width = series(game, line), (panel.width() - 12) / len(MEASURES)
@@ -80,7 +79,8 @@ class _Report:
         size = QSizeF(picture_size(board.terrain.table, 900))
         scale = min(BODY.width() / size.width(), 600 / size.height())
         whole = QRectF(0, 0, BODY.width() / scale, size.height())
-        marks = (*(mark for node in turn.nodes for mark in game.nodes[node].marks), *game.pins)
+        drawn = (mark for node in turn.nodes for mark in game.nodes[node].marks)
+        marks = (*game.nodes[turn.nodes[-1]].action.marks, *drawn, *game.pins)
         key = [(theme.INK[ink], kind.capitalize()) for kind, ink in STRIKES.items() if turn.round]
         self._painter.save()
         self._painter.translate(BODY.left(), top)
@@ -93,6 +93,7 @@ class _Report:
         lines = list(self._lines(turn))
         for pixels, least in ((11, 0), (9, 0), (9, 1), (8, 1), (8, 2), (8, 3)):
             markup = "".join(line for weight, line in lines if weight >= least)
+            markup += f'<p style="color:{FAINT}"><i>Lesser actions are left out.</i></p>' * (least > 0)
             document = self._document(markup, pixels, (BODY.width() - GUTTER) / 2, top)
             if document.pageCount() <= 2:
                 break
@@ -102,6 +103,9 @@ class _Report:
         """Each paragraph, after how much it matters."""
         game = self._game
         for phase in phases(game, turn.nodes):
+            first = game.nodes[phase.nodes[0]]
+            if not (phase.nodes[1:] or first.note or first.action.kind != "phase" or first.action.rolls):
+                continue
             yield 3, f'<p style="margin:5px 0 1px; color:{FAINT}"><b>{_text(phase.phase.upper())}</b></p>'
             for deed in deeds(game, phase.nodes):
                 motion, last = Motion.of(game, *deed), game.nodes[deed[-1]]

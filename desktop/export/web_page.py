@@ -183,6 +183,7 @@ class _Telling:
             "status": {
                 "measures": [[value.of(side) for side in SIDES] for value in measures(board)],
                 "cp": cp and [cp.of(side) for side in SIDES],
+                "scored": log.keeps_score(board.status),
                 "finished": board.status.finished,
             },
             "control": [board.control.get(name) for name in self._objectives],
@@ -191,7 +192,8 @@ class _Telling:
 
     def _picture(self, phase: Chapter) -> dict[str, Any]:
         frame = picture(self._game, phase.nodes)
-        marks = (*frame.marks, *self._game.nodes[phase.nodes[-1]].marks)
+        last = self._game.nodes[phase.nodes[-1]]
+        marks = (*frame.marks, *last.action.marks, *last.marks)
         faded = [(self._index(frame.board, piece), _pose(piece)) for piece in frame.faded]
         return {"marks": list(_drawn(frame.board, marks)), "faded": faded}
 

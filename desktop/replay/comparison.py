@@ -59,4 +59,4 @@ class Comparison(Overlay):
         if self._board is None or self.node is None or self.node not in self.session.game.nodes:
             return []
         name = " ".join(name_of(self.session.game.nodes[self.node]).split())[:40]
-        return [(theme.MUTED, f"Ghost: {name} ({score_line(self._board)})")]
+        return [(theme.MUTED, f"Ghost: {name}   {score_line(self._board)}".strip())]

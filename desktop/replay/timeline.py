@@ -13,7 +13,8 @@ from desktop.frame.widgets import tip
 from desktop.replay.playback import SPEEDS, Playback, Traces, playback_of
 from desktop.replay.strip import Strip, action_button
 from desktop.replay.track import Track
-from rules.board.stored import SIDES, BySide
+from rules.board.stored import SIDES
+from rules.record.story.log import keeps_score
 
 if TYPE_CHECKING:
     from desktop.window import Window
@@ -57,7 +58,7 @@ class Timeline(Strip):
             f'<span style="color:{theme.MUTED}">{name}</span> '
             + " – ".join(f'<b style="color:{theme.SIDE[side]}">{value.of(side)}</b>' for side in SIDES)
             for name, value in (("VP", status.vp), ("CP", status.cp))
-            if value is not None and (status.cp is not None or status.vp != BySide())
+            if value is not None and keeps_score(status)
         ]
         heading = "The battle is over" if status.finished else html.escape(when)
         self.status.setText(f'<b style="color:{tint}">{heading}</b><br>{" &nbsp; ".join(figures)}')

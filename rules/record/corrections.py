@@ -19,7 +19,8 @@ from rules.record.node import Action
 
 Redo = Callable[[S, Action], S | None]
 """Does an action again from a corrected position, or gives None to have its recorded changes carried over."""
-_POSE = ("at", "facing", "elevation")
+_LATER_STANDS = ("at", "facing", "elevation", "agenda", "this_phase", "furthest")
+"""No conflict arises over these: a model sets off from its corrected place, and the rest is book-keeping."""
 
 
 def insert(game: Game[S], after: int, action: Action, position: S, redo: Redo[S] | None = None) -> int:
@@ -63,7 +64,7 @@ def _merged(was: Any, became: Any, now: Any, place: tuple[str, ...], clashes: li
     """`now` with the change from `was` to `became` made. Where both changed one value, the later stands."""
     if was is became or was == became:
         return now
-    if now is was or now == was:
+    if now is was or now == was or (place and place[-1] in _LATER_STANDS):
         return became
     if isinstance(was, BySide) and isinstance(became, BySide) and isinstance(now, BySide):
         totals = [now.of(side) + became.of(side) - was.of(side) for side in SIDES]
@@ -82,8 +83,7 @@ def _merged(was: Any, became: Any, now: Any, place: tuple[str, ...], clashes: li
         return _merged_by_id(was, became, now, place[:-1], clashes)
     if all(isinstance(each, tuple) for each in (was, became, now)) and became[: len(was)] == was:
         return now + became[len(was) :]
-    # A model that moves again simply sets off from its corrected place.
-    if became != now and place[-1] not in _POSE:
+    if became != now:
         clashes.append(f"{_named(place)} is set again here, which replaces the correction")
     return became
 
@@ -101,6 +101,8 @@ def _merged_by_id(was: Any, became: Any, now: Any, place: tuple[str, ...], clash
     for name, thing in later.items():
         here = (*place, getattr(thing, "name", "") or name)
         if name not in old:
+            if merged.get(name, thing) != thing:
+                clashes.append(f"{_named(here)} is added again here, which replaces the correction")
             merged[name] = thing
         elif name in merged:
             merged[name] = _merged(old[name], thing, merged[name], here, clashes)

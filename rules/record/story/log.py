@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from rules.board.pieces import Board, Squad
+from rules.board.pieces import Board, Squad, Status
 from rules.board.ruleset import Report
-from rules.board.stored import SIDES
+from rules.board.stored import SIDES, BySide
 from rules.record.game import Game
 from rules.record.node import Action
-from rules.record.story.chapters import phases, status_at, turns
+from rules.record.story.chapters import phases, turns
 from rules.record.story.dice import dice_rows
 
 
@@ -68,9 +68,23 @@ def details_at(game: Game[Any], node: int) -> str:
     return details(game.nodes[node].action, board_before(game, node), board_at(game, node))
 
 
+def keeps_score(status: Status) -> bool:
+    """Not every ruleset has victory points. Those with command points do."""
+    return status.cp is not None or status.vp != BySide()
+
+
 def score_line(board: Board) -> str:
+    """Empty where no score is kept."""
+    if not keeps_score(board.status):
+        return ""
     vp, names = board.status.vp, board.names
     return f"{names['attacker']} {vp.attacker} – {vp.defender} {names['defender']}"
+
+
+def result(board: Board) -> str:
+    if not keeps_score(board.status):
+        return "Finished" if board.status.finished else "Not finished"
+    return f"{'Final score' if board.status.finished else 'Score so far'}: {score_line(board)}"
 
 
 def title_of(game: Game[Any]) -> str:
@@ -88,10 +102,10 @@ def report(game: Game[Any]) -> Report:
             told.append(f"  {phase.phase}")
             for node in phase.nodes:
                 told += _told(game, node)
-        if turn.round:
+        if turn.round and keeps_score(last.status):
             told.append(f"  Score: {score_line(board_at(game, turn.nodes[-1]))}")
-    status = status_at(game, line[-1])
-    told += ["", f"{'Final score' if status.finished else 'Not finished. Score so far'}: {score_line(last)}"]
+    status = last.status
+    told += ["", result(last)]
     data = {
         "actions": len(line) - 1,
         "overrides": sum(game.nodes[node].action.override for node in line),

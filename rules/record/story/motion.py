@@ -203,6 +203,7 @@ def picture(game: Game[Any], nodes: Sequence[int]) -> Frame:
     far = {u: way for u, way in ways.items() if u in sides and math.dist(way[0], way[-1]) >= LEAST_MOVE}
     marks = [Mark("arrow", tuple(way), sides[unit]) for unit, way in far.items()]
     marks += [arrow for each in arrows.values() for arrow in each]
+    marks += [mark for node in nodes[:-1] for mark in game.nodes[node].action.marks]
     marks += [Mark("text", (centre(dead),), "red", f"−{len(dead)}") for dead in fallen.values() if dead]
     ghosts = [piece for piece in first.pieces() if piece.unit in far]
     return Frame(board, tuple(marks), faded=(*ghosts, *(piece for dead in fallen.values() for piece in dead)))
