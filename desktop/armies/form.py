@@ -78,10 +78,13 @@ class Form(QDialog):
         def after(use: Callable[[Any], object]) -> Callable[[Any], None]:
             def answer(value: Any) -> None:
                 self._lock(False)
+                if focus is not None:
+                    focus.setFocus()
                 use(value)
 
             return answer
 
+        focus = self.focusWidget()
         self._lock(True)
         self.main.worker.run(self._job, function, *arguments, done=after(done), failed=after(self.complain))
 

@@ -197,13 +197,13 @@ class ArmyReview(Form):
             DatasheetSearch(
                 self.main, self.army.faction, lambda found, _: self._match({name: found.key}), name
             )
-        elif key != self.entry.unit.parts[0].datasheet:
+        elif key != self.entry.unit.parts[0].datasheet or (key and self.entry.suggestions):
             self._match({name: key})
 
     def _match_all(self) -> None:
-        self._match(
-            {e.name: e.suggestions[0].key for e in self.army.entries if not e.resolved and e.suggestions}
-        )
+        """Guesses are marked, and are not remembered until the player confirms them."""
+        keys = {e.name: e.suggestions[0].key for e in self.army.entries if not e.resolved and e.suggestions}
+        self.ask(rematched, self.army, keys, load_measurements(quietly=True), True, done=self._show)
 
     def _match(self, keys: dict[str, str]) -> None:
         self._chosen |= keys

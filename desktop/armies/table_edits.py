@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from msgspec.structs import replace
 
 from desktop.armies.form import Form, choice_box, side_box
@@ -32,14 +33,18 @@ if TYPE_CHECKING:
     from desktop.window import Window
 
 
+def _names_what_is_gone(agenda: Agenda, before: Position, after: Position) -> bool:
+    """If so, the engine cannot follow its steps, and must start again from the next choice of unit."""
+    casts = {(unit.id, *(model.id for model in unit.models)) for unit in after.units}
+    changed = (u for u in before.units if (u.id, *(model.id for model in u.models)) not in casts)
+    steps = msgspec.json.encode(agenda.steps)
+    return any(msgspec.json.encode(each.id) in steps for unit in changed for each in (unit, *unit.models))
+
+
 def _commit(window: "Window", text: str, side: Side, position: Position, unit: str = "") -> None:
     session = window.session
 
-    def cast(each: Position) -> list[list[str]]:
-        return [[unit.id, *(model.id for model in unit.models)] for unit in each.units]
-
-    if position.agenda and cast(position) != cast(session.position):
-        # The engine's next steps may name what has gone, so it resumes at the next choice of unit.
+    if position.agenda and _names_what_is_gone(position.agenda, session.position, position):
         position = replace(position, agenda=Agenda(version=0))
     session.commit(Action("edit", text, side, unit, override=session.overriding), position)
     if unit:

@@ -102,7 +102,7 @@ def sample_army(name: str, memory: Memory | None = None) -> Army:
     return read_army(assets.read(f"armies/{name}.txt"), memory)
 
 
-def rematched(army: Army, keys: dict[str, str], sizes: Measurements) -> Army:
+def rematched(army: Army, keys: dict[str, str], sizes: Measurements, guessed: bool = False) -> Army:
     """With each entry of these names as its datasheet, or as a stand-in where the key is empty."""
     faction = faction_id(army.faction)
 
@@ -111,7 +111,8 @@ def rematched(army: Army, keys: dict[str, str], sizes: Measurements) -> Army:
             return entry
         listed = entry.listed or Listed(entry.name, entry.unit.points, len(entry.unit.models))
         made = _entry(listed, _draft(listed, headings().get(keys[entry.name]), faction), faction, sizes)
-        return replace(made, joins=entry.joins, suggestions=entry.suggestions)
+        doubt = ("This match is a guess: choose it under Datasheet to confirm it.",) * guessed
+        return replace(made, problems=doubt + made.problems, joins=entry.joins, suggestions=entry.suggestions)
 
     return replace(army, entries=tuple(map(again, army.entries)))
 

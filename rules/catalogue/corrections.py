@@ -46,6 +46,12 @@ def bonuses() -> dict[str, Bonus]:
     }
 
 
+@cache
+def glossary() -> dict[str, str]:
+    """English for the stems of some French and German words."""
+    return {stem(word): english for english, words in _file("words")["words"].items() for word in words}
+
+
 def strays(faction: str) -> list[str]:
     """Abilities that the data gives this faction's datasheets by mistake."""
     return list(_file("abilities")["strays"].get(faction, ()))

@@ -1,7 +1,7 @@
 """Between an army and a game: joining and parting attached units, and giving units their ids."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,6 +9,7 @@ from rules.board.stored import Side
 from rules.catalogue.army import Army, Entry
 from rules.catalogue.measurements import Measurements, load_measurements, measured
 from rules.catalogue.names import slug
+from rules.table.effects import Effect
 from rules.table.position import Player, Position
 from rules.table.units import Model, Part, Unit
 
@@ -35,6 +36,16 @@ def parts_of(unit: Unit) -> tuple[Part, ...]:
     return unit.parts or (Part(unit.title, points=unit.points),)
 
 
+def _owner(effect: Effect) -> int:
+    """The part that takes the effect with it when a unit is parted."""
+    return (effect.source or 0) if effect.part is None else effect.part
+
+
+def _renumbered(effect: Effect, number: Callable[[int], int]) -> Effect:
+    part, source = (None if each is None else number(each) for each in (effect.part, effect.source))
+    return replace(effect, part=part, source=source)
+
+
 def attached(bodyguard: Unit, others: Sequence[Unit]) -> Unit:
     """One unit of them all (19.01). Models keep their ids."""
     unit = bodyguard
@@ -42,7 +53,7 @@ def attached(bodyguard: Unit, others: Sequence[Unit]) -> Unit:
         first = len(parts_of(unit))
         joining = (replace(p, role="leader") if p.role == "bodyguard" else p for p in parts_of(other))
         own = parts_of(unit)
-        effects = (e if e.part is None else replace(e, part=e.part + first) for e in other.effects)
+        effects = (_renumbered(effect, first.__add__) for effect in other.effects)
         unit = replace(
             unit,
             name=f"{unit.title} + {other.title}",
@@ -57,14 +68,14 @@ def attached(bodyguard: Unit, others: Sequence[Unit]) -> Unit:
 def _keeping(unit: Unit, kept: Sequence[int]) -> Unit:
     parts, titles = parts_of(unit), unit.title.split(" + ")
     names = titles if len(titles) == len(parts) else [part.name for part in parts]
-    effects = (e for e in unit.effects if e.part in kept or (e.part is None and 0 in kept))
+    effects = (e for e in unit.effects if _owner(e) in kept and e.source in (None, *kept))
     return replace(
         unit,
         name=" + ".join(names[index] for index in kept),
         points=sum(parts[index].points for index in kept) if len(kept) < len(parts) else unit.points,
         parts=tuple(parts[index] for index in kept),
         models=tuple(replace(m, part=kept.index(m.part)) for m in unit.models if m.part in kept),
-        effects=tuple(e if e.part is None else replace(e, part=kept.index(e.part)) for e in effects),
+        effects=tuple(_renumbered(effect, kept.index) for effect in effects),
         capacity=unit.capacity if 0 in kept else None,
     )
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
+from rules.catalogue.corrections import glossary
 from rules.catalogue.datasheets import Heading, datasheet, headings, named
 from rules.catalogue.factions import factions, factions_named, family
 from rules.catalogue.lists.listed import Listed, Roster
@@ -58,20 +59,36 @@ def match(name: str, faction: str) -> tuple[Heading | None, bool]:
     return (best, False) if best and likeness(name, best.name) >= MISSPELT else (None, False)
 
 
+def _anglicised(name: str) -> str:
+    """Word by word, and inside German's long words too."""
+
+    def english(word: str) -> str:
+        if word in glossary():
+            return glossary()[word]
+        for foreign, own in glossary().items():
+            word = word.replace(foreign, f" {own} ") if len(foreign) > 4 else word
+        return word
+
+    return stem(" ".join(map(english, stem(name).split())))
+
+
 def suggestions(
     unit: Listed, size: int, gear: Sequence[str], faction: str, most: int = 6
 ) -> tuple[Heading, ...]:
     """Likely datasheets. A translated name says little, so size, points and wargear count too."""
-    kin, name, carried = family(faction), stem(unit.name), {stem(each) for each in gear}
-
+    kin, name, carried = family(faction), _anglicised(unit.name), set(map(_anglicised, set(gear)))
+    spellings = {stem(unit.name), name, " ".join(name.split()[::-1])}
     sort = "Character" if unit.role in ("leader", "support") else unit.sort
 
     def score(heading: Heading) -> float:
-        alike = (likeness(unit.name, heading.name) + fuzz.token_set_ratio(name, stem(heading.name))) / 2
+        own_name = stem(heading.name)
+        # Translations turn the words round, and run them together or apart.
+        alike = max(likeness(each, own_name) + fuzz.token_set_ratio(each, own_name) for each in spellings) / 2
         costs = [cost for least, largest, cost in heading.prices if least <= size <= largest]
         points = unit.points or 0
         off = min((abs(cost - points) / max(cost, points, 1) for cost in costs), default=1)
-        own = 50 * (heading.faction in kin) + 30 * (sort in heading.keywords)
+        own = 50 * (heading.faction in kin) + 18 * (sort in heading.keywords)
+        alike += 15 * (name.split()[:1] == own_name.split()[:1])
         return alike + own + 25 * bool(costs) + 25 * max(0, 1 - 3 * off)
 
     def with_gear(heading: Heading) -> float:

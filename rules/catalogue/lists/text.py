@@ -233,6 +233,7 @@ def read_text(text: str, knows: Knows) -> Roster:
         unit.items = loadouts(block.rest, block.size or 1, unit)
         read_items(block.lines[:MOST_LINES], unit, first_bullets="" in bullets and len(bullets) == 2)
         roster.units.append(unit)
-    plain = (line for line in roster.heading[:1] if ":" not in line and line[0].isalnum())
+    worded = [line for line in roster.heading if any(map(str.isalnum, line))]
+    plain = (line for line in worded[:1] if ":" not in line and line[0].isalnum())
     roster.name = (roster.name or next(plain, "").split(" — ")[0])[:80]
     return roster

@@ -61,6 +61,16 @@ def test_a_match_covers_every_copy_and_is_remembered_for_the_next_list(player):
     assert side(player, "defender")[0].parts[1].stand_in
 
 
+def test_a_guessed_match_is_marked_and_not_remembered(player):
+    review = paste(player, fixture("app-french.txt"))
+    player.push("Take the likeliest", review)
+    player.settle()
+    assert cells(review, 0)[0] == "Chanoinesse → Canoness" and "a guess" in cells(review, 0)[5]
+    player.push("Use this army", review)
+    player.settle()
+    assert not read_army(fixture("app-french.txt").encode()).entries[0].resolved
+
+
 def test_units_are_attached_removed_and_added_in_the_review(player):
     review = paste(player, fixture("app.txt"))
     pick(review.joins, "Seraphim Squad")

@@ -1,10 +1,14 @@
 import pytest
+from msgspec.structs import replace
 from PySide6.QtTest import QTest
 
+from rules.battle import driver
+from rules.battle.engine import pending
 from rules.catalogue.armies import read_army
 from rules.catalogue.measurements import load_measurements
 from rules.games import game_from
 from rules.record.game_file import encode_game
+from rules.record.node import Action
 from rules.table.coherency import coherent
 from rules.table.profiles import Weapon
 from tests.desktop.armies.test_review import dialog, pick, side
@@ -108,3 +112,22 @@ def test_a_leader_is_detached_attached_elsewhere_and_the_game_still_saves(player
     assert [len(unit.models) for unit in side(player, "attacker")] == [11, 1, 6, 10]
     again = game_from(encode_game(player.session.game))
     assert again.position(again.end) == player.session.position
+
+
+def test_a_battle_goes_on_without_a_unit_that_is_removed_during_it(player):
+    session = player.session
+    session.set_mode("play")
+    moving = replace(session.position.turn, round=1, phase="movement")
+    session.commit(Action("edit", "Round 1"), replace(session.position, turn=moving))
+    node = driver.begin(session.game, session.node)
+    while (asked := pending(session.game.position(node))).kind != "select_move":
+        node = driver.take(session.game, node, asked.default)
+    session.played(node)
+
+    def on_offer():
+        return {option.choice.unit for option in pending(session.position).options}
+
+    before = on_offer()
+    session.select_unit("a-sororitas-rhino")
+    player.do("army.remove")
+    assert before - on_offer() == {"a-sororitas-rhino"}

@@ -45,6 +45,17 @@ def test_a_detached_leader_takes_its_points_and_its_own_effects():
     assert (leader.title, leader.points, leader.all_have("Stealth")) == ("Canoness", 60, True)
 
 
+def test_an_effect_that_a_leader_confers_comes_and_goes_with_it():
+    army = sisters()
+    conferred = Effect("roll", "hit", 1, source=0)
+    army = army.with_entry(
+        0, replace(army.entries[0], unit=replace(army.entries[0].unit, effects=(conferred,)))
+    )
+    joined = army_units(army, "attacker")[0]
+    assert joined.effects == (replace(conferred, source=1),)
+    assert [unit.effects for unit in detached(joined, 1, ())] == [(), (conferred,)]
+
+
 def test_passengers_of_a_removed_transport_wait_to_be_deployed():
     position = with_army(table(), sisters(), "attacker")
     position = position.with_units(replace(position.units[0], place="embarked", aboard="a-sororitas-rhino"))
