@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from rules.battle.attacks.declaring import Fight, Shoot
 from rules.battle.attacks.harm import MortalWounds
 from rules.battle.attacks.healing import Heal, Revive
+from rules.battle.missions.regions import places
 from rules.battle.moves import Move
 from rules.battle.moving import STAY, MakeMove, to_reserves
 from rules.battle.phases.charge import ChargeRoll
@@ -181,10 +182,11 @@ class Secure(Event, frozen=True):
     def run(self, flow: Flow) -> None:
         if self.objective not in (each.id for each in objectives(flow.position.terrain)):
             raise InputError(f'"{self.objective}" is not an objective')
+        name = places(flow.position.terrain)[self.objective].name
         holds = tuple(hold for hold in flow.position.turn.holds if hold.id != self.objective)
         if self.side:
             flow.set_turn(holds=(*holds, Hold(self.objective, self.side, secured=True)))
-            flow.say(f"{name_of(flow.position, self.side)} secures {self.objective}", side=self.side)
+            flow.say(f"{name_of(flow.position, self.side)} secures {name}", side=self.side)
         else:
             flow.set_turn(holds=holds)
-            flow.say(f"{self.objective} is no longer secured")
+            flow.say(f"Nobody has {name} secured now")

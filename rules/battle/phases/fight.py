@@ -4,6 +4,7 @@ from geometry.distance import within
 from rules.battle.asking import DONE, PASS, unit_option, window
 from rules.battle.attacks.declaring import Fight
 from rules.battle.command_points import stratagem_bars, use_stratagem
+from rules.battle.missions.regions import places
 from rules.battle.moves import Move, consolidation, near_objectives, possible_targets
 from rules.battle.moves.targets import PILE_IN_RANGE
 from rules.battle.moving import MakeMove
@@ -114,7 +115,9 @@ def _aimed(position: Position, unit: Unit, move: Move) -> list[Move]:
 
 
 def _label(position: Position, unit: Unit, move: Move) -> str:
-    toward = " and ".join(position.unit(target).title for target in move.targets) or move.objective
+    toward = " and ".join(position.unit(target).title for target in move.targets)
+    if move.objective:
+        toward = places(position.terrain)[move.objective].name
     return f"{unit.title}, toward {toward}" if toward else unit.title
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from rules.table.visibility import unit_visible
 from tests.referee import RIFLE, Battle, gap, ours, theirs
 from tests.tables import box
 
@@ -22,11 +23,19 @@ def test_a_unit_shoots_once_a_phase():
     assert battle.barred("select", "us") == ["10.02"]
 
 
-def test_a_unit_that_fires_whatever_the_dice_has_fired_for_this_turn_and_the_next():
-    battle = shooting(ours(weapons=[RIFLE]), theirs("them", gap(16))).select().take().roll(1)
-    assert battle["us"].fired
-    assert battle.until("select_charge", side="defender")["us"].fired
-    assert not battle.until("command", side="attacker")["us"].fired
+def test_a_unit_that_fires_whatever_the_dice_is_not_hidden_in_this_turn_or_the_next():
+    def seen():
+        return unit_visible(battle.position, battle["them"], battle["us"])
+
+    ruin = {"id": "ruin", "category": "dense", "outline": box(8, 8, 12, 12)}
+    battle = shooting(ours(weapons=[RIFLE]), theirs("them", gap(16)), areas=[ruin])
+    assert not seen()
+    battle.select().take().roll(1)
+    assert seen()
+    battle.until("select_charge", side="defender")
+    assert seen()
+    battle.until("command", side="attacker")
+    assert not seen()
 
 
 def test_command_re_roll_rolls_one_failed_die_again_once_a_phase():
