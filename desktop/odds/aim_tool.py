@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from desktop.canvas.overlay import Overlay
 from desktop.canvas.sketch import Sketch
 from desktop.frame import theme
 from desktop.frame.theme import colour
@@ -44,6 +45,8 @@ class AimTool(Tool):
 
     def _follow(self) -> None:
         if self._desk.asked is not self._decision:
+            if self.editor:
+                self.canvas.redraw(ground=True)
             self._decision = self.editor = None
             if self.window.usual_tool is self:
                 self.window.usual_tool = self.window.select_tool
@@ -69,15 +72,6 @@ class AimTool(Tool):
         if not self.editor:
             return
         board, attacker, declaration = self.canvas.board, self.editor.attacker, self.editor.declaration
-        places = {piece.id: piece.base.at for piece in board.pieces()}
-        for squad in board.squads:
-            if squad.id in declaration.targets and squad.pieces:
-                middle = centre(squad.pieces)
-                for model in {aim.model for aim in declaration.aims if aim.target == squad.id}:
-                    start = places.get(model, attacker.unit.living[0].at)
-                    sketch.line([start, middle], colour(theme.WARNING, 0.45), 1)
-                for piece in squad.pieces:
-                    sketch.draw(piece.base, line=theme.WARNING, width=2)
         paint_means(sketch, board, self.editor.means, declaration.targets)
         hovered = self.canvas.hovered_piece
         if hovered and hovered.side != attacker.unit.side:
@@ -85,5 +79,26 @@ class AimTool(Tool):
                 sketch.tag(hovered.base.at, str(refusal), theme.DANGER, shift=(0, -26))
 
 
+class Aims(Overlay):
+    """A line from each attacker to its target, and a ring round the target's models, under all marks."""
+
+    layer, where, exported = "ground", IN_PLAY, False
+
+    def paint(self, sketch: Sketch) -> None:
+        if not (editor := self.window.parts[AimTool].editor):
+            return
+        board, declaration = self.canvas.board, editor.declaration
+        places = {piece.id: piece.base.at for piece in board.pieces()}
+        for squad in board.squads:
+            if squad.id in declaration.targets and squad.pieces:
+                middle = centre(squad.pieces)
+                for model in {aim.model for aim in declaration.aims if aim.target == squad.id}:
+                    start = places.get(model, editor.attacker.unit.living[0].at)
+                    sketch.line([start, middle], colour(theme.TEXT, 0.6), 1)
+                for piece in squad.pieces:
+                    sketch.draw(piece.base, line=theme.TEXT, width=5)
+
+
 def install(window: "Window") -> None:
     window.parts[AimTool] = AimTool(window)
+    window.add_overlay(Aims(window))

@@ -4,9 +4,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from desktop.frame import theme
-from desktop.frame.widgets import RulingLabel, button, column, row
+from desktop.frame.widgets import RulingLabel, button, column, row, tip
 from desktop.odds.chart import Chart, mean_text, summary
-from desktop.odds.controls import TargetList
+from desktop.odds.controls import TargetList, working
 from desktop.odds.weapon_rows import WeaponRows
 from desktop.play.desk import desk_of
 from desktop.window import Window
@@ -29,7 +29,9 @@ class AttackEditor(QWidget):
         self._choice = decision.default
         self.declaration = declared(self.attacker, self._choice)
         offers = self.attacker.offers()
-        self.targets, self._chart, self._told = TargetList(6), Chart(88), RulingLabel(window.session)
+        self.targets, self._chart, self._told = TargetList(10), Chart(80), RulingLabel(window.session)
+        self._told.setStyleSheet("font-size: 12px")
+        self._working = RulingLabel(window.session)
         self.targets.fill([(o.target.id, o.target.title, "; ".join(map(str, o.violations))) for o in offers])
         self.targets.chosen.connect(self.aim_at)
         self.targets.itemDoubleClicked.connect(self.confirm)
@@ -44,9 +46,11 @@ class AttackEditor(QWidget):
                 buttons.append(button("Spread", option.label, lambda: self._set(Choice("spread"))))
             elif option.choice.key == "hold":
                 buttons.append(button("Hold", "Make no attacks", lambda: self._desk.choose(Choice("hold"))))
+        self._charted = column(self._working, self._chart)
         self._layout = QVBoxLayout(self)
+        self._layout.setSpacing(4)
         self._layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.targets, row(*buttons), column(self._told, self._chart)):
+        for widget in (self.targets, row(*buttons), self._told, self._charted):
             self._layout.addWidget(widget)
         self._waiting = [offer for offer in offers if offer.shots]
         self._set(self._choice)
@@ -75,9 +79,11 @@ class AttackEditor(QWidget):
         if self.weapons is None:
             self.weapons = WeaponRows(self.attacker)
             self.weapons.edited.connect(self._edit)
-            self._layout.insertWidget(2, self.weapons)
+            self._layout.insertWidget(3, self.weapons)
             self.weapons.show_declaration(self.declaration)
         self.weapons.setVisible(self._more.isChecked())
+        # The rows name the targets, and the panel has no room for both.
+        self.targets.setVisible(not self._more.isChecked())
 
     def _edit(self, declaration: Declaration) -> None:
         self._set(Choice("attack", data=declaration))
@@ -98,12 +104,15 @@ class AttackEditor(QWidget):
             for target, shots in attacker.shots(self.declaration).items()
             if not faults
         }
-        self._chart.setVisible(len(results) == 1)
+        self._charted.setVisible(len(results) == 1)
         if len(results) == 1:
             odds = results[targets[0]]
             self._chart.show_odds(odds, theme.SIDE[attacker.unit.side])
             models = len({aim.model for aim in self.declaration.aims})
-            self._told.say(f"{summary(odds)}\nModels attacking: {models} of {len(attacker.unit.living)}")
+            able = len(attacker.unit.living)
+            self._told.say(summary(odds) + f"\nOnly {models} of its {able} models attack" * (models < able))
+            self._working.setText(working(odds.lines))
+            self._working.setToolTip(tip("\n\n".join(f"{line.title}\n{line.why}" for line in odds.lines)))
         elif results:
             names = (attacker.position.unit(target).title for target in results)
             self._told.say(
@@ -120,7 +129,7 @@ class AttackEditor(QWidget):
                 theme.MUTED,
             )
         self._go.setEnabled(bool(targets))
-        self._window.canvas.redraw()
+        self._window.canvas.redraw(ground=True)
 
     def confirm(self) -> None:
         self._desk.choose(self._choice)

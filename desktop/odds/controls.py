@@ -1,31 +1,39 @@
 """The controls that the views of the odds share."""
 
-from collections.abc import Mapping, Sequence
+import html
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QGridLayout,
     QHeaderView,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
 )
 
 from desktop.canvas.pieces import squad_bounds
-from desktop.canvas.sketch import Sketch
+from desktop.canvas.sketch import Sketch, tag_size
 from desktop.frame import theme
-from desktop.frame.widgets import row, tip
+from desktop.frame.widgets import linked, row, tip
 from desktop.odds.chart import percent
 from rules.board.pieces import Board
 
 if TYPE_CHECKING:
-    from rules.analysis.odds.outcomes import Odds, Question
+    from rules.analysis.odds.outcomes import Line, Odds, Question
 
 DISTANCES = (6, 9, 12, 18, 24, 36, 48)
+FEWEST_ROWS = 4
+ARROW = 30
+ABOVE_MARK = 25
+"""Pixels from a unit's centre, which its sight mark or its wounds take."""
 ID = Qt.ItemDataRole.UserRole
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -43,6 +51,18 @@ def choice_box(tooltip: str) -> QComboBox:
 class _Box(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would cut a long name off in mid-letter."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        room = self.width() - ARROW
+        option.currentText = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, room
+        )
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
 class QuestionBar(QWidget):
@@ -135,7 +155,8 @@ class TargetList(Figures):
             if refusal:
                 item.setForeground(0, theme.colour(theme.MUTED, 0.7))
         self.blockSignals(False)
-        self.fit(min(self._most_rows, len(targets)))
+        able = sum(not refusal for _, _, refusal in targets)
+        self.fit(min(self._most_rows, len(targets), max(FEWEST_ROWS, able + 1)))
 
     def show_odds(self, unit: str, odds: "Odds") -> None:
         figures = f"{odds.mean_slain:.1f}", f"{odds.mean_wounds:.1f}", percent(odds.slain[-1])
@@ -154,11 +175,28 @@ class TargetList(Figures):
 
 
 def paint_means(sketch: Sketch, board: Board, means: Mapping[str, str], chosen: Sequence[str]) -> None:
-    """Puts each target's mean over it."""
-    for squad in sorted(board.squads, key=lambda squad: squad.id in chosen):
+    """Puts each target's mean just above its sight mark, and clear of the other means."""
+    taken: list[QRectF] = []
+    for squad in sorted(board.squads, key=lambda squad: squad.id not in chosen):
         if squad.id in means and squad.pieces:
-            box = sketch.view.mapRect(squad_bounds(squad.pieces))
-            inks = (theme.BACKDROP, theme.WARNING) if squad.id in chosen else (theme.WARNING, "#f0101318")
-            # A lone model's wounds are marked at its centre.
-            y = box.center().y() - (18 if len(squad.pieces) == 1 else 0)
-            sketch.tag(QPointF(box.center().x(), y), means[squad.id], *inks)
+            box = QRectF(QPointF(), tag_size(means[squad.id]))
+            box.moveCenter(sketch.view.map(squad_bounds(squad.pieces).center()) - QPointF(0, ABOVE_MARK))
+            while clash := next((other for other in taken if other.intersects(box)), None):
+                box.moveBottom(clash.top() - 1)
+            inks = (theme.BACKDROP, theme.TEXT) if squad.id in chosen else (theme.TEXT, "#f0101318")
+            taken.append(sketch.tag(box.center(), means[squad.id], *inks))
+
+
+def working(lines: "Iterable[Line]", reasons: bool = False) -> str:
+    """Each pool's numbers, as markup."""
+    small = f'style="color:{theme.MUTED}; font-size:11px"'
+    headings = ("A", "Hit", "Wound", "Save", "D")
+    rows = ["<td></td>" + "".join(f'<td align="center" {small}>{each}</td>' for each in headings)]
+    for line in lines:
+        figures = (f"{line.attacks:.3g}", line.hit, line.wound, line.save, line.damage)
+        cells = "".join(f'<td align="center"><b>{html.escape(each)}</b></td>' for each in figures)
+        rows.append(f'<td width="140">{html.escape(line.title)}</td>{cells}')
+        if reasons:
+            rows.append(f'<td colspan="6" {small}>{linked(line.why)}</td>')
+    body = "".join(f"<tr>{each}</tr>" for each in rows)
+    return f'<table width="100%" cellspacing="0" cellpadding="1" style="font-size:12px">{body}</table>'

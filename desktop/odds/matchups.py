@@ -117,10 +117,10 @@ class Matchups(QDialog):
         for y, (unit, against) in enumerate(zip(self._mine, self._rows, strict=True)):
             for x, (target, odds) in enumerate(zip(self._theirs, against, strict=True)):
                 cell = QTableWidgetItem("–" if odds.refusal else measure(odds))
-                share = odds.mean_wounds / (len(odds.wounds) - 1)
+                share = odds.mean_wounds / max(1, len(odds.wounds) - 1)
                 cell.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
                 cell.setBackground(theme.colour(theme.SIDE[unit.side], 0.9 * min(1.0, share)))
-                cell.setForeground(theme.colour(theme.BACKDROP if share > 0.6 else theme.TEXT))
+                cell.setForeground(theme.colour(theme.BACKDROP if share > 0.75 else theme.TEXT))
                 cell.setToolTip(tip(f"{unit.title} against {target.title}\n{odds.refusal or summary(odds)}"))
                 cells.setItem(y, x, cell)
 

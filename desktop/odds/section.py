@@ -1,41 +1,26 @@
 """The inspector's odds for the selected unit, and their means on the table."""
 
-import html
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QMetaObject, QObject, QPoint, QTimer
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QVBoxLayout, QWidget
 
 from desktop.canvas.overlay import Overlay
 from desktop.canvas.sketch import Sketch
 from desktop.frame import theme
 from desktop.frame.actions import IN_40K, Entry
-from desktop.frame.widgets import RulingLabel, button, column, label, linked, row
+from desktop.frame.widgets import RulingLabel, button, column, label, row
 from desktop.odds.chart import Chart, mean_text, summary
-from desktop.odds.controls import QuestionBar, TargetList, paint_means
+from desktop.odds.controls import QuestionBar, TargetList, paint_means, working
 
 if TYPE_CHECKING:
     from desktop.odds.matchups import Matchups
     from desktop.window import Window
     from rules.analysis.odds.outcomes import Odds
 
+HEADING = 28
 MATCHUPS = "Every unit of one army against every unit of the other"
-
-
-def _working(odds: "Odds", reasons: bool) -> str:
-    """Each pool's numbers, as markup."""
-    small = f'style="color:{theme.MUTED}; font-size:11px"'
-    headings = ("A", "Hit", "Wound", "Save", "D")
-    rows = ["<td></td>" + "".join(f'<td align="center" {small}>{each}</td>' for each in headings)]
-    for line in odds.lines:
-        figures = (f"{line.attacks:.3g}", line.hit, line.wound, line.save, line.damage)
-        cells = "".join(f'<td align="center"><b>{html.escape(each)}</b></td>' for each in figures)
-        rows.append(f'<td width="140">{html.escape(line.title)}</td>{cells}')
-        if reasons:
-            rows.append(f'<td colspan="6" {small}>{linked(line.why)}</td>')
-    body = "".join(f"<tr>{each}</tr>" for each in rows)
-    return f'<table width="100%" cellspacing="0" cellpadding="1" style="font-size:12px">{body}</table>'
 
 
 class OddsSection(QWidget):
@@ -49,6 +34,7 @@ class OddsSection(QWidget):
         """The target that the player last picked, which stands when another unit is selected."""
         self._asked: tuple[object, ...] = ()
         self._matchups: Matchups | None = None
+        self._following: list[QMetaObject.Connection] = []
         self.bar, self.targets, self._chart = QuestionBar(), TargetList(5), Chart()
         self._summary, self._working = RulingLabel(self._session), RulingLabel(self._session)
         self._left_out = label(role="muted")
@@ -133,7 +119,7 @@ class OddsSection(QWidget):
             return
         self._summary.say(summary(odds))
         self._chart.show_odds(odds, theme.SIDE[squad.side], self._wounds.isChecked())
-        self._working.setText(_working(odds, self._why.isChecked()))
+        self._working.setText(working(odds.lines, self._why.isChecked()))
         left_out = ", ".join((*odds.left_out, "stratagems, and faction rules that are not switched on"))
         self._left_out.setText(
             f"Models attacking: {odds.attackers} of {squad.alive}. Not counted: {left_out}."
@@ -144,7 +130,26 @@ class OddsSection(QWidget):
             if area.isAncestorOf(self):
                 self._window.panels.setCurrentWidget(area)
                 self._window.inspector.refresh()
-                QTimer.singleShot(0, self, partial(area.ensureWidgetVisible, self))
+                self._let_go()
+                bar = area.verticalScrollBar()
+                # Sections above it grow as their answers come, so it is followed until the player moves on.
+                self._following = [
+                    bar.rangeChanged.connect(partial(self._scroll, area)),
+                    bar.actionTriggered.connect(self._let_go),
+                    self._session.selection_changed.connect(self._let_go),
+                ]
+                self._scroll(area)
+
+    def _scroll(self, area: QScrollArea, *_: int) -> None:
+        def scroll() -> None:
+            if page := area.widget():
+                area.verticalScrollBar().setValue(self.mapTo(page, QPoint()).y() - HEADING)
+
+        QTimer.singleShot(0, self, scroll)
+
+    def _let_go(self) -> None:
+        while self._following:
+            QObject.disconnect(self._following.pop())
 
     def open_matchups(self) -> None:
         from desktop.odds.matchups import Matchups
@@ -167,6 +172,11 @@ def install(window: "Window") -> None:
     window.parts[OddsSection] = section = OddsSection(window)
     window.inspector.add("Odds", section, section.refresh, 40, IN_40K)
     window.add_overlay(Means(window))
+    window.table.add(
+        Entry("plan.odds", "Odds of This Unit", "Plan", section.reveal, "Its attacks against each enemy unit",
+              ("Shift+O",), "chart-bar", 59, on_right_click=True, where=IN_40K,
+              enabled=lambda: window.session.unit_id is not None)
+    )  # fmt: skip
     window.table.add(
         Entry("plan.matchups", "Table of Odds…", "Plan", section.open_matchups, MATCHUPS, ("O",),
               "table-large", 60, where=IN_40K)

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSizePolicy, QSpinBox, QWidget
 
 from desktop.frame.widgets import clear, label, row, tip
 from desktop.odds.controls import choice_box
@@ -32,8 +32,11 @@ class WeaponRows(QWidget):
         self._attacker = attacker
         self._declaration = Declaration(attacker.manners[0])
         self._rows: list[tuple[list[Carried], QComboBox]] = []
-        self._splits: list[tuple[QSpinBox, QComboBox]] = []
+        self.shares: dict[tuple[str, int], dict[str, QSpinBox]] = {}
+        """For a model's melee weapon, how many of its attacks go at each unit that it reaches."""
         self.by_model, self._indirect = QCheckBox("Model by model"), QCheckBox("Indirect fire")
+        if attacker.occasion == "fight":
+            self.by_model.setText("Model by model, and split attacks")
         self.by_model.setToolTip("Give each model's weapons their own targets, and split melee attacks")
         self._indirect.setToolTip("Indirect Fire weapons need no sight, but hit far worse (10.07)")
         self.by_model.toggled.connect(self._build)
@@ -44,8 +47,8 @@ class WeaponRows(QWidget):
             self._grid.setColumnStretch(index, 1)
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(self._grid, 0, 0)
-        layout.addWidget(row(self.by_model, self._indirect), 1, 0)
+        layout.addWidget(row(self.by_model, self._indirect), 0, 0)
+        layout.addLayout(self._grid, 1, 0)
         self._indirect.setVisible("indirect" in attacker.manners)
         self._build()
 
@@ -56,7 +59,7 @@ class WeaponRows(QWidget):
         for model, index in attacker.weapons:
             key = (model.id, index) if singly else (model.weapons[index], model in attacker.lenders)
             alike.setdefault(key, []).append((model, index))
-        self._rows, self._splits = [], []
+        self._rows, self.shares = [], {}
         for members in alike.values():
             model, index = members[0]
             name = model.weapons[index].name + (" (passenger)" if model in attacker.lenders else "")
@@ -65,31 +68,27 @@ class WeaponRows(QWidget):
             title.setToolTip(tip(_profile(model.weapons[index])))
             box = choice_box(f"The target for {name}")
             box.activated.connect(partial(self._aim, len(self._rows)))
-            self._grid.addWidget(title, 2 * len(self._rows), 0)
-            self._grid.addWidget(box, 2 * len(self._rows), 1)
+            line = self._grid.rowCount()
+            self._grid.addWidget(title, line, 0)
+            self._grid.addWidget(box, line, 1)
             if singly and attacker.occasion == "fight":
-                self._add_split(members[0])
+                self._add_shares(members[0])
             self._rows.append((members, box))
         self.show_declaration(self._declaration)
 
-    def _add_split(self, carried: Carried) -> None:
-        count, box = (
-            QSpinBox(prefix="but ", suffix=" at"),
-            choice_box("A second target for some of its attacks"),
-        )
-        count.setToolTip("How many of its attacks go at the second target")
-        reached = [
-            offer.target for offer in self._attacker.offers() if self._able([carried], offer.target.id)
-        ]
+    def _add_shares(self, carried: Carried) -> None:
+        (model, index), offers = carried, self._attacker.offers()
+        reached = [offer.target for offer in offers if self._able([carried], offer.target.id)]
+        if len(reached) < 2:
+            return
+        self.shares[model.id, index] = {}
         for target in reached:
-            box.addItem(target.title, target.id)
-        box.setCurrentIndex(len(reached) - 1)
-        for signal in (count.valueChanged, box.activated):
-            signal.connect(partial(self._aim, len(self._rows)))
-        self._splits.append((count, box))
-        if len(reached) > 1:
-            self._grid.addWidget(count, 2 * len(self._rows) + 1, 0)
-            self._grid.addWidget(box, 2 * len(self._rows) + 1, 1)
+            spin = QSpinBox(prefix="but ", suffix=f" at {target.title}")
+            spin.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            spin.setToolTip(tip(f"How many of its attacks go at {target.title} instead (04.03.02)"))
+            spin.valueChanged.connect(partial(self._aim, len(self._rows)))
+            self._grid.addWidget(spin, self._grid.rowCount(), 0, 1, 2)
+            self.shares[model.id, index][target.id] = spin
 
     def _able(self, members: list[Carried], target: str) -> list[Carried]:
         aiming = self._attacker.aiming(self._attacker.position.unit(target), self._declaration.manner)
@@ -112,10 +111,20 @@ class WeaponRows(QWidget):
                 box.addItem("Several targets", None)
             box.setCurrentIndex(box.count() - 1 if len(used) > 1 else box.findData(next(iter(used), "")))
             box.view().setMinimumWidth(box.view().sizeHintForColumn(0))
-        shares = {(aim.model, aim.weapon): aim.attacks for aim in declaration.aims if aim.attacks}
-        for (spin, _), ([(model, index), *_], _) in zip(self._splits, self._rows, strict=False):
+        for weapon, spins in self.shares.items():
+            self._show_shares(weapon, spins, whole.get(weapon))
+
+    def _show_shares(self, weapon: tuple[str, int], spins: dict[str, QSpinBox], main: str | None) -> None:
+        """The main target has the rest, and keeps at least one."""
+        given = {
+            aim.target: aim.attacks for aim in self._declaration.aims if (aim.model, aim.weapon) == weapon
+        }
+        spare = self._attacker.attacks(Aim(*weapon, main)).least - 1 - sum(given.values()) if main else 0
+        for target, spin in spins.items():
+            spin.setVisible(main not in (None, target))
             spin.blockSignals(True)
-            spin.setValue(shares.get((model.id, index), 0))
+            spin.setMaximum(given.get(target, 0) + max(0, spare))
+            spin.setValue(given.get(target, 0))
             spin.blockSignals(False)
 
     def _set_manner(self, indirect: bool) -> None:
@@ -128,8 +137,9 @@ class WeaponRows(QWidget):
             return
         chosen = (self._able(members, target) or members) if target else []
         new = [Aim(model.id, index, target) for model, index in chosen]
-        if new and self._splits and (share := self._splits[number][0].value()):
-            new.append(replace(new[0], target=self._splits[number][1].currentData(), attacks=share))
+        if new and (shares := self.shares.get((new[0].model, new[0].weapon))):
+            others = ((other, spin.value()) for other, spin in shares.items() if other != target)
+            new += [replace(new[0], target=other, attacks=share) for other, share in others if share]
         replaced = {(model.id, index) for model, index in members}
         kept = (
             aim

@@ -61,7 +61,17 @@ class Effect(Stored, frozen=True):
     """It changes the AP or D of critical wounds only (05.03.02)."""
 
 
-_SUBJECTS = {"skill": "BS and WS", "range": "weapon range", "InSv": "invulnerable save"}
+_SUBJECTS = {
+    "A": "Attacks",
+    "S": "Strength",
+    "D": "Damage",
+    "M": "Move",
+    "T": "Toughness",
+    "W": "Wounds",
+    "skill": "BS and WS",
+    "range": "weapon range",
+    "InSv": "invulnerable save",
+}
 _ROLLS = ("hit", "wound", "save", "advance", "charge", "battle-shock")
 _SPANS: dict[Duration, str] = {
     "attack": "for one attack",

@@ -1,5 +1,6 @@
 """Units as files write them: what most models share stands once, on the unit."""
 
+import re
 from collections import Counter
 from functools import cache
 from typing import Any
@@ -14,6 +15,8 @@ from rules.table.heights import estimated_height
 from rules.table.units import Model, Unit
 
 MOST_MODELS = 2000
+_FIGURE = re.compile(r'(-?[0-9]{1,3})[+"”″]?')
+_FIGURES = ("M", "T", "Sv", "InSv", "W", "Ld", "OC", "range", "skill", "S", "AP")
 SHARED_KEYS = (
     "base", "silhouette", "height", "solid", "estimated", "space",
     "profile", "weapons", "keywords", "abilities",
@@ -49,8 +52,16 @@ def _read_unit(entry: dict[str, Any], models: list[Any], place: str) -> Unit:
     read = []
     for index, model in enumerate(models):
         here = f"{place}.models[{index}]"
-        read.append(_read_model({"id": f"{unit.id}.{index}", **shared, **typed(model, dict, here)}, here))
+        written = {"id": f"{unit.id}.{index}", **shared, **typed(model, dict, here)}
+        if isinstance(model.get("profile"), dict) and isinstance(shared.get("profile"), dict):
+            written["profile"] = _over(model["profile"], shared["profile"])
+        read.append(_read_model(written, here))
     return replace(unit, models=tuple(read))
+
+
+def _over(own: dict[str, Any], units: dict[str, Any]) -> dict[str, Any]:
+    """What a model's profile leaves out is its unit's. One that gives its Sv gives all its saves."""
+    return {key: each for key, each in units.items() if not ("Sv" in own and key.startswith("InSv"))} | own
 
 
 def _read_model(written: dict[str, Any], place: str) -> Model:
@@ -63,7 +74,9 @@ def _read_model(written: dict[str, Any], place: str) -> Model:
             except InputError as error:
                 raise InputError(f"{place}.{key}: {error}") from error
     if isinstance(written.get("weapons"), list):
-        written["weapons"] = [_any_case_melee(weapon) for weapon in written["weapons"]]
+        written["weapons"] = [_as_printed(weapon) for weapon in written["weapons"]]
+    if "profile" in written:
+        written["profile"] = _as_printed(written["profile"])
     model = typed(written, Model, place)
     if "height" in written:
         return model
@@ -71,10 +84,18 @@ def _read_model(written: dict[str, Any], place: str) -> Model:
     return replace(model, height=height, estimated=tuple(dict.fromkeys((*model.estimated, "height"))))
 
 
-def _any_case_melee(weapon: Any) -> Any:
-    if isinstance(weapon, dict) and str(weapon.get("range")).lower() == "melee":
-        return {**weapon, "range": "melee"}
-    return weapon
+def _as_printed(written: Any) -> Any:
+    """A profile or weapon may be copied from a datasheet: "3+", '24"', "Melee", and "N/A" for no skill."""
+
+    def read(key: str, value: Any) -> Any:
+        text = value.strip().lower() if isinstance(value, str) else ""
+        if key in _FIGURES and (figure := _FIGURE.fullmatch(text)):
+            return int(figure[1])
+        if key in ("skill", "InSv") and (text in ("n/a", "-", "–") or value == 0):
+            return None
+        return text if (key, text) == ("range", "melee") else value
+
+    return {key: read(key, value) for key, value in written.items()} if isinstance(written, dict) else written
 
 
 def write_unit(unit: Unit) -> dict[str, Any]:

@@ -1,16 +1,17 @@
 import pytest
-from desktop.play.desk import desk_of
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QComboBox, QSpinBox
+from PySide6.QtWidgets import QComboBox
 
 from desktop.odds.aim_tool import AimTool
 from desktop.odds.matchups import Matchups
 from desktop.odds.section import OddsSection
+from desktop.play.desk import desk_of
 from desktop.review.panel import ReviewPanel
 from rules.battle.attacks.declarations import Aim
 from rules.battle.attacks.declaring import Fight
+from rules.battle.interventions import ToReserves
 from rules.record.game import Game
 from rules.ruleset_40k import RULESET
 from tests.attacking import blade, body, duel, gun, line, shoot
@@ -109,16 +110,41 @@ def test_each_weapon_takes_its_own_target_and_choosing_a_profile_puts_the_other_
     assert last_attack(player).targets == ("d", "e")
 
 
-def test_a_melee_weapon_is_split_model_by_model(make_window):
-    player = make_window(skirmish(blade(A=3), shooters=1, gap=1, others=[line("e", "defender", 10, y=8)]))
+def test_a_melee_weapon_is_split_among_three_targets_and_keeps_an_attack_for_the_first(make_window):
+    others = [line("e", "defender", 10, y=8), line("f", "defender", 8)]
+    player = make_window(skirmish(blade(A=4), shooters=1, gap=1, others=others))
     player.session.set_mode("play")
     desk_of(player.window).intervene(Fight("a"))
     editor = player.window.parts[AimTool].editor
     player.push("Weapons", editor)
     player.settle()
     editor.weapons.by_model.setChecked(True)
-    editor.findChild(QSpinBox).setValue(1)
-    assert editor.declaration.aims == (Aim("a.0", 0, "d"), Aim("a.0", 0, "e", 1))
+    spins = editor.weapons.shares["a.0", 0]
+    spins["e"].setValue(1)
+    spins["f"].setValue(9)
+    assert editor.declaration.aims == (Aim("a.0", 0, "d"), Aim("a.0", 0, "e", 1), Aim("a.0", 0, "f", 2))
+    player.push("Fight", editor)
+    assert [len(roll.faces) for roll in last_attack(player).rolls if roll.name == "hit"] == [1, 1, 2]
+
+
+def test_a_lost_target_is_chosen_again_in_the_same_editor(make_window):
+    player, editor = about_to_shoot(make_window)
+    desk = desk_of(player.window)
+    desk.set_pace(roll=False)
+    player.push("Shoot", editor)
+    desk.intervene(ToReserves("d"))
+    player.settle()
+    assert player.window.parts[AimTool].editor.declaration.targets == ("e",)
+    assert "04.03.03" in player.reads()
+
+
+def test_the_odds_of_a_unit_are_brought_into_view(make_window):
+    player = make_window(skirmish(*(gun(name=f"Gun {n}") for n in range(20))))
+    player.click((10, 10))
+    player.do("plan.odds")
+    player.settle()
+    section = player.window.parts[OddsSection]
+    player.qtbot.waitUntil(lambda: 0 < section.mapTo(player.window.panels, QPoint()).y() < 100)
 
 
 def test_the_review_tells_luck_and_units_and_its_turning_points_lead_into_the_replay(make_window):

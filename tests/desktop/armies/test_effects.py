@@ -1,5 +1,6 @@
 from typing import get_args
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QToolButton
 
 from desktop.armies.effect_form import KINDS
@@ -48,6 +49,27 @@ def test_the_form_makes_every_kind_of_effect(player):
     assert {effect.kind for effect in player.session.position.unit("foes").effects} == set(
         get_args(EffectKind)
     )
+
+
+def test_an_effect_may_be_conferred_by_a_leader_and_kept_for_critical_wounds(player):
+    session = player.session
+    session.commit(
+        Action("edit", "Marines"), with_army(session.position, sample_army("space-marines"), "defender")
+    )
+    session.select_unit("d-hellblaster-squad")
+    shown(player, QCheckBox)[0].click()
+    player.do("army.effect")
+    pick(dialog().kind, "Modify a characteristic")
+    pick(dialog().subject, "AP")
+    pick(dialog().wounds, "Critical wounds only")
+    pick(dialog().source, "Lieutenant")
+    player.push("Apply", dialog())
+    unit = session.position.unit("d-hellblaster-squad")
+    assert [(effect.source, effect.on_critical) for effect in unit.in_force] == [(1, False), (1, True)]
+    leaderless = unit.with_models(lambda model: replace(model, destroyed=model.part == 1))
+    session.commit(Action("edit", "He falls"), session.position.with_units(leaderless))
+    player.settle()
+    assert (leaderless.in_force, player.reads().count("ended with Lieutenant")) == ((), 2)
 
 
 def test_a_hint_is_shown_and_its_effect_switches_on_and_off(player):
