@@ -42,7 +42,7 @@ def run(game: Game[Any], path: Path | None) -> int:
     app.setApplicationName("Warboard")
     apply_theme(app)
     icon = QPixmap()
-    icon.loadFromData(assets.read("icon.svg"))
+    icon.loadFromData(assets.read("theme/icon.svg"))
     app.setWindowIcon(QIcon(icon))
     window = Window(game, path, bare=True)
     mishaps = Mishaps(window)

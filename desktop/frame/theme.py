@@ -1,6 +1,8 @@
 """Colours, type and icons. The sides are blue and orange, which colour-blind players can tell apart."""
 
 from functools import cache
+from importlib.resources import files
+from pathlib import Path
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
@@ -87,7 +89,8 @@ def apply_theme(app: QApplication) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(FAINT))
     app.setPalette(palette)
-    sheet = assets.read("theme.qss").decode()
+    sheet = assets.read("theme/theme.qss").decode()
+    sheet = sheet.replace("@FOLDER", Path(str(files(assets) / "theme")).as_posix())
     named = {"BACKDROP": BACKDROP, "PANEL": PANEL, "RAISED": RAISED, "LINE": LINE, "TEXT": TEXT}
     for name, value in (named | {"MUTED": MUTED, "FAINT": FAINT, "ACCENT": ACCENT, "DANGER": DANGER}).items():
         sheet = sheet.replace(f"@{name}", value)
