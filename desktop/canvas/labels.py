@@ -52,7 +52,7 @@ def paint_labels(sketch: Sketch, squads: Sequence[Squad]) -> None:
         high = np.minimum((centres + half)[:, None], taken[:, 2:])
         own = weights.copy()
         own[index] = 0.0 if roomy else OWN
-        costs = np.clip(high - low, 0, None).prod(axis=2) @ own + np.arange(len(shifts)) * 6
+        costs = np.clip(high - low, 0, None).prod(axis=2) @ own + np.arange(len(shifts)) * 14
         ink = QColor(theme.SIDE[squad.side]).lighter(128)
         drawn = sketch.tag(
             QPointF(*centres[int(costs.argmin())].tolist()), text, ink, "#c0101318", pixels=pixels

@@ -95,11 +95,14 @@ def _area_style(area: WholeArea) -> tuple[str, str, str]:
 
 @lru_cache(maxsize=4)
 def _area_paths(terrain: Terrain) -> list[QPainterPath]:
-    # Growing and shrinking closes the hairline seam between the footprints of one area.
-    closed = (
-        a.region.buffer(0.03, 2).buffer(-0.03, 2) if a.parts[1:] else a.region for a in whole_areas(terrain)
-    )
-    return [region_path(region.simplify(0.008)) for region in closed]
+    return [seamless(area.region) for area in whole_areas(terrain)]
+
+
+@lru_cache(maxsize=512)
+def seamless(region: shapely.Geometry) -> QPainterPath:
+    """Growing and shrinking closes the hairline seam between the footprints of one area."""
+    closed = shapely.buffer(shapely.buffer(region, 0.03, join_style="mitre"), -0.03, join_style="mitre")
+    return region_path(closed.simplify(0.008))
 
 
 @lru_cache(maxsize=256)

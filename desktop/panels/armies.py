@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtGui import QColor, QFocusEvent, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from desktop.frame import theme
@@ -49,7 +49,7 @@ class Armies(QListWidget):
             self.viewport().update()
 
     def badges(self, squad: Squad) -> list[Badge]:
-        own = [(badge, _BADGE_INKS.get(badge, theme.MUTED)) for badge in squad.badges]
+        own = [(badge, _BADGE_INKS.get(badge, theme.MUTED)) for badge in squad.badges if squad.alive]
         return [marks[squad.id] for marks in self._badges.values() if squad.id in marks] + own
 
     def _fill(self) -> None:
@@ -87,6 +87,13 @@ class Armies(QListWidget):
                 item.setFlags(Qt.ItemFlag.NoItemFlags)
         self.blockSignals(False)
         self.verticalScrollBar().setValue(scrolled)
+        self._follow()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Qt would select the first unit, even when the focus comes only because a button has vanished."""
+        self.blockSignals(True)
+        super().focusInEvent(event)
+        self.blockSignals(False)
         self._follow()
 
     def _chosen(self, item: QListWidgetItem | None) -> None:

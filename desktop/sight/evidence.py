@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from desktop.canvas.overlay import Overlay
 from desktop.canvas.sketch import Sketch, inches
+from desktop.canvas.terrain import seamless
 from desktop.frame import theme
 from desktop.frame.actions import IN_40K
 from desktop.frame.theme import colour
@@ -32,9 +33,12 @@ class Pair:
     back: Visibility
 
     def text(self) -> str:
-        ways = ((self.names, self.out), (self.names[::-1], self.back))
-        lines = (textwrap.fill(f"{a} → {b}: {ruling}", 70) for (a, b), ruling in ways)
-        return "\n".join((*lines, f"{inches(distance(self.observer, self.target), 2)} apart"))
+        a, b = self.names
+        ways = [f"{a} sees {b}? {self.out}", f"{b} sees {a}? {self.back}"]
+        if str(self.out) == str(self.back):
+            ways = [f"Both ways: {self.out}"]
+        title = f"{a} and {b}, {inches(distance(self.observer, self.target), 2)} apart"
+        return "\n".join((title, *(textwrap.fill(way, 72) for way in ways)))
 
 
 def pair_of(position: Position, observer: str, target: str, tolerance: float | None = None) -> Pair | None:
@@ -108,7 +112,7 @@ class Evidence(Overlay):
         if (ids := self.hovered()) and ids not in pins[-1:] and (hovered := self.pair(ids)):
             self._paint_line(sketch, hovered)
             middle = [(a + b) / 2 for a, b in zip(hovered.observer.at, hovered.target.at, strict=True)]
-            sketch.tag(middle, f"{hovered.text()}; P pins it", shift=(0, -48), bold=False)
+            sketch.tag(middle, f"{hovered.text()}\nP pins it, with a side view", shift=(0, -48), bold=False)
 
     def _paint_line(self, sketch: Sketch, pair: Pair) -> None:
         for model in (pair.observer, pair.target):
@@ -123,7 +127,7 @@ class Evidence(Overlay):
         sketch.line([pair.observer.at, pair.target.at], theme.MUTED, 1.5, dashed=True)
         for obstacle in scenery(self.session.shown).obstacles:
             if obstacle.id == pair.out.blocker:
-                sketch.draw(obstacle.blocker.region, colour(theme.ACCENT, 0.25), theme.ACCENT, 2)
+                sketch.draw(seamless(obstacle.blocker.region), colour(theme.ACCENT, 0.25), theme.ACCENT, 2)
 
 
 def install(window: "Window") -> None:

@@ -21,6 +21,7 @@ Coordinate = Annotated[float, Meta(ge=-1000, le=1000)]
 Size = Annotated[float, Meta(gt=0, le=1000)]
 Length = Annotated[float, Meta(ge=0, le=1000)]
 Angle = Annotated[float, Meta(ge=-1e6, le=1e6)]
+Tally = Annotated[int, Meta(ge=-9999, le=9999)]
 Spot = tuple[Coordinate, Coordinate]
 Spots = tuple[Spot, ...]
 
@@ -32,8 +33,8 @@ def opponent(side: Side) -> Side:
 class BySide(Stored, frozen=True):
     """A number for each player, such as CP or VP."""
 
-    attacker: int = 0
-    defender: int = 0
+    attacker: Tally = 0
+    defender: Tally = 0
 
     def of(self, side: Side) -> int:
         return self.attacker if side == "attacker" else self.defender
