@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from geometry.shadows import Flags
 from geometry.shapes import Floats
 from rules.analysis.computer.prospects import Outlook, Prospect
 from rules.analysis.computer.stations import base_radius, centre, spots_of, station_of
@@ -20,7 +21,6 @@ from rules.battle.steps import Choice, Decision
 from rules.battle.transports import transport_of
 from rules.board.stored import opponent
 from rules.board.terrain import polygon
-from rules.table.look import Flags
 from rules.table.objectives import models_in_range, objectives
 from rules.table.position import Position
 from rules.table.ranges import ENGAGEMENT, engaged_with, unit_distance

@@ -83,7 +83,9 @@ def _mortals(stakes: Stakes, target: Unit, wounds: float) -> float:
 
 def _select_shooter(position: Position, decision: Decision) -> Answer | None:
     stakes = Stakes(position, decision.side)
-    actions = _keyed(decision, "action")
+    # Actions are costly to weigh, so it does that before the first shot and after the last.
+    firing = any("selected" in unit.activity.this_phase for unit in position.on_table(decision.side))
+    actions = [] if firing and _keyed(decision, "select") else _keyed(decision, "action")
     if answer := _best(
         actions, lambda o: _action_gain(stakes, o), 0.0, "The action pays more than its attacks would"
     ):

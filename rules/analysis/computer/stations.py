@@ -9,10 +9,11 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from geometry.shadows import Flags
 from geometry.shapes import Floats, Point
 from rules.board.terrain import Terrain, polygon
 from rules.table import blockers
-from rules.table.look import Crowd, Flags, Look, party
+from rules.table.look import Crowd, Look, party
 from rules.table.objectives import objectives
 from rules.table.units import Model, Unit
 
