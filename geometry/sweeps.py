@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import shapely
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from geometry.shapes import EPSILON, OUTLINE_ERROR, Floats, Footprint, Point, corners
@@ -18,12 +20,12 @@ def turn_between(start: float, end: float) -> float:
     return (end - start + 180) % 360 - 180
 
 
-class Sweep:
-    """Every point within `radius` of one of `cores`. All of it is within `reach` of the centre's track."""
+class Sweep(Struct, frozen=True):
+    """A base that slides to `end`, or turns on the spot by `degrees`."""
 
-    def __init__(self, base: Footprint, end: Point, rings: Floats | None = None) -> None:
-        self.start, self.end, self.radius, self.reach = base.at, end, base.radius, base.shape.reach
-        self._base, self._rings = base, rings
+    base: Footprint
+    end: Point
+    degrees: float = 0.0
 
     @staticmethod
     def slide(base: Footprint, to: Point) -> "Sweep":
@@ -31,29 +33,28 @@ class Sweep:
 
     @staticmethod
     def turn(base: Footprint, to: float) -> "Sweep":
-        by = turn_between(base.facing, to)
-        angles = np.radians(base.facing + np.linspace(0, by, 1 + math.ceil(abs(by) / TURN_STEP)))[:, None]
-        x, y = corners(base.shape).T
-        cos, sin = np.cos(angles), np.sin(angles)
-        return Sweep(base, base.at, np.stack([x * cos - y * sin, x * sin + y * cos], axis=-1) + base.at)
+        return Sweep(base, base.at, turn_between(base.facing, to))
 
-    def cores(self) -> NDArray[np.object_]:
-        if self._rings is not None:
-            return np.asarray(shapely.polygons(self._rings))
-        if self.radius:
-            still = self.start == self.end
-            return np.array([self._base.core if still else shapely.linestrings([self.start, self.end])])
-        ring = self._base.ring
-        both = np.vstack([ring, ring + np.subtract(self.end, self.start)])
-        return np.array([shapely.LineString(both).convex_hull])
+    def outlines(self) -> Floats:
+        """Sets of points whose convex hulls make up the ground covered."""
+        base = self.base
+        if not self.degrees:
+            ring = base.ring
+            return np.vstack([ring, ring + np.subtract(self.end, base.at)])[None]
+        steps = np.linspace(0, self.degrees, 1 + math.ceil(abs(self.degrees) / TURN_STEP))
+        angles, (x, y) = np.radians(base.facing + steps)[:, None], corners(base.shape).T
+        cos, sin = np.cos(angles), np.sin(angles)
+        found: Floats = np.stack([x * cos - y * sin, x * sin + y * cos], axis=-1) + base.at
+        return found
 
     def beyond(self, width: float, depth: float) -> float:
         """How far it reaches outside the rectangle from the origin to (width, depth)."""
-        xs, ys = zip(self.start, self.end, strict=True)
-        if min(*xs, *ys, width - max(xs), depth - max(ys)) >= self.reach:
-            return 0.0
-        left, top, right, bottom = shapely.total_bounds(self.cores())
-        return max(0.0, float(max(-left, -top, right - width, bottom - depth)) + self.radius)
+        xs, ys = zip(self.base.at, self.end, strict=True)
+        over = self.base.shape.reach - min(*xs, *ys, width - max(xs), depth - max(ys))
+        if over > 0 and not self.base.radius:
+            points = self.outlines().reshape(-1, 2)
+            over = float(max(-points.min(), *(points.max(axis=0) - (width, depth))))
+        return max(0.0, over)
 
 
 class Obstacles:
@@ -70,17 +71,48 @@ class Obstacles:
     def hit_by(self, sweep: Sweep) -> list[int]:
         if not self.footprints:
             return []
-        apart = to_segments(self._circles[:, :2], np.array([sweep.start]), np.array([sweep.end]))[0]
-        near = np.flatnonzero(apart < self._circles[:, 2] + sweep.reach - EPSILON).tolist()
-        cores = sweep.cores() if near else np.array([])
-        return [index for index in near if _meets(cores, sweep.radius, self.footprints[index])]
+        base, ends = sweep.base, np.array([sweep.base.at, sweep.end])
+        apart = to_segments(self._circles[:, :2], ends[:1], ends[1:])[0] - self._circles[:, 2]
+        near = np.flatnonzero(apart < base.shape.reach - EPSILON).tolist()
+        if not near:
+            return []
+        track = shapely.points(ends[0]) if base.at == sweep.end else shapely.linestrings(ends)
+        gaps = shapely.distance(track, [self.footprints[index].core for index in near]).tolist()
+        # The circles in and round the base settle most cases, and every case for a round base.
+        inner = 0.0 if base.shape.kind == "outline" else min(base.shape.length, base.shape.width) / 2
+        inner -= EPSILON if base.radius else 2 * OUTLINE_ERROR
+        hits, covered = [], None
+        for index, gap in zip(near, gaps, strict=True):
+            obstacle = self.footprints[index]
+            if gap - obstacle.radius < inner:
+                hits.append(index)
+            elif gap - obstacle.radius < base.shape.reach - EPSILON:
+                if covered is None:
+                    covered = _polygons(sweep)
+                if _meets(covered, obstacle):
+                    hits.append(index)
+        return hits
 
 
-def _meets(cores: NDArray[np.object_], radius: float, obstacle: Footprint) -> bool:
-    if radius or obstacle.radius:
-        return bool(shapely.distance(cores, obstacle.core).min() < radius + obstacle.radius - EPSILON)
-    touched = cores[shapely.intersects(cores, obstacle.core)]
-    return bool(len(touched) and shapely.intersects(touched, obstacle.core.buffer(-OUTLINE_ERROR)).any())
+def _polygons(sweep: Sweep) -> NDArray[np.object_]:
+    if sweep.degrees:
+        return np.asarray(shapely.polygons(sweep.outlines()))
+    return np.asarray(shapely.convex_hull(shapely.linestrings(sweep.outlines())))
+
+
+def _meets(covered: NDArray[np.object_], obstacle: Footprint) -> bool:
+    if obstacle.radius:
+        return bool(shapely.distance(covered, obstacle.core).min() < obstacle.radius - EPSILON)
+    return bool(shapely.intersects(_inside(obstacle), covered).any())
+
+
+@lru_cache(maxsize=4096)
+def _inside(obstacle: Footprint) -> shapely.Polygon:
+    """The obstacle without its skin, which may be touched. A very thin one is all skin, and kept whole."""
+    shrunk = obstacle.core.buffer(-OUTLINE_ERROR)
+    found = obstacle.grown() if shrunk.is_empty else shrunk
+    shapely.prepare(found)
+    return found
 
 
 def to_segments(points: Floats, starts: Floats, ends: Floats) -> Floats:
@@ -88,7 +120,6 @@ def to_segments(points: Floats, starts: Floats, ends: Floats) -> Floats:
     dx, dy = ends[:, :1] - starts[:, :1], ends[:, 1:] - starts[:, 1:]
     x, y = points[:, 0] - starts[:, :1], points[:, 1] - starts[:, 1:]
     along = np.minimum(np.maximum((x * dx + y * dy) / (dx * dx + dy * dy + 1e-30), 0.0), 1.0)
-    x -= along * dx
-    y -= along * dy
+    x, y = x - along * dx, y - along * dy
     found: Floats = np.sqrt(x * x + y * y)
     return found

@@ -104,9 +104,9 @@ class MoveTool(SelectTool):
     where = IN_PLAY
 
     def __init__(self, window: "Window") -> None:
+        self.draft: Draft | None = None
         super().__init__(window)
         self.desk, self.shading, self.signals = desk_of(window), Shading(window), _Signals(window)
-        self.draft: Draft | None = None
         self.faults: list[Violation] = []
         self.notice = ""
         self._pull: _Pull | None = None
@@ -121,17 +121,19 @@ class MoveTool(SelectTool):
         if not (self.draft and self.draft.position is position):
             self.draft = Draft(position, position.unit(decision.unit), decision.move)
             self.faults, self.notice, self._pull, self._dropped = [], "", None, None
+            self._choose_hint()
         return self.draft
 
     def _follow(self) -> None:
         asked = self.desk.asked
         deciding = asked if isinstance(asked, Decision) else None
         if deciding and deciding.move:
-            self.hint = _SETTING_UP if self.take_up(deciding).move.sets_up else _MOVING
+            self.take_up(deciding)
             if self.session.unit_id != deciding.unit:
                 self.session.select_unit(deciding.unit)
         else:
-            self.draft, self.hint = None, _CHOOSING
+            self.draft = None
+        self._choose_hint()
         window = self.window
         usual = self if self.draft or (deciding and deciding.kind == "select_move") else window.select_tool
         if window.usual_tool in (self, window.select_tool):
@@ -140,6 +142,9 @@ class MoveTool(SelectTool):
                 self.canvas.use(usual)
                 self.canvas.tool_changed.emit()
         self._shade()
+
+    def _choose_hint(self) -> None:
+        self.hint = _CHOOSING if self.draft is None else _SETTING_UP if self.draft.move.sets_up else _MOVING
 
     def _in_hand(self) -> list[Model]:
         """The selected models of the moving unit, or else all of them."""

@@ -82,7 +82,7 @@ class Formation:
     ) -> None:
         self.position, self.unit, self.move = position, unit, move
         self.aim: Aim | None = aim_of(position, unit, move)
-        self.ways = ways or Ways(position, unit, move, vaulting=False)
+        self.ways = ways or Ways(position, unit, move, thorough=False)
         self.models = unit.living
         self._so_far, self._heights = dict(so_far or {}), heights
         self._index = {model.id: index for index, model in enumerate(self.models)}

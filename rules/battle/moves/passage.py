@@ -161,9 +161,10 @@ class Passage:
 
     def _hits(self, model: Model, gait: Gait, sweep: Sweep, level: float, verb: str) -> Iterator[Violation]:
         # A model that the player has left in a wall, on a base or over the edge can still get away.
-        standing = Sweep.slide(model.footprint, model.at)
         table = self.position.terrain.table
-        if (over := sweep.beyond(*table)) > EPSILON and standing.beyond(*table) <= EPSILON:
+        if (over := sweep.beyond(*table)) > EPSILON and Sweep(model.footprint, model.at).beyond(
+            *table
+        ) <= EPSILON:
             yield Violation("03.01", "Crosses the table's edge", (model.id,), over)
         barriers, obstacles = self.barriers(gait, level)
         if hit := obstacles.hit_by(sweep):

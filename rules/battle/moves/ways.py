@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -81,11 +82,11 @@ class _Stage:
 
 
 class Ways:
-    """Routes for one unit in one move. With `vaulting`, they also climb over terrain and down again."""
+    """Routes for one unit in one move. `thorough` ones also climb over terrain and turn in mid-leg."""
 
-    def __init__(self, position: Position, unit: Unit, move: Move, *, vaulting: bool = True) -> None:
+    def __init__(self, position: Position, unit: Unit, move: Move, *, thorough: bool = True) -> None:
         self.passage = Passage(position, unit, move)
-        self.terrain, self.vaulting = position.terrain, vaulting
+        self.terrain, self.thorough = position.terrain, thorough
         self._roadmaps: dict[tuple[Gait, Footprint, float], tuple[Roadmap, Floats, float]] = {}
         self._journeys: dict[tuple[Model, float, Footprint], Journey] = {}
 
@@ -124,11 +125,16 @@ class Ways:
         if math.dist(model.at, end.at) > budget + EPSILON:
             return None
         unit, move = self.passage.unit, self.passage.move
+        short_enough = []
         for way in self._candidates(model, budget, end):
             stops = [Pose(at, end.facing, level) for at, level in way]
-            if path_length(unit, model, move, tuple(stops)) <= budget + EPSILON and (
-                path := self._steered(model, stops)
-            ):
+            if stops not in short_enough and path_length(unit, model, move, tuple(stops)) <= budget + EPSILON:
+                if path := self._steered(model, stops):
+                    return path
+                short_enough.append(stops)
+        # A base with no room to turn at either end of a leg may have some along it.
+        for stops in short_enough[:2] if self.thorough and not model.footprint.radius else ():
+            if path := self._steered(model, _with_pauses(model.pose, stops)):
                 return path
         return None
 
@@ -168,6 +174,18 @@ class Ways:
             return None
 
         return onward(model.pose, 0)
+
+
+def _with_pauses(start: Pose, stops: Sequence[Pose]) -> list[Pose]:
+    """The stops, and more along each level leg."""
+    found = []
+    for a, b in pairwise((start, *stops)):
+        pieces = min(4, math.ceil(math.dist(a.at, b.at))) if a.elevation == b.elevation else 1
+        found += [
+            Pose((x, y), b.facing, b.elevation) for x, y in np.linspace(a.at, b.at, pieces + 1)[1:-1].tolist()
+        ]
+        found.append(b)
+    return found
 
 
 def _facings(model: Model, start: Pose, stop: Pose) -> list[float]:
@@ -247,7 +265,7 @@ class Journey:
                 s for v in vias for s in self._stage(v, self._starts, self._budgets - start - level + 2 * v)
             ]
         elif level <= LEVEL:
-            found = [*self._ground(), *(self._vaults() if self._ways.vaulting else ())]
+            found = [*self._ground(), *(self._vaults() if self._ways.thorough else ())]
         else:
             found = self._stage(level, self._starts, self._budgets) if abs(level - start) <= LEVEL else []
             found += [stage for ground in self._ground() for stage in self._climbed(ground, level)]
