@@ -144,10 +144,8 @@ def sample():
         if abs(vp.attacker - vp.defender) <= 15 and (charge := telling_charge(game)):
             fork, fork_end = with_the_charge_failed(game, charge)
             enemy = opponent(game.nodes[charge].action.side)
-            if (
-                cost(game, charge, rest_of_turn(game, charge)[-1], enemy)
-                >= cost(game, fork, fork_end, enemy) + 40
-            ):
+            lost = cost(game, charge, rest_of_turn(game, charge)[-1], enemy)
+            if lost >= cost(game, fork, fork_end, enemy) + 40:
                 annotate(game, charge, fork, fork_end)
                 return game
     raise SystemExit("No seed gave a close game with a telling charge.")

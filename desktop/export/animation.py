@@ -121,9 +121,8 @@ def _paint(shot: _Shot, painter: QPainter, whole: QRectF) -> None:
     painter.setFont(theme.font(14, bold=True))
     for side, edge in zip(SIDES, (align.AlignLeft, align.AlignRight), strict=True):
         painter.setPen(theme.colour(theme.SIDE[side]))
-        painter.drawText(
-            top, edge | align.AlignVCenter, f"{board.status.vp.of(side)} VP" * keeps_score(board.status)
-        )
+        if keeps_score(board.status):
+            painter.drawText(top, edge | align.AlignVCenter, f"{board.status.vp.of(side)} VP")
     painter.setPen(theme.colour(theme.TEXT))
     painter.drawText(top.adjusted(60, 0, -60, 0), align.AlignCenter, shot.heading)
     painter.setFont(theme.font(13))

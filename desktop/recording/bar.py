@@ -28,6 +28,7 @@ class RecordBar(Strip):
     def __init__(self, window: "Window", state: "Recording") -> None:
         super().__init__()
         self._window, self._session, self._state = window, window.session, state
+        self.setMinimumWidth(800)  # On a narrow screen its buttons give way, not the window.
         self.photo = Photo(window)
         window.add_overlay(self.photo)
         self._tools: dict[Tool, QToolButton] = {}

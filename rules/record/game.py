@@ -3,7 +3,6 @@
 import copy
 import hashlib
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, Generic, Self
 
 import msgspec
@@ -11,16 +10,22 @@ from msgspec.structs import replace
 
 from rules.board.marks import Mark
 from rules.board.ruleset import Ruleset, S
-from rules.board.terrain import Terrain
-from rules.record.changes import changed, changes_between, plain
+from rules.board.stored import InputError
+from rules.board.terrain import Terrain, the_one
+from rules.record.changes import Changes, changed, changes_between, plain
 from rules.record.node import ROOT, Action, Node
-from rules.record.reading import typed
+from rules.record.reading import MOST_MODELS, typed
 
 
-@lru_cache(maxsize=64)
-def _the_one(terrain: Terrain) -> Terrain:
-    """Rulings are cached by terrain, and finding an equal copy there means comparing every vertex."""
-    return terrain
+def _after(position: S, changes: Changes) -> S:
+    """Every ruleset's file has units of models, and their limit holds at every node."""
+    after = changed(position, changes)
+    if (
+        "units" in changes
+        and (count := sum(len(unit.models) for unit in getattr(after, "units", ()))) > MOST_MODELS
+    ):
+        raise InputError(f"there would be {count:,} models; the limit is {MOST_MODELS:,}")
+    return after
 
 
 class Game(Generic[S]):
@@ -33,7 +38,7 @@ class Game(Generic[S]):
         self.nodes: dict[int, Node] = {ROOT: Node(ROOT)}
         self.next_id = ROOT + 1
         self._children: dict[int, tuple[int, ...]] = {}
-        self._positions: dict[int, S] = {ROOT: replace(start, terrain=_the_one(start.terrain))}
+        self._positions: dict[int, S] = {ROOT: replace(start, terrain=the_one(start.terrain))}
         self._path_keys: dict[int, bytes] = {ROOT: b""}
 
     @property
@@ -82,7 +87,7 @@ class Game(Generic[S]):
         if position.terrain is not self.start.terrain:
             position = self._positions[known] = replace(position, terrain=self.start.terrain)
         for at in trail:
-            position = self._positions[at] = changed(position, self.nodes[at].changes)
+            position = self._positions[at] = _after(position, self.nodes[at].changes)
         return position
 
     def dice_seed(self, node: int) -> int:
@@ -103,7 +108,7 @@ class Game(Generic[S]):
         """
         before = self.position(parent)
         changes = changes_between(before, replace(position, terrain=before.terrain))
-        action, position = typed(plain(action), Action, "action"), changed(before, changes)
+        action, position = typed(plain(action), Action, "action"), _after(before, changes)
         same = (n for n in self.children(parent) if self.nodes[n].changes == changes)
         node = next((n for n in same if self.nodes[n].action == action), None)
         if node is None:
@@ -159,7 +164,7 @@ class Game(Generic[S]):
 
     def set_terrain(self, terrain: Terrain) -> None:
         """Terrain belongs to the whole game, so this changes it at every node."""
-        self._positions[ROOT] = replace(self.start, terrain=_the_one(terrain))
+        self._positions[ROOT] = replace(self.start, terrain=the_one(terrain))
 
     def copy(self) -> Self:
         """A snapshot that later changes to this game leave alone. Cheap: nodes and positions are shared."""

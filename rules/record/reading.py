@@ -16,6 +16,7 @@ from rules.board.stored import InputError
 T = TypeVar("T")
 MEGABYTE = 1_000_000
 LARGEST_FILE = 50 * MEGABYTE
+MOST_MODELS = 2000
 _WORDS = {
     "`float`": "a number",
     "`int`": "a whole number",

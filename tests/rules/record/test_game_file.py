@@ -20,6 +20,7 @@ from tests.games import short_game, with_model
 from tests.tables import box, game, unit
 
 TROOPER = unit("a", "attacker", (1, 1))
+CROWD = [{"id": str(number), "at": [1, 1]} for number in range(2001)]
 WALL = {"id": "wall", "outline": box(5, 0, 5.2, 20), "height": 5, "windows": True}
 
 
@@ -76,6 +77,7 @@ def step(changes):
         (step({"units": {"a": {"fird": True}}}), ['"fird"', '"fired"']),
         (step({"units": {"a": {"id": "b"}}}), ["id cannot be changed"]),
         (step({"units": {"a": {"effects": {"keep": 3, "then": []}}}}), ["cannot keep 3"]),
+        (step({"units": {"a": {"models": CROWD}}}), ["history[1]", "2,001", "2,000"]),
         (step({"terrain": {}}), ["terrain"]),
     ],
 )
