@@ -33,7 +33,9 @@ class Selection(Overlay):
             self.faults[unit] = self.session.game.ruleset.violations(self.session.shown, [unit])
 
     def _selected(self) -> set[str]:
-        return {piece.unit for piece in self.session.selected_pieces}
+        return {piece.unit for piece in self.session.selected_pieces} | set(
+            filter(None, [self.session.unit_id])
+        )
 
     def _judge_selected(self) -> None:
         self._judge(self._selected())
