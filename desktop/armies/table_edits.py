@@ -1,5 +1,6 @@
 """Changes to the armies on the table, each one step of the game that can be undone."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -37,8 +38,9 @@ def _names_what_is_gone(agenda: Agenda, before: Position, after: Position) -> bo
     """If so, the engine cannot follow its steps, and must start again from the next choice of unit."""
     casts = {(unit.id, *(model.id for model in unit.models)) for unit in after.units}
     changed = (u for u in before.units if (u.id, *(model.id for model in u.models)) not in casts)
-    steps = msgspec.json.encode(agenda.steps)
-    return any(msgspec.json.encode(each.id) in steps for unit in changed for each in (unit, *unit.models))
+    steps = json.dumps(msgspec.to_builtins(agenda.steps))
+    ids = (each for unit in changed for each in (unit.id, *(model.id for model in unit.models)))
+    return any(json.dumps(each) in steps for each in ids)
 
 
 def _commit(window: "Window", text: str, side: Side, position: Position, unit: str = "") -> None:

@@ -111,7 +111,7 @@ def _bearers(groups: list[Group], size: int, listed: Listed, sheet: Datasheet | 
         for _ in range(group.count if group.kind else 0):
             if spare:
                 spare.remove(group.kind if group.kind in spare else spare[-1])
-    made = []
+    made: list[list[Bearer]] = []
     for group in groups:
         if group.kind or not sheet:
             kind = group.kind or _stand_in(listed, group.name, size)

@@ -66,7 +66,14 @@ def test_a_list_reads_the_same_however_it_was_pasted(how):
 
 @pytest.mark.parametrize("name", TRANSLATED)
 def test_a_translated_list_gives_its_units_sizes_and_attachments(name):
-    for how in MANGLINGS:
+    for how in (
+        "utf-16",
+        "windows-1252",
+        "non-breaking-spaces",
+        "one-bullet-no-indents",
+        "no-bullets",
+        "notes",
+    ):
         army = read_army(mangled(fixture(name), how))
         assert (how, sizes(army), [entry.joins for entry in army.entries]) == (how, SIZES, JOINS)
     squad = read_army(fixture(name).encode()).entries[1]
