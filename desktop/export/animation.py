@@ -102,7 +102,7 @@ def _palette(samples: list[Image.Image]) -> Image.Image:
     """The inks and the commonest colours exactly, and the rest spread to cover the soft edges."""
     sheet = Image.fromarray(np.vstack([np.asarray(sample) for sample in samples]))
     counts = sorted(sheet.getcolors(sheet.width * sheet.height) or [], reverse=True)
-    exact = [*map(ImageColor.getrgb, theme.INK.values()), *(colour for _, colour in counts[:94])]
+    exact: list[Any] = [*map(ImageColor.getrgb, theme.INK.values()), *(colour for _, colour in counts[:94])]
     spread = sheet.quantize(150, Image.Quantize.MAXCOVERAGE).getpalette() or []
     palette = Image.new("P", (1, 1))
     palette.putpalette([*np.ravel(exact).tolist(), *spread[: 3 * 150]])

@@ -20,10 +20,8 @@ from rules.record.reading import MOST_MODELS, typed
 def _after(position: S, changes: Changes) -> S:
     """Every ruleset's file has units of models, and their limit holds at every node."""
     after = changed(position, changes)
-    if (
-        "units" in changes
-        and (count := sum(len(unit.models) for unit in getattr(after, "units", ()))) > MOST_MODELS
-    ):
+    count = sum(len(unit.models) for unit in getattr(after, "units", ())) if "units" in changes else 0
+    if count > MOST_MODELS:
         raise InputError(f"there would be {count:,} models; the limit is {MOST_MODELS:,}")
     return after
 

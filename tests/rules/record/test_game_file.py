@@ -67,6 +67,7 @@ def step(changes):
             {"features": [{"id": "x", "outline": [[0, 0], [2, 2], [2, 0], [0, 2]]}]},
             ["features[0]", "crosses"],
         ),
+        ({"turn": {"vp": {"attacker": 10**9}}}, ["turn.vp.attacker", "9999"]),
         ({"table": [241, 44]}, ["table", "240"]),
         ({"units": [unit("a", "attacker", *[(1, 1)] * 2001)]}, ["2,001", "2,000"]),
         (history({"id": 1, "parent": 5}), ["history[1]", "parent"]),
