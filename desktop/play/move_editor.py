@@ -27,7 +27,10 @@ class MoveEditor(QWidget):
         self._verdict = RulingLabel(tool.session)
         self._confirm = button("Confirm", "Make the move as it is shown (Enter)", self._make, primary=True)
         self._propose = button(
-            "Propose a move", "Show a legal move to adjust (Enter)", self.confirm, primary=True
+            "Propose a place" if self._draft.move.sets_up else "Propose a move",
+            "Show a legal move to adjust (Enter)",
+            self.confirm,
+            primary=True,
         )
         self._override = button(
             "Override", "Make the move although it breaks a rule", partial(self._make, True)

@@ -131,8 +131,9 @@ class MoveTool(SelectTool):
             self.take_up(deciding)
             if self.session.unit_id != deciding.unit:
                 self.session.select_unit(deciding.unit)
-        else:
+        elif self.draft:
             self.draft = None
+            self.session.preview(None)
         self._choose_hint()
         window = self.window
         usual = self if self.draft or (deciding and deciding.kind == "select_move") else window.select_tool

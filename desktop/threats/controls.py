@@ -173,7 +173,7 @@ class ChargeSection(Section):
             if not chances and (margin := map.result.margins.get(unit.id)) is not None:
                 close = margin <= map.session.tolerance
                 lines.append(linked(f'Safe by {margin:.1f}"' + f"; {CLOSE}" * close, theme.WARNING * close))
-        left_out = "A base that touches a band has that chance. Left out: enemies that are now engaged, "
+        left_out = "A base that touches a band has that chance. Left out: engaged or undeployed enemies, "
         return [*lines, linked(left_out + "and faction rules that are not switched on.", theme.MUTED)]
 
 

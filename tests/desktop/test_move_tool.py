@@ -135,3 +135,13 @@ def test_a_click_sets_passengers_down_on_that_side(play):
     player.key("Return")
     assert player.session.position.unit("us").on_table
     assert all(made(player, index).at[0] < 19 for index in range(5))
+
+
+def test_reserves_are_set_up_by_a_click_at_the_nearest_legal_place(play):
+    player = play(us(*[(0, 0)] * 3, place="reserves"), FAR)
+    player.desk.choose(Choice("select", "us"))
+    while not player.desk.asked.move:
+        player.desk.choose(player.desk.asked.default)
+    player.click((30, 12))
+    player.push("Confirm")
+    assert all(math.dist(made(player, index).at, (30, 5)) < 2 for index in range(3))

@@ -64,7 +64,7 @@ def test_every_route_is_clear_when_swept_and_the_region_holds_just_their_ends(sh
     obstacles = [each for each in scattered(chance, 12) if gap(each, base) > 0]
     ways, solid, bent = spread(obstacles, base, 15), Obstacles(obstacles), 0
     region = ways.region()
-    for goal in (each.at for each in scattered(chance, 150)):
+    for goal in (each.at for each in scattered(chance, 300)):
         if solid.under(Footprint(shape, goal, 20)):
             continue
         way, spot = ways.way_to(goal), shapely.Point(goal)

@@ -171,9 +171,15 @@ def _walks(position: Position, unit: Unit, longest: int) -> Callable[[int], Base
     groups = alike(unit, moves[0], unit.living)
     if not any(ways.passage.barriers(gait_of(unit, group[0], moves[0]), 0.0)[0] for group in groups):
         return None
-    journeys = [(_span(group), each) for group in groups for each in journeys_of(ways, group, scouting)]
+    # Engagement range reaches down, so a charger that starts upstairs may save itself the descent.
+    journeys = [
+        (_span(group), journey, level)
+        for group in groups
+        for journey in journeys_of(ways, group, scouting)
+        for level in {0.0, group[0].elevation}
+    ]
     return lambda inches: shapely.union_all(
-        [_grown(journey.region(0.0, longest - inches), span + ENGAGEMENT) for span, journey in journeys]
+        [_grown(way.region(level, longest - inches), span + ENGAGEMENT) for span, way, level in journeys]
     )
 
 

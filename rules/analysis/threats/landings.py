@@ -12,7 +12,7 @@ from rules.battle.moves import Move, reach
 from rules.battle.moves.check import plain_faults
 from rules.battle.moves.formation import Formation
 from rules.battle.moves.proposals import anchors, gather
-from rules.battle.moves.ways import waist
+from rules.battle.moves.room import areas
 from rules.board.stored import Side, opponent
 from rules.board.terrain import polygon
 from rules.table.position import Position
@@ -60,7 +60,8 @@ def landings(position: Position, unit: Unit, round: int, deep_strike: bool | Non
     if len(unit.living) > 1:
         patches = [patch for patch in patches if _holds_all(position, unit, patch)]
     centres = shapely.union_all(patches)
-    ground = centres.buffer(waist(largest.footprint.shape).radius)
+    kept = (replace(each, region=areas(each.region.intersection(centres))) for each in spots)
+    ground = shapely.union_all([each.ground() for each in kept])
     zone = position.terrain.zones.of(opponent(unit.side))
     behind = ground.intersection(polygon(zone)) if zone else shapely.Polygon()
     # Patches that only a wall divides are one opening.

@@ -15,7 +15,7 @@ from rules.battle.moves.formation import DECIMALS, Formation, Rows, Sheet
 from rules.battle.moves.proposals import outward_from
 from rules.battle.moves.reach import reach
 from rules.battle.moves.spec import Move, Path, Paths, arrived, path_length
-from rules.battle.moves.ways import Ways, levels, waist
+from rules.battle.moves.ways import Ways, levels
 from rules.board.pieces import Pose
 from rules.table.placement import surface_at
 from rules.table.position import Position
@@ -172,6 +172,5 @@ def open_ground(
     found: dict[float, list[BaseGeometry]] = {}
     for spent, group in by_distance.items():
         for each in reach(position, unit, replace(move, bonus=move.bonus - spent), group):
-            radius = waist(each.models[0].footprint.shape).radius
-            found.setdefault(each.elevation, []).append(each.region.buffer(radius))
+            found.setdefault(each.elevation, []).append(each.ground())
     return {level: shapely.union_all(regions) for level, regions in found.items()}

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
-from geometry.clearance import points_along
+from geometry.clearance import centres_near, points_along
 from geometry.shapes import Floats
 from rules.battle.moves.passage import gait_of
 from rules.battle.moves.room import Room, turns_freely
@@ -31,6 +31,14 @@ class Reach(Struct, frozen=True):
     elevation: float
     facing: float
     region: BaseGeometry
+
+    def ground(self) -> BaseGeometry:
+        """What the base can cover from those centres, for drawing."""
+        base = self.models[0].footprint
+        if base.radius:
+            return self.region.buffer(base.radius)
+        # Growing by the base turned about gives the base's own sweep, also for a lopsided outline.
+        return centres_near(self.region.simplify(0.04), replace(base, facing=self.facing + 180))
 
 
 def reach(

@@ -18,7 +18,7 @@ from rules.analysis.threats.landings import landings, lone_base
 from rules.battle.moves import Move, check_move
 from rules.board.pieces import Pose
 from rules.table.effects import Effect
-from tests.moves import ZONES, foe, us, wall
+from tests.moves import ZONES, floor, foe, us, wall
 from tests.tables import BASE, box, table
 
 AT_LEAST = {3: 35, 4: 33, 5: 30, 6: 26, 7: 21, 8: 15, 9: 10, 10: 6, 11: 3, 12: 1}
@@ -70,6 +70,13 @@ def test_a_screen_stops_a_charge_only_when_it_is_counted():
     position = table(us((10, 20)), line, foe((22, 20)))
     assert chance(position) > 0.5
     assert chance(position, screens=True) == 0
+
+
+def test_a_charger_upstairs_need_not_come_down():
+    position = table(
+        us((10, 20)), foe({"at": [22.5 + BASE, 20], "elevation": 4}), floors=[floor(11, 15, 30, 25, 4)]
+    )
+    assert chance(position, screens=True) >= 15 / 36
 
 
 def test_deep_strikers_threaten_a_nine_from_round_two():

@@ -34,6 +34,12 @@ def test_reach_goes_round_walls_for_vehicles_and_through_them_for_infantry_and_f
     assert east("Vehicle Fly", Move("normal", 6.1, flying=True))
 
 
+def test_the_ground_that_a_hull_covers_takes_in_its_corners():
+    position = table(us((20, 20), kind="Vehicle", base="hull 152.4x101.6"))
+    facing_east = reach(position, position.unit("us"), Move("normal"))[0]
+    assert facing_east.ground().bounds == pytest.approx((11, 12, 29, 28), abs=0.05)
+
+
 def test_reach_upstairs_pays_for_the_height():
     upstairs = ground(table(us((10, 10)), floors=[floor(11, 5, 20, 15)]), level=3)
     assert (upstairs.bounds[0], upstairs.bounds[2]) == pytest.approx((11 + BASE / 2, 13), abs=0.01)
