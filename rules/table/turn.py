@@ -1,6 +1,8 @@
 """Where the battle stands, and what each unit has done in this turn."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
 
 from rules.board.stored import BySide, Side, Stored
 
@@ -49,7 +51,7 @@ class Use(Stored, frozen=True):
 
 
 class Turn(Stored, frozen=True):
-    round: int = 0
+    round: Annotated[int, Meta(ge=0, le=99)] = 0
     side: Side = "attacker"
     phase: Phase = "deployment"
     first: Side = "attacker"
