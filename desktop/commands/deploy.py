@@ -52,19 +52,20 @@ def command(
     from rules.table.position import Position
 
     own, game = side_named(side), load_game(file)
-    position = game.position(game.end)
+    position, aims = game.position(game.end), Aims(boldness, tolerance, from_zone)
     with naming(file), progress_bar("Searching") as progress:
         if not isinstance(position, Position):
             raise InputError(f"deployments are for 40k-11, and this game is {game.ruleset.id}")
-        found = suggest(position, own, Aims(boldness, tolerance, from_zone), progress=progress)
+        found = suggest(position, own, aims, progress=progress)
     if found.position != position:
         game.annotate(
             game.play(game.end, found.action, found.position, main=True), name=free_name(game, "Suggestion")
         )
     if sheet:
         from desktop.deployment.sheet import save_sheets
+        from rules.analysis.deployment.checklist import checklist
 
-        save_sheets(sheet, [(game.title or file.stem, found.position, found.after)])
+        save_sheets(sheet, [(game.title or file.stem, found.position, checklist(found.position, own, aims))])
     save_game(game, output)
     before, after = found.before, found.after
     data = {
@@ -72,13 +73,12 @@ def command(
         "exposed_after": after.exposed,
         "objectives_before": len(before.objectives),
         "objectives_after": len(after.objectives),
-        "units": {check.unit: {"shot_by": check.shot_by, "charge": check.charge} for check in after.units},
-        "left_out": after.left_out,
+        "still_exposed": [unit.id for unit in after.shot],
+        "left_out": found.left_out,
     }
-    totals = zip(before.totals, after.totals, strict=True)
     lines = [
-        f"{'':20} {'Before':12} After",
-        *(f"{name:20} {old:12} {new}" for (name, old), (_, new) in totals),
+        f"Points that can be shot after a move: {after.exposed:,}, from {before.exposed:,}",
+        *(f"  {unit.title} ({unit.points})" for unit in after.shot),
+        f"Objectives in reach: {len(after.objectives)}, from {len(before.objectives)}",
     ]
-    lines += ["", *(f"{check.title}: {check.summary}" for check in after.units), "", *after.left_out]
-    say(data, "\n".join([*lines, f"Wrote {output}"]), as_json)
+    say(data, "\n".join([*lines, *found.left_out, f"Wrote {output}"]), as_json)

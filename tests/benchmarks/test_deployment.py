@@ -5,6 +5,7 @@ from statistics import median
 
 from geometry import compiled
 from rules.analysis.deployment.aims import Aims
+from rules.analysis.deployment.ground import is_legal
 from rules.analysis.deployment.suggestion import suggest
 from rules.analysis.new_game import new_game
 from rules.catalogue.armies import sample_army
@@ -21,8 +22,8 @@ def test_a_suggestion_halves_the_points_exposed_within_20_seconds():
         start = time.process_time()
         found = suggest(plain, "attacker", Aims())
         seconds, before, after = time.process_time() - start, found.before, found.after
-        assert [check.unit for check in after.units] == [check.unit for check in before.units]
-        assert not any(check.faults for check in after.units)
+        assert all(is_legal(found.position, unit.id) for unit in plain.on_table("attacker"))
+        assert len(found.position.on_table()) == len(plain.on_table())
         rows.append((seconds, before.exposed, after.exposed, len(before.objectives), len(after.objectives)))
         print(
             "{:26} {:4.1f} s  {:4} -> {:4} points  {} -> {} objectives".format(

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rules.analysis.deployment.aims import Aims
-from rules.analysis.deployment.danger import first_turn
+from rules.analysis.deployment.danger import first_turn, left_out_of
 from rules.analysis.exposure.sightings import Sighting, sightings, unit_exposure
-from rules.analysis.exposure.threat import enemies, few, left_out
+from rules.analysis.exposure.threat import enemies, few
 from rules.analysis.threats.charges import charge_chances, objectives_in_reach
 from rules.battle.attacks.estimates import estimate_of
 from rules.battle.attacks.pools import supposed
@@ -219,7 +219,7 @@ def checklist(
         progress(index / len(mine))
         check, wounds[unit] = _check(position, unit, aims)
         checks.append(check)
-    notes = left_out(position, mine[0], first_turn(position, side, aims)[1]) if mine else ()
+    notes = left_out_of(position, side, aims)
     return Checklist(side, tuple(checks), _army_loss(wounds), len(objectives(position.terrain)), notes)
 
 

@@ -126,7 +126,7 @@ class Ground:
     def room(self, position: Position, unit: Unit, model: Model, facing: float, spacing: float) -> Mask:
         """Where the model could stand on the ground, `spacing` clear of other units."""
         stance = stance_of(model, facing)
-        room = self._clear_of_terrain(stance, model.height).copy()
+        room = self.clear_of_terrain(stance, model.height).copy()
         for other in position.on_table():
             if other.id != unit.id:
                 apart = HAIR + (spacing if other.side == unit.side else ENGAGEMENT)
@@ -134,7 +134,7 @@ class Ground:
                 room[window] &= clear
         return room
 
-    def _clear_of_terrain(self, stance: Stance, height: float) -> Mask:
+    def clear_of_terrain(self, stance: Stance, height: float) -> Mask:
         low = [floor for floor in self.terrain.floors if floor.height < height]
         if (stance, len(low)) not in self._open:
             solids = [polygon(each.outline) for each in self.terrain.features if each.category != "exposed"]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from rules.analysis.deployment.aims import Aims
-from rules.analysis.deployment.checklist import Checklist
+from rules.analysis.deployment.checklist import Checklist, checklist
 from rules.analysis.deployment.suggestion import suggest
 from rules.analysis.new_game import new_game
 from rules.board.stored import InputError, Side, opponent
@@ -41,8 +41,8 @@ def pack_terrains(ids: Sequence[str], disposition: str, side: Side) -> list[Terr
 
 def _prepare(army: Army, enemy: Army, side: Side, aims: Aims, terrain: Terrain) -> Plan:
     position = new_game(terrain, *((army, enemy) if side == "attacker" else (enemy, army))).start
-    found = suggest(position, side, aims)
-    return terrain.source.name, found.position, found.after
+    found = suggest(position, side, aims).position
+    return terrain.source.name, found, checklist(found, side, aims)
 
 
 def event_pack(

@@ -9,6 +9,8 @@ from rules.analysis.deployment.aims import Aims
 from rules.analysis.deployment.checklist import checklist
 from rules.analysis.deployment.ground import is_legal
 from rules.analysis.deployment.suggestion import suggest
+from rules.analysis.exposure.sightings import unit_exposure
+from rules.analysis.exposure.threat import Threat
 from rules.board.stored import InputError
 from tests.hosts import gun
 from tests.tables import BASE, box, table, unit
@@ -70,7 +72,10 @@ def test_a_cautious_suggestion_hides_by_the_tolerance_and_a_bold_one_goes_for_th
     position = table(gunner(), troops(y=38), **TABLE)
     cautious = suggest(position, "attacker", Aims(boldness=0, tolerance=0.5))
     assert (cautious.before.exposed, cautious.after.exposed) == (90, 0)
-    assert cautious.after.units[0].margin >= 0.45
+    assert (
+        unit_exposure(cautious.position, cautious.position.unit("troops"), Threat("normal", True)).margin
+        >= 0.45
+    )
     assert is_legal(cautious.position, "troops")
     assert cautious.position.unit("gunner") == position.unit("gunner")
     assert suggest(position, "attacker", Aims(boldness=1)).after.objectives == {"prize"}
@@ -93,8 +98,9 @@ def test_one_unit_is_placed_on_request_even_from_off_the_table():
     position = table(gunner(), troops(), troops("new"), **TABLE)
     position = position.with_units(replace(position.unit("new"), place="undeployed"))
     found = suggest(position, "attacker", Aims(), ["new"])
+    checks = checklist(found.position, "attacker", Aims()).units
     assert found.position.unit("troops") == position.unit("troops")
-    assert [(check.unit, check.safe) for check in found.after.units] == [("troops", False), ("new", True)]
+    assert [(check.unit, check.safe) for check in checks] == [("troops", False), ("new", True)]
 
 
 def test_there_is_no_deploying_once_the_battle_has_begun():
@@ -107,4 +113,4 @@ def test_a_charge_is_counted_and_a_suggestion_steps_back_from_it():
     # After its 6" move the brute is 6.74" from the nearest base, and needs a 7 on 2D6.
     position = table(unit("brute", "defender", (24, 17)), troops(), **TABLE)
     assert (only(position).charged_by, only(position).charge) == ("brute", pytest.approx(21 / 36))
-    assert suggest(position, "attacker", Aims(boldness=0)).after.units[0].charge == 0
+    assert only(suggest(position, "attacker", Aims(boldness=0)).position).charge == 0
