@@ -6,7 +6,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rules.board.stored import opponent
+from rules.board.bases import shape_of
+from rules.board.stored import Side, opponent
+from rules.table.heights import estimated_height
 from rules.table.position import Position
 from rules.table.profiles import Weapon
 from rules.table.units import Model, Unit
@@ -36,6 +38,14 @@ class Threat(Struct, frozen=True):
     def when(self) -> str:
         after = {"none": "", "normal": "after a move", "advance": "after a move or an advance"}[self.move]
         return " ".join(filter(None, ("from the enemy zone" * self.zone, after))) or "now"
+
+
+def stand_in(side: Side, base: str = "32", infantry: bool = True) -> Unit:
+    """A unit of one model that is in no army, at the default height for its base."""
+    keywords = ("Infantry",) if infantry else ()
+    height = estimated_height(keywords, shape_of(base))
+    model = Model("", (0.0, 0.0), base=base, height=height, keywords=keywords, estimated=("height",))
+    return Unit("", side, (model,), f"A {base} mm {'infantry ' * infantry}model", place="undeployed")
 
 
 def as_target(unit: Unit, threat: Threat) -> Unit:

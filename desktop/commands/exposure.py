@@ -1,0 +1,47 @@
+import math
+from typing import Annotated
+
+import typer
+
+from desktop.commands.common import AsJson, GameFile, naming, say
+from rules.board.stored import InputError
+
+
+def command(
+    file: GameFile,
+    side: Annotated[str, typer.Option(help="The model's side: attacker or defender.", show_default=False)],
+    base: Annotated[str, typer.Option(help='Its base in millimetres: "32", "170x109", "hull 152x102".')],
+    at: Annotated[list[str], typer.Option(metavar="X,Y", help="A spot for its centre. Repeat for more.")],
+    infantry: Annotated[bool, typer.Option("--infantry", help="It is Infantry, so it can hide.")] = False,
+    after_move: Annotated[bool, typer.Option("--after-move", help="The enemy may move first.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Which enemy units would see a model at each of some spots."""
+    from rules.analysis.exposure.report import exposure_report
+    from rules.analysis.exposure.threat import stand_in
+    from rules.games import load_game
+    from rules.table.position import Position
+
+    if side not in ("attacker", "defender"):
+        raise InputError(f'--side: "{side[:40]}" is neither attacker nor defender')
+    spots = [_spot(written) for written in at]
+    try:
+        unit = stand_in("attacker" if side == "attacker" else "defender", base, infantry)
+    except InputError as error:
+        raise InputError(f"--base: {error}") from error
+    game = load_game(file)
+    with naming(file):
+        if not isinstance(position := game.position(game.end), Position):
+            raise InputError(f"exposure is for Warhammer 40,000, and this is {game.ruleset.title}")
+        report = exposure_report(position, unit, spots, after_move)
+    say(report.data, report.text, as_json)
+
+
+def _spot(written: str) -> tuple[float, float]:
+    try:
+        x, y = map(float, written.split(","))
+    except ValueError:
+        x = y = math.nan
+    if not (abs(x) <= 1000 and abs(y) <= 1000):
+        raise InputError(f'--at: "{written[:40]}" is not a spot; write inches from the top left as 22.5,13')
+    return x, y

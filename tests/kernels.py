@@ -1,0 +1,20 @@
+"""Fixtures that choose how sight is worked out."""
+
+import pytest
+
+from geometry import compiled
+from rules.table import visibility
+
+
+@pytest.fixture
+def kernels():
+    compiled.warm()
+
+
+@pytest.fixture(params=["shapely", "kernels"])
+def either_way(request, monkeypatch):
+    if request.param == "kernels":
+        compiled.warm()
+    else:
+        monkeypatch.setattr(compiled, "in_use", lambda: False)
+    visibility._look.cache_clear()

@@ -1,0 +1,1 @@
+from tests.kernels import either_way, kernels  # noqa: F401
