@@ -59,11 +59,18 @@ class Grid(Struct, frozen=True):
         return min(max(row, 0), self.rows - 1), min(max(column, 0), self.columns - 1)
 
 
-def trace(grid: Grid, test: Callable[[Nodes], Flags], seams: NDArray[np.integer] | None = None) -> Flags:
+def trace(
+    grid: Grid,
+    test: Callable[[Nodes], Flags],
+    seams: NDArray[np.integer] | None = None,
+    among: Flags | None = None,
+) -> Flags:
     """Where the test holds. It is asked about a coarse lattice, and then only along the edges that it finds.
 
-    `seams` labels the nodes, so that both sides are tested wherever the label changes.
+    `seams` labels the nodes, so that both sides are tested wherever the label changes. Only the nodes marked
+    in `among` are worked out, and the rest come back unmarked.
     """
+    among = np.ones(grid.shape, dtype=bool) if among is None else among
     found, known = np.zeros(grid.shape, dtype=bool), np.zeros(grid.shape, dtype=bool)
     tile = max(1, round(_TILE / grid.step))
     coarsest = 2 ** max(0, math.floor(math.log2(WIDEST_GAP / grid.step)))
@@ -78,7 +85,14 @@ def trace(grid: Grid, test: Callable[[Nodes], Flags], seams: NDArray[np.integer]
         return np.asarray(changed)
 
     stride = coarsest
-    ask(*(stride * each.ravel() for each in np.indices(found[::stride, ::stride].shape)))
+    cells = np.logical_or.reduceat(among, np.arange(0, grid.rows, stride), axis=0)
+    cells = np.logical_or.reduceat(cells, np.arange(0, grid.columns, stride), axis=1)
+    corners = cells.copy()
+    corners[1:] |= cells[:-1]
+    corners[:, 1:] |= corners[:, :-1].copy()
+    rows, columns = np.nonzero(corners)
+    ask(rows * stride, columns * stride)
+    known |= ~cells.repeat(stride, axis=0).repeat(stride, axis=1)[: grid.rows, : grid.columns]
     while stride > 1:
         stride //= 2
         level, settled = found[::stride, ::stride], known[::stride, ::stride]
@@ -91,7 +105,7 @@ def trace(grid: Grid, test: Callable[[Nodes], Flags], seams: NDArray[np.integer]
         while len(rows):
             changed = ask(rows * stride, columns * stride)
             rows, columns = _unlike_neighbours(level, settled, rows[changed], columns[changed])
-    return found
+    return found & among
 
 
 def _borders(values: NDArray[np.generic]) -> Flags:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 SHADE = "#e0457b"
 INDIRECT = "#b79cff"
-_COATS = (0.2, 0.1, 0.1, 0.1)
+_COATS = (0.11, 0.07, 0.07, 0.07)
 """Each band is one more coat of the same paint."""
 _MOST_LISTED = 4
 
@@ -48,32 +48,33 @@ class ExposureShading(Overlay):
 
     def _take(self) -> None:
         shading = self._planner.shading
-        regions = (shading.indirect, *(region for _, region in shading.bands)) if shading else ()
+        regions = (
+            (shading.safe, shading.indirect, *(region for _, region in shading.bands)) if shading else ()
+        )
         self._paths = [region_path(region) for region in regions]
         self.update()
 
     def paint(self, sketch: Sketch) -> None:
         if not (shading := self._planner.shading):
             return
-        indirect, *bands = self._paths
-        with sketch.faded(0.5 if shading.rough else 1.0):
-            for band, share in zip(bands, _COATS, strict=False):
-                sketch.draw(band, theme.colour(SHADE, share))
-            if not shading.rough:
-                sketch.draw(bands[0], line=theme.colour(SHADE, 0.9), width=1.0)
-            hatch = QBrush(theme.colour(INDIRECT, 0.55), Qt.BrushStyle.BDiagPattern)
-            hatch.setTransform(QTransform.fromScale(sketch.px, sketch.px))
-            sketch.painter.fillPath(indirect, hatch)
+        safe, indirect, *bands = self._paths
+        for band, share in zip(bands, _COATS, strict=False):
+            sketch.draw(band, theme.colour(SHADE, share))
+        hatch = QBrush(theme.colour(INDIRECT, 0.5), Qt.BrushStyle.BDiagPattern)
+        hatch.setTransform(QTransform.fromScale(sketch.px, sketch.px))
+        sketch.painter.fillPath(indirect, hatch)
+        sketch.draw(indirect, line=theme.colour(INDIRECT, 0.9))
+        sketch.draw(safe, theme.colour(theme.GOOD, 0.2), theme.colour(theme.GOOD, 0.9))
 
     def legend(self) -> Legend:
         planner = self._planner
         if not planner.active:
             return []
         if not planner.shading or planner.shading.rough:
-            return [(_coated(1), "Working out the exposure map: unshaded is not yet safe")]
+            return [(_coated(1), "Working out the exposure map…")]
         bands = [(_coated(coats), text) for coats, (text, _) in enumerate(planner.shading.bands, 1)]
         indirect = [] if planner.shading.indirect.is_empty else [(INDIRECT, "Indirect fire only")]
-        return [("", f"{planner.question.when.capitalize()}:"), *bands, *indirect]
+        return [(theme.GOOD, f"Safe {planner.question.when}"), *bands, *indirect]
 
 
 class ExposureEvidence(Overlay):

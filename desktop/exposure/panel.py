@@ -133,7 +133,7 @@ class ExposurePanel(QWidget):
         who = f'For {model_label(unit, model)} ({base}, {model.height:g}" tall).'
         if not unit.id:
             who = f"For a 32 mm infantry model of the {unit.side}. Select a model to use its own base."
-        self.subject.setText(f"{who} Put its centre on unshaded ground, and hover for the exact ruling.")
+        self.subject.setText(f"{who} Put its centre on green ground, and hover for the exact ruling.")
         ruled = planner.on and unit.on_table
         self.unit_heading.setText(unit.title.upper())
         self.verdict.setText(verdict_markup(planner, 8))

@@ -153,7 +153,7 @@ class ExposurePlanner(QObject):
         if not self.active:
             return
         pointer, (width, depth) = self._window.canvas.pointer, self._session.board.terrain.table
-        idle = pointer and not (pointer.piece or self._session.previewing or pointer.buttons.value)
+        idle = pointer and not (pointer.piece or self._session.previewing or pointer.held.value)
         on_table = pointer and 0 <= pointer.at[0] <= width and 0 <= pointer.at[1] <= depth
         plain_tool = self._window.tool is self._window.usual_tool
         self._spot = pointer.at if pointer and idle and on_table and plain_tool else None

@@ -156,13 +156,7 @@ class Watchers:
         """The nodes of the probes' grid that are seen. Those not marked in `among` are taken to be unseen."""
         grid = self._targets.grid
         assert grid is not None
-
-        def test(nodes: Nodes) -> Flags:
-            found = np.ones(len(nodes), dtype=bool) if among is None else among.ravel()[nodes]
-            found[found] = self.see(nodes[found])
-            return found
-
-        return trace(grid, test, self._targets.spots.targets.reshape(grid.shape))
+        return trace(grid, self.see, self._targets.spots.targets.reshape(grid.shape), among)
 
 
 def seen_region(

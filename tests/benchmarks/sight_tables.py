@@ -72,7 +72,9 @@ def sampled_sight(position):
     targets, seen = list(prepared("defender")), []
     for mine, my_areas in prepared("attacker"):
         for theirs, their_areas in targets:
-            lines = shapely.linestrings(np.stack([np.repeat(mine, 8, axis=0), np.tile(theirs, (8, 1))], axis=1))
+            lines = shapely.linestrings(
+                np.stack([np.repeat(mine, 8, axis=0), np.tile(theirs, (8, 1))], axis=1)
+            )
             for blocker in index.query(shapely.multilinestrings(lines)):
                 if len(lines) and blocker not in my_areas and blocker not in their_areas:
                     lines = lines[~shapely.intersects(grown[blocker], lines)]

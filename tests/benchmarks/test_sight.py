@@ -74,7 +74,9 @@ def test_verdicts_while_dragging(mixed):
         verdicts(position, position.unit("mob"))
         times.append(time.process_time() - began)
     median, worst = np.percentile(times, [50, 95]) * 1e3
-    print(f"\nverdicts, 20 models against 100{', mixed' * mixed}: {median:.1f} ms, 95th percentile {worst:.1f} ms")
+    print(
+        f"\nverdicts, 20 models against 100{', mixed' * mixed}: {median:.1f} ms, 95th percentile {worst:.1f} ms"
+    )
     assert worst <= 16
 
 

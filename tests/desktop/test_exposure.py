@@ -41,7 +41,9 @@ def shaded(player, x, y):
 
 
 def step(player, control, key):
-    QTest.keyClick(getattr(player.window.parts[ExposurePanel], control), key)
+    widget = getattr(player.window.parts[ExposurePanel], control)
+    widget.setFocus()
+    QTest.keyClick(widget, key)
     player.settle()
 
 
@@ -99,7 +101,9 @@ def test_cancelling_the_work_switches_the_map_off(player):
 
 
 def exposure(path, *more):
-    return main(["exposure", str(path), "--side", "attacker", "--base", "32", *more])
+    with pytest.raises(SystemExit) as ended:
+        main(["exposure", str(path), "--side", "attacker", "--base", "32", *more])
+    return ended.value.code
 
 
 def test_the_command(duel, tmp_path, capsys):

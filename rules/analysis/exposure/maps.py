@@ -1,8 +1,9 @@
 """The exposure map: for one model set down anywhere, which enemy units would see or shoot it."""
 
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from msgspec import Struct
@@ -15,7 +16,7 @@ from rules.analysis.exposure.threat import Threat, as_target, enemies
 from rules.analysis.exposure.vantages import Vantage, vantages
 from rules.battle.attacks.estimates import wounds_left
 from rules.battle.attacks.pools import supposed
-from rules.table.blockers import Scenery, terrain_scenery
+from rules.table.blockers import terrain_scenery
 from rules.table.position import Position
 from rules.table.units import Model, Unit
 from rules.table.watching import Probes, Watchers, grid_probes, table_grid
@@ -55,45 +56,59 @@ def exposure_map(
     grid: Grid | None = None,
     *,
     damage: bool = False,
+    enough: int | None = None,
     progress: Callable[[float], object] = lambda _: None,
 ) -> ExposureMap:
-    """By default over the whole table at 0.1". The model keeps its facing, and its level where it can."""
+    """By default over the whole table at 0.1". The model keeps its facing, and its level where it can.
+
+    With `enough`, a node is not asked about again once that many units threaten it, or with `damage`, once
+    its unit would be wiped out there. That is much quicker, and leaves the layers incomplete at such nodes.
+    """
     terrain, target = position.terrain, as_target(unit, threat)
     grid = grid or table_grid(terrain, STEP)
     probes, scenery = grid_probes(terrain, target, model, grid), terrain_scenery(terrain)
-    count = len(enemies(position, unit, threat))
-    layers: dict[str, Flags] = {}
-    indirect, wounds = np.zeros(grid.shape, dtype=bool), np.zeros(grid.shape)
+    counts, wounds = np.zeros(grid.shape, np.int16), np.zeros(grid.shape)
+    indirect, adding = np.zeros(grid.shape, dtype=bool), threading.Lock()
+
+    def shade(vantage: Vantage) -> Flags:
+        def watchers(ranges: Floats, **options: bool) -> Watchers:
+            return Watchers(scenery, vantage.party, ranges, probes, **options)
+
+        open_nodes = None if enough is None else wounds < wounds_left(target) if damage else counts < enough
+        layer = watchers(vantage.range).shade(open_nodes)
+        lobbed = (
+            watchers(vantage.indirect, blind=True).shade(~indirect) if vantage.indirect.max() > 0 else False
+        )
+        lost: Floats | float = 0.0
+        if damage and layer.any():
+            in_the_open = watchers(vantage.range, in_the_open=True).shade(layer)
+            lost = _wounds(grid, vantage, probes, layer, ~in_the_open[layer])
+        with adding:
+            counts[...] += layer
+            indirect[...] |= lobbed
+            if damage:
+                wounds[layer] += lost
+        return layer
+
     # The kernel lets go of the interpreter, so units are shaded side by side while the next reach is found.
-    pool = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
+    pool, steps = (
+        ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)),
+        len(enemies(position, unit, threat)),
+    )
     try:
-        shading = []
+        shading: dict[str, Future[Flags]] = {}
         for vantage in vantages(position, unit, threat):
-            progress(len(shading) / count / 2)
-            shading.append((vantage, pool.submit(_shades, scenery, vantage, probes, damage)))
-        for vantage, future in shading:
-            layer, lobbed, in_the_open = future.result()
-            layers[vantage.unit.id] = layer
-            indirect |= lobbed
-            if damage and layer.any():
-                wounds[layer] += _wounds(grid, vantage, probes, layer, ~in_the_open[layer])
-            progress((1 + len(layers) / count) / 2)
+            shading[vantage.unit.id] = pool.submit(shade, vantage)
+            progress(len(shading) / steps / 2)
+        layers = np.empty((len(shading), *grid.shape), dtype=bool)
+        for index, future in enumerate(shading.values()):
+            layers[index] = future.result()
+            progress(0.5 + index / steps / 2)
     finally:
         pool.shutdown(cancel_futures=True)
-    stacked = np.array(list(layers.values()), dtype=bool).reshape(-1, *grid.shape)
-    lost = np.minimum(wounds, wounds_left(target)) if damage else None
-    return ExposureMap(grid, tuple(layers), stacked, indirect, lost)
-
-
-def _shades(scenery: Scenery, vantage: Vantage, probes: Probes, cover: bool) -> tuple[Flags, Flags, Flags]:
-    """Where the unit threatens, where its indirect fire reaches and, if asked, where it faces no cover."""
-    direct = Watchers(scenery, vantage.party, vantage.range, probes).shade()
-    indirect = in_the_open = np.zeros_like(direct)
-    if (vantage.indirect >= 0).any():
-        indirect = Watchers(scenery, vantage.party, vantage.indirect, probes, blind=True).shade()
-    if cover:
-        in_the_open = Watchers(scenery, vantage.party, vantage.range, probes, in_the_open=True).shade(direct)
-    return direct, indirect, in_the_open
+    return ExposureMap(
+        grid, tuple(shading), layers, indirect, wounds.clip(0, wounds_left(target)) if damage else None
+    )
 
 
 def _wounds(grid: Grid, vantage: Vantage, probes: Probes, layer: Flags, in_cover: Flags) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+import shapely
 from msgspec import Struct
 from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
@@ -16,7 +17,7 @@ from rules.table.units import Model, Unit
 from rules.table.watching import table_grid
 
 ROUGH_STEP = 0.8
-_COUNTS = (1, 2, 3, 5)
+MOST_UNITS = 4
 _SHARES = (0.25, 0.5, 0.9)
 
 
@@ -25,8 +26,8 @@ class Shading(Struct, frozen=True):
     """Each with its legend, and each inside the one before."""
     indirect: BaseGeometry
     """Where only indirect fire reaches."""
-    safe: float
-    """The share of the table that is in no band."""
+    safe: BaseGeometry
+    """The rest of the table."""
     left_out: tuple[str, ...] = ()
     rough: bool = False
 
@@ -34,8 +35,9 @@ class Shading(Struct, frozen=True):
 def first_picture(position: Position, unit: Unit, model: Model, threat: Threat) -> Shading:
     """Coarse, and from where the enemy stands: it shades less than the finished map will."""
     standing = replace(threat, move="none", zone=False)
-    rough = exposure_map(position, unit, model, standing, table_grid(position.terrain, ROUGH_STEP))
-    return replace(_shading(rough, unit, threat), rough=True)
+    rough = exposure_map(position, unit, model, standing, table_grid(position.terrain, ROUGH_STEP), enough=1)
+    nowhere = shapely.Polygon()
+    return Shading((("", region_of(rough.grid, rough.counts > 0)),), nowhere, nowhere, rough=True)
 
 
 def shading(
@@ -48,7 +50,7 @@ def shading(
 ) -> Shading:
     """`progress` is given the first picture along with its first fraction."""
     progress(0.0, first_picture(position, unit, model, threat))
-    found = exposure_map(position, unit, model, threat, damage=damage, progress=progress)
+    found = exposure_map(position, unit, model, threat, damage=damage, enough=MOST_UNITS, progress=progress)
     return replace(_shading(found, unit, threat), left_out=left_out(position, unit, threat))
 
 
@@ -56,12 +58,17 @@ def _shading(found: ExposureMap, unit: Unit, threat: Threat) -> Shading:
     counts = found.counts
     levels: list[tuple[str, Flags]] = []
     if found.wounds is None:
-        for least, following in zip(_COUNTS, (*_COUNTS[1:], None), strict=True):
-            text = f"{least} or more" if not following else "–".join(map(str, sorted({least, following - 1})))
-            levels.append((f"{threat.verb.capitalize()} by 1 unit" if least == 1 else text, counts >= least))
+        levels.append((f"{threat.verb.capitalize()} by 1 unit", counts > 0))
+        levels += (
+            (f"{least}{' or more' * (least == MOST_UNITS)}", counts >= least)
+            for least in range(2, MOST_UNITS + 1)
+        )
     else:
         steps = sorted({math.ceil(share * wounds_left(unit)) for share in _SHARES})
         levels.append((f"Loses under {steps[0]} wound{'s' * (steps[0] > 1)}", counts > 0))
         levels += ((f"{step} or more", found.wounds >= step - 1e-9) for step in steps)
     bands = tuple((text, region_of(found.grid, marked)) for text, marked in levels)
-    return Shading(bands, region_of(found.grid, found.indirect & (counts == 0)), float((counts == 0).mean()))
+    indirect, safe = (
+        region_of(found.grid, (counts == 0) & each) for each in (found.indirect, ~found.indirect)
+    )
+    return Shading(bands, indirect, safe)

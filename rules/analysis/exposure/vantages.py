@@ -51,9 +51,9 @@ class Vantage(Struct, frozen=True):
 
 
 def vantages(position: Position, unit: Unit, threat: Threat) -> Iterator[Vantage]:
-    """One for each of the unit's enemies that the threat counts, and that has anywhere to stand."""
+    """One for each enemy that the threat counts and that has anywhere to stand, the cheapest first."""
     question = replace(threat, units=None, fired=False)
-    for enemy in enemies(position, unit, threat):
+    for enemy in sorted(enemies(position, unit, threat), key=lambda each: max(m.height for m in each.living)):
         carrier = position.unit(enemy.aboard) if enemy.place == "embarked" and enemy.aboard else None
         found = _vantage(position.terrain, enemy, carrier, tuple(lenders(position, enemy)), question)
         if found.hows:
