@@ -7,11 +7,11 @@ import shapely
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
-from desktop.fantasy.pointing import PointTool
 from desktop.frame import theme
 from desktop.frame.fields import combo, fill, tipped
 from desktop.frame.widgets import button, label, row
 from desktop.odds.chart import Chart
+from desktop.tools.point import PointTool
 from geometry.shapes import Point
 from rules.board.marks import Mark
 from rules.board.stored import InputError

@@ -9,9 +9,10 @@ from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from desktop.fantasy import IN_FANTASY
-from desktop.fantasy.pointing import PointTool, SceneryTool
+from desktop.fantasy.scenery_tool import SceneryTool
 from desktop.frame.fields import combo, fill, tipped
 from desktop.frame.widgets import button, label, row
+from desktop.tools.point import PointTool
 from geometry.shapes import Point
 from rules.board.stored import SIDES, InputError
 from rules.board.terrain import Terrain

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QVBoxLayo
 from desktop.fantasy import AT_THE_TABLE
 from desktop.fantasy.arcs import Arcs
 from desktop.fantasy.order_form import OrderForm
-from desktop.fantasy.pointing import PointTool
 from desktop.frame import theme
 from desktop.frame.fields import tipped
 from desktop.frame.widgets import button, column, label, row, soon
+from desktop.tools.point import PointTool
 from rules.board.stored import InputError
 from rules.fantasy import phase
 from rules.fantasy.dice import Answer, Call, Dice, Unanswered, how_to_type, typed_answer

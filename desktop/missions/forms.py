@@ -3,8 +3,8 @@
 import random
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QScrollArea, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QScrollArea, QSpinBox, QVBoxLayout, QWidget
 
 from desktop.frame.fields import combo, fill
 from desktop.frame.widgets import button, clear, label, row, tip
@@ -14,24 +14,37 @@ from rules.board.stored import SIDES, Side
 from rules.table.turn import ROUNDS
 
 
+def linked_text(follow: Callable[[str], None]) -> QLabel:
+    made = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+    flag = Qt.TextInteractionFlag
+    made.setTextInteractionFlags(flag.LinksAccessibleByMouse | flag.LinksAccessibleByKeyboard)
+    made.linkActivated.connect(follow)
+    return made
+
+
 class AskForm(QWidget):
     """What the cards are waiting for, in a game that the rules engine is not running."""
+
+    changed = Signal()
 
     def __init__(self, answer: Callable[[tuple[str, ...]], None]) -> None:
         super().__init__()
         self._answer = answer
         self._ask: Ask | None = None
+        self.chosen: Callable[[], tuple[str, ...]] = tuple
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(0, 0, 0, 0)
 
     def put(self, ask: Ask | None, names: Mapping[Side, str]) -> None:
         self.setVisible(ask is not None)
-        if ask is None or ask == self._ask:
+        if ask == self._ask:
             return
-        self._ask = ask
+        self._ask, self.chosen = ask, tuple
+        if ask is None:
+            return
         clear(self._layout)
         self._layout.addWidget(label(f"{names[ask.side]}: {ask.text}"))
-        chosen = self._one_of(ask) if ask.most == 1 else self._some_of(ask)
+        chosen = self.chosen = self._one_of(ask) if ask.most == 1 else self._some_of(ask)
         buttons = [button("Confirm", "Record this answer", lambda: self._answer(chosen()), primary=True)]
         if ask.chance:
             draw = lambda: self._answer((random.choice(ask.options).id,))  # noqa: E731
@@ -42,6 +55,7 @@ class AskForm(QWidget):
         box = combo(ask.text)
         options = {option.id: option.label for option in ask.options}
         fill(box, options if ask.least else {"": "None", **options}, "".join(ask.suggested))
+        box.currentIndexChanged.connect(self.changed)
         self._layout.addWidget(box)
         return lambda: (box.currentData(),) if box.currentData() else ()
 
@@ -50,6 +64,7 @@ class AskForm(QWidget):
         for name, box in boxes.items():
             box.setChecked(name in ask.suggested)
             box.setToolTip(tip(ask.text))
+            box.toggled.connect(self.changed)
             self._layout.addWidget(box)
         return lambda: tuple(name for name, box in boxes.items() if box.isChecked())
 

@@ -82,7 +82,9 @@ def _action(operation: Operation) -> str:
 
 
 def card_markup(missions: Missions, side: Side, card: Card, drawn: bool) -> str:
-    links = _link("draw", card.id, "hide on table" if drawn else "show on table")
+    links = _link("draw", card.id, "hide" if drawn else "show")
+    if card.kind == "secondary" and missions.hand(side).approach != "fixed":
+        links += " &nbsp;" + _link("discard", card.id, "discard")
     if card.kind == "secondary":
         links += " &nbsp;" + _link("remove", card.id, "remove")
     cells = f'<td><b>{escape(card.name)}</b></td><td align="right">{links}</td>'
@@ -99,6 +101,22 @@ def card_markup(missions: Missions, side: Side, card: Card, drawn: bool) -> str:
             rows.append((str(line.vp), escape(text)))
         parts.append(f"<div>{_muted(when)}</div>{_points(rows)}")
     return "".join(parts)
+
+
+def removable(texts: Sequence[str]) -> str:
+    rows = (
+        f'<tr><td>{escape(text)}</td><td align="right">{_link("remove", str(index), "remove")}</td></tr>'
+        for index, text in enumerate(texts)
+    )
+    return f'<table width="100%">{"".join(rows)}</table>'
+
+
+def result(board: Board) -> str:
+    vp = {side: sum(line.vp for line in board.score if line.side == side) for side in SIDES}
+    winner, loser = sorted(SIDES, key=lambda side: -vp[side])
+    if vp[winner] == vp[loser]:
+        return f"The battle is drawn, at {vp[winner]} VP each."
+    return f"<b>{escape(board.names[winner])}</b> wins, by {vp[winner]} VP to {vp[loser]}."
 
 
 def awards_markup(missions: Missions, side: Side) -> str:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QTabBar, QVBoxLayout, QWidget
 
@@ -14,16 +13,17 @@ from desktop.frame.actions import IN_40K
 from desktop.frame.fields import combo, fill
 from desktop.frame.widgets import button, clear, column, label, row, soon, tip
 from desktop.missions import markup
-from desktop.missions.forms import AskForm, AwardForm, DispositionsForm
+from desktop.missions.forms import AskForm, AwardForm, DispositionsForm, linked_text
+from desktop.missions.markers import Markers
 from desktop.missions.regions import MissionRegions
 from rules.battle import missions
 from rules.battle.missions.awards import BATTLE_CAPS, next_command_phase
-from rules.battle.missions.deck import with_hand
+from rules.battle.missions.deck import back_in_deck, given_up, with_hand
 from rules.board.stored import SIDES, InputError, Side
 from rules.catalogue.missions import dispositions, with_missions
 from rules.record.node import Action
 from rules.table.mission_view import award_name
-from rules.table.missions import Award, Hand
+from rules.table.missions import Award
 from rules.table.position import Position
 
 if TYPE_CHECKING:
@@ -52,12 +52,14 @@ class MissionPanel(QWidget):
         self.sides.currentChanged.connect(refresh)
 
     def _build(self) -> None:
-        self.sheet, self.outlook, self.awards = self._text(), self._text(), self._text()
+        self.sheet, self.outlook, self.awards = (linked_text(self.follow) for _ in range(3))
         self.sides = QTabBar(expanding=True, drawBase=False)
         self.sides.setToolTip("Whose cards and awards are shown")
         for side in SIDES:
             self.sides.addTab(side)
         self.ask = AskForm(self._answer)
+        self.ask.changed.connect(self._outline_chosen)
+        self.markers = Markers(self._window, self._commit)
         self.offers, self.cards = QVBoxLayout(), QVBoxLayout()
         self.deck = combo("Put a secondary into this player's hand, to try it or to follow a real game")
         self.deck.activated.connect(self._add_card)
@@ -75,6 +77,7 @@ class MissionPanel(QWidget):
         body.addLayout(self.cards)
         for widget in (
             row(self.deck, self.approach),
+            self.markers,
             label("Awards", "heading"),
             self.award_form,
             self.awards,
@@ -86,13 +89,6 @@ class MissionPanel(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         for widget in (self.waiting, self.body, change, self.pairing):
             layout.addWidget(widget)
-
-    def _text(self) -> QLabel:
-        made = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
-        flag = Qt.TextInteractionFlag
-        made.setTextInteractionFlags(flag.LinksAccessibleByMouse | flag.LinksAccessibleByKeyboard)
-        made.linkActivated.connect(self.follow)
-        return made
 
     @property
     def side(self) -> Side:
@@ -145,6 +141,11 @@ class MissionPanel(QWidget):
         self.awards.setText(markup.awards_markup(position.missions, self.side))
         self._show_offers(position)
         self._show_cards(position)
+        self.markers.put(position, self.side)
+        self._outline_chosen()
+
+    def _outline_chosen(self) -> None:
+        self.overlay.outline(self.position, self.ask.chosen())
 
     def _fetch(self, position: Position) -> None:
         def fetched(dealt: Position) -> None:
@@ -161,12 +162,12 @@ class MissionPanel(QWidget):
     def _outlook(self, position: Position) -> str:
         turn, side = position.turn, self.side
         if turn.finished:
-            return "The battle is over."
-        title = "If this turn ended now" if turn.round else "If their first turn ended like this"
+            return markup.result(self._session.board)
+        title = "If this turn ended now" if turn.round else "If your first turn ended like this"
         parts = [markup.outlook(position.missions, title, missions.forecast(position, side))]
         if later := next_command_phase(position, side):
             awards = missions.forecast(later, side, "command_end")
-            title = f"Held to their round {later.turn.round} Command phase"
+            title = f"Held to your round {later.turn.round} Command phase"
             parts += [markup.outlook(position.missions, title, awards)] if awards else []
         if awards := missions.forecast(position, side, "battle_end"):
             parts.append(markup.outlook(position.missions, "Held to the end of the battle", awards))
@@ -186,7 +187,7 @@ class MissionPanel(QWidget):
         state, side = position.missions, self.side
         cards = state.in_play(side)
         while len(self._card_labels) < len(cards):
-            self._card_labels.append(self._text())
+            self._card_labels.append(linked_text(self.follow))
             self.cards.addWidget(self._card_labels[-1])
         for text, card in zip_longest(self._card_labels, cards):
             text.setVisible(card is not None)
@@ -210,18 +211,16 @@ class MissionPanel(QWidget):
             self._hidden ^= {name}
             self.refresh()
         elif verb == "remove":
-            hand = state.hand(self.side)
-            active = tuple(card for card in hand.active if card != name)
-            self._set_hand(f"Remove {state.card(name).name}", replace(hand, active=active))
+            self._commit(f"Remove {state.card(name).name}", back_in_deck(self.position, self.side, name))
+        elif verb == "discard":
+            outcome = given_up(self.position, self.side, (name,))
+            self._commit(f"{self._session.board.names[self.side]} {outcome.text}", outcome.position)
         for award in state.awards if verb == "change" else ():
             if award.id == name:
                 self.award_form.open(name, {award.card: award_name(state, award)}, award.round, award.earned)
 
     def _commit(self, text: str, position: Position) -> None:
         self._session.commit(Action("edit", text, self.side, override=self._session.overriding), position)
-
-    def _set_hand(self, text: str, hand: Hand) -> None:
-        self._commit(text, with_hand(self.position, self.side, hand))
 
     def _add_card(self) -> None:
         if card := self.deck.currentData():
@@ -232,7 +231,8 @@ class MissionPanel(QWidget):
     def _set_approach(self) -> None:
         hand, approach = self.position.missions.hand(self.side), self.approach.currentData()
         if hand.approach != approach:
-            self._set_hand(f"Use {approach} secondaries", replace(hand, approach=approach))
+            position = with_hand(self.position, self.side, replace(hand, approach=approach))
+            self._commit(f"Use {approach} secondaries", position)
 
     def _answer(self, chosen: tuple[str, ...]) -> None:
         try:

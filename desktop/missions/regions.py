@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import shapely
 from PySide6.QtGui import QPainterPath
+from shapely.geometry.base import BaseGeometry
 
 from desktop.canvas.overlay import Overlay
 from desktop.canvas.sketch import Sketch, region_path
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from desktop.window import Window
 
 NAMED = "#c9a7ff"
+LABEL_ROOM = 2.5
 
 
 class MissionRegions(Overlay):
@@ -34,31 +37,36 @@ class MissionRegions(Overlay):
         self.regions: dict[str, tuple[QPainterPath, Point]] = {}
         self.paying: list[QPainterPath] = []
         self.notes: dict[Point, list[str]] = {}
+        self.chosen: list[QPainterPath] = []
 
     def clear(self) -> None:
-        if self.regions or self.paying or self.notes:
-            self.regions, self.paying, self.notes = {}, [], {}
+        if self.regions or self.paying or self.notes or self.chosen:
+            self.regions, self.paying, self.notes, self.chosen = {}, [], {}, []
             self.update()
 
     def show(self, position: Position, side: Side, cards: Sequence[Card]) -> None:
         shapes = {name: s for card in cards for name, s in named_regions(position, side, card).items()}
         self.regions = {}
+        taken = [model.at for unit in position.on_table() for model in unit.living]
+        taken += [place.at for place in places(position.terrain).values() if place.objective]
         for name, shape in shapes.items():
-            # Near the top, where no objective is, and lower for each so that names do not collide.
-            left, top, right, _ = shape.bounds
-            top += 0.9 + 1.4 * sum(
-                abs(at[1] - top) < 5 and left <= at[0] <= right for _, at in self.regions.values()
-            )
-            strip = shape.intersection(shapely.box(left, top - 0.1, right, top + 0.1))
-            x, y = (shape if strip.is_empty else strip).representative_point().coords[0]
-            self.regions[name] = region_path(shape), (x, y)
+            taken.append(_clear_spot(shape, taken))
+            self.regions[name] = region_path(shape), taken[-1]
         shown = {card.id for card in cards}
         paying = {w.region for w in wants(position, side) if w.card in shown and w.region is not None}
         self.paying = [region_path(region) for region in paying]
         self.notes = _notes(position, side, shown)
         self.update()
 
+    def outline(self, position: Position, chosen: Sequence[str]) -> None:
+        """The areas and objectives in an answer that has yet to be confirmed."""
+        known = places(position.terrain)
+        self.chosen = [region_path(known[name].region) for name in chosen if name in known]
+        self.update()
+
     def paint(self, sketch: Sketch) -> None:
+        for path in self.chosen:
+            sketch.draw(path, colour(NAMED, 0.35), NAMED, 3)
         for path in self.paying:
             sketch.draw(path, colour(NAMED, 0.07), colour(NAMED, 0.6), 1.2)
         for name, (path, at) in self.regions.items():
@@ -69,6 +77,23 @@ class MissionRegions(Overlay):
 
     def legend(self) -> Legend:
         return [(NAMED, "Pays on a mission card")] if self.paying else []
+
+
+def _clear_spot(shape: BaseGeometry, taken: Sequence[Point]) -> Point:
+    """Where the region's name is clear of models and other names, and well inside."""
+    left, top, right, bottom = shape.bounds
+    spots = np.mgrid[left:right:1.0, top:bottom:1.0].reshape(2, -1).T
+    spots = spots[shapely.contains_xy(shape, *spots.T)]
+    if not len(spots):
+        middle = shape.representative_point()
+        return middle.x, middle.y
+    room = np.minimum(LABEL_ROOM, shapely.distance(shape.boundary, shapely.points(spots)) / 2)
+    if taken:
+        apart = np.abs(spots[:, None] - np.array(taken)) / (3, 1)  # A name is wide and low.
+        room = np.minimum(room, apart.max(axis=2).min(axis=1))
+    best = spots[room >= room.max()]
+    x, y = best[np.hypot(*(best - shape.centroid.coords[0]).T).argmin()].tolist()
+    return x, y
 
 
 def _notes(position: Position, side: Side, cards: set[str]) -> dict[Point, list[str]]:

@@ -34,6 +34,8 @@ class _Terms(msgspec.Struct):
     counters: dict[str, list[str]]
     lines: dict[str, dict[int, _Raw]]
     operations: dict[str, tuple[Operation, ...]]
+    texts: dict[str, str]
+    optional_redraws: list[str]
 
 
 def dispositions() -> dict[str, str]:
@@ -87,10 +89,10 @@ def _card(raw: _Raw, terms: _Terms) -> Card:
         raw["id"],
         raw["name"],
         raw["card_type"],
-        raw["text"],
+        terms.texts.get(raw["id"], raw["text"]),
         tuple(lines),
         terms.operations.get(raw["id"], ()),
-        _redraw(raw["when_drawn"]) if "when_drawn" in raw else None,
+        _redraw(raw["when_drawn"], raw["id"] in terms.optional_redraws) if "when_drawn" in raw else None,
     )
 
 
@@ -248,10 +250,10 @@ _CONDITIONS: dict[str, Callable[[_Raw], _Term]] = {
 }
 
 
-def _redraw(raw: _Raw) -> Redraw:
+def _redraw(raw: _Raw, optional: bool) -> Redraw:
     wanted = raw.get("condition", {}).get("unit_filter", {})
     if "wounds_min" in wanted:
         return Redraw(without=Things("enemy_model", ("on_table", f"wounds:{wanted['wounds_min']}")))
     if "model_count_min" in wanted:
         return Redraw(without=Things("enemy", ("on_table", f"strength:{wanted['model_count_min']}")))
-    return Redraw(raw.get("battle_round", {}).get("max", 0), tuple(raw.get("card_ids", ())))
+    return Redraw(raw.get("battle_round", {}).get("max", 0), tuple(raw.get("card_ids", ())), optional)

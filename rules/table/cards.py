@@ -32,12 +32,13 @@ class Things(Stored, frozen=True):
 
 
 class Condition(Stored, frozen=True):
-    """There are from `least` to `most` of `count`, and more than there are of `more_than`."""
+    """From `least` to `most` of `count`: more than there are of `more_than`, and as many as of `all_of`."""
 
     count: Things
     least: int = 1
     most: int | None = None
     more_than: Things | None = None
+    all_of: Things | None = None
 
 
 class Line(Stored, frozen=True):
@@ -95,6 +96,8 @@ class Redraw(Stored, frozen=True):
     until_round: int = 0
     beside: tuple[str, ...] = ()
     """These two send it back into the deck."""
+    optional: bool = False
+    """Its player may keep it in spite of them."""
     without: Things | None = None
     """With none of these, its player may discard it."""
 

@@ -25,6 +25,8 @@ class Hand(Stored, frozen=True):
     discarded: tuple[str, ...] = ()
     swapped: bool = False
     """They have used their one paid swap."""
+    rewarded: int = 0
+    """The last round in which a discard gave them a CP."""
 
 
 class Award(Stored, frozen=True):

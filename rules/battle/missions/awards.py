@@ -127,10 +127,15 @@ def with_verdicts(
 
 
 def add_award(position: Position, award: Award) -> Position:
-    """Enters it on the score sheet under a fresh id, within the caps."""
+    """Enters it on the score sheet within the caps.
+
+    Its id comes from its moment and card, so that one added as a correction does not meet a later one.
+    """
     awards = position.missions.awards
     taken = {each.id for each in awards}
-    fresh = next(name for n in range(len(awards), 2 * len(awards) + 1) if (name := str(n + 1)) not in taken)
+    turn, source = position.turn, "hand" if award.changed else award.card[:32]
+    stem = f"{turn.round}{turn.side[0]}-{turn.phase}-{award.side[0]}-{source}"
+    fresh = next(name for n in range(len(awards) + 1) if (name := f"{stem}-{n + 1}") not in taken)
     return _with_awards(position, (*awards, replace(award, id=fresh)))
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from geometry.shapes import Point
 from rules.battle.missions.actions import KILLER, operation_of, tagged
+from rules.battle.missions.by_hand import without_tag
 from rules.battle.missions.facts import Facts, Thing
 from rules.battle.missions.questions import Ask, Option, Outcome, Question
 from rules.board.stored import Side, opponent
@@ -40,7 +41,10 @@ def choose(position: Position, task: Task) -> Question | None:
     things, most = facts.candidates(operation.target), operation.most
     if not things and operation.otherwise:
         things, most = facts.candidates(operation.otherwise), 1
-    if not things:
+    placed = {t.on for t in position.missions.tags if (t.side, t.name) == (task.side, operation.tag)}
+    if most and operation.lasts == "battle":  # Any that were placed by hand count.
+        things, most = [thing for thing in things if thing.id not in placed], max(0, most - len(placed))
+    if not things or most == 0:
         return None
     chooser = opponent(task.side) if operation.opponent_chooses else task.side
     most = min(most or len(things), len(things))
@@ -49,7 +53,9 @@ def choose(position: Position, task: Task) -> Question | None:
     near = position.on_table(opponent(chooser) if operation.target.of == "friend" else chooser)
     suggested = tuple(thing.id for thing in sorted(things, key=lambda t: _apart(_where(t), near))[:most])
     count = str(most) if least == most else f"{least} to {most}"
-    text = f"{position.missions.card(task.card).name}: choose {count} ({operation.name.lower()})"
+    noun = {"friend": "unit", "enemy": "enemy unit"}.get(operation.target.of, operation.target.of)
+    text = f"{position.missions.card(task.card).name}: choose {count} {noun}{'s' * (most > 1)}"
+    text += " for your markers" * operation.marker
     ask = Ask("choose", chooser, text, _options(things), least, most, suggested)
 
     def resolve(chosen: tuple[str, ...]) -> Outcome:
@@ -118,10 +124,8 @@ def remove_marker(position: Position, task: Task) -> Question | None:
 
     def resolve(chosen: tuple[str, ...]) -> Outcome:
         owner = task.side if kind == "own_marker" else opponent(task.side)
-        tags = list(missions.tags)
-        tags.remove(next(tag for tag in tags if tag.marker and tag.side == owner and tag.on == chosen[0]))
-        after = replace(position, missions=replace(missions, tags=tuple(tags)))
-        return Outcome(after, f"removes the marker in {ask.labels(chosen)}")
+        tag = next(t for t in missions.tags if t.marker and t.side == owner and t.on == chosen[0])
+        return Outcome(without_tag(position, tag), f"removes the marker in {ask.labels(chosen)}")
 
     return Question(ask, resolve)
 

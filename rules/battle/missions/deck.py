@@ -37,6 +37,21 @@ def discarded(position: Position, side: Side, cards: tuple[str, ...], cp: int = 
     return replace(position, turn=replace(position.turn, cp=position.turn.cp.plus(side, cp)))
 
 
+def back_in_deck(position: Position, side: Side, card: str) -> Position:
+    hand = position.missions.hand(side)
+    return with_hand(position, side, replace(hand, active=tuple(c for c in hand.active if c != card)))
+
+
+def given_up(position: Position, side: Side, cards: tuple[str, ...]) -> Outcome:
+    """A discard in the player's own turn gives 1 CP, once a round."""
+    hand, turn = position.missions.hand(side), position.turn
+    text = f"discards {', '.join(position.missions.card(card).name for card in cards)}"
+    if turn.side != side or hand.rewarded >= turn.round:
+        return Outcome(discarded(position, side, cards), text)
+    position = with_hand(position, side, replace(hand, rewarded=turn.round))
+    return Outcome(discarded(position, side, cards, cp=1), f"{text} for 1 CP")
+
+
 def _options(cards: list[Card]) -> tuple[Option, ...]:
     return tuple(Option(card.id, card.name) for card in cards)
 
@@ -74,16 +89,24 @@ def choose_fixed(position: Position, task: Task) -> Question | None:
     return Question(ask, resolve) if options else None
 
 
+def _goes_back(position: Position, side: Side, card: Card) -> bool:
+    rule, active = card.redraw, position.missions.hand(side).active
+    return rule is not None and (
+        position.turn.round <= rule.until_round or not set(rule.beside).isdisjoint(active)
+    )
+
+
 def draw(position: Position, task: Task) -> Question | None:
-    """A card that would be shuffled straight back is left out, which comes to the same."""
+    """A card that must be shuffled straight back is left out, which comes to the same.
+
+    So is the task's `subject`, the card that this one replaces.
+    """
     missions, side = position.missions, task.side
     hand = missions.hand(side)
 
     def stays(card: Card) -> bool:
-        rule = card.redraw
-        return not rule or (
-            position.turn.round > rule.until_round and set(rule.beside).isdisjoint(hand.active)
-        )
+        forced = card.redraw and not card.redraw.optional and _goes_back(position, side, card)
+        return not forced and card.id != task.subject
 
     def resolve(chosen: tuple[str, ...]) -> Outcome:
         after, then = in_hand(position, side, chosen[0])
@@ -98,8 +121,10 @@ def draw(position: Position, task: Task) -> Question | None:
     return Question(ask, resolve)
 
 
-def replace_hopeless(position: Position, task: Task) -> Question | None:
+def replace_drawn(position: Position, task: Task) -> Question | None:
     card, side = position.missions.card(task.card), task.side
+    if _goes_back(position, side, card):
+        return _shuffle_back(position, side, card)
     if not card.redraw or not card.redraw.without or Facts(position, side).candidates(card.redraw.without):
         return None
 
@@ -111,6 +136,18 @@ def replace_hopeless(position: Position, task: Task) -> Question | None:
     options = Option("replace", "Discard it and draw"), Option("keep", "Keep it")
     text = f"{card.name} has no target on the battlefield"
     return Question(Ask("replace", side, text, options, 1, 1, ("replace",)), resolve)
+
+
+def _shuffle_back(position: Position, side: Side, card: Card) -> Question | None:
+    def resolve(chosen: tuple[str, ...]) -> Outcome:
+        if chosen == ("keep",):
+            return Outcome(position, f"keeps {card.name}")
+        again = Task("draw", side, subject=card.id)
+        return Outcome(back_in_deck(position, side, card.id), f"shuffles {card.name} back", (again,))
+
+    options = Option("replace", "Shuffle it back and draw"), Option("keep", "Keep it")
+    ask = Ask("replace", side, f"{card.name} may go back into the deck", options, 1, 1, ("replace",))
+    return Question(ask, resolve) if position.missions.deck(side) else None
 
 
 def swap(position: Position, task: Task) -> Question | None:
@@ -132,14 +169,13 @@ def swap(position: Position, task: Task) -> Question | None:
 def discard(position: Position, task: Task) -> Question | None:
     cards = _tactical_cards(position, task.side)
     missed = tuple(card.id for card in cards if all(line.turn != "enemy" for line in card.lines))
-    text = "Discard any secondaries, for 1 CP in all?"
+    pays = position.missions.hand(task.side).rewarded < position.turn.round
+    text = f"Discard any secondaries{', for 1 CP in all' * pays}?"
     ask = Ask("discard", task.side, text, _options(cards), 0, len(cards), missed[:1])
 
     def resolve(chosen: tuple[str, ...]) -> Outcome:
         if not chosen:
             return Outcome(position, "discards nothing")
-        return Outcome(
-            discarded(position, task.side, chosen, cp=1), f"discards {ask.labels(chosen)} for 1 CP"
-        )
+        return given_up(position, task.side, chosen)
 
     return Question(ask, resolve) if cards else None

@@ -69,6 +69,8 @@ class Facts:
             return None
         if condition.more_than and len(found) <= len(self.find(condition.more_than)):
             return None
+        if condition.all_of and len(found) < len(self.find(condition.all_of)):
+            return None
         return found
 
     def passes(self, thing: Thing, test: str) -> bool:

@@ -220,7 +220,7 @@ _QUESTIONS: dict[str, Callable[[Position, Task], Question | None]] = {
     "approach": deck.choose_approach,
     "fixed": deck.choose_fixed,
     "draw": deck.draw,
-    "replace": deck.replace_hopeless,
+    "replace": deck.replace_drawn,
     "swap": deck.swap,
     "discard": deck.discard,
     "choose": choices.choose,

@@ -3,6 +3,7 @@ from PySide6.QtWidgets import QComboBox
 
 from desktop.missions.panel import MissionPanel
 from rules.battle import missions
+from rules.catalogue.missions import with_missions
 from rules.record.node import Action
 from tests.missions import CENTRE, NEAR, NOWHERE, TERRAIN, THEIRS, ours, theirs
 from tests.tables import game
@@ -56,7 +57,7 @@ def test_an_action_is_started_scored_and_its_award_changed(player):
     panel.sides.setCurrentIndex(0)
     player.settle()
     assert "cleansed exactly 1 objective" in panel.awards.text()
-    panel.follow("change:1")
+    panel.follow(f"change:{session.position.missions.awards[0].id}")
     panel.award_form.points.setValue(5)
     player.push("Set", panel)
     assert session.board.status.vp.attacker == 5
@@ -80,3 +81,40 @@ def test_changing_the_dispositions_deals_new_primaries(player):
     player.push("Use these")
     player.settle()
     assert player.session.position.missions.defender.primary == "sabotage"
+
+
+def test_markers_are_placed_and_removed_by_hand(player):
+    session, panel, markers = player.session, player.panel, player.panel.markers
+    session.commit(Action("edit", "Deal"), with_missions(session.position, ("disruption", "reconnaissance")))
+    player.settle()
+    pick(player, markers.target, "near")
+    for spot in (NOWHERE, THEIRS):
+        player.push("Point…", panel)
+        player.click(spot)
+        player.settle()
+    assert "There is no objective there" in player.reads()
+    assert "Decoyed: the defender&#x27;s home objective" in markers.listed.text()
+    assert ">6 VP<" in panel.outlook.text()  # 2 for each, and 2 more for the one in enemy territory.
+    markers.listed.linkActivated.emit("remove:0")
+    assert [(tag.on, tag.marker) for tag in session.position.missions.tags] == [("theirs", True)]
+    player.key("Ctrl+Z")
+    assert len(session.position.missions.tags) == 2
+
+
+def test_the_objective_being_chosen_is_outlined(player):
+    pick(player, player.panel.deck, "a-tempting-target")
+    pick(player, player.panel.ask.findChild(QComboBox), "near")
+    assert [path.boundingRect().center().toTuple() for path in player.panel.overlay.chosen] == [NEAR]
+    player.push("Confirm", player.panel)
+    player.settle()
+    assert player.panel.overlay.chosen == []
+
+
+def test_a_secondary_is_discarded_for_a_cp_in_a_recorded_game(player):
+    session, panel = player.session, player.panel
+    session.commit(Action("phase", "Begin"), missions.next_phase(panel.position))
+    pick(player, panel.deck, "outflank")
+    before = session.position.turn.cp.attacker
+    panel.follow("discard:outflank")
+    assert session.position.missions.attacker.discarded == ("outflank",)
+    assert session.position.turn.cp.attacker == before + 1

@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from rules.battle import missions
+from rules.battle.missions.deck import given_up
 from rules.board.stored import BySide, InputError
 from rules.games import game_from
 from rules.record.game_file import encode_game
@@ -41,10 +42,21 @@ def test_a_tactical_player_draws_two_different_cards_by_chance():
     assert missions.pending(drawing(mustered(), "outflank", "no-prisoners")) is None
 
 
-def test_cards_that_go_straight_back_are_not_drawn():
-    early = {"forward-position", "behind-enemy-lines", "defend-stronghold"}
-    assert on_offer(drawing(mustered())) - on_offer(drawing(mustered(round=1))) == early
-    assert "plunder" not in on_offer(drawing(mustered(), "cleanse"))
+def test_a_card_that_must_go_straight_back_is_not_drawn():
+    assert on_offer(drawing(mustered())) - on_offer(drawing(mustered(round=1))) == {"defend-stronghold"}
+
+
+@pytest.mark.parametrize(
+    ("round", "card"), [(1, "forward-position"), (1, "behind-enemy-lines"), (2, "plunder")]
+)
+def test_a_card_that_may_go_back_is_kept_or_replaced_by_another(round, card):
+    kept = drawing(mustered(round), "cleanse", card, "keep")
+    assert kept.missions.attacker.active == ("cleanse", card) and missions.pending(kept) is None
+    position = drawing(mustered(round), "cleanse", card, "replace")
+    assert card not in on_offer(position)
+    position, _ = missions.answer(position, ("outflank",))
+    assert position.missions.attacker.active == ("cleanse", "outflank")
+    assert card in [each.id for each in position.missions.deck("attacker")]
 
 
 def test_a_card_with_no_target_may_be_replaced():
@@ -73,6 +85,14 @@ def test_a_scored_tactical_card_is_discarded_and_a_kept_one_is_not():
 def test_discarding_any_number_gives_one_cp():
     position = after(drawing(mustered(), "outflank", "cleanse"), discard=("outflank", "cleanse"))
     assert (position.missions.attacker.active, position.turn.cp.attacker) == ((), 1)
+
+
+def test_discards_give_one_cp_a_round_and_none_in_the_enemys_turn():
+    position = drawing(mustered(), "outflank", "cleanse")
+    once = given_up(position, "attacker", ("outflank",)).position
+    assert after(once, discard=("cleanse",)).turn.cp.attacker == 1
+    assert after(at(once, round=3), discard=("cleanse",)).turn.cp.attacker == 2
+    assert given_up(at(position, side="defender"), "attacker", ("outflank",)).position.turn.cp.attacker == 0
 
 
 def test_the_swap_costs_one_cp_once_a_battle():

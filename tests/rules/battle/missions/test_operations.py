@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from rules.battle import missions
+from rules.battle.missions import by_hand
 from rules.table.mission_view import mission_marks
 from tests.missions import (
     CENTRE,
@@ -200,3 +201,15 @@ def test_wants_name_the_ground_and_the_targets_that_pay():
     assert lines.wholly and lines.region.bounds == (48, 0, 60, 44)
     (hunt,) = missions.wants(playing("overwhelming-force", theirs(FAR, RUIN)), "attacker")
     assert (hunt.targets, hunt.vp) == (("d0",), 3)
+
+
+def test_markers_placed_by_hand_count_towards_those_that_the_battle_starts_with():
+    position = playing("locate-and-deny", ours(CENTRE))
+    ((card, operation),) = by_hand.tagging(position.missions, "attacker")
+    assert by_hand.targets(position, "attacker", operation)[-1].id == "home"
+    for area in ("ruin", "centre"):
+        position = by_hand.with_tag(position, "attacker", card, operation, area)
+    marked = [tag.on for tag in after(position, "battle_start").missions.tags]
+    assert sorted(marked) == ["centre", "far", "near", "ruin", "theirs"]
+    assert vp(position) == 0
+    assert vp(by_hand.without_tag(position, position.missions.tags[0])) == 4

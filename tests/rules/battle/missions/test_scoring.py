@@ -75,6 +75,9 @@ def test_a_full_table_decides_every_test_on_every_card(card):
         ("delaying-action", "turn_end", 2, [NEAR, FAR], [], 0),
         ("forward-position", "turn_end", 2, [THEIRS], [], 5),
         ("forward-position", "turn_end", 2, [CENTRE], [], 0),
+        ("forward-position", "turn_end", 2, [FAR], [], 0),
+        ("forward-position", "turn_end", 2, [NEAR, FAR], [], 5),
+        ("determined-acquisition", "turn_end", 1, [HOME, NEAR], [], 2),
         ("secure-no-mans-land", "turn_end", 2, [CENTRE, NEAR], [], 5),
         ("secure-no-mans-land", "turn_end", 2, [CENTRE, HOME, THEIRS], [], 0),
         ("reconnaissance-sweep", "turn_end", 1, QUARTERS, [], 6),
@@ -236,3 +239,10 @@ def test_a_recorded_game_scores_as_its_phases_pass():
     while not position.turn.finished:
         position = missions.next_phase(position)
     assert position.turn.vp.attacker == 2 + 2 + 4 * 8
+
+
+def test_an_award_added_to_an_earlier_moment_does_not_take_a_later_ones_id():
+    position = playing("immovable-object", ours(CENTRE))
+    corrected = missions.add_award(position, Award("new", "attacker", "painted", earned=10, changed=True))
+    ids = [each.missions.awards[0].id for each in (corrected, after(position), after(at(position, round=3)))]
+    assert len(set(ids)) == 3

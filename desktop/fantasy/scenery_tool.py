@@ -1,4 +1,4 @@
-"""Tools that ask for one point, or one rectangle, on the table."""
+"""The tool that drags out a piece of scenery."""
 
 import math
 from collections.abc import Callable
@@ -18,27 +18,6 @@ if TYPE_CHECKING:
     from desktop.window import Window
 
 SMALLEST = 0.5
-
-
-class PointTool(Tool):
-    cursor = Qt.CursorShape.CrossCursor
-    where = AT_THE_TABLE
-
-    def __init__(
-        self, window: "Window", hint: str, chosen: Callable[[Point], object], start: Point | None = None
-    ) -> None:
-        """A line is drawn to the pointer from `start`."""
-        super().__init__(window)
-        self.hint, self._chosen, self._start = hint, chosen, start
-
-    def release(self, pointer: Pointer) -> None:
-        self.canvas.use(self.window.usual_tool)
-        if pointer.left:
-            self._chosen(pointer.at)
-
-    def paint(self, sketch: Sketch) -> None:
-        if self._start and self.canvas.pointer:
-            sketch.arrow([self._start, self.canvas.pointer.at], theme.WARNING, 1.5, dashed=True)
 
 
 class SceneryTool(Tool):
