@@ -104,7 +104,7 @@ def _harms(action: Action, before: Position, after: Position) -> list[Harm]:
     by = action.unit if action.kind in ("shoot", "fight") else ""
     losses = list(_losses(before, after))
     noted = [harm for harm in _noted(action) if harm.pools or any(harm.harm == loss.harm for loss in losses)]
-    told = {harm.harm for harm in noted if harm.wounds}
+    told = {harm.harm for harm in noted if harm.wounds or harm.slain}
     return noted + [Harm(loss.harm, by, loss.wounds, loss.slain) for loss in losses if loss.harm not in told]
 
 

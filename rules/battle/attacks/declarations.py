@@ -107,12 +107,18 @@ class Attacker:
     """A unit that is about to attack, with all its weapons or `only` with some."""
 
     def __init__(
-        self, position: Position, unit: Unit, occasion: Occasion, only: Unaimed | None = None
+        self,
+        position: Position,
+        unit: Unit,
+        occasion: Occasion,
+        only: Unaimed | None = None,
+        in_phase: bool = True,
     ) -> None:
         self.position, self.unit, self.occasion, self.only = position, unit, occasion, only
         self.manners = (only.manner,) if only else manners(position, unit, occasion)
         self._shares = {(each.model, each.weapon): each.share for each in only.weapons} if only else {}
-        self.lenders = lenders(position, unit) if occasion == "shoot" else []
+        self._in_phase = in_phase
+        self.lenders = lenders(position, unit) if occasion == "shoot" and in_phase else []
         self._aimings: dict[tuple[str, Manner], Aiming] = {}
         self._offers: dict[str, Offer] = {}
 
@@ -128,7 +134,9 @@ class Attacker:
 
     def aiming(self, target: Unit, manner: Manner) -> Aiming:
         if (target.id, manner) not in self._aimings:
-            self._aimings[target.id, manner] = Aiming(self.position, self.unit, target, manner)
+            self._aimings[target.id, manner] = Aiming(
+                self.position, self.unit, target, manner, self._in_phase
+            )
         return self._aimings[target.id, manner]
 
     @cached_property

@@ -56,7 +56,9 @@ def attacker_in(
             same.units is position.units and same.terrain is position.terrain and same.turn is position.turn
         ):
             return known
-    _recent.append(Attacker(position, position.unit(unit_id), occasion, only))
+    unit, turn = position.unit(unit_id), position.turn
+    in_phase = not turn.round or (turn.phase, turn.side) == ("shooting", unit.side)
+    _recent.append(Attacker(position, unit, occasion, only, in_phase))
     return _recent[-1]
 
 

@@ -105,7 +105,11 @@ def shooting_bars(position: Position, unit: Unit) -> list[Violation]:
 class Aiming:
     """One unit's view of one target, in one manner of attack. Sight and cover are asked only when needed."""
 
-    def __init__(self, position: Position, unit: Unit, target: Unit, manner: Manner) -> None:
+    def __init__(
+        self, position: Position, unit: Unit, target: Unit, manner: Manner, in_phase: bool = True
+    ) -> None:
+        self._in_phase = in_phase and manner != "snap"
+        """It is shooting in its own Shooting phase, which some rules ask (07.02.01)."""
         self.position, self.unit, self.target, self.manner = position, unit, target, manner
         self._aimed = target_of(target)
         self._own = {model.id for model in unit.living}
@@ -193,7 +197,7 @@ class Aiming:
             if not self._locked:
                 return "10.06", "can fire only at a unit that its own is engaged with"
         if self._target_engaged:
-            exposed = self.manner != "snap" and self.target.has_keyword("Monster", "Vehicle")
+            exposed = self._in_phase and self.target.has_keyword("Monster", "Vehicle")
             if not exposed and not (close and self._locked):
                 return "04.02", f"cannot fire at {self.target.title}, which is engaged"
             if has.blast:
@@ -260,11 +264,12 @@ class Aiming:
             cover=aimed and not (indirect or has.ignores_cover) and self._cover[firer.id],
             plunging=aimed and plunging_fire(self.position, unit, firer, self.target),
             half_range=within(self._gaps[firer.id], weapon_range(arm, self._aimed) / 2),
-            steady=not (close or snap or done.set_up) and within(done.furthest, HEAVY_MOVE),
+            steady=self._in_phase and not (close or done.set_up) and within(done.furthest, HEAVY_MOVE),
             charged=done.charged,
             damaged=damaged,
             firing_engaged=close and is_big(unit, firer) and not point_blank,
-            target_engaged=self._target_engaged
+            target_engaged=self._in_phase
+            and self._target_engaged
             and self.target.has_keyword("Monster", "Vehicle")
             and not point_blank,
             indirect=indirect,

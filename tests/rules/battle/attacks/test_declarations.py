@@ -273,3 +273,11 @@ def test_any_overridden_declaration_plays_to_its_end(manner, aims, step):
             position, thrown(asked, seed) if isinstance(asked, Dice) else asked.default
         )
     assert position.agenda is None
+
+
+@pytest.mark.parametrize(("phase", "need", "barred"), [("shooting", 2, []), ("movement", 3, ["04.02"])])
+def test_heavy_and_shots_at_engaged_vehicles_belong_to_the_units_own_shooting_phase(phase, need, barred):
+    turn = {"turn": {"round": 1, "phase": phase}}
+    assert first_roll(duel(gun("Heavy"), terrain=turn)).need == need
+    locked = duel(gun(), targets=1, keywords=["Vehicle"], others=[line("f", "attacker", 23)], terrain=turn)
+    assert refusals(locked) == barred

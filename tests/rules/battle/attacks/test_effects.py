@@ -6,6 +6,7 @@ from rules.battle.attacks.harm import MortalWounds
 from rules.battle.attacks.healing import Revive
 from rules.battle.roll_effects import roll_bonus
 from rules.battle.steps import Choice
+from rules.catalogue.fielding import attached, detached
 from rules.table.view import squad_of
 from tests.attacking import Played, body, duel, first_roll, gun, refusals, shoot
 
@@ -136,6 +137,13 @@ def test_what_a_leader_confers_lasts_until_his_killers_finish_and_returns_with_h
     assert Played(first.position, MortalWounds("d", 1)).slain() == 2
     revived = Played(first.position, Revive("d", ("d.2",))).position
     assert Played(revived, MortalWounds("d", 1), [4]).slain() == 0
+
+
+def test_a_conferred_effect_follows_its_leader_into_a_unit_and_out_again():
+    position = duel(effects=[effect("roll", "hit", 1, source=0)], targets=1)
+    joined = attached(position.unit("a"), [position.unit("d")])
+    rest, leader = detached(joined, 1, ())
+    assert [[each.source for each in unit.effects] for unit in (joined, rest, leader)] == [[1], [], [0]]
 
 
 def test_what_a_bodyguard_confers_ends_with_its_last_model():

@@ -61,6 +61,14 @@ def test_passengers_get_out_before_their_transport_explodes():
     assert (played.names, played.position.unit("r").place) == (["hazard", "deadly demise"], "table")
 
 
+def test_the_explosion_catches_the_passengers_who_have_just_got_out():
+    riders = line("r", "defender", 0, 5, place="embarked", aboard="d")
+    position = duel(gun("Torrent", AP=-4), others=[riders], capacity={"space": 6}, **BOMB)
+    played = shoot(position, [4], [1, 3, 4, 5, 6], [6], [2])
+    assert played.names == ["wound", "hazard", "deadly demise", "mortal wounds"]
+    assert (played.slain("r"), played.position.unit("r").battle_shocked, played.slain("a")) == (3, True, 0)
+
+
 def test_healing_restores_wounds_and_then_returns_models_but_no_character():
     dead = {"destroyed": True}
     position = duel(targets=[{**HERO, **dead}, {"wounds_lost": 1}, dead], profile=body(W=2))

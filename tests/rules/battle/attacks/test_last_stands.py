@@ -1,6 +1,8 @@
+from rules.analysis.review.ledger import ledger
 from rules.battle.attacks.declaring import Shoot
-from rules.battle.attacks.last_stands import LastStandsEnd
 from rules.battle.steps import Choice
+from rules.record.game import Game
+from rules.ruleset_40k import RULESET
 from rules.table.ranges import engaged
 from tests.attacking import blade, body, gun
 from tests.referee import Battle, gap, ours, theirs
@@ -63,8 +65,13 @@ def test_shooting_leaves_no_model_fighting_on():
     assert battle.take().roll(4, 4).take()["them"].living == ()
 
 
-def test_models_that_never_got_to_fight_go_with_the_phase_and_count_for_their_killer():
-    battle = strike(brawl("Fight on Death"), "us", 4, 4).interpose(LastStandsEnd())
-    notes = [note for action in battle.log for note in action.detail or () if note["by"] == "us"]
-    assert [sum(note.get(key, 0) for note in notes) for key in ("wounds", "slain")] == [2, 2]
-    assert battle["them"].living == ()
+def test_models_that_never_fight_go_with_the_phase_and_count_once_for_their_killer():
+    battle = brawl("Fight on Death")
+    game = Game(RULESET, battle.position)
+    node = game.play(0, strike(battle, "us", 4, 4).log[-1], battle.position)
+    battle.take(Choice("pass"), override=True)
+    while battle["them"].living:
+        battle.take(Choice("done"))
+    game.play(node, next(action for action in battle.log if "that fought on" in action.text), battle.position)
+    us, them = ledger(game, game.line()).accounts
+    assert (us.dealt.models, us.dealt.wounds, them.taken.models) == (2, 2, 2)
