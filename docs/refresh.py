@@ -1,0 +1,101 @@
+"""Makes the manual's screenshots and its page of keys from the real window. It needs a screen."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import QPointF
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+import assets
+from desktop.dialogs.help import key_sheet
+from desktop.frame.theme import apply_theme
+from desktop.play.desk import desk_of
+from desktop.window import Window
+from geometry import compiled
+from rules.fantasy.scenario import sample_game
+from rules.games import game_from
+
+DOCS = Path(__file__).parent
+
+
+def settle(window: Window) -> None:
+    for _ in range(3):
+        QTest.qWait(400)
+        while window.worker.jobs:
+            QTest.qWait(50)
+
+
+def shoot(window: Window, name: str) -> None:
+    settle(window)
+    window.banner.hide()
+    window.grab().save(str(DOCS / "images" / f"{name}.png"))
+
+
+def open_tab(window: Window, title: str) -> None:
+    titles = [window.panels.tabText(index) for index in range(window.panels.count())]
+    window.panels.setCurrentIndex(titles.index(title))
+
+
+def select(window: Window, name: str) -> None:
+    window.session.select_unit(next(s.id for s in window.session.board.squads if s.name.startswith(name)))
+
+
+def planning(window: Window) -> None:
+    select(window, "Hellblaster")
+    shoot(window, "table")
+    window.table["exposure.map"].trigger()
+    open_tab(window, "Exposure")
+    settle(window)
+    QTest.mouseMove(window.canvas.viewport(), window.canvas.view().map(QPointF(38, 14)).toPoint())
+    shoot(window, "exposure")
+    window.table["exposure.map"].trigger()
+    window.session.select_unit(None)
+    open_tab(window, "Deploy")
+    shoot(window, "deployment")
+
+
+def replaying(window: Window) -> None:
+    session = window.session
+    session.open(game_from(assets.read("samples/annotated.warboard")))
+    session.set_mode("review")
+    nodes = [session.game.nodes[node] for node in session.game.line()]
+    session.go_to([node.id for node in nodes if node.marks][-1])
+    shoot(window, "replay")
+    session.set_mode("play")
+    session.go_to(next(n.id for n in nodes[len(nodes) // 2 :] if n.action.kind == "shoot"))
+    options = getattr(desk_of(window).asked, "options", ())
+    if ready := [option for option in options if option.unit and not option.violations]:
+        desk_of(window).choose(ready[0].choice)
+    shoot(window, "playing")
+
+
+def write_keys(window: Window) -> None:
+    lines = ["# Keys", "", "F1 shows this list in the window. On macOS, Ctrl is Command and Alt is Option."]
+    for title, rows in key_sheet(window):
+        lines += ["", f"## {title}", "", "| Use | To |", "|---|---|"]
+        lines += [f"| `{keys}` | {what} |" for keys, what in rows]
+    (DOCS / "keys.md").write_text("\n".join([*lines, ""]), encoding="utf-8")
+
+
+def main() -> None:
+    (DOCS / "images").mkdir(exist_ok=True)
+    apply_theme(QApplication([]))
+    compiled.warm()
+    window = Window(game_from(assets.read("samples/deployment.warboard")))
+    window.resize(1600, 900)
+    window.show()
+    write_keys(window)
+    planning(window)
+    replaying(window)
+    window.session.open(sample_game())
+    select(window, window.session.board.squads[0].name)
+    shoot(window, "fantasy")
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["WARBOARD_HOME"] = home
+        main()
