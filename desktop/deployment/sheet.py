@@ -13,7 +13,7 @@ from desktop.frame import theme
 from rules.analysis.deployment.checklist import Checklist, objective_names
 from rules.analysis.deployment.pack import Plan
 from rules.analysis.deployment.tape import taped
-from rules.board.stored import SIDES, Side
+from rules.board.stored import SIDES, Side, opponent
 from rules.board.terrain import Terrain, table_region
 from rules.record.writing import write_atomically
 from rules.table.objectives import objectives
@@ -162,8 +162,8 @@ def _unit(pages: _Pages, position: Position, unit: Unit, letter: str, verdict: s
     cells = [f"{across:.2f}, {down:.2f}{_stance(model)}" for model, across, down in tape.models]
     pages.need(5 + LINE * min(6, 2 + (len(cells) - 1) // MODELS_ACROSS))
     pages.rule()
-    pages.put(f"{letter}  {unit.title}", 0, 0.42, 13, bold=True)
-    pages.put(verdict, 0.42, 1, 11, FAINT)
+    pages.put(f"{letter} · {unit.title}", 0, 0.44, 13, bold=True)
+    pages.put(verdict, 0.44, 1, 11, FAINT)
     for index, cell in enumerate(cells):
         if index % MODELS_ACROSS == 0:
             pages.y += LINE
@@ -209,15 +209,12 @@ def _paint_terrain(sketch: Sketch, terrain: Terrain) -> None:
 
 
 def _paint_units(sketch: Sketch, position: Position, side: Side) -> None:
-    for unit in position.on_table():
-        for number, model in enumerate(unit.living, 1):
-            if unit.side != side:
-                sketch.draw(model.footprint, None, theme.colour(SIDE[unit.side], 0.4), 0.6)
-                continue
-            sketch.draw(model.footprint, "#ffffff", SIDE[side], 1.2)
-            if len(unit.living) > 1:
-                sketch.tag(model.at, str(number), INK, None, pixels=8, bold=False)
+    for unit in position.on_table(opponent(side)):
+        for model in unit.living:
+            sketch.draw(model.footprint, None, theme.colour(SIDE[unit.side], 0.4), 0.6)
     for index, unit in enumerate(position.on_table(side)):
-        model = min(unit.living, key=lambda model: model.at[::-1])
-        lift = (model.footprint.shape.reach / sketch.px + 6) * (len(unit.living) > 1)
-        sketch.tag(model.at, _letter(index), "#ffffff", SIDE[side], shift=(0, -lift), pixels=10)
+        for number, model in enumerate(unit.living, 1):
+            shape, name = model.footprint.shape, _letter(index) + str(number) * (len(unit.living) > 1)
+            fitting = 1.25 * min(shape.length, shape.width) / sketch.px / max(2, len(name))
+            sketch.draw(model.footprint, "#ffffff", SIDE[side], 1.2)
+            sketch.tag(model.at, name, INK, None, pixels=int(min(13, max(5, fitting))), bold=False)

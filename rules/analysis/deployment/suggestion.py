@@ -72,7 +72,8 @@ def suggest(
     notes = left_out_of(found, side, aims)
     if len(movers) == 1:
         unit = found.unit(movers[0])
-        text = f"{unit.title} is placed, {'but can' if unit in after.shot else 'and cannot'} be shot after a move"
+        verdict = "but can" if unit in after.shot else "and cannot"
+        text = f"{unit.title} is placed, {verdict} be shot after a move"
         return Suggestion(found, before, after, Action("place", text, side, unit.id), notes)
     points = sum(unit.points for unit in found.on_table(side))
     text = f"Suggested: {after.exposed:,} of {points:,} points exposed, from {before.exposed:,}"
