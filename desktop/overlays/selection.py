@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from desktop.window import Window
 
 MOST_CAUSES = 3
+UNITS_AT_A_TIME = 4
 
 
 class Selection(Overlay):
@@ -25,8 +26,11 @@ class Selection(Overlay):
         """By unit. The selected units' are live; the rest follow when the table is at rest."""
         self.session.shown_changed.connect(self._judge_selected)
         self.session.selection_changed.connect(self._judge_selected)
-        self.session.changed.connect(soon(window, self._judge_all, 80))
-        self.session.changed.connect(self._forget_others)
+        self._begin_judging, self._go_on = (
+            soon(window, self._judge_more, 80),
+            soon(window, self._judge_more, 0),
+        )
+        self.session.changed.connect(self._forget)
 
     def _judge(self, units: set[str]) -> None:
         for unit in units:
@@ -40,11 +44,17 @@ class Selection(Overlay):
     def _judge_selected(self) -> None:
         self._judge(self._selected())
 
-    def _forget_others(self) -> None:
+    def _forget(self) -> None:
         self.faults = {}
+        self._begin_judging()
 
-    def _judge_all(self) -> None:
-        self._judge({squad.id for squad in self.session.board.squads if squad.pieces})
+    def _judge_more(self) -> None:
+        """A few units at a time, so that a large table never holds up the pointer."""
+        waiting = [s.id for s in self.session.board.squads if s.pieces and s.id not in self.faults]
+        self._judge(set(waiting[:UNITS_AT_A_TIME]))
+        if waiting[UNITS_AT_A_TIME:]:
+            self._go_on()
+            return
         marked = {unit: ("fault", theme.DANGER) for unit, faults in self.faults.items() if faults}
         self.window.armies.set_badges("faults", marked)
         self.update()
