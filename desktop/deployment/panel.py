@@ -171,7 +171,9 @@ class DeployPanel(QWidget):
 
         if self._active() and self._question() != self._asked:
             self._asked = question = self._question()
-            self._worker.run(JOB, checklist, *question, done=self._answered, progress=True)
+            self._worker.run(
+                JOB, checklist, *question, done=self._answered, label="Checking the deployment", progress=True
+            )
 
     def _answered(self, checks: "Checklist") -> None:
         self.checks = checks

@@ -12,7 +12,8 @@ from rules.analysis.exposure.sightings import Sighting, sightings, unit_exposure
 from rules.analysis.exposure.threat import enemies, few
 from rules.analysis.threats.charges import charge_chances, objectives_in_reach
 from rules.battle.attacks.estimates import estimate_of
-from rules.battle.attacks.pools import supposed
+from rules.battle.attacks.modifiers import weapon_abilities
+from rules.battle.attacks.pools import estimate, supposed, supposed_shots
 from rules.board.stored import Side
 from rules.board.terrain import Terrain
 from rules.table.coherency import coherency
@@ -20,6 +21,7 @@ from rules.table.cover import cover
 from rules.table.objectives import objectives
 from rules.table.placement import placement
 from rules.table.position import Position
+from rules.table.turn import Turn
 from rules.table.units import Unit
 
 ROLES = {"home": "Home", "expansion": "Expansion", "center": "Centre"}
@@ -45,11 +47,10 @@ class Check(Struct, frozen=True):
     loss: float
     """In points, if all that can shoot it does."""
     objectives: tuple[str, ...]
-    margin: float | None
-    """How far its models may stray before it can be shot. None if it can be already."""
     close: bool
+    """It is safe from direct fire, but by less than the tolerance."""
     culprit: str
-    faults: tuple[str, ...]
+    faults: tuple[str, ...] = ()
 
     @property
     def safe(self) -> bool:
@@ -75,14 +76,13 @@ class Check(Struct, frozen=True):
 
     @property
     def account(self) -> str:
-        margin = self.margin or 0.0
-        spare = 'more than 2"' if margin > 2 else f'{int(margin * 10 + 1e-6) / 10:.1f}"'
+        exposed = self.shot_by or self.rushed_by
         lines = {
             " ".join(f"{fault}." for fault in self.faults): self.faults,
-            f"Safe from direct fire by {spare}{': check the table' * self.close}.": self.margin is not None,
+            f"Safe from direct fire{', but close: check the table' * self.close}.": not exposed,
             f"Shot after a move by {few(self.shot_by)}.": self.shot_by,
             f"Shot after scouting or advancing by {few(self.rushed_by)}.": self.rushed_by,
-            f"The most exposed is {self.culprit}.": self.culprit and (self.margin is None or self.close),
+            f"The most exposed is {self.culprit}.": self.culprit and (exposed or self.close),
             f"In reach of indirect fire from {few(self.shelled_by)}.": self.shelled_by,
             f"Charged by {self.charged_by}: {self.charge:.0%}.": self.charge,
             f"Reaches {', '.join(self.objectives) or 'no objective'} with a normal move.": True,
@@ -150,33 +150,45 @@ def objective_names(terrain: Terrain) -> dict[str, str]:
     return names
 
 
-def _wounds(position: Position, shooter: Unit, target: Unit, seen: Sighting) -> float:
+def _wounds(position: Position, shooter: Unit, target: Unit, seen: Sighting, spotted: bool) -> float:
     """As if all of the shooter's models fired from the spot that sees best."""
-    there = replace(shooter, models=(seen.observer,), place="table", aboard=None)
-    covered = seen.indirect or cover(position.with_units(there), there, target)[0]
     moved = seen.how not in ("standing", "deployed")
-    return supposed(
-        shooter, target, seen.inches, cover=covered, moved=moved, advanced=seen.how == "advanced"
-    ).wounds
+    if seen.indirect:
+        least = 4 if spotted and not moved else 6  # 10.07
+        shots = supposed_shots(shooter, target, seen.inches, moved=moved)
+        lobbed = (shot for shot in shots if weapon_abilities(shot.arm).indirect)
+        return estimate(target, (replace(s, where=replace(s.where, indirect=least)) for s in lobbed)).wounds
+    there = replace(shooter, models=(seen.observer,), place="table", aboard=None)
+    covered, advanced = cover(position.with_units(there), there, target)[0], seen.how == "advanced"
+    return supposed(shooter, target, seen.inches, cover=covered, moved=moved, advanced=advanced).wounds
 
 
-def _check(position: Position, unit: Unit, aims: Aims) -> tuple[Check, dict[str, float]]:
-    """Also the wounds that each enemy unit would take from it."""
+@lru_cache(maxsize=256)
+def _check(
+    terrain: Terrain, turn: Turn, unit: Unit, army: tuple[Unit, ...], aims: Aims
+) -> tuple[Check, dict[str, float]]:
+    """The unit alone against an army, with the wounds that each enemy unit would take from it."""
+    position = Position(terrain, (unit, *army), turn=turn)
     walking, furthest = first_turn(position, unit.side, aims)
-    shot, rushed = sightings(position, unit, walking), unit_exposure(position, unit, furthest, aims.tolerance)
-    seen = sightings(position, unit, replace(walking, shot=False))
-    shooters = {each.id: each for each in enemies(position, unit, furthest)}
-    shots = {each.unit: each for each in (*rushed.sightings, *shot.sightings)}
-    wounds = {enemy: _wounds(position, shooters[enemy], unit, each) for enemy, each in shots.items()}
+    shot = sightings(position, unit, walking)
     walked = {each.unit for each in shot.sightings}
-    faults = (*placement(position, unit, zone=position.turn.round == 0), *coherency(unit))
+    others = tuple(each.id for each in army if each.id not in walked)
+    seen = sightings(position, unit, replace(walking, shot=False, units=others))
+    if shot.exposed:
+        rushed = sightings(position, unit, replace(furthest, units=others))
+    else:
+        rushed = unit_exposure(position, unit, furthest, aims.tolerance)
+    shooters = {each.id: each for each in enemies(position, unit, furthest)}
+    shots = {each.unit: each for each in (*rushed.indirect, *rushed.sightings, *shot.sightings)}
+    spotted = shot.exposed or seen.exposed
+    wounds = {enemy: _wounds(position, shooters[enemy], unit, each, spotted) for enemy, each in shots.items()}
     charges, reached = charge_chances(position, unit), objectives_in_reach(position, unit)
     charger = max(charges, key=charges.__getitem__, default="")
     check = Check(
         unit.id,
         unit.title,
         unit.points,
-        seen_by=_titles(seen.sightings),
+        seen_by=_titles({each.unit: each for each in (*shot.sightings, *seen.sightings)}.values()),
         shot_by=_titles(shot.sightings),
         rushed_by=_titles(each for each in rushed.sightings if each.unit not in walked),
         shelled_by=_titles(rushed.indirect),
@@ -184,10 +196,8 @@ def _check(position: Position, unit: Unit, aims: Aims) -> tuple[Check, dict[str,
         charged_by=charger and position.unit(charger).title,
         loss=estimate_of(unit, wounds.values()).points,
         objectives=tuple(name for key, name in objective_names(position.terrain).items() if key in reached),
-        margin=None if shots else rushed.margin,
-        close=not shots and bool(rushed.doubt),
+        close=not rushed.exposed and bool(rushed.doubt),
         culprit=shot.culprit or rushed.culprit,
-        faults=tuple(map(str, faults)),
     )
     return check, wounds
 
@@ -215,10 +225,12 @@ def checklist(
     position: Position, side: Side, aims: Aims, progress: Callable[[float], object] = lambda _: None
 ) -> Checklist:
     mine, checks, wounds = position.on_table(side), [], {}
+    army = tuple(unit for unit in position.units if unit.side != side)
     for index, unit in enumerate(mine):
         progress(index / len(mine))
-        check, wounds[unit] = _check(position, unit, aims)
-        checks.append(check)
+        check, wounds[unit] = _check(position.terrain, position.turn, unit, army, aims)
+        faults = (*placement(position, unit, zone=position.turn.round == 0), *coherency(unit))
+        checks.append(replace(check, faults=tuple(map(str, faults))))
     notes = left_out_of(position, side, aims)
     return Checklist(side, tuple(checks), _army_loss(wounds), len(objectives(position.terrain)), notes)
 

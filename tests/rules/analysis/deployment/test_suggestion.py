@@ -41,7 +41,6 @@ def test_a_unit_is_shot_only_within_a_move_and_the_weapon_s_range():
     assert only(table(gunner(gap - 5.8), troops(), **TABLE)).shot_by == ("gunner",)
     short = only(table(gunner(gap - 7), troops(), **TABLE))
     assert (short.seen_by, short.shot_by, short.safe) == (("gunner",), (), True)
-    assert short.margin == pytest.approx(1, abs=0.1)
     assert only(table(gunner(gap - 6.15), troops(), **TABLE)).close
 
 
@@ -55,6 +54,15 @@ def test_the_expected_loss_follows_the_dice():
     assert only(table(gunner(), troops(), **TABLE)).loss == pytest.approx(
         2 * (2 / 3) * (2 / 3) * (5 / 6) * 30
     )
+
+
+def test_indirect_fire_is_shown_apart_and_hits_an_unseen_unit_on_sixes():
+    mortar = unit(
+        "mortar", "defender", (8, 3), weapons=[gun(60, abilities=["Indirect Fire"])], profile={"M": 0}
+    )
+    check = only(table(mortar, unit("troops", "attacker", (8, 31), points=30), **TABLE))
+    assert (check.shot_by, check.shelled_by) == ((), ("mortar",))
+    assert check.loss == pytest.approx(2 * (1 / 6) * (2 / 3) * (5 / 6) * 30)
 
 
 def test_an_enemy_shoots_only_one_unit_in_the_army_s_loss():
