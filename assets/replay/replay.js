@@ -97,7 +97,7 @@ function showCharts() {
     for (const [first] of runs((node) => chapterOf(node).round)) {
       const x = chartX(line.indexOf(first));
       svg(chart, "line", { x1: x, x2: x, y1: 4, y2: 88 });
-      if (chapterOf(first).round) svg(chart, "text", { x: x + 2, y: 98 }, `R${chapterOf(first).round}`);
+      if (chapterOf(first).round && x < 320) svg(chart, "text", { x: x + 2, y: 98 }, `R${chapterOf(first).round}`);
     }
     SIDES.forEach((side, s) => {
       const values = line.map((node, step) => [chartX(step), 86 + s - (80 * node.status.measures[measure][s]) / most]);
@@ -130,8 +130,9 @@ function showMoment() {
     faces.forEach((face, i) => html(row, "i", missed[i] ? { class: "miss" } : {}, face));
   }
   const lines = emptied("lines"), fork = line.slice(1, step + 1).reverse().find((node) => nodes[node.parent].children[0] !== node);
-  if (at.children.length > 1) {
-    for (const next of at.children) html(lines, "button", {}, `↳ ${forkName(next)}`).onclick = () => jump(next, true);
+  const instead = fork === at ? [] : nodes[at.parent]?.children || [];
+  for (const other of [...instead, ...at.children].filter((node) => !line.includes(node))) {
+    html(lines, "button", {}, `↳ ${forkName(other)}`).onclick = () => jump(other, true);
   }
   if (fork) html(lines, "button", {}, `↩ Leave “${forkName(fork)}”`).onclick = () => jump(nodes[fork.parent].children[0]);
   byId("scrub").value = step;

@@ -29,7 +29,7 @@ def paint_chart(
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setFont(theme.font(10))
     for index, (x, sample) in enumerate(zip(xs, samples, strict=True)):
-        if index and sample.round != samples[index - 1].round:
+        if index and sample.round != samples[index - 1].round and x < plot.right() - 8:
             painter.setPen(theme.colour(theme.LINE))
             painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom() + 12))
             painter.setPen(theme.colour(theme.MUTED))
