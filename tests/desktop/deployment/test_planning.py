@@ -23,7 +23,7 @@ def player(make_window, qtbot):
     player.window.panels.setCurrentWidget(player.panel)
     checked(player)
     yield player
-    player.window.panels.setCurrentIndex(0)
+    player.panel.hide()
     player.settle()
 
 
