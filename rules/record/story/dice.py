@@ -7,6 +7,8 @@ from msgspec import Struct
 from rules.record.node import Roll
 
 SUMMED = ("charge", "battle-shock", "leadership")
+AMOUNTS = ("attacks", "damage", "wounds")
+"""The rolls whose dice add up to something."""
 MOST_FACES = 4
 """More dice than this are told by their count alone."""
 
@@ -22,7 +24,8 @@ class DiceRow(Struct, frozen=True):
     def tally(self) -> str:
         if self.tested:
             return f"{self.missed.count(False)} of {len(self.faces)}"
-        return f"{sum(self.faces)} on {len(self.faces)} dice"
+        total = f"{sum(self.faces)} on " if self.heading.lower().startswith(AMOUNTS) else ""
+        return f"{total}{len(self.faces)} dice"
 
     def __str__(self) -> str:
         return f"{self.heading}: {self.tally if self.faces[MOST_FACES:] else ', '.join(map(str, self.faces))}"

@@ -42,6 +42,11 @@ def test_the_low_dice_miss_and_a_charge_fails_as_one():
     assert (str(charge), charge.missed) == ("Charge 9+: 6, 1", (True, True))
 
 
+def test_many_dice_are_added_up_only_where_that_means_something():
+    rows = dice_rows(Roll(name, (1, 2, 3, 4, 5)) for name in ("damage", "who is hit"))
+    assert list(map(str, rows)) == ["Damage: 15 on 5 dice", "Who is hit: 5 dice"]
+
+
 def test_the_report_covers_the_main_line():
     played = short_game()
     played.annotate(3, note="\x1b[2Jgone")
