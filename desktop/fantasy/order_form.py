@@ -17,10 +17,12 @@ from rules.board.marks import Mark
 from rules.board.stored import InputError
 from rules.board.terrain import outline_of, table_region
 from rules.fantasy import artillery, odds, phase, templates, volley
+from rules.fantasy.chances import mean
 from rules.fantasy.phase import Order
 from rules.fantasy.position import Position
 from rules.fantasy.reports import outlook
 from rules.fantasy.sight import FAR
+from rules.fantasy.template_odds import template_odds
 from rules.fantasy.templates import along, bearing
 from rules.fantasy.units import GUESSED, Kind, Model, Unit
 
@@ -152,7 +154,7 @@ class OrderForm(QWidget):
         except InputError as error:
             text, slain = str(error), []
         if slain:
-            text += f"\nMean: {odds.mean(slain):.2f} slain"
+            text += f"\nMean: {mean(slain):.2f} slain"
             self.chart.show_chances(tuple(slain), "slain", theme.SIDE[self._unit.side])
         self.summary.setText(text)
         self._form.setRowVisible(self.chart, bool(slain))
@@ -172,18 +174,20 @@ class OrderForm(QWidget):
         if order.kind == "breath":
             touches = templates.breath(position, self._shooter, weapon, order.aim)
             under = sum(bool(touch.need) for touch in touches)
-            return f"{under} under the template", odds.template_odds(position, target, [(1.0, touches)])
+            return f"{under} under the template", template_odds(position, target, [(1.0, touches)])
         every = volley.shots(position, unit, target, order.kind, order.twice)
         if order.kind == "bolt":
-            return volley.summary(every), odds.bolt_odds(position, unit, target)
+            return volley.summary(position, every), odds.bolt_odds(position, unit, target)
         if order.second:
             parts = volley.declared(
                 position, unit, target, position.unit(order.second), order.most, order.twice
             )
-            text = "\n".join(f"{each.title}: {volley.summary(fired)}" for each, fired in parts)
+            text = "\n".join(f"{each.title}: {volley.summary(position, fired)}" for each, fired in parts)
             return text, odds.volley_odds(position, *parts[0])
         melee = "\nHits are shared across the melee" * bool(position.opponents(target))
-        return volley.summary(every).replace("; ", "\n") + melee, odds.volley_odds(position, target, every)
+        return volley.summary(position, every).replace("; ", "\n") + melee, odds.volley_odds(
+            position, target, every
+        )
 
     def marks(self) -> Iterator[Mark]:
         """The aim or the template. A guess is not drawn until it is fired, which would measure it."""

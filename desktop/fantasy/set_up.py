@@ -70,7 +70,7 @@ class SetUp(QWidget):
 
     def _build_units(self) -> None:
         self.troop, self.weapon = combo("A troop from the data file"), combo("What it shoots with")
-        self.side = combo("Whose unit it is", {side: side.capitalize() for side in SIDES})
+        self.side = combo("Whose unit it is")
         self.name = tipped(QLineEdit(maxLength=60), "The unit's name")
         self.count = tipped(QSpinBox(minimum=1, maximum=200, suffix=" models"), "How many models")
         self.files = tipped(QSpinBox(minimum=1, maximum=200, suffix=" wide"), "Models in the front rank")
@@ -113,6 +113,7 @@ class SetUp(QWidget):
     def refresh(self) -> None:
         if self.isVisible() and IN_FANTASY.holds(self._session):
             position: Position = self._session.position
+            fill(self.side, {side: position.name(side) for side in SIDES}, self.side.currentData() or "")
             for key, box in self.rules.items():
                 box.setChecked(getattr(position.house_rules, key))
             for size, inches in zip(self.size_boxes, position.terrain.table, strict=True):

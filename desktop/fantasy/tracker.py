@@ -19,16 +19,14 @@ from rules.fantasy import phase
 from rules.fantasy.dice import Answer, Call, Dice, Unanswered, how_to_type, typed_answer
 from rules.fantasy.position import Position
 from rules.fantasy.units import Kind, Unit
-from rules.record.node import Action
-from rules.record.story.log import details_at
+from rules.record.node import Action, Roll
 
 if TYPE_CHECKING:
     from desktop.window import Window
 
 _HINTS = {
     "move": "Move units freely: drag to move, Q and E to turn, right-drag to re-form.",
-    "guess": "Aim each machine and guess its range. Measuring is off until you lock the guesses, and a "
-    "machine with no guess loses its shot.",
+    "guess": "Aim each machine and guess its range. Measuring is off until you lock the guesses.",
     "shoot": "Choose a unit and its target.",
 }
 
@@ -41,10 +39,13 @@ class Tracker(QWidget):
         self._listed: list[tuple[Unit, Kind]] = []
         self._answers: list[Answer] = []
         self._call: Call | None = None
+        self._stepped = False
+        """The last change came from here, so the keyboard may move on to the next guess."""
         self._build()
         self.units.currentRowChanged.connect(self._pick)
         self.form.changed.connect(self._draw_order)
         self.typed.returnPressed.connect(self._enter)
+        self.form.guess.lineEdit().returnPressed.connect(self._enter_guess)
         self._session.changed.connect(self._drop_dice)
         self._session.changed.connect(self._hold)
         self._session.changed.connect(soon(self, self.refresh, 0))
@@ -73,7 +74,7 @@ class Tracker(QWidget):
             ),
         )
         self.order = column(self.form, self.declare, self.fire, self.dice)
-        self.next = button("", "Go on to the next step", lambda: self._play(phase.advance))
+        self.next = button("", "Go on to the next step", self._go_on)
         self.end = button("End the battle", "Mark the game as finished", lambda: self._play(phase.finish))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -101,16 +102,24 @@ class Tracker(QWidget):
         stage = {"move": "moves", "guess": "guesses", "shoot": "shoots"}[turn.stage]
         title = f"Round {turn.round}: {position.name(turn.side)} {stage}" if turn.round else "Setting up"
         self.title.setText("The battle is over" if turn.finished else title)
-        done = turn.stage == "shoot" and not ready
-        self.hint.setText("Nobody is left to shoot." if done else _HINTS[turn.stage])
+        idle = ", ".join(unit.title for unit in phase.undeclared(position))
+        hint = _HINTS[turn.stage] + f" With no guess, these lose their shots: {idle}." * bool(idle)
+        self.hint.setText("Nobody is left to shoot." if turn.stage == "shoot" and not ready else hint)
         self.hint.setVisible(not turn.finished)
         self.next.setText(phase.next_step(position))
+        waiting = idle if turn.stage == "guess" else ready or turn.finished
+        for each, primary in ((self.next, not waiting), (self.declare, bool(waiting))):
+            each.setProperty("primary", primary)
+            each.style().polish(each)
         self.end.setVisible(bool(turn.round) and not turn.finished)
-        game, node = self._session.game, self._session.node
-        action = game.nodes[node].action
-        told = (action.text, *details_at(game, node).split("; "))
+        action = self._session.game.nodes[self._session.node].action
+        told = (action.text, *map(_told, action.rolls))
         self.last.setText("\n".join(told) if action.kind == "shoot" else "")
         self._list_units(position, ready)
+        if idle and self._stepped:
+            self.form.guess.setFocus()
+            self.form.guess.selectAll()
+        self._stepped = False
 
     def _list_units(self, position: Position, ready: list[tuple[Unit, Kind]]) -> None:
         turn = position.turn
@@ -168,7 +177,26 @@ class Tracker(QWidget):
             self._window.complain(f"{error}.")
         else:
             self._window.banner.hide()
+            self._stepped = True
             self._session.commit(action, position)
+
+    def _go_on(self) -> None:
+        """A guess that has been typed is declared before it is locked, and not lost."""
+        position, order = self._session.position, self.form.order
+        if position.turn.stage == "guess" and self.order.isVisible() and order.range:
+            guess = phase.guess_of(position, position.unit(order.unit))
+            if guess is None or (guess.range, round(guess.aim, 2)) != (order.range, order.aim):
+                self._declare()
+                if self._session.position is position or phase.undeclared(self._session.position):
+                    return
+        self._play(phase.advance)
+
+    def _enter_guess(self) -> None:
+        if self.declare.isVisible():
+            self.form.guess.interpretText()
+            self._declare()
+            if not phase.undeclared(self._session.position):
+                self._window.canvas.setFocus()
 
     def _declare(self) -> None:
         order = self.form.order
@@ -235,3 +263,8 @@ class Tracker(QWidget):
         self.declare.setVisible(guessing)
         for widget in (self.form, self.units, self.next, self.end):
             widget.setEnabled(not typing)
+
+
+def _told(roll: Roll) -> str:
+    faces = " ".join(map(str, roll.faces)) or roll.why
+    return f"{roll.name.capitalize()}{f' {roll.need}+' if roll.need else ''}: {faces}"

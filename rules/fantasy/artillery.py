@@ -122,7 +122,7 @@ def _steered(toll: Toll, unit: Unit, centre: Point) -> Point:
 
 
 def _wild_flight(toll: Toll, unit: Unit, aim: float, straight: bool) -> None:
-    (machine, weapon), dice, terrain = machine_of(unit), toll.dice, toll.position.terrain
+    (machine, weapon), dice = machine_of(unit), toll.dice
     inches = WILD_FLIGHT * dice.roll("flight", 1, unit.side, f'{WILD_FLIGHT}" a pip')[0]
     end = along(machine.front, aim if straight else dice.heading("direction", unit.side), inches)
     dice.told.append(f'misfires and flies {inches}" {"straight ahead" if straight else "at random"}')
@@ -130,22 +130,29 @@ def _wild_flight(toll: Toll, unit: Unit, aim: float, straight: bool) -> None:
         dice.marks[:] = [Mark("arrow", (machine.front, end), "white")]
         _fall(toll, unit, end)
         return
-    path, start = shapely.LineString([machine.front, end]), shapely.Point(machine.front)
-    outlines = (each.outline for kind in (terrain.floors, terrain.features, terrain.areas) for each in kind)
-    met: list[tuple[shapely.Geometry, Unit | None]] = [
-        *(
-            (shape, None)
-            for shape in map(polygon, outlines)
-            if shape.intersects(path) and not shape.covers(start)
-        ),
-        *((model.footprint.core, each) for each, model in under(toll.position, path) if each.id != unit.id),
-    ]
-    reached = [(start.distance(path.intersection(shape)), struck) for shape, struck in met]
-    flown, struck = min(reached, key=lambda pair: pair[0], default=(inches, None))
+    flown, struck = first_met(toll.position, unit, machine.front, end)
     dice.marks[:] = [Mark("arrow", (machine.front, along(machine.front, aim, flown)), "red")]
     if struck:
         (hits,) = dice.roll("hits", 1, unit.side, f"on {struck.title}")
-        toll.scatter_hits(struck, Blow(weapon.splash or weapon.S or machine.profile.S), hits)
+        toll.share_hits(struck, crash(machine, weapon), hits)
+
+
+def crash(machine: Model, weapon: Weapon) -> Blow:
+    """Of a Doom Diver that flies straight into something."""
+    return Blow(weapon.splash or weapon.S or machine.profile.S)
+
+
+def first_met(position: Position, unit: Unit, start: Point, end: Point) -> tuple[float, Unit | None]:
+    """How far a level flight from the unit gets, and the unit that stops it, unless scenery does."""
+    path, origin, terrain = shapely.LineString([start, end]), shapely.Point(start), position.terrain
+    pieces = (terrain.floors, terrain.features, terrain.areas)
+    shapes = (polygon(each.outline) for kind in pieces for each in kind)
+    met: list[tuple[shapely.Geometry, Unit | None]] = [
+        *((shape, None) for shape in shapes if shape.intersects(path) and not shape.covers(origin)),
+        *((model.footprint.core, each) for each, model in under(position, path) if each.id != unit.id),
+    ]
+    reached = [(origin.distance(path.intersection(shape)), struck) for shape, struck in met]
+    return min(reached, key=lambda pair: pair[0], default=(path.length, None))
 
 
 def after_misfire(position: Position, unit: Unit, weapon: Weapon, face: int) -> tuple[Unit, str]:

@@ -106,8 +106,16 @@ class Dice:
 
     def steer(self, start: Point, most: int, towards: Point) -> Point:
         x, y = self._ask(Call("steer", f'Steer the Doom Diver up to {most}"', suggested=towards))
-        share = min(1.0, most / max(math.dist(start, (x, y)), 1e-9))
-        return start[0] + (x - start[0]) * share, start[1] + (y - start[1]) * share
+        return steered(start, (x, y), most)
+
+
+def steered(start: Point, towards: Point, most: float) -> Point:
+    share = most / max(math.dist(start, towards), 1e-9)
+    return (
+        towards
+        if share >= 1
+        else (start[0] + (towards[0] - start[0]) * share, start[1] + (towards[1] - start[1]) * share)
+    )
 
 
 def chance(need: int) -> float:

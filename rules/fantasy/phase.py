@@ -1,5 +1,6 @@
 """The shooting phase, unit by unit: guesses, shots and panic (F1, F2)."""
 
+from collections import Counter
 from typing import Literal
 
 import shapely
@@ -16,7 +17,7 @@ from rules.fantasy.formation import collisions, swung
 from rules.fantasy.position import Guess, Position
 from rules.fantasy.sight import view_of
 from rules.fantasy.templates import along, bearing
-from rules.fantasy.units import GUESSED, Kind, Unit
+from rules.fantasy.units import GUESSED, Kind, Model, Unit
 from rules.fantasy.wounds import Toll
 from rules.record.node import Action
 
@@ -96,6 +97,12 @@ def ready(position: Position) -> list[tuple[Unit, Kind]]:
     return [(u, kind) for u in position.on_table() for kind in u.kinds if not barred(position, u, kind)]
 
 
+def undeclared(position: Position) -> list[Unit]:
+    """The machines that would lose their shots if the guesses were locked now."""
+    guessing = position.turn.stage == "guess"
+    return [unit for unit, _ in ready(position) if guessing and not guess_of(position, unit)]
+
+
 def next_step(position: Position) -> str:
     """What `advance` would do."""
     turn = position.turn
@@ -112,7 +119,8 @@ def advance(position: Position) -> tuple[Position, Action]:
         return replace(position, turn=replace(turn, finished=False)), Action("phase", "The battle goes on")
     if turn.stage == "guess":
         after = replace(position, turn=replace(turn, stage="shoot"))
-        return after, Action("guess", "The guesses are locked", turn.side)
+        idle = "".join(f"; {unit.title} made none" for unit in undeclared(position))
+        return after, Action("guess", f"The guesses are locked{idle}", turn.side)
     if turn.round and turn.stage == "move":
         units = (replace(u, losses=0, trooper_losses=0, panic_tested=False, fired=()) for u in position.units)
         position = position.with_units(*units)
@@ -184,10 +192,22 @@ def shoot(position: Position, order: Order, dice: Dice) -> tuple[Position, Actio
 
 
 def _losses(before: Unit, after: Unit) -> str:
-    if dead := len(before.living) - len(after.living):
-        return f"{dead} of {after.title} slain" if after.living else f"{after.title} destroyed"
-    wounds = sum(model.wounds_lost for model in after.living) - sum(m.wounds_lost for m in before.living)
-    return f"{wounds} wound{'s' * (wounds > 1)} on {after.title}" if wounds else ""
+    left = {model.id: model for model in after.living}
+    if before.living and not left:
+        return f"{after.title} destroyed"
+    dead = Counter(_kind_of(after, model) for model in before.living if model.id not in left)
+    told = [f"{f'{count} ' * several}{name} slain" for (name, several), count in dead.items()]
+    hurt = (left[m.id].wounds_lost - m.wounds_lost for m in before.living if m.id in left)
+    if wounds := sum(max(0, each) for each in hurt):
+        told.append(f"{wounds} wound{'s' * (wounds > 1)} on {after.title}")
+    return ", ".join(told)
+
+
+def _kind_of(unit: Unit, model: Model) -> tuple[str, bool]:
+    """What to call a casualty, and whether such are counted."""
+    if model.role in ("trooper", "crew"):
+        return f"{'crew ' * (model.role == 'crew')}of {unit.title}", True
+    return model.name or f"the {model.role} of {unit.title}", False
 
 
 def _enemy(position: Position, unit: Unit, name: str) -> Unit:

@@ -12,8 +12,9 @@ from geometry.shapes import Point
 from rules.board.ruleset import Report
 from rules.board.stored import InputError
 from rules.fantasy import templates, volley
+from rules.fantasy.chances import mean
 from rules.fantasy.formation import formation_faults
-from rules.fantasy.odds import best_breath, mean, odds_of
+from rules.fantasy.odds import best_breath, odds_of
 from rules.fantasy.phase import unfit
 from rules.fantasy.position import Position, ground
 from rules.fantasy.sight import OWN_RANKS, view_of
@@ -40,13 +41,20 @@ def outlook(position: Position, unit: Unit, target: Unit, kind: Kind | None = No
         every = volley.shots(position, unit, target, kind)
         if not (fired := [shot for shot in every if shot.count]):
             return Outlook(
-                False, _commonest(shot.bar or "out of range" for shot in every), volley.summary(every)
+                False,
+                _commonest(shot.bar or "out of range" for shot in every),
+                volley.summary(position, every),
             )
-        count, needs = sum(shot.count for shot in fired), sorted({shot.need for shot in fired})
+        if not (fired := [shot for shot in fired if volley.hit_rolls(position, shot.need)]):
+            return Outlook(False, "cannot be hit", volley.summary(position, every))
+        count = sum(shot.count for shot in fired)
+        needs = dict.fromkeys(
+            volley.need_text(position, need) for need in sorted(shot.need for shot in fired)
+        )
         return Outlook(
             True,
-            f"{count} shot{'s' * (count > 1)}, {'/'.join(map(volley.need_text, needs))}",
-            volley.summary(every),
+            f"{count} shot{'s' * (count > 1)}, {'/'.join(needs)}",
+            volley.summary(position, every),
             tuple(shot.sighting.line for shot in fired if shot.sighting.line),
             sum(shot.count * volley.hit_chance(position, shot.need) for shot in fired),
         )

@@ -117,7 +117,7 @@ def _squad(terrain: Terrain, unit: Unit, in_melee: bool) -> Squad:
         size=len(unit.models),
         points=unit.points,
         away="" if unit.living else "Destroyed",
-        badges=tuple(badge for badge, has in badges.items() if has),
+        badges=tuple(badge for badge, has in badges.items() if has and unit.living),
         move=min((model.profile.M for model in unit.bodies), default=0.0),
         ranges=tuple({weapon.name: weapon.range for weapon in weapons}.items()),
         block=unit.formation != "skirmish",

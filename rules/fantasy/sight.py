@@ -10,8 +10,8 @@ from msgspec import Struct
 from shapely.geometry.base import BaseGeometry
 
 from geometry.distance import gap, gap_to, gaps, within
-from geometry.shapes import EPSILON, Floats, Footprint, Point, Shape
-from geometry.sight.plain import clear_line
+from geometry.shapes import EPSILON, Point
+from geometry.sight.from_a_point import seen_from
 from rules.board.terrain import Terrain, polygon, whole_areas
 from rules.fantasy.formation import rank_of
 from rules.fantasy.position import Position, ground
@@ -23,7 +23,6 @@ SEAM = 0.002
 FAR = 400.0
 OUT_OF_ARC = "outside its front arc"
 OWN_RANKS = "blocked by its own ranks"
-_EYE = Shape.round(SEAM / 2)
 
 
 class Sighting(Struct, frozen=True):
@@ -93,11 +92,13 @@ def _ranks_in_the_way(terrain: Terrain, unit: Unit) -> tuple[_Obstacle, ...]:
     return tuple(found)
 
 
-def _screened(eye: Point, corners: Floats, walls: list[BaseGeometry]) -> bool:
-    """A quick proof that no line is clear: one convex wall hides every corner."""
-    rays = np.asarray(shapely.linestrings([(eye, corner) for corner in corners]))
-    spanning = np.array(walls)[shapely.intersects(np.array(walls)[:, None], rays).all(axis=1)]
-    return bool((shapely.area(shapely.convex_hull(spanning)) - shapely.area(spanning) < EPSILON).any())
+@lru_cache(maxsize=1024)
+def _point(at: Point) -> shapely.Point:
+    return shapely.Point(at)
+
+
+def _blocked(obstacle: _Obstacle, unit: Unit) -> str:
+    return OWN_RANKS if obstacle.unit and obstacle.unit.id == unit.id else f"blocked by {obstacle.name}"
 
 
 class View:
@@ -110,6 +111,7 @@ class View:
         self._obstacles = (*_scenery(terrain), *troops)
         self._index = shapely.STRtree([each.region for each in self._obstacles])
         self._known: dict[tuple[str, str], Sighting] = {}
+        self._pressed: dict[Point, list[_Obstacle]] = {}
 
     def nearest(self, unit: Unit, model: Model, target: Unit) -> Sighting:
         """The nearest model of the target that this one sees, or why it sees none."""
@@ -132,33 +134,39 @@ class View:
         return self._known[key]
 
     def _look(self, unit: Unit, model: Model, target: Unit, other: Model) -> Sighting:
-        distance, part = gap(model.footprint, other.footprint), other.footprint
+        distance, part = gap(model.footprint, other.footprint), other.footprint.core
         eye = model.at if all_round(unit, model) else model.front
+        point = _point(eye)
         if model.role == "machine":  # It pivots, and measures from its front.
-            distance = max(0.0, gap_to(other.footprint, shapely.Point(eye)) - model.depth / 2)
-        if not all_round(unit, model) and not (ahead := arc(model)).covers(part.core):
-            inside = ahead.intersection(part.core)
-            if inside.area < EPSILON:
+            distance = max(0.0, gap_to(other.footprint, point) - model.depth / 2)
+        if not all_round(unit, model) and not (ahead := arc(model)).covers(part):
+            part = ahead.intersection(part)
+            if part.area < EPSILON:
                 return Sighting(other, distance, reason=OUT_OF_ARC)
-            part = Footprint(Shape.outline(tuple(map(tuple, shapely.get_coordinates(inside)[1:]))), (0, 0))
-        point = shapely.Point(eye)
-        corners = shapely.get_coordinates(part.core)
-        corridor = shapely.convex_hull(shapely.linestrings([eye, *corners]))
+        touching = within(point.distance(part), SEAM)
+        # Most of a regiment looks into the back of the rank ahead, which needs no search.
+        pressed = self._at(eye)
+        for first, region in () if touching else self._walls(pressed, unit, model, target, other, point):
+            if region.intersects(point):
+                return Sighting(other, distance, reason=_blocked(first, unit))
+        corridor = shapely.convex_hull(shapely.linestrings([eye, *shapely.get_coordinates(part)]))
         near = [self._obstacles[i] for i in sorted(self._index.query(corridor, "intersects"))]
         walls = list(self._walls(near, unit, model, target, other, point))
         regions = [region for _, region in walls]
-        direct = shapely.shortest_line(point, part.core)
+        direct = shapely.shortest_line(point, part)
         crossed = shapely.intersects(regions, direct)
-        (x, y), line = shapely.get_coordinates(direct)[1].tolist(), None
-        if within(direct.length, SEAM) or not crossed.any():
-            line = eye, (x, y)
-        elif not shapely.intersects(regions, point).any() and not _screened(eye, corners, regions):
-            line = clear_line(Footprint(_EYE, eye), part, regions)
-        if line is None:
+        x, y = shapely.get_coordinates(direct)[1].tolist()
+        end = (x, y) if touching or not crossed.any() else seen_from(eye, part, regions)
+        if end is None:
             first, _ = walls[int(np.where(crossed, shapely.distance(regions, point), np.inf).argmin())]
-            own = first.unit is not None and first.unit.id == unit.id
-            return Sighting(other, distance, reason=OWN_RANKS if own else f"blocked by {first.name}")
-        return Sighting(other, distance, (eye, line[1]), cover=self._cover(near, model, other))
+            return Sighting(other, distance, reason=_blocked(first, unit))
+        return Sighting(other, distance, (eye, end), cover=self._cover(near, model, other))
+
+    def _at(self, eye: Point) -> list[_Obstacle]:
+        if eye not in self._pressed:
+            found = self._index.query(_point(eye), "intersects")
+            self._pressed[eye] = [self._obstacles[i] for i in sorted(found)]
+        return self._pressed[eye]
 
     def _walls(
         self, near: list[_Obstacle], unit: Unit, model: Model, target: Unit, other: Model, eye: shapely.Point
@@ -192,7 +200,7 @@ class View:
     ) -> bool:
         rules, blocker, theirs = self.position.house_rules, obstacle.model, obstacle.unit
         assert theirs is not None
-        if blocker in (model, other) or (blocker is None and theirs.id in (unit.id, target.id)):
+        if blocker.id in (model.id, other.id) if blocker else theirs.id in (unit.id, target.id):
             return False
         if rules.large_monsters_see_over and (model.large_monster or other.large_monster):  # F5
             return blocker is not None and blocker.large_monster
@@ -209,13 +217,12 @@ class View:
 
     def _cover(self, near: list[_Obstacle], model: Model, other: Model) -> Cover:
         """Hard cover takes the place of soft (F13)."""
-        direct = shapely.LineString([model.at, other.at])
         kinds = {
             obstacle.kind
             for obstacle in near
             if obstacle.kind in ("wall", "solid", "hedge")
             and self._behind(obstacle, other)
-            and obstacle.region.intersects(direct)
+            and obstacle.region.intersects(shapely.LineString([model.at, other.at]))
         }
         if kinds - {"hedge"}:
             return "hard"

@@ -64,7 +64,7 @@ def stone(position: Position, centre: Point, shooter: Model, weapon: Weapon) -> 
         position, point.buffer(weapon.template / 2, SEGMENTS), Blow(weapon.splash) if weapon.splash else blow
     )
     direct = [Touch(unit, model, 1, blow) for unit, model in under(position, point)][:1]
-    return direct + [touch for touch in others if not direct or touch.model is not direct[0].model]
+    return direct + [touch for touch in others if not direct or touch.model.id != direct[0].model.id]
 
 
 def ball(position: Position, start: Point, end: Point, shooter: Model, weapon: Weapon) -> list[Touch]:
@@ -110,38 +110,53 @@ def land(toll: Toll, touches: Sequence[Touch]) -> None:
     position, dice = toll.position, toll.dice
     dice.marks += touch_marks(touches)
     hits = [touch for touch in touches if touch.need == 1]
-    rolled = [touch for touch in touches if touch.need and touch.need > 1]
-    for group in _alike(rolled).values():
+    for group in rolled_for(touches):
         why = f"{group[0].model.name or group[0].unit.title} under the template"
         passed = dice.test("hit", len(group), position.numbers.template_hit, toll.side, why)
         hits += [touch for touch, hit in zip(group, passed, strict=True) if hit]
     dice.told.append(f"{len(hits)} hit" if touches else "nobody is touched")
     blows: Counter[tuple[Unit, int, Blow]] = Counter()
-    for melee in dict.fromkeys(touch.unit.melee for touch in touches if position.opponents(touch.unit)):
-        touched = [touch for touch in touches if touch.unit.melee == melee]
-        if len({touch.unit.side for touch in touched}) > 1 or any(_fighting(position, t) for t in touched):
-            inside, hits = (
-                [t for t in hits if t.unit.melee == melee],
-                [t for t in hits if t.unit.melee != melee],
-            )
-            split = shares(len(inside), toll.side, dice)
-            dice.told.append("shared across the melee (F6)")
-            for side in SIDES:
-                own = [touch for touch in inside if touch.unit.side == side]
-                hits += own[: split[side]]
-                for touch in own[split[side] :]:
-                    blows[nearest_unit(position.opponents(touch.unit), [touch.model]), 0, touch.blow] += 1
+    for melee in shared_melees(position, touches):
+        inside, hits = [t for t in hits if t.unit.melee == melee], [t for t in hits if t.unit.melee != melee]
+        split = shares(len(inside), toll.side, dice)
+        dice.told.append("shared across the melee (F6)")
+        for side in SIDES:
+            own = [touch for touch in inside if touch.unit.side == side]
+            hits += own[: split[side]]
+            for touch in own[split[side] :]:
+                blows[across(position, touch), 0, touch.blow] += 1
     for touch in hits:
         blows[touch.unit, _victim(toll, touch), touch.blow] += 1
     for (unit, pool, blow), count in blows.items():
         toll.strike(unit, pool, blow, count)
 
 
-def _alike(touches: Sequence[Touch]) -> dict[tuple[str, int], list[Touch]]:
+def rolled_for(touches: Sequence[Touch]) -> list[list[Touch]]:
+    """Those that need a roll to be hit, in groups that take hits as one."""
     groups: dict[tuple[str, int], list[Touch]] = {}
     for touch in touches:
-        groups.setdefault((touch.unit.id, pool_of(touch.unit, touch.model)), []).append(touch)
-    return groups
+        if touch.need and touch.need > 1:
+            groups.setdefault((touch.unit.id, pool_of(touch.unit, touch.model)), []).append(touch)
+    return list(groups.values())
+
+
+def shared_melees(position: Position, touches: Sequence[Touch]) -> list[str]:
+    """Those in which the template touches both sides, or a model that is fighting (F6)."""
+    melees: dict[str, list[Touch]] = {}
+    for touch in touches:
+        if position.opponents(touch.unit):
+            melees.setdefault(touch.unit.melee, []).append(touch)
+    return [
+        melee
+        for melee, touched in melees.items()
+        if len({touch.unit.side for touch in touched}) > 1 or any(_fighting(position, t) for t in touched)
+    ]
+
+
+def across(position: Position, touch: Touch) -> Unit:
+    """The unit that takes this hit, if it passes to the other side of a melee."""
+    others = position.opponents(touch.unit)
+    return nearest_unit(others, [touch.model]) if others[1:] else others[0]
 
 
 def _fighting(position: Position, touch: Touch) -> bool:

@@ -1,5 +1,6 @@
 """Profiles, weapons, models and units."""
 
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -89,7 +90,7 @@ class Model(Stored, frozen=True, cache_hash=True):
 
     @property
     def footprint(self) -> Footprint:
-        return Footprint(shape_of(self.base), self.at, self.facing)
+        return _footprint(self)
 
     @property
     def depth(self) -> float:
@@ -154,12 +155,12 @@ class Unit(Stored, frozen=True, cache_hash=True):
 
     @property
     def living(self) -> tuple[Model, ...]:
-        return tuple(model for model in self.models if not model.destroyed)
+        return _living(self)
 
     @property
     def bodies(self) -> tuple[Model, ...]:
         """The living models that stand on bases of their own."""
-        return tuple(model for model in self.living if self.body(model) is model)
+        return _bodies(self)
 
     def body(self, model: Model) -> Model:
         """The model itself, or the monster that it rides."""
@@ -178,3 +179,18 @@ class Unit(Stored, frozen=True, cache_hash=True):
     def with_models(self, *models: Model) -> "Unit":
         given = {model.id: model for model in models}
         return replace(self, models=tuple(given.get(model.id, model) for model in self.models))
+
+
+@lru_cache(maxsize=1024)
+def _living(unit: Unit) -> tuple[Model, ...]:
+    return tuple(model for model in unit.models if not model.destroyed)
+
+
+@lru_cache(maxsize=1024)
+def _bodies(unit: Unit) -> tuple[Model, ...]:
+    return tuple(model for model in unit.living if unit.body(model) is model)
+
+
+@lru_cache(maxsize=4096)
+def _footprint(model: Model) -> Footprint:
+    return Footprint(shape_of(model.base), model.at, model.facing)

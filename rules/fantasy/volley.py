@@ -174,11 +174,7 @@ def volley(toll: Toll, unit: Unit, target: Unit, fired: Sequence[Shot]) -> None:
     for blow, group in by_blow(fired).items():
         hits = _hits(position, unit, group, dice)
         dice.told.append(f"{hits} of {sum(shot.count for shot in group)} hit")
-        if friends := position.opponents(target):
-            split = shares(hits, unit.side, dice)
-            toll.scatter_hits(nearest_unit(friends, target.bodies), blow, split[unit.side])
-            hits = split[target.side]
-        toll.scatter_hits(target, blow, hits)
+        toll.share_hits(target, blow, hits)
 
 
 def bolt_line(position: Position, unit: Unit, target: Unit) -> tuple[Sighting, int]:
@@ -217,16 +213,20 @@ def bolt(toll: Toll, unit: Unit, target: Unit, shot: Shot) -> None:
             break
 
 
-def need_text(need: int) -> str:
-    return str(need) if need > 6 else f"{max(1, need)}+"
+def need_text(position: Position, need: int) -> str:
+    """As it is rolled: a natural 1 may miss, and a high enough need cannot be met."""
+    rolls = hit_rolls(position, need)
+    return f"{max(need, rolls[0])}+" if rolls else f"{need}+, which cannot be rolled"
 
 
-def summary(every: Sequence[Shot]) -> str:
+def summary(position: Position, every: Sequence[Shot]) -> str:
     """Who fires and what they need, then who does not and why."""
     alike: Counter[tuple[int, str]] = Counter()
     for shot in every:
         alike[shot.need, shot.why] += shot.count
     fired = []
     for (need, why), count in (+alike).items():
-        fired.append(f"{count} {'shot needs' if count == 1 else 'shots need'} {need_text(need)} ({why})")
+        fired.append(
+            f"{count} {'shot needs' if count == 1 else 'shots need'} {need_text(position, need)} ({why})"
+        )
     return "; ".join(filter(None, (*fired, reasons(every))))

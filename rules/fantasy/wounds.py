@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -71,7 +72,8 @@ def save_need(numbers: Numbers, blow: Blow, model: Model) -> int:
     return min(NO_ROLL, max(1, base_save(numbers, model) + max(0, blow.S - 3) + blow.piercing))
 
 
-def pools(unit: Unit) -> list[Pool]:
+@lru_cache(maxsize=512)
+def pools(unit: Unit) -> tuple[Pool, ...]:
     """The rank and file come first, where there are any."""
     found = []
     if troopers := unit.of_role("trooper"):
@@ -80,7 +82,7 @@ def pools(unit: Unit) -> list[Pool]:
     found += [Pool(m.name or unit.title, (m,)) for m in unit.living if m.role not in ("trooper", "crew")]
     if crew := unit.of_role("crew"):
         found.append(Pool(f"{unit.title} crew", tuple(sorted(crew, key=lambda m: m.wounds_lost))[::-1]))
-    return found
+    return tuple(found)
 
 
 def _from_the_rear(unit: Unit) -> list[Model]:
@@ -156,8 +158,15 @@ class Toll:
         self._lost[unit.id, index] = lost
         return lost // pool.each - before // pool.each
 
-    def scatter_hits(self, unit: Unit, blow: Blow, hits: int) -> None:
-        """Hits on a unit as a whole."""
+    def share_hits(self, unit: Unit, blow: Blow, hits: int) -> None:
+        """Hits on a unit as a whole. In a melee, half go to the other side."""
+        if others := self.position.opponents(unit):
+            split = shares(hits, self.side, self.dice)
+            self._spread_hits(nearest_unit(others, unit.bodies), blow, split[opponent(unit.side)])
+            hits = split[unit.side]
+        self._spread_hits(unit, blow, hits)
+
+    def _spread_hits(self, unit: Unit, blow: Blow, hits: int) -> None:
         if self.position.house_rules.excess_hits_reach_characters and shielded(unit):  # F11
             for _ in range(hits):
                 if (index := self.next_victim(unit)) is not None:

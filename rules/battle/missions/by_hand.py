@@ -24,11 +24,7 @@ def targets(position: Position, side: Side, operation: Operation) -> list[Thing]
     """Everything of the right kind, with those that the card allows first."""
     facts = Facts(position, side)
     allowed = {thing.id for thing in facts.candidates(operation.target)}
-    every = (
-        each
-        for each in facts.find(Things(operation.target.of))
-        if each.place or (each.unit and each.unit.living)
-    )
+    every = (each for each in facts.find(Things(operation.target.of)) if not each.unit or each.unit.living)
     return sorted(every, key=lambda thing: thing.id not in allowed)
 
 

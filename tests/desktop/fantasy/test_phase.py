@@ -170,3 +170,18 @@ def test_one_window_goes_from_one_ruleset_to_the_other_and_back(make_window, tab
     player.session.open(sample_game())
     player.settle()
     assert "Setting up" in player.reads()
+
+
+def test_a_guess_is_typed_at_once_and_is_not_lost_by_locking(make_window):
+    cannons = (ours(name, x, troop="Cannon", name=name) for name, x in (("Left", 25), ("Right", 35)))
+    player = make_window(fantasy_game(*cannons, theirs(count=20), **SMALL))
+    push(player, "Begin the battle")
+    push(player, "Start shooting")
+    assert "lose their shots: Left, Right" in player.reads()
+    QTest.keyClicks(player.window.focusWidget(), "10")
+    QTest.keyClick(player.window.focusWidget(), Qt.Key_Return)
+    player.settle()
+    QTest.keyClicks(player.window.focusWidget(), "7.5")
+    push(player, "Lock the guesses")
+    turn = player.session.position.turn
+    assert (turn.stage, [guess.range for guess in turn.guesses]) == ("shoot", [10, 7.5])

@@ -4,11 +4,13 @@ import icepool
 import pytest
 
 from rules.board.stored import InputError
-from rules.fantasy import phase
+from rules.fantasy import phase, templates
 from rules.fantasy.dice import HIT, MISFIRE, Call, Dice, typed_answer
 from rules.fantasy.formation import faults, ranks
 from rules.fantasy.odds import odds_of
 from rules.fantasy.phase import Order
+from rules.fantasy.reports import outlook
+from rules.fantasy.template_odds import template_odds
 from tests.fantasy import BASE, DOWN, HERO, archers, close, field, hero_in, lost, ours, shoot, shots, theirs
 from tests.tables import box
 
@@ -247,3 +249,64 @@ def test_typed_dice_are_read_loosely_and_refused_clearly():
     ):
         with pytest.raises(InputError, match="is not this roll: type"):
             typed_answer(call, numbers, text)
+
+
+def melee(**keys):
+    """Two single ranks of 40 mm bases, face to face, 12" away."""
+    friends = ours("friends", 30, 22, count=1, base="40", melee="m", **keys)
+    return friends, theirs(inches=12, count=1, base="40", melee="m", **keys)
+
+
+@pytest.mark.parametrize(("reach", "expected"), [(22.8, 1 / 2 * 5 / 6), (22.1, (1 / 4 + 1 / 2) * 5 / 6)])
+def test_the_odds_of_a_template_on_a_melee_share_its_hits(reach, expected):
+    """One sure hit is theirs half the time. With a second hit, on 4+, each side takes one."""
+    position = field(ours(troop="Stone thrower"), *melee())
+    ((machine, weapon),) = position.unit("us").armed("stone")
+    touches = templates.stone(position, (30, reach), machine, weapon)
+    assert template_odds(position, position.unit("them"), [(1, touches)])[1] == close(expected)
+
+
+@pytest.mark.parametrize(
+    ("troop", "kind", "fighting"), [("Doom Diver", "diver", False), ("Stone thrower", "stone", True)]
+)
+def test_the_odds_of_a_guessed_shot_agree_with_the_dice(troop, kind, fighting):
+    friends = [ours("friends", 30 + BASE, 30, count=1, melee="m")] * fighting
+    units = ours(troop=troop), theirs(inches=20, count=9, files=3, melee="m"), *friends
+    position, runs = field(*units, numbers={"panic_share": 1}), 400
+    order = Order("us", kind, aim=DOWN, range=20 + 1.5 * BASE)
+    seen = Counter(lost(phase.shoot(position, order, Dice(position.numbers, seed=n))[0]) for n in range(runs))
+    slain, _ = odds_of(position, position.unit("us"), position.unit("them"), kind)
+    assert [seen[count] / runs for count in range(len(slain))] == pytest.approx(slain, abs=0.06)
+
+
+def test_a_doom_diver_that_crashes_into_a_melee_hits_both_sides():
+    position = field(ours(troop="Doom Diver"), *melee())
+    after = shoot(position, HIT, MISFIRE, 5, 2, 2, 2, 2, kind="diver", range=40)
+    assert (lost(after), lost(after, "friends")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("skill", "rules", "brief"),
+    [
+        (7, {}, "1 shot, 2+"),
+        (7, {"natural_one_misses": False}, "1 shot, 1+"),
+        (1, {}, "1 shot, 9+"),
+        (0, {}, "cannot be hit"),
+    ],
+)
+def test_the_roll_on_show_is_the_one_that_is_made(skill, rules, brief):
+    units = archers(profile={"BS": skill}, moved=True), theirs(inches=20, **HERO)
+    position = field(*units, rules=rules, numbers={"moved": -1 if skill < 7 else 1})
+    seen = outlook(position, position.unit("us"), position.unit("them"))
+    assert (seen.brief, seen.can_shoot) == (brief, skill > 0)
+
+
+def test_a_casualty_is_called_what_it_is():
+    rider = {"role": "character", "name": "Rider"}
+    for target, told in (
+        ({"troop": "Cannon"}, "1 crew of Cannon slain"),
+        ({"troop": "Dragon", "characters": [rider]}, "; Rider slain"),
+    ):
+        position = field(archers(), theirs(**target))
+        dice = Dice(position.numbers, [(6,), (6,), (6,), (1, 1)])
+        assert told in phase.shoot(position, Order("us", target="them"), dice)[1].text

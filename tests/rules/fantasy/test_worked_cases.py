@@ -3,9 +3,11 @@ import math
 import pytest
 
 from rules.fantasy import artillery, phase, templates, volley
+from rules.fantasy.chances import mean
 from rules.fantasy.data import data
 from rules.fantasy.dice import HIT, MISFIRE, Dice
-from rules.fantasy.odds import mean, odds_of, template_odds
+from rules.fantasy.odds import odds_of
+from rules.fantasy.template_odds import template_odds
 from rules.fantasy.wounds import Blow, blow_of, save_need, shielded, spread
 from tests.fantasy import BASE, DOWN, HERO, archers, close, field, hero_in, lost, ours, shoot, shots, theirs
 from tests.tables import box
