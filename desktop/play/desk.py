@@ -31,18 +31,23 @@ class Desk(QObject):
         self.editors: list[Callable[[Decision], QWidget | None]] = []
         """Each may give a widget for answering a decision."""
         self.thinking = False
+        self.showing: int | None = None
+        """The node whose action is being shown, while the computer's are gone through."""
+        self._warned: tuple[int, Choice] | None = None
         saved = window.settings
         self.pace = Pace(
             roll=saved.value("play/roll", True, bool) is True,
             defaults=saved.value("play/defaults", True, bool) is True,
             muted=frozenset(str(saved.value("play/muted", "")).splitlines()),
         )
+        self.recaps = saved.value("play/recaps", True, bool) is True
+        self._session.changed.connect(self._forget_warning)
         self._session.changed.connect(self.changed)
         self._session.mode_changed.connect(self.changed)
 
     @property
     def asked(self) -> Pending | None:
-        if self.thinking or not IN_PLAY.holds(self._session):
+        if self.thinking or self.showing is not None or not IN_PLAY.holds(self._session):
             return None
         position = self._session.position
         return pending(position) if position.turn.finished or running(position) else None
@@ -52,6 +57,10 @@ class Desk(QObject):
         self._window.settings.setValue("play/roll", self.pace.roll)
         self._window.settings.setValue("play/defaults", self.pace.defaults)
         self._window.settings.setValue("play/muted", "\n".join(sorted(self.pace.muted)))
+
+    def set_recaps(self, wanted: bool) -> None:
+        self.recaps = wanted
+        self._window.settings.setValue("play/recaps", wanted)
 
     def begin(self, **start: Any) -> None:
         game = self._session.game
@@ -67,6 +76,17 @@ class Desk(QObject):
         return self._play(
             lambda node: driver.take(game, node, choice, override=override, pace=self.pace), overrule
         )
+
+    def choose_if_sure(self, choice: Choice, warning: str) -> None:
+        """For a choice that gives something up, which one stray Enter must not take."""
+        if self._warned == (self._session.node, choice) and self._window.banner.isVisible():
+            self.choose(choice)
+        else:
+            self._warned = self._session.node, choice
+            self._window.tell(warning)
+
+    def _forget_warning(self) -> None:
+        self._warned = None
 
     def roll(self) -> None:
         self._play(lambda node: driver.roll(self._session.game, node, pace=self.pace))

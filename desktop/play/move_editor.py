@@ -82,8 +82,11 @@ class MoveEditor(QWidget):
             self._make()
         elif self._suggestible and self._decision.default.paths:
             self._tool.suggest()
-        else:
+        elif self._suggestible:
             self._tool.desk.choose(self._decision.default)
+        else:
+            warning = f"{self._draft.unit.title} has not moved. Press Enter again to give up its move."
+            self._tool.desk.choose_if_sure(self._decision.default, warning)
 
 
 def install(window: "Window") -> None:

@@ -36,6 +36,7 @@ _MOVING = (
 )
 _SETTING_UP = "Click where the unit should stand, then drag it or Alt-drag one model. Enter confirms."
 _CHOOSING = "Drag a unit to make a normal move, or choose it in the Play tab for any other."
+_BEFORE_A_MOVE = ("select_move", "move_type")
 
 
 _Saved = tuple[dict[str, Path], dict[str, Path]]
@@ -136,7 +137,7 @@ class MoveTool(SelectTool):
             self.session.preview(None)
         self._choose_hint()
         window = self.window
-        usual = self if self.draft or (deciding and deciding.kind == "select_move") else window.select_tool
+        usual = self if self.draft or (deciding and deciding.kind in _BEFORE_A_MOVE) else window.select_tool
         if window.usual_tool in (self, window.select_tool):
             window.usual_tool = usual
             if window.tool in (self, window.select_tool):
@@ -218,10 +219,12 @@ class MoveTool(SelectTool):
 
     def _may_move(self, piece: Piece | None) -> bool:
         asked = self.desk.asked
-        options = (
-            asked.options if piece and isinstance(asked, Decision) and asked.kind == "select_move" else ()
-        )
-        return any(piece and option.unit == piece.unit and not option.violations for option in options)
+        if piece is None or not isinstance(asked, Decision):
+            return False
+        if asked.kind == "move_type":
+            return piece.unit == asked.unit
+        options = asked.options if asked.kind == "select_move" else ()
+        return any(option.unit == piece.unit and not option.violations for option in options)
 
     def _grab(self, draft: Draft, pointer: Pointer, piece: Piece, alone: bool) -> None:
         if alone:
@@ -248,7 +251,8 @@ class MoveTool(SelectTool):
     def _begin_normal_move(self, pressed: Pointer) -> None:
         assert pressed.piece is not None
         self.cancel()
-        self.desk.choose(Choice("select", pressed.piece.unit))
+        if getattr(self.desk.asked, "kind", "") == "select_move":
+            self.desk.choose(Choice("select", pressed.piece.unit))
         asked = self.desk.asked
         if isinstance(asked, Decision) and self.draft is None:
             normal = [o.choice for o in asked.options if o.choice.key == "normal" and not o.violations]

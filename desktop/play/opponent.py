@@ -1,15 +1,19 @@
 """The computer as an opponent: it thinks in the worker, and its moves join the game like anyone's."""
 
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from desktop.frame.actions import IN_40K, Entry
-from desktop.frame.widgets import button, label
+from desktop.frame.widgets import label
 from desktop.play.desk import desk_of
+from desktop.play.questions import Onward
+from desktop.play.recap import Recap
 from desktop.play.start import chooser
 from rules.analysis.computer.play import play_side, play_their_turn
+from rules.battle.engine import pending, running
 from rules.battle.steps import Decision
 from rules.board.stored import SIDES, Side, opponent
 from rules.record.game import Game
@@ -18,26 +22,26 @@ if TYPE_CHECKING:
     from desktop.window import Window
 
 JOB = "computer"
-KNOWS = "The computer uses the core rules and the effects that you have switched on. It knows no other faction rules."
+KNOWS = (
+    "The computer uses the core rules and the effects that you have switched on. "
+    "It knows no other faction rules."
+)
 
 
 class Opponent(QWidget):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self._window, self._session, self._desk = window, window.session, desk_of(window)
-        sides = ((f"Computer as the {side}", side) for side in SIDES)
-        self.side = chooser("Who plays the other side", ("Nobody: I play both sides", None), *sides)
+        self.recap = Recap(window)
+        sides = ((side, side) for side in SIDES)
+        self.side = chooser(f"Who plays the other side. {KNOWS}", ("Nobody: I play both sides", None), *sides)
         levels = (("Sparring", "sparring"), ("Easy", "easy"))
         self.level = chooser(
             "How well the computer plays", *levels, current=window.settings.value("play/level")
         )
         self._note = label(KNOWS, "muted")
-        self._go_on = button(
-            "Let the computer go on", "It is the computer's choice here", self.think, primary=True
-        )
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.addRow(self._go_on)
         self._form.addRow("Opponent", self.side)
         self._form.addRow("Level", self.level)
         self._form.addRow(self._note)
@@ -54,14 +58,39 @@ class Opponent(QWidget):
         return isinstance(asked, Decision) and asked.side == self.side.currentData()
 
     def _refresh(self) -> None:
-        self._form.setRowVisible(self._go_on, self.to_decide)
+        for index, side in enumerate(SIDES, 1):
+            self.side.setItemText(index, f"Computer: {self._session.board.names[side]}")
         self._form.setRowVisible(self.level, self.side.currentData() is not None)
-        self._form.setRowVisible(self._note, self.side.currentData() is not None)
+        begun = self._desk.asked or self._desk.thinking or self._desk.showing is not None
+        self._form.setRowVisible(self._note, self.side.currentData() is not None and not begun)
 
     def think(self) -> None:
         if self.to_decide:
-            self._run(play_side, self.side.currentData(), self._desk.pace, done=self._join)
+            self._run(play_side, self.side.currentData(), self._desk.pace, done=self._show)
         self._refresh()
+
+    def waiting(self) -> Onward:
+        """What to offer where Undo or the timeline has stopped at one of the computer's choices."""
+        return Onward(
+            ("Let the computer go on", "It is the computer's choice here (Enter)", self.think),
+            (
+                "Back to my last choice",
+                "Take back all that it has done since, and that choice",
+                self._take_back,
+            ),
+        )
+
+    def _take_back(self) -> None:
+        game = self._session.game
+        for node in game.ancestors(self._session.node):
+            asked = pending(position) if running(position := game.position(node)) else None
+            if not asked or (
+                isinstance(asked, Decision)
+                and asked.side != self.side.currentData()
+                and not (asked.routine or (asked.minor and self._desk.pace.defaults))
+            ):
+                self._session.go_to(node)
+                return
 
     def their_turn(self) -> None:
         """The selected unit's side is taken to be the player's own."""
@@ -91,6 +120,16 @@ class Opponent(QWidget):
         if self._desk.thinking != (JOB in self._window.worker.jobs):
             self._desk.thinking = not self._desk.thinking
             self._desk.changed.emit()
+
+    def _show(self, result: tuple[Game[Any], int]) -> None:
+        start = self._session.node
+        self._join(result)
+        self._session.select_unit(None)
+        if self._desk.recaps and self._session.mode == "play":
+            line = takewhile(lambda node: node != start, self._session.game.ancestors(self._session.node))
+            self.recap.play(list(line)[::-1])
+        if self._desk.showing is None:
+            self._session.select_unit(getattr(self._desk.asked, "unit", ""))
 
     def _join(self, result: tuple[Game[Any], int]) -> None:
         played, end = result

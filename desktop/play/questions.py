@@ -1,16 +1,35 @@
 """The widgets that answer what is pending: a decision's options, or dice."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QVBoxLayout, QWidget
 
 from desktop.frame import theme
 from desktop.frame.session import Session
 from desktop.frame.widgets import RulingLabel, button, label, row
+from desktop.play.choice_button import ChoiceButton
 from desktop.play.desk import Desk
+from rules.battle.asking import DONE
 from rules.battle.steps import Choice, Decision, Dice, Option
 from rules.board.stored import InputError
+
+MOST_BARRED = 4
+"""More greyed choices than this are folded away."""
+_STILL_TO = {
+    "select_move": "move",
+    "select_shoot": "shoot",
+    "select_charge": "charge",
+    "select_scout": "scout",
+}
+
+
+def can_act(asked: object) -> set[str]:
+    """The units among which a player is now choosing."""
+    if not isinstance(asked, Decision) or asked.unit:
+        return set()
+    return {option.unit for option in asked.options if option.unit and not option.violations}
 
 
 class Question(QWidget):
@@ -22,6 +41,19 @@ class Question(QWidget):
 
     def confirm(self) -> None:
         """What Enter does."""
+
+
+class Onward(Question):
+    """Buttons that answer no decision. Enter takes the first."""
+
+    def __init__(self, *ways: tuple[str, str, Callable[[], object]]) -> None:
+        super().__init__()
+        self._first = ways[0][2]
+        for index, (text, tooltip, run) in enumerate(ways):
+            self.column.addWidget(button(text, tooltip, run, primary=not index))
+
+    def confirm(self) -> None:
+        self._first()
 
 
 class Options(Question):
@@ -42,40 +74,73 @@ class Options(Question):
             self.column.addWidget(mute)
 
     def _list_options(self) -> None:
-        options, unit = self._decision.options, self._session.unit_id
-        own = [option for option in options if unit and option.unit == unit and not option.violations]
-        if own and unit != self._decision.unit and not self._decision.stratagem:
+        decision, unit = self._decision, self._session.unit_id
+        own = [
+            option for option in decision.options if unit and option.unit == unit and not option.violations
+        ]
+        # Selecting a unit to look at it must not put a stratagem, an action or reserves under Enter.
+        if decision.kind in ("select_shoot", "formations"):
+            own = [option for option in own if option.choice.key == "select"]
+        if own and unit != decision.unit and not decision.stratagem:
             self._preferred = own[0].choice
 
+        def chosen(option: Option) -> bool:
+            return bool(unit) and option.unit == unit
+
         def place(option: Option) -> tuple[bool, ...]:
-            chosen = bool(unit) and option.unit == unit
-            return option.choice != self._preferred, not chosen, bool(option.violations), bool(option.unit)
+            return (
+                option.choice != self._preferred,
+                not chosen(option),
+                bool(option.violations),
+                bool(option.unit),
+            )
 
-        for option in sorted(options, key=place):
-            self.column.addWidget(self._button(option))
-            if option.violations:
-                why = RulingLabel(self._session)
-                why.setStyleSheet("font-size: 11px; padding-left: 8px")
-                why.say("; ".join(map(str, option.violations)), theme.MUTED)
-                self.column.addWidget(why)
+        options = sorted(decision.options, key=place)
+        barred = [option for option in options if option.violations and not chosen(option)]
+        folded = barred if len(barred) > MOST_BARRED else []
+        for option in options[: len(options) - len(folded)]:
+            self._add(option)
+        if folded:
+            text = f"{len(folded)} not allowed: show why"
+            more = ChoiceButton(
+                text, "List the choices that a rule bars", lambda: self._unfold(more, folded), barred=True
+            )
+            self.column.addWidget(more)
 
-    def _button(self, option: Option) -> QPushButton:
+    def _unfold(self, more: ChoiceButton, options: list[Option]) -> None:
+        more.hide()
+        for option in options:
+            self._add(option)
+
+    def _add(self, option: Option) -> None:
         best = option.choice == self._preferred and not hasattr(self._editor, "confirm")
         tooltip = option.label + (" (Enter)" if best else "")
         if option.violations:
             tooltip += "\nNot allowed. Click it to override the rule."
-        made = button(option.label, tooltip, partial(self._desk.choose, option.choice), primary=best)
-        made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        greyed = f"color: {theme.FAINT}; background: {theme.PANEL};" if option.violations else ""
-        made.setStyleSheet(f"QPushButton {{ text-align: left; padding: {5 if best else 3}px 8px; {greyed} }}")
-        return made
+        take = partial(self._desk.choose, option.choice)
+        self.column.addWidget(
+            ChoiceButton(option.label, tooltip, take, primary=best, barred=bool(option.violations))
+        )
+        if option.violations:
+            why = RulingLabel(self._session)
+            why.setProperty("why", True)
+            why.say("; ".join(map(str, option.violations)), theme.MUTED)
+            self.column.addWidget(why)
 
     def _mute(self) -> None:
         self._desk.set_pace(muted=self._desk.pace.muted | {self._decision.stratagem})
         self._desk.choose(self._decision.default)
 
     def confirm(self) -> None:
-        getattr(self._editor, "confirm", partial(self._desk.choose, self._preferred))()
+        getattr(self._editor, "confirm", self._take_preferred)()
+
+    def _take_preferred(self) -> None:
+        verb, left = _STILL_TO.get(self._decision.kind), len(can_act(self._decision))
+        if self._preferred == DONE and verb and left:
+            units = "1 unit" if left == 1 else f"{left} units"
+            self._desk.choose_if_sure(DONE, f"{units} can still {verb}. Press Enter again to go on without.")
+        else:
+            self._desk.choose(self._preferred)
 
 
 def typed_faces(text: str, sides: int) -> tuple[int, ...]:

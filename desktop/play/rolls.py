@@ -1,12 +1,18 @@
 """What the last actions were, with each roll's dice, the number needed and why."""
 
 import html
+from itertools import islice
+
+from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from desktop.frame import theme
+from desktop.frame.session import Session
 from desktop.frame.widgets import linked
 from rules.record.node import Action, Roll
 
 MOST_DICE = 40
+MOST_ACTIONS = 60
+MOST_WITH_DICE = 12
 SUMMED = ("charge", "battle-shock", "leadership")
 
 
@@ -34,8 +40,37 @@ def roll_markup(roll: Roll) -> str:
     return f'<p style="margin:3px 0; font-size:12px">{head} &nbsp;{_dice(roll)}{why}</p>'
 
 
-def action_markup(action: Action) -> str:
+def action_markup(action: Action, dice: bool = True) -> str:
     edge = theme.SIDE[action.side] if action.side else theme.MUTED
     why = f"<br><i>{linked(action.why, theme.MUTED)}</i>" if action.why else ""
     text = f'<p style="margin:8px 0 0"><span style="color:{edge}">●</span> {linked(action.text)}{why}</p>'
-    return text + "".join(map(roll_markup, action.rolls))
+    return text + "".join(map(roll_markup, action.rolls if dice else ()))
+
+
+class Recent(QTextBrowser):
+    """The actions up to a node, the latest first: enough of them to hold the other side's whole turn."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._markup = session, ""
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setStyleSheet("QTextBrowser { background: transparent; border: none; padding: 0 4px }")
+        self.setToolTip("What has just happened, the latest first. Review has the whole game")
+        self.setOpenLinks(False)
+        self.anchorClicked.connect(lambda link: session.rule_asked.emit(link.toString()))
+
+    def show_up_to(self, node: int) -> None:
+        game, names = self._session.game, self._session.board.names
+        actions = (game.nodes[each].action for each in game.ancestors(node))
+        # Merely picking a unit is not worth a line: what it did comes next.
+        told = (
+            a
+            for a in actions
+            if a.rolls or not (a.unit and a.side and a.text.startswith(f"{names[a.side]}: "))
+        )
+        markup = "".join(
+            action_markup(a, n < MOST_WITH_DICE) for n, a in enumerate(islice(told, MOST_ACTIONS))
+        )
+        if markup != self._markup:
+            self._markup = markup
+            self.setHtml(markup)

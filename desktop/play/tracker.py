@@ -1,6 +1,5 @@
 """The turn tracker: where the battle stands, what is pending and for whom, and what just happened."""
 
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -11,10 +10,11 @@ from desktop.canvas.sketch import Sketch
 from desktop.frame import theme
 from desktop.frame.actions import Entry
 from desktop.frame.widgets import RulingLabel, clear, column, label, linked, scrolling
+from desktop.play.choice_button import STYLE
 from desktop.play.desk import IN_PLAY, desk_of
 from desktop.play.opponent import add_opponent
-from desktop.play.questions import DiceEntry, Options, Question
-from desktop.play.rolls import action_markup
+from desktop.play.questions import DiceEntry, Onward, Options, Question, can_act
+from desktop.play.rolls import Recent
 from desktop.play.start import Start
 from rules.battle.steps import Decision, Dice, End
 from rules.board.pieces import Board
@@ -24,7 +24,6 @@ from rules.table.turn import TURN_PHASES
 if TYPE_CHECKING:
     from desktop.window import Window
 
-RECENT_ACTIONS = 4
 _SHORT = {"command": "Command", "movement": "Move", "shooting": "Shoot", "charge": "Charge", "fight": "Fight"}
 
 
@@ -53,56 +52,81 @@ class Tracker(QSplitter):
     def __init__(self, window: "Window") -> None:
         super().__init__(Qt.Orientation.Vertical, handleWidth=1)
         self._window, self._session, self._desk = window, window.session, desk_of(window)
-        self._standing, self._prompt, self._recent = (RulingLabel(self._session) for _ in range(3))
+        self._standing, self._prompt = RulingLabel(self._session), RulingLabel(self._session)
+        self.recent, self._opponent = Recent(self._session), add_opponent(window)
         self.question: Question | None = None
         self._editor: QWidget | None = None
         self._slot = QVBoxLayout()
         self._slot.setContentsMargins(0, 0, 0, 0)
         (slot := QWidget()).setLayout(self._slot)
-        self.addWidget(scrolling(column(self._standing, self._prompt, slot, add_opponent(window))))
-        self.addWidget(scrolling(column(label("Just now", "heading"), self._recent)))
-        self.setSizes([650, 350])
+        slot.setStyleSheet(STYLE)
+        self._scroll = scrolling(column(slot, self._opponent))
+        head = column(self._standing, self._prompt)
+        head.setContentsMargins(10, 8, 10, 0)
+        title = label("Just now", "heading")
+        title.setContentsMargins(10, 6, 10, 0)
+        for top, rest in ((head, self._scroll), (title, self.recent)):
+            self.addWidget(half := QWidget())
+            layout = QVBoxLayout(half)
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
+            layout.addWidget(top)
+            layout.addWidget(rest, 1)
+        self.setSizes([690, 310])
         self.setChildrenCollapsible(False)
         self._desk.changed.connect(self.refresh)
         self._desk.played.connect(self._select_acting_unit)
         self._session.selection_changed.connect(self._follow_selection)
 
     def refresh(self) -> None:
-        session, asked = self._session, self._desk.asked
+        session, desk, asked = self._session, self._desk, self._desk.asked
         clear(self._slot)
         self.question = self._editor = None
         if not IN_PLAY.holds(session):
             self._window.armies.set_badges("play", {})
             return
-        self._standing.setText(_standing(session.board, session.position.turn.phase))
+        node = session.node if desk.showing is None else desk.showing
+        position = session.game.position(node)
+        board = session.board if node == session.node else session.game.ruleset.board(position)
+        self._standing.setText(_standing(board, position.turn.phase))
         self._prompt.setText(self._prompt_for(asked))
-        if isinstance(asked, Decision):
-            self._editor = next(filter(None, (make(asked) for make in self._desk.editors)), None)
-            self._ask(Options(self._desk, session, asked, self._editor))
+        if desk.showing is not None:
+            self._ask(Onward(("Skip", "Go straight to your next choice (Enter)", self._opponent.recap.skip)))
+        elif self._opponent.to_decide:
+            self._ask(self._opponent.waiting())
+        elif isinstance(asked, Decision):
+            self._editor = next(filter(None, (make(asked) for make in desk.editors)), None)
+            self._ask(Options(desk, session, asked, self._editor))
         elif isinstance(asked, Dice):
-            self._ask(DiceEntry(self._desk, asked))
-        elif asked is None and not self._desk.thinking:
-            self._ask(Start(self._desk, session))
+            self._ask(DiceEntry(desk, asked))
+        elif asked is None and not desk.thinking:
+            self._ask(Start(desk, session))
         self._window.armies.set_badges("play", dict.fromkeys(can_act(asked), ("can act", theme.GOOD)))
-        nodes = (session.game.nodes[node] for node in session.game.ancestors(session.node))
-        self._recent.setText("".join(action_markup(node.action) for node in islice(nodes, RECENT_ACTIONS)))
+        self.recent.show_up_to(node)
 
-    def _ask(self, question: Question) -> None:
+    def _ask(self, question: Question, *, focus: bool = True) -> None:
         self.question = question
         self._slot.addWidget(question)
         question.show()
-        typing = isinstance(question, DiceEntry) and not self._desk.pace.roll
-        (question if typing else self._window.canvas).setFocus()
+        self._scroll.verticalScrollBar().setValue(0)
+        if focus:
+            typing = isinstance(question, DiceEntry) and not self._desk.pace.roll
+            (question if typing else self._window.canvas).setFocus()
 
     def _prompt_for(self, asked: Decision | Dice | End | None) -> str:
         if isinstance(asked, End):
             return f"<b>{linked(asked.text)}</b>"
+        if self._desk.showing is not None:
+            return "The computer has played. This is what happened:"
         if asked is None:
             return "The computer is thinking…" if self._desk.thinking else ""
         text = f"{asked.prompt} ({asked.rule})" if asked.rule else asked.prompt
         if isinstance(asked, Dice):
             text += (f"\nNeeds {asked.need}+" if asked.need else "") + (f"\n{asked.why}" if asked.why else "")
-        return f"<b>{linked(self._session.board.names[asked.side], theme.SIDE[asked.side])}</b><br>{linked(text)}"
+        who = f"<b>{linked(self._session.board.names[asked.side], theme.SIDE[asked.side])}</b>"
+        if computer := self._opponent.side.currentData():
+            who += linked(" · the computer" if asked.side == computer else " · you", theme.MUTED)
+        return f"{who}<br>{linked(text)}"
 
     def _select_acting_unit(self) -> None:
         """The unit that has just acted is let go, so that Enter does not pick it again."""
@@ -112,22 +136,14 @@ class Tracker(QSplitter):
 
     def _follow_selection(self) -> None:
         asked = self._desk.asked
-        if isinstance(asked, Decision) and self._editor is None and can_act(asked):
+        listed = isinstance(self.question, Options) and self._editor is None
+        if listed and isinstance(asked, Decision) and any(option.unit for option in asked.options):
             clear(self._slot)
-            self.question = Options(self._desk, self._session, asked, None)
-            self._slot.addWidget(self.question)
-            self.question.show()
+            self._ask(Options(self._desk, self._session, asked, None), focus=False)
 
     def confirm(self) -> None:
         if self.question:
             self.question.confirm()
-
-
-def can_act(asked: object) -> set[str]:
-    """The units among which a player is now choosing."""
-    if not isinstance(asked, Decision) or asked.unit:
-        return set()
-    return {option.unit for option in asked.options if option.unit and not option.violations}
 
 
 class Choosable(Overlay):
@@ -153,3 +169,4 @@ def install(window: "Window") -> None:
               "Take the tracker's highlighted choice", ("Return", "Enter"), order=1, where=IN_PLAY,
               enabled=lambda: not isinstance(tracker.question, DiceEntry) or not tracker.question.hasFocus())
     )  # fmt: skip
+    window.table["play.confirm"].setAutoRepeat(False)

@@ -73,8 +73,8 @@ def test_three_clicks_shoot_and_typed_dice_show_what_each_needed(player):
     while alive(player, "raiders") == 5:
         player.key("Return")
     assert alive(player, "raiders") == 4
-    told = player.reads(player.tracker)
-    assert all(each in told for each in ("<b>Wound</b> on 5+", "<b>Save</b> on 5+"))
+    told = player.tracker.recent.toPlainText()
+    assert all(each in told for each in ("Wound on 5+", "Save on 5+"))
 
 
 def test_a_whole_turn_by_mouse_and_keys(player):
