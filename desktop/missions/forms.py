@@ -23,11 +23,11 @@ def linked_text(follow: Callable[[str], None]) -> QLabel:
 
 
 class AskForm(QWidget):
-    """What the cards are waiting for, in a game that the rules engine is not running."""
+    """What the cards are waiting for."""
 
     changed = Signal()
 
-    def __init__(self, answer: Callable[[tuple[str, ...]], None]) -> None:
+    def __init__(self, answer: Callable[[tuple[str, ...]], object]) -> None:
         super().__init__()
         self._answer = answer
         self._ask: Ask | None = None
@@ -44,8 +44,14 @@ class AskForm(QWidget):
             return
         clear(self._layout)
         self._layout.addWidget(label(f"{names[ask.side]}: {ask.text}"))
-        chosen = self.chosen = self._one_of(ask) if ask.most == 1 else self._some_of(ask)
-        buttons = [button("Confirm", "Record this answer", lambda: self._answer(chosen()), primary=True)]
+        self.pose(ask)
+
+    def confirm(self) -> None:
+        self._answer(self.chosen())
+
+    def pose(self, ask: Ask) -> None:
+        self.chosen = self._one_of(ask) if ask.most == 1 else self._some_of(ask)
+        buttons = [button("Confirm", "Record this answer", self.confirm, primary=True)]
         if ask.chance:
             draw = lambda: self._answer((random.choice(ask.options).id,))  # noqa: E731
             buttons.append(button("Draw at random", "Let Warboard draw the card", draw))

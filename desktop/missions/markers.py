@@ -67,7 +67,7 @@ class Markers(QWidget):
 
     def _list_targets(self) -> None:
         _, operation = self._kinds[self.kind.currentData()]
-        prompt = "Place a marker on…" if operation.marker else f"Tag as {operation.tag}…"
+        prompt = "Place on…" if operation.marker else f"Tag as {operation.tag}…"
         fill(self.target, {"": prompt, **{thing.id: thing.name for thing in self._targets}})
 
     def _point(self) -> None:

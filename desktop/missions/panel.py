@@ -15,7 +15,7 @@ from desktop.frame.widgets import button, clear, column, label, row, soon, tip
 from desktop.missions import markup
 from desktop.missions.forms import AskForm, AwardForm, DispositionsForm, linked_text
 from desktop.missions.markers import Markers
-from desktop.missions.regions import MissionRegions
+from desktop.missions.regions import ChosenPlaces, MissionRegions
 from rules.battle import missions
 from rules.battle.missions.awards import BATTLE_CAPS, next_command_phase
 from rules.battle.missions.deck import back_in_deck, given_up, with_hand
@@ -41,8 +41,9 @@ class MissionPanel(QWidget):
         self._following: Side | None = None
         self._hidden: set[str] = set()
         self._card_labels: list[QLabel] = []
-        self.overlay = MissionRegions(window)
+        self.overlay, self.chosen = MissionRegions(window), ChosenPlaces(window)
         window.add_overlay(self.overlay)
+        window.add_overlay(self.chosen)
         self._build()
         refresh = soon(self, self.refresh)
         self._session.opened.connect(self._forget)
@@ -112,6 +113,7 @@ class MissionPanel(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.overlay.clear()
+        self.chosen.outline(())
 
     def _forget(self) -> None:
         self._dealt, self._following = None, None
@@ -145,7 +147,7 @@ class MissionPanel(QWidget):
         self._outline_chosen()
 
     def _outline_chosen(self) -> None:
-        self.overlay.outline(self.position, self.ask.chosen())
+        self.chosen.outline(self.ask.chosen())
 
     def _fetch(self, position: Position) -> None:
         def fetched(dealt: Position) -> None:

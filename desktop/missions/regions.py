@@ -37,11 +37,10 @@ class MissionRegions(Overlay):
         self.regions: dict[str, tuple[QPainterPath, Point]] = {}
         self.paying: list[QPainterPath] = []
         self.notes: dict[Point, list[str]] = {}
-        self.chosen: list[QPainterPath] = []
 
     def clear(self) -> None:
-        if self.regions or self.paying or self.notes or self.chosen:
-            self.regions, self.paying, self.notes, self.chosen = {}, [], {}, []
+        if self.regions or self.paying or self.notes:
+            self.regions, self.paying, self.notes = {}, [], {}
             self.update()
 
     def show(self, position: Position, side: Side, cards: Sequence[Card]) -> None:
@@ -58,15 +57,7 @@ class MissionRegions(Overlay):
         self.notes = _notes(position, side, shown)
         self.update()
 
-    def outline(self, position: Position, chosen: Sequence[str]) -> None:
-        """The areas and objectives in an answer that has yet to be confirmed."""
-        known = places(position.terrain)
-        self.chosen = [region_path(known[name].region) for name in chosen if name in known]
-        self.update()
-
     def paint(self, sketch: Sketch) -> None:
-        for path in self.chosen:
-            sketch.draw(path, colour(NAMED, 0.35), NAMED, 3)
         for path in self.paying:
             sketch.draw(path, colour(NAMED, 0.07), colour(NAMED, 0.6), 1.2)
         for name, (path, at) in self.regions.items():
@@ -77,6 +68,24 @@ class MissionRegions(Overlay):
 
     def legend(self) -> Legend:
         return [(NAMED, "Pays on a mission card")] if self.paying else []
+
+
+class ChosenPlaces(Overlay):
+    """The areas and objectives in an answer that has yet to be confirmed."""
+
+    layer, where, exported = "ground", IN_40K, False
+    paths: Sequence[QPainterPath] = ()
+
+    def outline(self, chosen: Sequence[str]) -> None:
+        known = places(self.session.board.terrain) if chosen else {}
+        paths = [region_path(known[name].region) for name in chosen if name in known]
+        if paths or self.paths:
+            self.paths = paths
+            self.update()
+
+    def paint(self, sketch: Sketch) -> None:
+        for path in self.paths:
+            sketch.draw(path, colour(NAMED, 0.35), NAMED, 3)
 
 
 def _clear_spot(shape: BaseGeometry, taken: Sequence[Point]) -> Point:
@@ -100,7 +109,12 @@ def _notes(position: Position, side: Side, cards: set[str]) -> dict[Point, list[
     spots = {unit.id: unit.living[0].at for unit in position.on_table()}
     spots |= {place.id: place.at for place in places(position.terrain).values()}
     missions = position.missions
-    named = [(tag.on, tag.name) for tag in missions.tags if tag.side == side and tag.card in cards]
+    titles = {unit.id: unit.title for unit in position.units}
+    named = [
+        (tag.on, f"guard: {titles.get(tag.unit, '')}" if tag.unit else tag.name)
+        for tag in missions.tags
+        if tag.side == side and tag.card in cards
+    ]
     named += [
         (each.target, f"{each.operation.replace('-', ' ')}: {each.state}")
         for each in missions.attempts

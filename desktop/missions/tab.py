@@ -1,14 +1,16 @@
-"""Adds the Mission tab. Its contents wait until it is first shown."""
+"""Adds the Mission tab, and the cards' form in the Play tracker. Both wait until they are first shown."""
 
 from typing import TYPE_CHECKING
 
 from desktop.frame.actions import IN_40K
 from desktop.frame.on_demand import OnDemand
+from desktop.play.desk import desk_of
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QWidget
 
     from desktop.window import Window
+    from rules.battle.steps import Decision
 
 
 def install(window: "Window") -> None:
@@ -18,5 +20,13 @@ def install(window: "Window") -> None:
         window.parts[MissionPanel] = panel = MissionPanel(window)
         return panel
 
+    def editor(decision: "Decision") -> "QWidget | None":
+        if decision.kind != "mission":
+            return None
+        from desktop.missions.choice_editor import editor_for
+
+        return editor_for(window, decision.data)
+
+    desk_of(window).editors.append(editor)
     tooltip = "The cards, what would score now, and the score sheet"
     window.panels.add("Mission", OnDemand(build), tooltip, 50, IN_40K)

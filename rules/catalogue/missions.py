@@ -89,7 +89,7 @@ def _card(raw: _Raw, terms: _Terms) -> Card:
         raw["id"],
         raw["name"],
         raw["card_type"],
-        terms.texts.get(raw["id"], raw["text"]),
+        terms.texts.get(raw["id"]) or raw["text"],
         tuple(lines),
         terms.operations.get(raw["id"], ()),
         _redraw(raw["when_drawn"], raw["id"] in terms.optional_redraws) if "when_drawn" in raw else None,

@@ -134,7 +134,8 @@ class View:
         return self._known[key]
 
     def _look(self, unit: Unit, model: Model, target: Unit, other: Model) -> Sighting:
-        distance, part = gap(model.footprint, other.footprint), other.footprint.core
+        distance = gap(model.footprint, other.footprint)
+        part: BaseGeometry = other.footprint.core
         eye = model.at if all_round(unit, model) else model.front
         point = _point(eye)
         if model.role == "machine":  # It pivots, and measures from its front.

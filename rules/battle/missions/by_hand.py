@@ -48,6 +48,6 @@ def tags_of(position: Position, side: Side) -> list[tuple[Tag, str]]:
     for tag in position.missions.tags:
         if tag.side == side and tag.on in names:
             what = "Has destroyed a unit" if tag.name == KILLER else tag.name.capitalize()
-            by = f", by {names[tag.unit]}" if tag.unit in names else ""
-            found.append((tag, f"{what}: {names[tag.on]}{by}"))
+            what = f"{names[tag.unit]} is to guard" if tag.unit in names else f"{what}:"
+            found.append((tag, f"{what} {names[tag.on]}"))
     return found

@@ -1,7 +1,9 @@
 import pytest
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QCheckBox, QComboBox
 
+from desktop.missions.choice_editor import ChoiceEditor
 from desktop.missions.panel import MissionPanel
+from desktop.play.desk import desk_of
 from rules.battle import missions
 from rules.catalogue.missions import with_missions
 from rules.record.node import Action
@@ -104,10 +106,10 @@ def test_markers_are_placed_and_removed_by_hand(player):
 def test_the_objective_being_chosen_is_outlined(player):
     pick(player, player.panel.deck, "a-tempting-target")
     pick(player, player.panel.ask.findChild(QComboBox), "near")
-    assert [path.boundingRect().center().toTuple() for path in player.panel.overlay.chosen] == [NEAR]
+    assert [path.boundingRect().center().toTuple() for path in player.panel.chosen.paths] == [NEAR]
     player.push("Confirm", player.panel)
     player.settle()
-    assert player.panel.overlay.chosen == []
+    assert player.panel.chosen.paths == []
 
 
 def test_a_secondary_is_discarded_for_a_cp_in_a_recorded_game(player):
@@ -118,3 +120,26 @@ def test_a_secondary_is_discarded_for_a_cp_in_a_recorded_game(player):
     panel.follow("discard:outflank")
     assert session.position.missions.attacker.discarded == ("outflank",)
     assert session.position.turn.cp.attacker == before + 1
+
+
+def test_any_five_areas_can_be_chosen_in_play(make_window):
+    pairing = {"dispositions": ["disruption", "priority-assets"]}
+    keys = {"layout": "bm-disrupt-vs-assets-01", "missions": pairing}
+    player = make_window(game(*ours((5, 42)), *theirs((55, 2)), **keys), size=(1366, 1200))
+    player.key("Ctrl+2")
+    player.push("Start the battle")
+    while "markers" not in desk_of(player.window).asked.prompt:
+        player.key("Return")
+    player.settle()
+    (editor,) = (each for each in player.window.findChildren(ChoiceEditor) if each.isVisible())
+    boxes = editor.findChildren(QCheckBox)
+    for box in boxes:
+        box.setChecked(box in boxes[-4:])
+    assert len(editor.overlay.paths) == 4
+    player.push("Confirm")
+    assert "choose 5, not 4" in player.reads()
+    boxes[-5].setChecked(True)
+    chosen, overlay = editor.chosen(), editor.overlay
+    player.key("Return")
+    assert tuple(tag.on for tag in player.session.position.missions.tags if tag.marker) == chosen
+    assert not overlay.paths
