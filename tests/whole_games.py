@@ -60,6 +60,6 @@ def faults(played):
                 here += ["incoherent"] * (len(old.living) == len(unit.living) and not coherent(unit))
                 walked = unit.activity.move != old.activity.move and not unit.activity.disembarked
                 here += ["engaged after moving"] * (walked and bool(engaged_with(position, unit)))
-            here += ["too hurt" for model in unit.living if model.wounds_lost >= unit.profile(model).W]
+            here += ["too hurt" for model in unit.standing if model.wounds_lost >= unit.profile(model).W]
         found += (f"node {node}, {action.text}: {fault}" for fault in here)
     return found

@@ -120,7 +120,13 @@ def intervene(
 ) -> int:
     """Plays the steps of a rule that the engine does not know, ahead of whatever is pending."""
     entry = _Entry(game, node, main)
+    before = pending(entry.position)
     position, action = interpose(entry.position, *steps)
+    asked = pending(position)
+    if isinstance(asked, End) or (not isinstance(before, End) and asked.prompt == before.prompt):
+        entry.plainly = "Nothing comes of it"
+    else:
+        entry.plainly = f"Out of sequence: {asked.prompt}"
     entry.add(position, replace(action, kind=action.kind or "edit"))
     return entry.run(pace) if pace else entry.close()
 

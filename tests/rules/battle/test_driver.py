@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from rules.battle import driver, engine
 from rules.battle.driver import BY_HAND, QUICK, Pace
 from rules.battle.engine import IllegalChoice
+from rules.battle.interventions import Fight, Shoot
 from rules.battle.moving import along
 from rules.battle.steps import Choice, Dice
 from rules.board.pieces import Pose
@@ -144,3 +145,11 @@ def test_a_unit_loaded_as_having_shot_cannot_shoot_again():
     while asked(played, node).kind == "mission":
         node = driver.take(played, node, asked(played, node).default, pace=QUICK)
     assert asked(played, node).options[0].violations[0].rule == "10.02"
+
+
+def test_an_intervention_always_has_words_in_the_record():
+    played, node = started("movement")
+    texts = [
+        played.nodes[driver.intervene(played, node, step)].action.text for step in (Shoot("us"), Fight("us"))
+    ]
+    assert texts == ["Out of sequence: us: choose what to shoot", "Nothing comes of it"]
