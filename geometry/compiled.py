@@ -15,7 +15,10 @@ from typing import Any, Generic, ParamSpec, TypeVar
 P = ParamSpec("P")
 R = TypeVar("R")
 
-REHEARSED = ("geometry.sight.queries",)
+REHEARSED = (
+    "geometry.sight.queries",
+    "geometry.sight.watch",
+)
 """Modules whose `rehearse()` calls each of their kernels once."""
 PATIENCE = 1.0
 """Seconds of plain work after which loading Numba pays."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
+from msgspec import Struct
+from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from geometry.shapes import EPSILON, Floats, Footprint, Point
@@ -20,20 +22,53 @@ def gap(a: Footprint, b: Footprint) -> float:
     return max(0.0, a.core.distance(b.core) - a.radius - b.radius)
 
 
+class Footprints(Struct, frozen=True):
+    """Several footprints, with their centres and radii as arrays."""
+
+    each: tuple[Footprint, ...]
+    circles: Floats
+    """x, y and radius, which is 0 for one that is not round."""
+
+    @staticmethod
+    def of(footprints: Sequence[Footprint]) -> "Footprints":
+        return Footprints(tuple(footprints), np.array([(*f.at, f.radius) for f in footprints]).reshape(-1, 3))
+
+    def some(self, places: NDArray[np.intp]) -> "Footprints":
+        return Footprints(tuple(self.each[place] for place in places.tolist()), self.circles[places])
+
+    def cores(self) -> NDArray[np.object_]:
+        found = np.asarray(shapely.points(self.circles[:, :2]))
+        for place in np.flatnonzero(self.circles[:, 2] == 0):
+            found[place] = self.each[place].core
+        return found
+
+    def gaps(self, others: "Footprints") -> Floats:
+        """The gap from each of these (rows) to each of the others (columns)."""
+        mine, theirs = self.circles, others.circles
+        apart = np.hypot(mine[:, :1] - theirs[:, 0], mine[:, 1:2] - theirs[:, 1])
+        if not (mine[:, 2].all() and theirs[:, 2].all()):
+            rows, columns = np.nonzero(mine[:, 2:] * theirs[:, 2] == 0)
+            apart[rows, columns] = shapely.distance(self.cores()[rows], others.cores()[columns])
+        found: Floats = np.maximum(apart - mine[:, 2:] - theirs[:, 2], 0.0)
+        return found
+
+    def within(self, regions: BaseGeometry | NDArray[np.object_], inches: float = 0.0) -> NDArray[np.bool_]:
+        """Whether each comes within `inches` of the region, or of its own among as many regions."""
+        return np.asarray(shapely.dwithin(regions, self.cores(), self.circles[:, 2] + inches + EPSILON))
+
+    def room_in(self, region: BaseGeometry) -> Floats:
+        """How far inside the region's edge each stays. Negative: how far it sticks out."""
+        points = shapely.points(self.circles[:, :2])
+        side = np.where(shapely.intersects(region, points), 1, -1)
+        found: Floats = side * shapely.distance(points, region.boundary) - self.circles[:, 2]
+        for place in np.flatnonzero(self.circles[:, 2] == 0):
+            found[place] = room_in(self.each[place], region)
+        return found
+
+
 def gaps(these: Sequence[Footprint], those: Sequence[Footprint]) -> Floats:
     """The gap from each of `these` (rows) to each of `those` (columns)."""
-    if not these or not those:
-        return np.zeros((len(these), len(those)))
-    mine, theirs = np.array([f.radius for f in these]), np.array([f.radius for f in those])
-    offsets = np.array([f.at for f in these])[:, None] - np.array([f.at for f in those])
-    apart = np.hypot(offsets[..., 0], offsets[..., 1])
-    rows, columns = np.nonzero((mine == 0)[:, None] | (theirs == 0))
-    if len(rows):
-        apart[rows, columns] = shapely.distance(
-            np.array([f.core for f in these])[rows], np.array([f.core for f in those])[columns]
-        )
-    found: Floats = np.maximum(apart - mine[:, None] - theirs, 0.0)
-    return found
+    return Footprints.of(these).gaps(Footprints.of(those))
 
 
 def gap_to(footprint: Footprint, region: BaseGeometry) -> float:
@@ -44,6 +79,8 @@ def overlap(a: Footprint, b: Footprint) -> bool:
     """Whether the two share more than an edge."""
     if math.dist(a.at, b.at) >= a.shape.reach + b.shape.reach:
         return False
+    if a.radius and b.radius:
+        return math.dist(a.at, b.at) < a.radius + b.radius - EPSILON
     if a.radius or b.radius:
         return a.core.distance(b.core) < a.radius + b.radius - EPSILON
     return a.core.intersection(b.core).area > EPSILON
@@ -74,14 +111,6 @@ def shortest_line(a: BaseGeometry, a_radius: float, b: BaseGeometry, b_radius: f
     start = min(a_radius / length, 1.0)
     end = max(1 - b_radius / length, start)
     return (ax + (bx - ax) * start, ay + (by - ay) * start), (ax + (bx - ax) * end, ay + (by - ay) * end)
-
-
-def gaps_to(footprints: Sequence[Footprint], regions: Sequence[BaseGeometry]) -> Floats:
-    """The gap from each footprint (rows) to each region (columns)."""
-    cores = np.array([f.core for f in footprints], dtype=object)[:, None]
-    radii = np.array([f.radius for f in footprints])[:, None]
-    found: Floats = np.maximum(shapely.distance(cores, np.array(regions, dtype=object)) - radii, 0.0)
-    return found
 
 
 def depth_in(footprint: Footprint, region: BaseGeometry) -> float:

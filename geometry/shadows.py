@@ -64,11 +64,12 @@ def trace(
     test: Callable[[Nodes], Flags],
     seams: NDArray[np.integer] | None = None,
     among: Flags | None = None,
+    finely: Flags | None = None,
 ) -> Flags:
     """Where the test holds. It is asked about a coarse lattice, and then only along the edges that it finds.
 
     `seams` labels the nodes, so that both sides are tested wherever the label changes. Only the nodes marked
-    in `among` are worked out, and the rest come back unmarked.
+    in `among` are worked out, and the rest come back unmarked. Outside `finely`, an edge may be a node out.
     """
     among = np.ones(grid.shape, dtype=bool) if among is None else among
     found, known = np.zeros(grid.shape, dtype=bool), np.zeros(grid.shape, dtype=bool)
@@ -99,6 +100,8 @@ def trace(
         level[1::2, ::2] = level[:-1:2, ::2]
         level[:, 1::2] = level[:, :-1:2]
         wanted = _borders(level)
+        if stride == 1 and finely is not None:
+            known |= ~finely
         if seams is not None and 2 * stride == coarsest:
             wanted |= _borders(seams[::stride, ::stride])
         rows, columns = np.nonzero(wanted & ~settled)

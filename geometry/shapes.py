@@ -5,7 +5,7 @@ The origin is the table's top left, y runs down, and angles run clockwise from +
 
 import math
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import shapely
@@ -112,5 +112,5 @@ class Footprint(Struct, frozen=True, cache_hash=True):
 @lru_cache(maxsize=8192)
 def _core(footprint: Footprint) -> shapely.Point | shapely.Polygon:
     if footprint.shape.kind == "round":
-        return shapely.Point(footprint.at)
-    return shapely.Polygon(footprint.ring)
+        return cast(shapely.Point, shapely.points(*footprint.at))
+    return cast(shapely.Polygon, shapely.polygons(footprint.ring))

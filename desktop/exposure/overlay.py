@@ -55,7 +55,7 @@ class ExposureShading(Overlay):
         self.update()
 
     def paint(self, sketch: Sketch) -> None:
-        if not (shading := self._planner.shading):
+        if not self._paths:
             return
         safe, indirect, *bands = self._paths
         for band, share in zip(bands, _COATS, strict=False):

@@ -2,8 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from geometry.compiled import inner
 from geometry.shapes import Floats
+
+Indices = NDArray[np.int64]
 
 FAR = 1e5
 """Stands for no limit."""

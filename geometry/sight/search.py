@@ -28,6 +28,7 @@ from geometry.sight.packed import (
     SPINES,
     Body,
     Field,
+    Indices,
     Ray,
     X,
     Y,
@@ -323,3 +324,18 @@ def search(field: Field, near: int, a: Body, b: Body) -> tuple[int, int]:
         for i in range(3):
             field.line[i], field.line[i + 3] = field.line[i + 3], field.line[i]
     return verdict, -1
+
+
+@inner
+def rule_on(field: Field, a: Body, b: Body, kinds: int, spines: Indices, own: int) -> int:
+    """Searches, but first tries the spine that last blocked anything and the one remembered at `own`."""
+    last = len(spines) - 1
+    if still_blocks(field, spines[last], a, b, kinds):
+        return BLOCKED
+    if spines[own] != spines[last] and still_blocks(field, spines[own], a, b, kinds):
+        spines[last] = spines[own]
+        return BLOCKED
+    verdict, spine = search(field, gather(field, a, b, kinds), a, b)
+    if spine >= 0:
+        spines[last] = spines[own] = spine
+    return verdict

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-import numpy as np
 import shapely
 from msgspec import Struct
 
@@ -11,7 +10,7 @@ from geometry.shapes import EPSILON, MM
 from geometry.sight.scene import Blocker, Prism, Scene
 from rules.board.terrain import Feature, Terrain, WholeArea, polygon, whole_areas
 from rules.table.position import Position
-from rules.table.ranges import measured
+from rules.table.ranges import Stands
 from rules.table.ruling import area_name, feature_name
 from rules.table.units import Model, Unit
 
@@ -125,13 +124,10 @@ def areas_of(terrain: Terrain, models: Sequence[Model]) -> list[list[WholeArea]]
     areas = whole_areas(terrain)
     found: list[list[WholeArea]] = [[] for _ in models]
     if areas and models:
-        bases = [measured(model) for model in models]
-        reach = np.array([base.radius for base in bases]) + EPSILON
-        at = np.array([base.at for base in bases])
-        outer = np.array([base.shape.reach for base in bases])[:, None] + EPSILON
-        which, where = _area_index(terrain).query(shapely.box(*(at - outer).T, *(at + outer).T))
-        regions, cores = _area_index(terrain).geometries[where], [bases[i].core for i in which]
-        inside = shapely.dwithin(regions, np.array(cores, dtype=object), reach[which])
+        bases, index = Stands.of(models).footprints, _area_index(terrain)
+        at, outer = bases.circles[:, :2], max(base.shape.reach for base in bases.each) + EPSILON
+        which, where = index.query(shapely.box(*(at - outer).T, *(at + outer).T))
+        inside = bases.some(which).within(index.geometries[where])
         for model, area in sorted(zip(which[inside].tolist(), where[inside].tolist(), strict=True)):
             found[model].append(areas[area])
     return found

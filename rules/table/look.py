@@ -10,7 +10,7 @@ from msgspec import Struct
 from geometry.shadows import Flags
 from geometry.shapes import EPSILON, Floats
 from geometry.sight import queries
-from geometry.sight.kernels import Indices
+from geometry.sight.packed import Indices
 from geometry.sight.scene import Line, Prisms
 from rules.board.terrain import Terrain, WholeArea
 from rules.table import blockers
@@ -24,7 +24,7 @@ from rules.table.concealment import (
     shelters_in,
 )
 from rules.table.position import Position
-from rules.table.ranges import distances
+from rules.table.ranges import Stands
 from rules.table.units import Model, Unit
 
 
@@ -84,6 +84,10 @@ class Crowd:
 
     def __len__(self) -> int:
         return len(self.models)
+
+    @cached_property
+    def stands(self) -> Stands:
+        return Stands.of(self.models)
 
 
 @lru_cache(maxsize=256)
@@ -151,7 +155,7 @@ class Look:
 
     @cached_property
     def distance(self) -> Floats:
-        return self._back.distance.T if self._back else distances(self.observers.models, self.targets.models)
+        return self._back.distance.T if self._back else self.observers.stands.distances(self.targets.stands)
 
     @cached_property
     def _unblocked(self) -> Flags:
@@ -163,7 +167,7 @@ class Look:
         over = np.zeros(self.clear.shape)
         for target, columns in zip(self.targets.parties, self.targets.slices, strict=True):
             if target.lone is not None and self._unblocked[:, columns].any():
-                apart = distances(self.observers.models, target.unit.living)
+                apart = self.observers.stands.distances(Stands.of(target.unit.living))
                 over[:, columns] = apart.min(axis=1, keepdims=True) - target.lone
         return over
 
@@ -174,10 +178,11 @@ class Look:
         asked = self._unblocked & self.targets.hidden
         if not asked.any():
             return limit, over
-        rows, columns = np.flatnonzero(asked.any(axis=1)), np.flatnonzero(asked.any(axis=0))
+        rows = np.flatnonzero(asked.any(axis=1))
+        columns = np.flatnonzero(asked.any(axis=0))
         apart = np.zeros(asked.shape)
-        apart[np.ix_(rows, columns)] = distances(
-            [self.observers.models[i] for i in rows], [self.targets.models[j] for j in columns]
+        apart[np.ix_(rows, columns)] = self.observers.stands.some(rows).distances(
+            self.targets.stands.some(columns)
         )
         change = self.observers.keenness[:, None] + self.targets.detection
         limit, shortened = detection_range(change), detection_range(change - GONE_TO_GROUND)

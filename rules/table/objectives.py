@@ -1,18 +1,18 @@
 """Objectives, who is in range of them and who controls them (14)."""
 
 from functools import lru_cache
+from itertools import compress
 
-import numpy as np
 import shapely
 from msgspec import Struct
 from shapely.geometry.base import BaseGeometry
 
-from geometry.distance import gap_to, gaps_to, within
-from geometry.shapes import EPSILON, Point
+from geometry.distance import gap_to, within
+from geometry.shapes import Point
 from rules.board.stored import Side, opponent
 from rules.board.terrain import Terrain, whole_areas
 from rules.table.position import Position
-from rules.table.ranges import VERTICAL_REACH, bounds, measured
+from rules.table.ranges import VERTICAL_REACH, Stands, bounds, measured
 from rules.table.units import Model, Unit
 
 MARKER_RANGE = 3.0
@@ -78,21 +78,29 @@ def level_with(objective: Objective, model: Model) -> bool:
     return not objective.marker or within(model.elevation, VERTICAL_REACH)
 
 
+@lru_cache(maxsize=16)
+def _boxed(terrain: Terrain) -> list[tuple[Objective, tuple[float, float, float, float]]]:
+    """Each objective with a box round all that is in range of it."""
+    return [
+        (each, each.region.envelope.buffer(each.radius + each.range + 0.01).bounds)
+        for each in objectives(terrain)
+    ]
+
+
 @lru_cache(maxsize=2048)
 def models_in_range(terrain: Terrain, unit: Unit) -> dict[str, tuple[Model, ...]]:
     """The unit's models in range of each objective that any of them reaches. Read-only."""
     if not unit.on_table:
         return {}
-    box = shapely.box(*bounds(unit))
-    near = [o for o in objectives(terrain) if shapely.dwithin(o.region, box, o.radius + o.range + EPSILON)]
-    if not near:
-        return {}
-    apart = gaps_to([measured(model) for model in unit.living], [each.region for each in near])
+    left, top, right, bottom = bounds(unit)
     found = {}
-    for objective, column in zip(near, apart.T, strict=True):
-        reaching = np.flatnonzero(column <= objective.radius + objective.range + EPSILON)
-        if models := tuple(unit.living[i] for i in reaching if level_with(objective, unit.living[i])):
-            found[objective.id] = models
+    for objective, (x0, y0, x1, y1) in _boxed(terrain):
+        if left <= x1 and x0 <= right and top <= y1 and y0 <= bottom:
+            near = Stands.of(unit.living).footprints.within(
+                objective.region, objective.radius + objective.range
+            )
+            if models := tuple(m for m in compress(unit.living, near) if level_with(objective, m)):
+                found[objective.id] = models
     return found
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from geometry.distance import depth_in, gap_to, overlap, room_in, wholly_inside
+from geometry.distance import Footprints, depth_in, gap_to, overlap, room_in, wholly_inside
 from geometry.shapes import EPSILON, OUTLINE_ERROR, Floats, Footprint
 from rules.board.pieces import Violation
 from rules.board.stored import opponent
@@ -110,8 +110,13 @@ def _overlaps(position: Position, unit: Unit) -> Iterator[Violation]:
             a, b = unit.living[i], other.living[j]
             if a is not b and share_space(a, b):
                 whose = "another model of its unit" if other is unit else other.title
-                over = depth_in(a.footprint, b.footprint.core) + b.footprint.radius
-                yield Violation("03.01", f"On top of {whose}", (a.id,), over)
+                both_round = a.footprint.radius and b.footprint.radius
+                over = mine[i, 2] + theirs[j, 2] - apart[i, j] if both_round else _depth(a, b)
+                yield Violation("03.01", f"On top of {whose}", (a.id,), float(over))
+
+
+def _depth(a: Model, b: Model) -> float:
+    return depth_in(a.footprint, b.footprint.core) + b.footprint.radius
 
 
 def share_space(a: Model, b: Model) -> bool:
@@ -127,12 +132,10 @@ def _deployment(position: Position, unit: Unit, slack: float) -> list[Violation]
     zone = polygon(outline)
     front = zone.boundary.difference(table_region(terrain).boundary.buffer(OUTLINE_ERROR)) if slack else None
     faults = []
-    for model in unit.living:
-        base = model.footprint
-        if not wholly_inside(base, zone) and not _oversized_at_edge(base, zone, terrain):
-            faults.append(
-                Violation("03.02", "Outside its deployment zone", (model.id,), -room_in(base, zone))
-            )
+    bases = Footprints.of([model.footprint for model in unit.living])
+    for model, base, inside in zip(unit.living, bases.each, bases.room_in(zone).tolist(), strict=True):
+        if inside < -EPSILON and not _oversized_at_edge(base, zone, terrain):
+            faults.append(Violation("03.02", "Outside its deployment zone", (model.id,), -inside))
         elif front and (room := gap_to(base, front)) < slack - EPSILON:
             faults.append(Violation("03.02", "At the edge of its deployment zone", (model.id,), slack - room))
     return list(_infiltration(position, unit, slack)) if faults and unit.all_have("Infiltrators") else faults

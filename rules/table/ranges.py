@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from geometry.distance import gap, gaps, within
+from geometry.distance import Footprints, gap, within
 from geometry.shapes import EPSILON, Floats, Footprint
+from rules.board.bases import shape_of
 from rules.table.position import Position
 from rules.table.profiles import keyword
 from rules.table.units import Model, Unit
@@ -47,21 +49,49 @@ def distance(a: Model, b: Model) -> float:
     return math.hypot(horizontal(a, b), vertical(a, b))
 
 
+class Stands(Struct, frozen=True):
+    """What distances are taken to, for several models. Keep it where they are measured from often."""
+
+    footprints: Footprints
+    spans: Floats
+
+    @staticmethod
+    def of(models: Sequence[Model]) -> "Stands":
+        return _stands(tuple(models))
+
+    def some(self, places: NDArray[np.intp]) -> "Stands":
+        return Stands(self.footprints.some(places), self.spans[places])
+
+    def horizontals(self, others: "Stands") -> Floats:
+        return self.footprints.gaps(others.footprints)
+
+    def verticals(self, others: "Stands") -> Floats:
+        mine, theirs = self.spans, others.spans
+        found: Floats = np.maximum(np.maximum(mine[:, :1] - theirs[:, 1], theirs[:, 0] - mine[:, 1:]), 0.0)
+        return found
+
+    def distances(self, others: "Stands") -> Floats:
+        found: Floats = np.hypot(self.horizontals(others), self.verticals(others))
+        return found
+
+
+@lru_cache(maxsize=512)
+def _stands(models: tuple[Model, ...]) -> Stands:
+    spans = np.array([measured_span(model) for model in models]).reshape(-1, 2)
+    return Stands(Footprints.of([measured(model) for model in models]), spans)
+
+
 def horizontals(these: Sequence[Model], those: Sequence[Model]) -> Floats:
-    return gaps([measured(model) for model in these], [measured(model) for model in those])
+    return Stands.of(these).horizontals(Stands.of(those))
 
 
 def verticals(these: Sequence[Model], those: Sequence[Model]) -> Floats:
-    mine = np.array([measured_span(model) for model in these]).reshape(-1, 2)
-    theirs = np.array([measured_span(model) for model in those]).reshape(-1, 2)
-    found: Floats = np.maximum(np.maximum(mine[:, :1] - theirs[:, 1], theirs[:, 0] - mine[:, 1:]), 0.0)
-    return found
+    return Stands.of(these).verticals(Stands.of(those))
 
 
 def distances(these: Sequence[Model], those: Sequence[Model]) -> Floats:
     """The distance from each of `these` (rows) to each of `those` (columns)."""
-    found: Floats = np.hypot(horizontals(these, those), verticals(these, those))
-    return found
+    return Stands.of(these).distances(Stands.of(those))
 
 
 @lru_cache(maxsize=4096)
@@ -84,13 +114,11 @@ def models_engaged(a: Model, b: Model) -> bool:
 @lru_cache(maxsize=2048)
 def bounds(unit: Unit) -> tuple[float, float, float, float]:
     """A box that holds every living model's base and silhouette: left, top, right, bottom."""
-    circles = [(*m.at, max(m.footprint.shape.reach, m.outline.shape.reach)) for m in unit.living]
-    return (
-        min(x - r for x, _, r in circles),
-        min(y - r for _, y, r in circles),
-        max(x + r for x, _, r in circles),
-        max(y + r for _, y, r in circles),
+    reach = max(
+        shape_of(shape).reach for shape in {s for m in unit.living for s in (m.base, m.silhouette) if s}
     )
+    xs, ys = zip(*(model.at for model in unit.living), strict=True)
+    return min(xs) - reach, min(ys) - reach, max(xs) + reach, max(ys) + reach
 
 
 def _box_gap(u: Unit, v: Unit) -> float:

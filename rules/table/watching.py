@@ -12,8 +12,8 @@ from shapely.geometry.base import BaseGeometry
 from geometry.clearance import centres_near
 from geometry.shadows import Flags, Grid, Nodes, region_of, trace
 from geometry.shapes import Floats, Footprint, Point
-from geometry.sight.queries import Figures, Spots, Watch
 from geometry.sight.scene import Prism, Prisms
+from geometry.sight.watch import Figures, Spots, Watch
 from rules.board.terrain import Terrain, WholeArea, whole_areas
 from rules.table import blockers
 from rules.table.blockers import BLOCKS, DENSE, GIVES_COVER, Scenery
@@ -150,13 +150,13 @@ class Watchers:
         )
 
     def see(self, spots: Nodes) -> Flags:
-        return self._watch.witnesses(spots) >= 0
+        return self._watch.sees(spots)
 
-    def shade(self, among: Flags | None = None) -> Flags:
-        """The nodes of the probes' grid that are seen. Those not marked in `among` are taken to be unseen."""
+    def shade(self, among: Flags | None = None, finely: Flags | None = None) -> Flags:
+        """The nodes of the probes' grid that are seen. The masks are those of `trace`."""
         grid = self._targets.grid
         assert grid is not None
-        return trace(grid, self.see, self._targets.spots.targets.reshape(grid.shape), among)
+        return trace(grid, self.see, self._targets.spots.targets.reshape(grid.shape), among, finely)
 
 
 def seen_region(

@@ -12,6 +12,7 @@ from rules.analysis.exposure.shading import first_picture, shading
 from rules.analysis.exposure.sightings import sightings
 from rules.analysis.exposure.threat import Threat
 from rules.analysis.new_game import game_on
+from rules.analysis.plain_deployment import plain_poses
 from rules.catalogue.armies import sample_army
 from tests.benchmarks.sight_tables import LAYOUT, baseline, nudged
 
@@ -20,6 +21,12 @@ from tests.benchmarks.sight_tables import LAYOUT, baseline, nudged
 def table():
     compiled.warm()
     position = game_on(LAYOUT, (), sample_army("space-marines"), sample_army("gunline")).start
+    squad = next(unit for unit in position.on_table("defender") if len(unit.living) == 10)
+    more = 100 - sum(len(unit.living) for unit in position.on_table("defender"))
+    conscripts = tuple(replace(squad.living[1], id=f"conscripts.{n}") for n in range(more))
+    waiting = replace(squad, id="conscripts", models=conscripts, place="undeployed")
+    position = position.with_units(waiting)
+    position = position.placed(plain_poses(position, waiting))
     unit = next(unit for unit in position.on_table("attacker") if unit.living[0].base == "32")
     return position, unit, unit.living[0]
 
@@ -38,10 +45,11 @@ def test_map(table, step, threat, target):
     whole, cpu, _ = clocked(lambda: shading(position, unit, model, threat))
     other = clocked(lambda: shading(position, unit, replace(model, base="40"), threat))[0]
     enemies = position.enemies(unit)
+    models = sum(len(each.living) for each in enemies)
     print(
-        f"\nseen {threat.when} by {sum(len(each.living) for each in enemies)} models in {len(enemies)} units: "
-        f"first picture {first:.2f} s, finished {whole:.2f} s ({cpu:.2f} s of CPU), for another base {other:.2f} s"
-        f"; sight baseline {baseline()[0]:.2f} s"
+        f"\nseen {threat.when} by {models} models in {len(enemies)} units: first picture {first:.2f} s, "
+        f"finished {whole:.2f} s ({cpu:.2f} s of CPU), for another base {other:.2f} s; "
+        f"sight baseline {baseline()[0]:.2f} s"
     )
     assert first <= 0.25
     assert whole <= target
@@ -55,8 +63,6 @@ def test_agreement(table, threat):
     seen = {each for one in models for each in sightings(position, unit, threat, [one]).seen}
     wrong = [one.at for one in models if (one.id in seen) != shapely.intersects_xy(region, *one.at)]
     worst = max((region.boundary.distance(shapely.Point(spot)) for spot in wrong), default=0)
-    print(
-        f'\n{threat.verb} {threat.when}: {len(wrong)} of 2,000 spots differ, at most {worst:.3f}" from an edge'
-    )
+    print(f'\n{threat.verb} {threat.when}: {len(wrong)} of 2,000 differ, at most {worst:.3f}" from an edge')
     assert len(wrong) <= 10
     assert worst <= 0.15

@@ -47,7 +47,7 @@ def test_who_sees_whom(mixed, target):
     slow, sampled = baseline(mixed)
     fast, (clear, _, doubtful) = afresh(hundred_a_side(mixed), both_armies, 7, 1)
     print(
-        f"\n100 x 100, {'a fifth mixed' if mixed else 'all on 32 mm'}: {fast * 1e3:.1f} ms against {slow:.2f} s, "
+        f"\n100 x 100, {'mixed' if mixed else 'on 32 mm'}: {fast * 1e3:.1f} ms against {slow:.2f} s, "
         f"{slow / fast:.0f}x; {clear.sum()} clear pairs, {doubtful.sum()} doubtful; "
         f"the baseline misses {(clear & ~sampled).sum()}"
     )
@@ -74,9 +74,7 @@ def test_verdicts_while_dragging(mixed):
         verdicts(position, position.unit("mob"))
         times.append(time.process_time() - began)
     median, worst = np.percentile(times, [50, 95]) * 1e3
-    print(
-        f"\nverdicts, 20 models against 100{', mixed' * mixed}: {median:.1f} ms, 95th percentile {worst:.1f} ms"
-    )
+    print(f"\nverdicts, 20 x 100{', mixed' * mixed}: {median:.1f} ms, 95th percentile {worst:.1f} ms")
     assert worst <= 16
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from geometry.clearance import lattice
+from geometry.clearance import centres_near, lattice
 from geometry.shadows import Flags
 from geometry.shapes import Floats, Footprint
 from rules.board.terrain import Terrain, whole_areas
@@ -26,6 +26,7 @@ IDLE_STEP = 4.0
 """Along the table's edge and round holes, where a spot seldom adds anything."""
 INNER_STEP = 6.0
 _TOE = 0.02
+_ROUGH = 0.06
 _CONVEX = 1.25
 _SMOOTH = 0.95
 
@@ -63,18 +64,28 @@ def _toe_holds(terrain: Terrain, base: Footprint, region: BaseGeometry, step: fl
     """The spots at which the base is only just within an area."""
     edge = shapely.multilinestrings(shapely.get_exterior_ring(shapely.get_parts(region)))
     for area in whole_areas(terrain):
-        if area.category != "exposed" and shapely.dwithin(region, area.region, base.shape.reach):
+        hollow = _is_hollow(area.region)
+        if area.category != "exposed" and shapely.dwithin(
+            area.region, region if hollow else edge, base.shape.reach
+        ):
             toe_in = _toe_in(area.region, base)
             crossings = shapely.get_coordinates(toe_in.boundary.intersection(edge))
             yield crossings[_first_in_cell(crossings, step / 2)]
-            if area.region.convex_hull.area > _CONVEX * area.region.area:
+            if hollow:
                 around = _along(toe_in, step)[0]
                 yield around[shapely.intersects_xy(region, *around.T)]
 
 
+@lru_cache(maxsize=512)
+def _is_hollow(area: BaseGeometry) -> bool:
+    return area.convex_hull.area > _CONVEX * area.area
+
+
 @lru_cache(maxsize=2048)
 def _toe_in(area: BaseGeometry, base: Footprint) -> BaseGeometry:
-    return centres_within(area, base).buffer(-_TOE, quad_segs=2).simplify(_TOE / 4)
+    if base.radius:
+        return centres_within(area, base).buffer(-_TOE, quad_segs=2).simplify(_TOE / 4)
+    return centres_near(area.simplify(_ROUGH), base).buffer(-_ROUGH - _TOE, quad_segs=1)
 
 
 def _extent(outline: Footprint, directions: Floats) -> Floats:

@@ -62,7 +62,8 @@ def exposure_map(
     """By default over the whole table at 0.1". The model keeps its facing, and its level where it can.
 
     With `enough`, a node is not asked about again once that many units threaten it, or with `damage`, once
-    its unit would be wiped out there. That is much quicker, and leaves the layers incomplete at such nodes.
+    its unit would be wiped out there. That is much quicker. The layers are incomplete at such nodes,
+    and only the edge of safe ground is exact to the node.
     """
     terrain, target = position.terrain, as_target(unit, threat)
     grid = grid or table_grid(terrain, STEP)
@@ -75,13 +76,13 @@ def exposure_map(
             return Watchers(scenery, vantage.party, ranges, probes, **options)
 
         open_nodes = None if enough is None else wounds < wounds_left(target) if damage else counts < enough
-        layer = watchers(vantage.range).shade(open_nodes)
+        layer = watchers(vantage.range).shade(open_nodes, None if enough is None else counts == 0)
         lobbed = (
             watchers(vantage.indirect, blind=True).shade(~indirect) if vantage.indirect.max() > 0 else False
         )
         lost: Floats | float = 0.0
         if damage and layer.any():
-            in_the_open = watchers(vantage.range, in_the_open=True).shade(layer)
+            in_the_open = watchers(vantage.range, in_the_open=True).shade(layer, layer & (enough is None))
             lost = _wounds(grid, vantage, probes, layer, ~in_the_open[layer])
         with adding:
             counts[...] += layer

@@ -1,0 +1,160 @@
+"""Whether any of many watchers sees a body, at each of very many spots."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import shapely
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from geometry import compiled
+from geometry.shapes import Floats, Footprint, Shape
+from geometry.sight.packed import FAR, HIGH, IGNORED, LOW, REACH, RING, Indices
+from geometry.sight.queries import PLAIN_SECONDS, field_of, room_for_points
+from geometry.sight.scene import EVERY_KIND, Prism, Prisms, Scene
+from geometry.sight.watch_kernel import watch_spots
+
+HUDDLE = 2.2
+"""Watchers that are alike and this near to one of them are first asked as one."""
+_TURNS = np.arange(16) * math.tau / 16
+_AROUND = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]) / math.cos(math.pi / 16)
+
+
+class Figures(Struct, frozen=True):
+    """Prisms with the bases that their distances are taken from, and how far each sees or is seen."""
+
+    silhouettes: Prisms
+    bases: Prisms
+    range: Floats
+    sure_range: Floats | None = None
+    """Beyond it a target is seen only if a `Watch`'s `veiling` kinds hide no part of it."""
+
+
+class Spots:
+    """Points, each with the place of the target to set down there, among some targets.
+
+    `tiles` are the sizes of squares, the largest first. A watcher that sees nothing in a square is not asked
+    about its spots, which pays where there are many.
+    """
+
+    def __init__(self, points: Floats, targets: Indices, tiles: Sequence[float] = ()) -> None:
+        self.targets = targets
+        columns, circles = [*points.T, targets], [np.zeros((0, 3))]
+        for size in tiles:
+            x, y = ((points - points.min(axis=0)) / size + 1e-9).astype(np.int64).T
+            keys = (targets * (y.max() + 1) + y) * (x.max() + 1) + x
+            order = np.argsort(keys, kind="stable")
+            fresh = np.diff(keys[order], prepend=-1) != 0
+            low, high = (
+                end.reduceat(points[order], np.flatnonzero(fresh)) for end in (np.minimum, np.maximum)
+            )
+            columns.append(np.empty(len(points)))
+            columns[-1][order] = np.cumsum(fresh) - 1 + sum(map(len, circles))
+            circles.append(np.column_stack([(low + high) / 2, np.hypot(*(high - low).T) / 2]))
+        self.rows: Floats = np.column_stack(columns)
+        self.tiles: Floats = np.concatenate(circles)
+
+
+@lru_cache(maxsize=256)
+def _huddled(silhouettes: Prisms, bases: Prisms) -> tuple[Indices, Indices, Prisms, Prisms]:
+    """An order of the watchers, where each huddle starts in it, and the hulls of both outlines of each."""
+    alike: dict[object, list[int]] = {}
+    for index, prism in enumerate(silhouettes.each):
+        alike.setdefault((prism.ignores, prism.low, prism.high), []).append(index)
+    huddles = []
+    for left in map(np.array, alike.values()):
+        while len(left):
+            at = silhouettes.bodies[left, :2]
+            edge = at[np.hypot(*(at - at.mean(axis=0)).T).argmax()]
+            middle = at[np.hypot(*(at - edge).T) <= 1.5 * HUDDLE].mean(axis=0)
+            near = np.hypot(*(at - middle).T)
+            inside = near <= max(HUDDLE, near.min())
+            huddles.append(left[inside])
+            left = left[~inside]
+    order, starts = np.concatenate(huddles), np.cumsum([0, *map(len, huddles)])
+    return order, starts, _hulls(silhouettes, huddles), _hulls(bases, huddles)
+
+
+def _hulls(prisms: Prisms, huddles: Sequence[Indices]) -> Prisms:
+    rows, rings, size = [], [], 0
+    for huddle in huddles:
+        bodies = prisms.bodies[huddle]
+        row = bodies[0].copy()
+        points = [
+            (prisms.rings[int(b[RING]) : int(b[RING + 1])] if b[RING] < b[RING + 1] else _AROUND * b[REACH])
+            + b[:2]
+            for b in bodies
+        ]
+        if len(huddle) > 1 or row[RING] < row[RING + 1]:
+            hull = shapely.orient_polygons(shapely.convex_hull(shapely.linestrings(np.concatenate(points))))
+            ring = shapely.get_coordinates(hull)[:-1]
+            row[:2] = shapely.get_coordinates(shapely.centroid(hull))[0]
+            rings.append(ring - row[:2])
+            row[REACH], row[RING:IGNORED] = np.hypot(*rings[-1].T).max(), (size, size + len(ring))
+            size += len(ring)
+        row[LOW], row[HIGH] = bodies[:, LOW].min(), bodies[:, HIGH].max()
+        rows.append(row)
+    each = tuple(prisms.each[huddle[0]] for huddle in huddles)
+    return Prisms(each, np.array(rows), np.concatenate([np.zeros((0, 2)), *rings]), prisms.ignored)
+
+
+def _reordered(prisms: Prisms, order: Indices) -> Prisms:
+    return Prisms(
+        tuple(prisms.each[i] for i in order.tolist()), prisms.bodies[order], prisms.rings, prisms.ignored
+    )
+
+
+class Watch:
+    """Watchers, asked again and again whether any sees a target that is set down at some of the spots.
+
+    The targets stand at the origin. `spoiling` kinds may hide no part of a target, at any range. Unless it is
+    `thorough` it tries only the likely lines where heights matter, and may miss one at the edge of a shadow.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        watchers: Figures,
+        targets: Figures,
+        spots: Spots,
+        kinds: int,
+        *,
+        veiling: int = 0,
+        spoiling: int = 0,
+        thorough: bool = True,
+    ) -> None:
+        order, starts, hulls, stands = _huddled(watchers.silhouettes, watchers.bases)
+        silhouettes = hulls, _reordered(watchers.silhouettes, order), targets.silhouettes
+        self._prisms = Prisms.joined([*silhouettes, stands, _reordered(watchers.bases, order), targets.bases])
+        self._huddles = np.column_stack([starts[:-1], starts[1:]]) + len(hulls)
+        self._first_target = len(hulls) + len(order)
+        ranges = watchers.range[order]
+        self._limits = np.full((len(self._prisms) // 2, 2), FAR)
+        self._limits[:, 0] = np.concatenate([np.maximum.reduceat(ranges, starts[:-1]), ranges, targets.range])
+        if targets.sure_range is not None:
+            self._limits[self._first_target :, 1] = targets.sure_range
+        self._limits = self._limits.clip(max=FAR)
+        self._field = field_of(scene, self._prisms, thorough=thorough)
+        self._spots, self._kinds = spots, (kinds, veiling, spoiling)
+        self._points = room_for_points(self._prisms)
+        self._shaded = np.zeros((len(spots.tiles), len(hulls)), np.int8)
+        self._spines = np.full(len(hulls) + 1, -1, np.int64)
+
+    def sees(self, which: Indices) -> NDArray[np.bool_]:
+        """For each of these spots, whether it is seen or doubtful. Quickest with neighbours in turn."""
+        compiled.expect(len(which) * len(self._huddles) * PLAIN_SECONDS)
+        found, rows = np.zeros(len(which), dtype=bool), self._spots.rows[which]
+        rows[:, 2] += self._first_target
+        watch_spots(
+            self._field, self._prisms.bodies, self._limits, self._huddles, rows, self._spots.tiles,
+            self._shaded, self._kinds, self._points, self._spines, found,
+        )  # fmt: skip
+        return found
+
+
+def rehearse() -> None:
+    post, first = Prisms.of([Prism(Footprint(Shape.round(1), (0.0, 0.0)))]), np.zeros(1, np.int64)
+    one = Figures(post, post, np.ones(1))
+    Watch(Scene([], 0.0), one, one, Spots(np.zeros((1, 2)), first), EVERY_KIND).sees(first)
