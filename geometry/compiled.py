@@ -22,7 +22,7 @@ REHEARSED = (
 """Modules whose `rehearse()` calls each of their kernels once."""
 PATIENCE = 1.0
 """Seconds of plain work after which loading Numba pays."""
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Switch:
@@ -62,7 +62,7 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
     from numba.extending import register_jitable
 
     while _Switch.unregistered:
-        register_jitable(**_OPTIONS)(_Switch.unregistered.pop())  # type: ignore[no-untyped-call]
+        register_jitable(**_OPTIONS)(_Switch.unregistered.pop())
     # Numba's cache watches only the kernel's own file, so its name carries a digest of all that it calls.
     sources = b"".join(path.read_bytes() for path in sorted(_files_behind(function, set())))
     function.__qualname__ = f"{function.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 import shapely
@@ -9,7 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from geometry.shapes import EPSILON, Floats, Footprint, Point
+from geometry.shapes import EPSILON, OUTLINE_ERROR, Floats, Footprint, Point
 
 
 def within(distance: float, limit: float) -> bool:
@@ -54,7 +55,8 @@ class Footprints(Struct, frozen=True):
 
     def within(self, regions: BaseGeometry | NDArray[np.object_], inches: float = 0.0) -> NDArray[np.bool_]:
         """Whether each comes within `inches` of the region, or of its own among as many regions."""
-        return np.asarray(shapely.dwithin(regions, self.cores(), self.circles[:, 2] + inches + EPSILON))
+        limits: Any = self.circles[:, 2] + inches + EPSILON
+        return np.asarray(shapely.dwithin(regions, self.cores(), limits))
 
     def room_in(self, region: BaseGeometry) -> Floats:
         """How far inside the region's edge each stays. Negative: how far it sticks out."""
@@ -113,6 +115,11 @@ def shortest_line(a: BaseGeometry, a_radius: float, b: BaseGeometry, b_radius: f
     return (ax + (bx - ax) * start, ay + (by - ay) * start), (ax + (bx - ax) * end, ay + (by - ay) * end)
 
 
+def widest_circle(region: BaseGeometry) -> float:
+    """The diameter of the largest circle that fits in the region."""
+    return 2 * shapely.maximum_inscribed_circle(cast(shapely.Polygon, region), OUTLINE_ERROR).length
+
+
 def depth_in(footprint: Footprint, region: BaseGeometry) -> float:
     """How far the footprint reaches into the region. Negative: the gap between them."""
     apart = footprint.core.distance(region)
@@ -124,7 +131,7 @@ def depth_in(footprint: Footprint, region: BaseGeometry) -> float:
     if shared.area < EPSILON**2:
         return 0.0
     points = shapely.points(shapely.get_coordinates(shared))
-    crossing = 2 * shapely.maximum_inscribed_circle(shared.convex_hull).length
+    crossing = widest_circle(shared.convex_hull)
     return max(crossing, float(shapely.distance(points, region.boundary).max()))
 
 

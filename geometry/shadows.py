@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import cast
 
 import numpy as np
 import shapely
@@ -165,5 +166,5 @@ def region_of(grid: Grid, marked: Flags) -> BaseGeometry:
     crossed = (first > 0) != (second > 0)
     y, x = (starts + steps * first / np.where(crossed, first - second, 1) - 1)[:, crossed] * grid.step
     pieces = shapely.linestrings(np.column_stack([x + grid.left, y + grid.top]).reshape(-1, 2, 2))
-    rings = shapely.line_merge(shapely.multilinestrings(pieces))
-    return shapely.simplify(shapely.build_area(rings), grid.step / 6)
+    rings = shapely.line_merge(shapely.multilinestrings(np.asarray(pieces)))
+    return cast(BaseGeometry, shapely.build_area(rings)).simplify(grid.step / 6)

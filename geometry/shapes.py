@@ -112,5 +112,5 @@ class Footprint(Struct, frozen=True, cache_hash=True):
 @lru_cache(maxsize=8192)
 def _core(footprint: Footprint) -> shapely.Point | shapely.Polygon:
     if footprint.shape.kind == "round":
-        return cast(shapely.Point, shapely.points(*footprint.at))
+        return shapely.points(*footprint.at)
     return cast(shapely.Polygon, shapely.polygons(footprint.ring))

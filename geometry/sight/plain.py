@@ -33,7 +33,7 @@ def in_the_way(scene: Scene, a: Prism, b: Prism, kinds: int) -> tuple[list[BaseG
 def corridor_of(a: Footprint, b: Footprint) -> BaseGeometry:
     """The hull of both outlines, with a little to spare."""
     rings = [(f.ring - f.at) * (1 + 0.002 / f.radius if f.radius else 1) + f.at for f in (a, b)]
-    return shapely.convex_hull(shapely.linestrings(np.concatenate(rings)))
+    return shapely.LineString(np.concatenate(rings)).convex_hull
 
 
 def clear_line(a: Footprint, b: Footprint, walls: list[BaseGeometry]) -> tuple[Point, Point] | None:

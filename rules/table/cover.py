@@ -25,7 +25,7 @@ def screened(position: Position, shooter: Unit, target: Unit, smoke: Unit) -> tu
     terrain = position.terrain
     scenery = blockers.with_obstacles(terrain, [blockers.model_obstacle(smoke, m) for m in smoke.living])
     seen = Look(scenery, crowd(terrain, (shooter,)), crowd(terrain, (target,)))
-    return tuple((~seen.fully_visible(blockers.HULL).all(axis=1)).tolist())
+    return tuple(not all(row) for row in seen.fully_visible(blockers.HULL))
 
 
 def plunging_fire(position: Position, unit: Unit, model: Model, target: Unit) -> bool:

@@ -123,7 +123,9 @@ class Look:
         return Prisms.joined([self.observers.prisms, self.targets.prisms])
 
     def _pairs(self, which: Flags) -> Indices:
-        return np.argwhere(which) + np.array([0, len(self.observers)])
+        pairs = np.argwhere(which)
+        pairs[:, 1] += len(self.observers)
+        return pairs
 
     @cached_property
     def _sights(self) -> tuple[Indices, Floats]:

@@ -116,7 +116,7 @@ def _text(position: Position, data: Entry) -> str:
 
 
 def _sight(pair: Entry, size: int) -> str:
-    prefix = "engaged; " * pair["engaged"]
+    prefix = "engaged; " if pair["engaged"] else ""
     if not pair["visible"]:
         return prefix + f"not visible: {min(pair['models'], key=lambda each: each['distance'])['reason']}"
     seeing = {each["from"] for each in pair["models"] if each["visible"]}

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from geometry.distance import Footprints, depth_in, gap_to, overlap, room_in, wholly_inside
+from geometry.distance import Footprints, depth_in, gap_to, overlap, room_in, wholly_inside, widest_circle
 from geometry.shapes import EPSILON, OUTLINE_ERROR, Floats, Footprint
 from rules.board.pieces import Violation
 from rules.board.stored import opponent
@@ -53,7 +53,7 @@ def standing(terrain: Terrain, unit: Unit, model: Model, slack: float = 0.0) -> 
         yield Violation("03.01", "Over the table's edge", who, -room_in(base, table_region(terrain)))
 
     solids, boxes = _solids(terrain)
-    for index in (boxes < (x + reach, y + reach, reach - x, reach - y)).all(axis=1).nonzero()[0]:
+    for index in np.flatnonzero((boxes < (x + reach, y + reach, reach - x, reach - y)).all(axis=1)):
         solid = solids[index]
         if solid.height <= foot + LEVEL:
             continue
@@ -149,9 +149,7 @@ def _oversized_at_edge(base: Footprint, zone: BaseGeometry, terrain: Terrain) ->
     return not own_edge.is_empty and gap_to(base, own_edge) <= LEVEL
 
 
-@lru_cache(maxsize=16)
-def _widest(zone: BaseGeometry) -> float:
-    return 2 * shapely.maximum_inscribed_circle(zone, OUTLINE_ERROR).length
+_widest = lru_cache(maxsize=16)(widest_circle)
 
 
 def _infiltration(position: Position, unit: Unit, slack: float) -> Iterator[Violation]:

@@ -63,7 +63,7 @@ def _verdicts(seen: Look) -> list[Verdict]:
                 rows = slice(row, row + 1) if exposed else mine
                 row, column = divmod(int(merit[rows, theirs].argmax()), theirs.stop - theirs.start)
                 row, column = row + rows.start, column + theirs.start
-            word = "seen" if exposed else words[shows[row, column]]
+            word: Word = "seen" if exposed else words[shows[row, column]]
             ids = observers.models[row].id, targets.models[column].id
             found.append(Verdict(word, *ids, seen.line(row, column), counts[i][j]))
     return found
