@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import shapely
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
 from desktop.frame import theme
@@ -30,6 +31,16 @@ if TYPE_CHECKING:
     from desktop.window import Window
 
 
+class GuessBox(QDoubleSpinBox):
+    """It takes the keyboard unasked, so it leaves Undo to the game."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Undo):
+            event.ignore()
+            return False
+        return super().event(event)
+
+
 class OrderForm(QWidget):
     changed = Signal()
 
@@ -48,7 +59,7 @@ class OrderForm(QWidget):
         self.aim.setWrapping(True)
         self.twice.setChecked(True)
         self.aim.setToolTip("Degrees clockwise from the table's +x")
-        self.guess = tipped(QDoubleSpinBox(maximum=999, decimals=2, suffix='"'), "The range, unmeasured")
+        self.guess = tipped(GuessBox(maximum=999, decimals=2, suffix='"'), "The range, unmeasured")
         self.aiming = row(self.aim, button("Point…", "Aim by clicking on the table", self._point))
         self.summary, self.chart = label(), Chart(96)
         self._form = QFormLayout(self)

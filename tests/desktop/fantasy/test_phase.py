@@ -177,6 +177,10 @@ def test_a_guess_is_typed_at_once_and_is_not_lost_by_locking(make_window):
     player = make_window(fantasy_game(*cannons, theirs(count=20), **SMALL))
     push(player, "Begin the battle")
     push(player, "Start shooting")
+    QTest.keyClick(player.window.focusWidget(), Qt.Key_Z, Qt.ControlModifier)
+    assert player.session.position.turn.stage == "move"
+    player.settle()
+    push(player, "Start shooting")
     assert "lose their shots: Left, Right" in player.reads()
     QTest.keyClicks(player.window.focusWidget(), "10")
     QTest.keyClick(player.window.focusWidget(), Qt.Key_Return)
@@ -185,3 +189,7 @@ def test_a_guess_is_typed_at_once_and_is_not_lost_by_locking(make_window):
     push(player, "Lock the guesses")
     turn = player.session.position.turn
     assert (turn.stage, [guess.range for guess in turn.guesses]) == ("shoot", [10, 7.5])
+    push(player, "Roll")
+    assert len(player.session.position.turn.guesses) == 1
+    player.key("Ctrl+Z")
+    assert player.session.position.turn == turn
