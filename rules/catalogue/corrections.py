@@ -57,6 +57,17 @@ def strays(faction: str) -> list[str]:
     return list(_file("abilities")["strays"].get(faction, ()))
 
 
+def missing_defaults(key: str) -> list[str]:
+    """Weapons that every model of the datasheet starts with, and its composition leaves out."""
+    return list(_file("weapons")["defaults"].get(key, ()))
+
+
+def missing_weapons(key: str) -> dict[str, tuple[Weapon, ...]]:
+    """The profiles of weapons that the datasheet names and the data does not hold, by their stems."""
+    found = msgspec.convert(_file("weapons")["profiles"].get(key, {}), dict[str, tuple[Weapon, ...]])
+    return {stem(name): arms for name, arms in found.items()}
+
+
 def missing_keywords(key: str) -> list[str]:
     found = [each for each, keys in _file("abilities")["missing_keywords"].items() if key in keys]
     return found + ["Frame"] * kits().get(key, Kit()).frame

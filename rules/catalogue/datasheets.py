@@ -167,10 +167,16 @@ def core_ability(key: str) -> str | None:
 def datasheet(key: str) -> Datasheet:
     raw = _records()[key]
     faction, size = raw["faction_id"], raw["model_count"]
+    options = dataset().wargear_options_of(raw)
+    optional = {each for option in options for each in _gained(option)}
+    usual = [each for each in raw["weapon_ids"] if each not in optional]
     rows = (dataset().unit_composition_of(raw) or {}).get("models") or [
-        {"name": raw["profiles"][0]["name"], **size, "default_weapon_ids": raw["weapon_ids"]}
+        {"name": raw["profiles"][0]["name"], **size, "default_weapon_ids": usual}
     ]
-    gear: dict[str, Arms] = {}
+    gear = corrections.missing_weapons(raw["id"])
+    supplied = corrections.missing_defaults(raw["id"])
+    estimates = [arms[0].choice or arms[0].name for arms in gear.values()]
+    estimates += [f"default {name}" for name in supplied]
 
     def stems(keys: Any) -> tuple[str, ...]:
         found = []
@@ -180,11 +186,11 @@ def datasheet(key: str) -> Datasheet:
             gear.setdefault(found[-1], profiles_of(weapon) if weapon else ())
         return tuple(found)
 
-    def gained(option: Any) -> tuple[str, ...]:
-        return stems(sum(option.get("replacement_choice", ()), option.get("replacement", [])))
+    def defaults(row: Any) -> tuple[str, ...]:
+        given = stems(row.get("default_weapon_ids", ()))
+        return _with_melee((*given, *(stem(each) for each in supplied if stem(each) not in given)), gear)
 
     stems(raw["weapon_ids"])
-    options = dataset().wargear_options_of(raw)
     ids = [each for each in raw.get("ability_ids", ()) if each not in corrections.strays(faction)]
     core = [printed for each in ids if (printed := core_ability(each))]
     added = [a for a in corrections.missing_abilities(raw["id"], raw["keywords"]) if a not in core]
@@ -201,18 +207,20 @@ def datasheet(key: str) -> Datasheet:
             _model(raw, row, profile, (*core, *added), foremost),
             row["min"],
             row["max"],
-            _with_melee(stems(row.get("default_weapon_ids", ())), gear),
+            defaults(row),
             {stem(each["name"]): stems(each["weapon_ids"]) for each in row.get("loadout_variants", ())},
-            frozenset(key for option in options if _is_for(option, row) for key in gained(option)),
+            frozenset(key for option in options if _is_for(option, row) for key in stems(_gained(option))),
         )
         for row, profile, foremost in zip(
             rows, profiles, namesakes if any(namesakes) else toughest, strict=True
         )
     )
-    swaps = tuple((frozenset(stems(each.get("replaces", ()))), frozenset(gained(each))) for each in options)
+    swaps = tuple(
+        (frozenset(stems(each.get("replaces", ()))), frozenset(stems(_gained(each)))) for each in options
+    )
     capacity = corrections.capacity_of(raw["id"], raw.get("transport_capacity"))
     damaged = {a for kind in kinds for a in kind.model.abilities if a.startswith("Damaged")}
-    estimates = [*added, *sorted(damaged)]
+    estimates += [*added, *sorted(damaged)]
     estimates += [k.upper() for k in corrections.missing_keywords(raw["id"]) if k not in raw["keywords"]]
     estimates += ["who may embark"] * (capacity is not None)
     estimates += ["transport space"] * any(kind.model.space > 1 for kind in kinds)
@@ -234,6 +242,10 @@ def weapons_of(keys: Iterable[str]) -> list[Arms]:
     """Every weapon of those of these datasheets that the data still has."""
     found = {arms: None for key in keys if key in headings() for arms in datasheet(key).gear.values() if arms}
     return sorted(found, key=lambda arms: (arms[0].melee, arms[0].name))
+
+
+def _gained(option: Any) -> list[str]:
+    return list(sum(option.get("replacement_choice", ()), option.get("replacement", [])))
 
 
 def _is_for(option: Any, row: Any) -> bool:

@@ -105,3 +105,33 @@ def test_a_sample_army_is_whole(name):
     army = sample_army(name)
     assert army.problems == ()
     assert 1950 <= army.points <= 2000
+
+
+@pytest.mark.parametrize(
+    ("key", "weapon"),
+    [
+        ("terminator-squad", "Storm Bolter"),
+        ("repulsor-executioner", "Heavy Laser Destroyer"),
+        ("kaius-konorius", "Severance and Rebuke – strike"),
+        ("captain-on-bike", "Heavy Bolt Pistol"),
+    ],
+)
+def test_default_weapons_that_the_data_forgets_are_added(key, weapon):
+    for model in unit_of(f"adeptus-astartes/{key}", 5 if "squad" in key else 1).models:
+        assert weapon.casefold() in [each.name.casefold() for each in model.weapons]
+
+
+def test_a_datasheet_whose_options_give_up_a_gun_starts_with_one():
+    def guns(sheet, keys):
+        return {key for key in keys if any(not weapon.melee for weapon in sheet.gear[key])}
+
+    for sheet in map(datasheet, headings()):
+        gained = {key for _, keys in sheet.swaps for key in keys}
+        if any(guns(sheet, lost - gained) for lost, _ in sheet.swaps):
+            assert any(guns(sheet, kind.gear) for kind in sheet.kinds), sheet.heading.key
+
+
+def test_a_datasheet_with_no_composition_does_not_carry_all_its_options():
+    names = {weapon.choice or weapon.name for weapon in unit_of("orks/gunwagon").models[0].weapons}
+    assert "Kannon" in names
+    assert not names & {"Killkannon", "Zzap Gun", "Zzap gun"}
