@@ -15,6 +15,7 @@ from rules.catalogue.fielding import army_player, army_units, numbered
 from rules.catalogue.hints import army_hints, is_enhancement, unit_hints
 from rules.catalogue.lists.attachments import attachments
 from rules.catalogue.lists.building import Draft, draft
+from rules.catalogue.lists.copies import copies
 from rules.catalogue.lists.listed import Item, Listed, Roster
 from rules.catalogue.lists.matching import faction_of, match, suggestions
 from rules.catalogue.lists.sources import LARGEST_LIST, read_source
@@ -62,10 +63,14 @@ def read_army(data: bytes, memory: Memory | None = None) -> Army:
     chosen = {stem(m.name): m.datasheet for m in memory.matches if m.faction == faction_name(faction)}
     found: list[tuple[Heading | None, bool]] = []
     drafts: list[Draft] = []
-    for unit in roster.units:
-        remembered = headings().get(chosen.get(stem(unit.name), ""))
-        found.append((remembered, True) if remembered else match(unit.name, faction))
-        drafts.append(_draft(unit, found[-1][0], faction))
+    written, roster.units = roster.units, []
+    for line in written:
+        remembered = headings().get(chosen.get(stem(line.name), ""))
+        heading, exact = (remembered, True) if remembered else match(line.name, faction)
+        for unit in copies(line, datasheet(heading.key) if heading else None):
+            roster.units.append(unit)
+            found.append((heading, exact))
+            drafts.append(_draft(unit, heading, faction))
         _check_count(sum(len(each.bearers) for each in drafts))
     abridged = 5 * sum(each.terse for each in drafts) > len(drafts)
     entries: list[Entry] = []
@@ -166,6 +171,9 @@ def _entry(listed: Listed, made: Draft, faction: str, sizes: Measurements) -> En
     if unknown:
         instead = " Default weapons fill any gap." if sheet else ""
         problems.append(f"Wargear that the data does not know: {_some(unknown)}.{instead}")
+    if armoury.translated:
+        read = (f"{written} as {meant}" for written, meant in armoury.translated.items())
+        problems.append(f"Wargear read by its words: {_some(read)}.")
     if armoury.borrowed and sheet:
         problems.append(f"Not on its datasheet, so taken from another: {_some(armoury.borrowed)}.")
     return Entry(measured(numbered(unit, "unit"), sizes), None, tuple(problems), (), listed)

@@ -54,7 +54,9 @@ class Draft(Struct):
 
 def _stand_in(listed: Listed, name: str, size: int) -> Kind:
     each = (listed.points or 0) / size
-    rows = [row for row in _STAND_INS if keyword(row[2]) in map(keyword, listed.keywords)] or _STAND_INS
+    # A monster's guess is a vehicle's.
+    said = {keyword(each.replace("Monster", "Vehicle")) for each in (listed.sort, *listed.keywords)}
+    rows = [row for row in _STAND_INS if keyword(row[2]) in said] or _STAND_INS
     _, base, sort, guess = next((row for row in rows if each <= row[0]), rows[-1])
     leads = listed.role in ("leader", "support") or bool(listed.leads)
     if listed.role or listed.leads:
@@ -100,33 +102,62 @@ def _unstated_size(listed: Listed, sheet: Datasheet | None, loose: list[Item], p
     return size
 
 
-def _bearers(groups: list[Group], size: int, listed: Listed, sheet: Datasheet | None) -> list[list[Bearer]]:
-    """Each group's models. Those that the list does not name follow the datasheet's composition."""
-    spare = (
-        [kind for kind, count in zip(sheet.kinds, sheet.counts(size), strict=True) for _ in range(count)]
-        if sheet
-        else []
+def _suiting(group: Group, spare: list[Kind]) -> list[Kind]:
+    """The spare models, those that may carry most of the group's wargear first."""
+    carried = {stem(item.name) for item in group.gear}
+    return sorted(
+        spare,
+        key=lambda kind: (
+            len(carried - kind.options - set(kind.gear)),
+            -len(carried.intersection(kind.gear)),
+            kind.most < group.count,
+        ),
     )
-    for group in groups:
-        for _ in range(group.count if group.kind else 0):
+
+
+def _kinds(groups: list[Group], size: int, sheet: Datasheet) -> list[list[Kind]]:
+    """Each group's kinds. Models that the list does not tell apart follow the datasheet's composition."""
+    spare = [kind for kind, count in zip(sheet.kinds, sheet.counts(size), strict=True) for _ in range(count)]
+    kinds: list[list[Kind]] = [[] for _ in groups]
+    named = [(group, group.kind, own) for group, own in zip(groups, kinds, strict=True) if group.kind]
+    for group, kind, own in named:
+        for _ in range(min(group.count, spare.count(kind))):
+            spare.remove(kind)
+            own.append(kind)
+    for group, kind, own in named:
+        # One name may cover several unique models: five "Tanith Ghosts" are five different men.
+        others = [each for each in _suiting(group, spare) if kind.most == each.most == 1]
+        while len(own) < group.count:
+            own.append(others.pop(0) if others else kind)
             if spare:
-                spare.remove(group.kind if group.kind in spare else spare[-1])
+                spare.remove(own[-1] if own[-1] in spare else spare[-1])
+    nameless = [(group, own) for group, own in zip(groups, kinds, strict=True) if not group.kind]
+
+    def takers(group: Group) -> int:
+        carried = {stem(item.name) for item in group.gear}.intersection(sheet.gear)
+        return sum(carried <= kind.options.union(kind.gear) for kind in spare)
+
+    for group, own in sorted(nameless, key=lambda each: takers(each[0])):
+        own += sorted(_suiting(group, spare)[: group.count], key=sheet.kinds.index)
+        for kind in own:
+            spare.remove(kind)
+    return kinds
+
+
+def _bearers(groups: list[Group], size: int, listed: Listed, sheet: Datasheet | None) -> list[list[Bearer]]:
+    kinds = (
+        _kinds(groups, size, sheet)
+        if sheet
+        else [[_stand_in(listed, group.name, size)] * group.count for group in groups]
+    )
     made: list[list[Bearer]] = []
-    for group in groups:
-        if group.kind or not sheet:
-            kind = group.kind or _stand_in(listed, group.name, size)
-            if sheet and sheet.sizes[1] == 1 and made and likeness(group.name, kind.model.name) < 60:
-                kind = _stand_in(Listed(group.name), group.name, size)
-            if group.profile:
-                kind = replace(kind, model=_with_profile(kind.model, group.profile))
-            made.append(
-                [Bearer(kind, group.name, own_profile=bool(group.profile)) for _ in range(group.count)]
-            )
-            continue
-        carried = {stem(item.name) for item in group.gear}
-        spare.sort(key=lambda kind: (-len(carried.intersection(kind.gear)), (kind.most < group.count)))
-        made.append([Bearer(kind) for kind in sorted(spare[: group.count], key=sheet.kinds.index)])
-        del spare[: group.count]
+    for group, own in zip(groups, kinds, strict=True):
+        companion = sheet and sheet.sizes[1] == 1 and made and group.kind
+        if companion and likeness(group.name, own[0].model.name) < 60:
+            own = [_stand_in(Listed(group.name), group.name, size)] * group.count
+        if group.profile:
+            own = [replace(kind, model=_with_profile(kind.model, group.profile)) for kind in own]
+        made.append([Bearer(kind, group.name, own_profile=bool(group.profile)) for kind in own])
     return made
 
 
@@ -141,6 +172,9 @@ def draft(listed: Listed, sheet: Datasheet | None, faction: str) -> Draft:
         raise InputError(f'"{listed.name[:60]}" has {size:,} models; the limit is {MOST_MODELS:,}')
     if 0 < stated < named:
         problems.append(f"The list says {listed.size} models, but names {named}. All {named} are kept.")
+    flat = not any(item.items or item.sort == "gear" for item in listed.items)
+    if sheet is None and flat and not stated and named > 1:
+        problems.append(f"Nothing marks which of its lines are models, so check that it has {size}.")
     if sheet and not sheet.sizes[0] <= size <= sheet.sizes[1]:
         allowed = " to ".join(map(str, dict.fromkeys(sheet.sizes)))
         problems.append(f"It has {size} model{'s' * (size != 1)}, where the datasheet has {allowed}.")

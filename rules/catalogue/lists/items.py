@@ -1,6 +1,7 @@
 """The lines under one unit of a text list: its models, wargear, enhancements and attachment."""
 
 import re
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -101,10 +102,13 @@ def _mend_depths(lines: list[Line], first_bullets: bool) -> None:
         if before and not line.bullet and line.depth < before.depth and not _WITH.fullmatch(line.text):
             line.depth = before.depth if before.bullet or first_bullets else line.depth
     if first_bullets and len({line.depth for line in lines}) == 1:
-        model_above = False
-        for line, after in zip(lines, [*lines[1:], None], strict=True):
-            model_above = not model_above and bool(line.bullet and after and after.bullet)
-            line.depth = 0 if model_above else 1
+        for bulleted, group in groupby(lines, lambda line: bool(line.bullet)):
+            run = list(group)
+            # Models and their first weapons alternate. One line too many is the unit's own, such as a token.
+            spare = len(run) % 2 if run[-1] is not lines[-1] else 0
+            for index, line in enumerate(run):
+                model = bulleted and len(run) > 1 and (index < spare or (index - spare) % 2 == 0)
+                line.depth = 0 if model and line is not lines[-1] else 1
 
 
 def _run_together(text: str) -> list[str]:

@@ -11,6 +11,7 @@ from rules.catalogue.corrections import bonuses
 from rules.catalogue.datasheets import Datasheet, Kind
 from rules.catalogue.factions import family
 from rules.catalogue.lists.listed import Item
+from rules.catalogue.lists.vocabulary import translation_of
 from rules.catalogue.names import nearest, stem
 from rules.catalogue.weapons import Arms, profiles_of, wargear_names, weapons_by_name
 from rules.table.units import Model
@@ -43,6 +44,7 @@ class Armoury:
         self.kin = family(sheet.heading.faction if sheet else faction)
         self.unknown: dict[str, None] = {}
         self.borrowed: dict[str, None] = {}
+        self.translated: dict[str, str] = {}
 
     def own_gear(self, name: str, shortened: bool = False) -> list[str]:
         """The datasheet's wargear that a name stands for: "Sword & shield" is two pieces."""
@@ -84,6 +86,10 @@ class Armoury:
             self.arms[key] = profiles_of(record)
             self.borrowed[item.name] = None
             return [key]
+        if not others and key not in _MARKS and (meant := translation_of(item.name, self.own)):
+            arms = self.arms[meant]
+            self.translated[item.name] = arms[0].choice or arms[0].name if arms else meant
+            return [meant]
         if key not in wargear_names() and key not in _MARKS:
             self.unknown[item.name] = None
         return []

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
-from rules.catalogue.corrections import glossary
 from rules.catalogue.datasheets import Heading, datasheet, headings, named
 from rules.catalogue.factions import factions, factions_named, family
 from rules.catalogue.lists.listed import Listed, Roster
+from rules.catalogue.lists.vocabulary import anglicised
 from rules.catalogue.names import likeness, stem
 
 MISSPELT = 93
@@ -59,24 +59,11 @@ def match(name: str, faction: str) -> tuple[Heading | None, bool]:
     return (best, False) if best and likeness(name, best.name) >= MISSPELT else (None, False)
 
 
-def _anglicised(name: str) -> str:
-    """Word by word, and inside German's long words too."""
-
-    def english(word: str) -> str:
-        if word in glossary():
-            return glossary()[word]
-        for foreign, own in glossary().items():
-            word = word.replace(foreign, f" {own} ") if len(foreign) > 4 else word
-        return word
-
-    return stem(" ".join(map(english, stem(name).split())))
-
-
 def suggestions(
     unit: Listed, size: int, gear: Sequence[str], faction: str, most: int = 6
 ) -> tuple[Heading, ...]:
     """Likely datasheets. A translated name says little, so size, points and wargear count too."""
-    kin, name, carried = family(faction), _anglicised(unit.name), set(map(_anglicised, set(gear)))
+    kin, name, carried = family(faction), anglicised(unit.name), set(map(anglicised, set(gear)))
     spellings = {stem(unit.name), name, " ".join(name.split()[::-1])}
     sort = "Character" if unit.role in ("leader", "support") else unit.sort
 

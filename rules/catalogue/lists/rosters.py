@@ -76,6 +76,8 @@ def _profiles(node: Node, *kinds: str) -> list[tuple[str, dict[str, str]]]:
 
 def _profile(stats: dict[str, str], save: int | None) -> Profile | None:
     """None where the file's figures are not this edition's, which leaves the datasheet's."""
+    # A starred invulnerable save has a condition, which only the datasheet gives.
+    stats = {key: value for key, value in stats.items() if _PROFILE.get(key) != "InSv" or "*" not in value}
     given = {name: _whole(stats[key]) for key, name in _PROFILE.items() if key in stats}
     try:
         profile = typed(given | {"InSv": given.get("InSv") or save}, Profile)
@@ -122,14 +124,26 @@ def _is_model(node: Node) -> bool:
     )
 
 
+def _invulnerable_save(top: Node) -> int | None:
+    """From the ability's name or its sentence. One with a condition is left to the datasheet."""
+    for name, stats in _profiles(top, "abilities"):
+        text = f"{name} {stats.get('DESCRIPTION', '')}".lower()
+        figures = set(re.findall(r"([2-6])\+", text))
+        if (
+            text.startswith("invulnerable save")
+            and len(figures) == 1
+            and not re.search(r"against|while|\*", text)
+        ):
+            return int(figures.pop())
+    return None
+
+
 class _UnitReader:
     def __init__(self, top: Node) -> None:
         below = list(_below(top))
         self.unit = Listed(_text(top, "name"), sum(map(_points, below)))
         self.stats = [found for node in below for found in _profiles(node, "unit")]
-        saves = (f"{name} {stats.get('DESCRIPTION', '')}" for name, stats in _profiles(top, "abilities"))
-        found = (re.fullmatch(r"invulnerable save\W*(\d)\+.{0,70}", each, re.I) for each in saves)
-        self.save = next((int(match[1]) for match in found if match and "against" not in match[0]), None)
+        self.save = _invulnerable_save(top)
         categories = (_text(each, "name").removeprefix("Faction: ") for each in _all(top, "categories"))
         self.unit.keywords = [each for each in categories if each]
         rules = (core_ability(slug(_text(each, "name"))) for each in _all(top, "rules"))
@@ -166,6 +180,8 @@ class _UnitReader:
                 self._read_model(child)
             elif _text(child, "group").startswith("Enhancement"):
                 self.unit.enhancements.append(_text(child, "name"))
+            elif _text(child, "name").endswith(" Character"):
+                self.unit.keywords.append("Character")
             elif _text(child, "name") != "Warlord":
                 found = self._gear(child, with_own_name=True)
                 unsure = _points(child) and not _profiles(child, "weapon", "weapons") and len(found) == 1
@@ -174,10 +190,11 @@ class _UnitReader:
 
 
 def _attach(tops: list[Node], units: list[Listed]) -> None:
-    """New Recruit links a leader and its bodyguard by their selections' ids, from either end."""
-    places = {_text(top, "id"): index for index, top in enumerate(tops) if _text(top, "id")}
-    for index, top in enumerate(tops):
-        for link in (each for key in top if "association" in key.lower() for each in _all(top, key)):
+    """New Recruit links a leader and its bodyguard by the ids of any of their selections, from either end."""
+    nodes = [(index, node) for index, top in enumerate(tops) for node in _below(top)]
+    places = {_text(node, "id"): index for index, node in nodes if _text(node, "id")}
+    for index, node in nodes:
+        for link in (each for key in node if "association" in key.lower() for each in _all(node, key)):
             ends = [places.get(_text(link, "from"), index), places.get(_text(link, "to", "targetId"), index)]
             kind = _text(link, "name", "label", "action").lower()
             if ends[0] == ends[1] or re.search("embark|transport", kind):

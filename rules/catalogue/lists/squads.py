@@ -8,11 +8,10 @@ from itertools import combinations
 from msgspec import Struct
 from rapidfuzz import fuzz
 
-from rules.catalogue.corrections import bonuses
 from rules.catalogue.datasheets import Datasheet, Kind
 from rules.catalogue.lists.listed import Item, Listed
+from rules.catalogue.lists.vocabulary import is_any_gear, plain, sounds_like_a_model, sounds_like_gear
 from rules.catalogue.names import likeness, stem
-from rules.catalogue.weapons import wargear_names, weapons_by_name
 from rules.table.profiles import Profile
 
 _RANKS = re.compile(
@@ -30,19 +29,14 @@ class Group(Struct):
     profile: Profile | None = None
 
 
-def _plain(name: str) -> str:
-    """A model's name without the wargear that list builders add to it."""
-    return re.split(r" ?\(| w/ ?| with ", name, maxsplit=1, flags=re.IGNORECASE)[0] or name
-
-
 def _model_likeness(name: str, kind: Kind) -> float:
     if stem(name) in kind.variants:
         return 100.5
     whole = likeness(name, kind.model.name)
     return max(
         whole + 1,
-        likeness(_plain(name), kind.model.name),
-        likeness(_plain(name), _plain(kind.model.name)) - 1,
+        likeness(plain(name), kind.model.name),
+        likeness(plain(name), plain(kind.model.name)) - 1,
     )
 
 
@@ -57,14 +51,10 @@ def kind_named(name: str, count: int, sheet: Datasheet) -> Kind:
     return max(sheet.kinds, key=fit)
 
 
-def _is_any_gear(name: str) -> bool:
-    return stem(name) in weapons_by_name() or stem(name) in wargear_names() or stem(name) in bonuses()
-
-
 def _is_strange(item: Item, sheet: Datasheet | None) -> bool:
     """Whether it might be models, and is no wargear that we know."""
     own = sheet is not None and (stem(item.name) in sheet.gear or stem(item.name) in map(stem, sheet.rules))
-    return item.sort == "unsure" and not own and not _is_any_gear(item.name)
+    return item.sort == "unsure" and not own and not is_any_gear(item.name)
 
 
 def _is_model(item: Item, unit: Listed, sheet: Datasheet | None, nested: bool) -> bool:
@@ -72,26 +62,27 @@ def _is_model(item: Item, unit: Listed, sheet: Datasheet | None, nested: bool) -
         return item.sort == "model"
     name = stem(item.name)
     as_model = max(_model_likeness(item.name, kind) for kind in sheet.kinds) if sheet else 0
-    as_model = max(as_model, likeness(_plain(item.name), unit.name))
+    as_model = max(as_model, likeness(plain(item.name), unit.name))
     if sheet and name in sheet.gear and (as_model < 101 or (sheet.sizes[1] == 1 and not item.items)):
         return False
     if as_model >= 95:
-        return bool(item.items) or not _is_any_gear(item.name) or not nested
+        return bool(item.items) or not is_any_gear(item.name) or not nested
     if sheet and sheet.sizes[1] == 1:
         return False
     if item.sort == "aside":
-        return sheet is not None and " w/" in item.name
-    if name.endswith("dron") and _is_any_gear(item.name):
+        ranked = bool(item.items or _RANKS.search(name)) and sounds_like_a_model(item.name)
+        return (sheet is not None and " w/" in item.name) or (ranked and len(name.split()) < 4)
+    if name.endswith("dron") and is_any_gear(item.name):
         return False
     if item.items:
         return True
     if not _is_strange(item, sheet):
         return False
     as_gear = max((fuzz.ratio(name, gear) for gear in sheet.gear), default=0) if sheet else 0
-    if as_gear >= max(as_model, 75):
+    if as_gear >= max(as_model, 75) or (sounds_like_gear(item.name) and as_model < 90):
         return False
-    names = map(_plain, [unit.name, *(kind.model.name for kind in sheet.kinds)] if sheet else [unit.name])
-    shortened = any(set(stem(_plain(item.name)).split()) <= set(stem(each).split()) for each in names)
+    names = map(plain, [unit.name, *(kind.model.name for kind in sheet.kinds)] if sheet else [unit.name])
+    shortened = any(set(stem(plain(item.name)).split()) <= set(stem(each).split()) for each in names)
     return shortened or as_model >= 75 or " w/" in item.name or (not nested and bool(_RANKS.search(name)))
 
 
@@ -134,11 +125,19 @@ def _mark_unnamed_models(items: list[Item], models: list[bool], sheet: Datasheet
     if not unsure or (sheet and sheet.sizes[1] == 1):
         return
     first = unsure[0]
+    # Models may be named for a weapon, as Hellblasters are, but then each of them carries something.
+    echoed = 2 < items[first].count <= max((items[i].count for i in unsure[1:]), default=0)
     strange = [
         i
         for i in unsure
-        if not _is_any_gear(items[i].name) and not (sheet and stem(items[i].name) in sheet.gear)
+        if not is_any_gear(items[i].name)
+        and not (sheet and stem(items[i].name) in sheet.gear)
+        and not (sounds_like_gear(items[i].name) and (i != first or not echoed))
     ]
+    likely = [i for i in strange if sounds_like_a_model(items[i].name) and i != unsure[-1]]
+    if not sheet and (any(models) or (first in strange and set(likely) - {first})):
+        for i in likely:
+            models[i] = True
     shared = items[first].count > 2 or (
         items[first].count == 2 and all(items[i].count % 2 == 0 for i in unsure)
     )

@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rules.board.stored import InputError
 from rules.catalogue.lists import wording
 from rules.catalogue.lists.items import counted, loadouts, read_items
 from rules.catalogue.lists.lines import Line, Price, lines_of, number, price_of
 from rules.catalogue.lists.listed import Listed, Roster
+from rules.catalogue.lists.vocabulary import is_any_gear
 from rules.table.units_file import MOST_MODELS
 
 Knows = Callable[[str], bool]
@@ -18,6 +20,7 @@ Knows = Callable[[str], bool]
 MOST_LINES = 500
 LARGEST_UNIT = 750
 """Points above which a line with no wargear is more likely a title than a unit."""
+_BARE = re.compile(r"(.+?)(?: ?[(\[](\d{1,4})[)\]])?(?:[ .:–—-]+(\d{2,4}))?")
 
 
 class _Block(Struct):
@@ -79,6 +82,10 @@ class _Reader:
         known = [line for line, p in zip(lines, prices, strict=True) if p and knows(_named(p.name)[1])]
         self.unpriced = not known
         self.bulleted_units = 2 * sum(bool(line.bullet) for line in known) > len(known)
+        bare = (_BARE.fullmatch(line.text[:150]) for line in lines[:MOST_LINES])
+        units = sum(knows(_named(match[1])[1]) for match in bare if match)
+        self.typed = self.unpriced and 2 * units >= len(lines)
+        """Whether it has a unit a line, so that an unknown name among them is a unit too."""
         for line, price in zip(lines, prices, strict=True):
             self._read(line, price)
 
@@ -129,14 +136,16 @@ class _Reader:
         if within or not (self.unpriced or (line.after_gap and not line.bullet and self.begun)):
             return None
         head, _, rest = line.text.partition(": ")
-        match = re.fullmatch(r"(.+?)(?: ?[(\[](\d{1,4})[)\]])?(?:[ .:–—-]+(\d{2,4}))?", head[:150])
+        match = _BARE.fullmatch(head[:150])
         size, name = _named(match[1]) if match else (None, "")
-        if not match or not self.knows(name):
+        alike = self.typed and self.open and not line.after_gap and line.bullet == self.open.head.bullet
+        stranger = alike and len(name.split()) < 7 and name[-1:].isalpha() and not is_any_gear(name)
+        if not match or not (self.knows(name) or (stranger and not wording.WARLORD.fullmatch(name))):
             return None
         numbers = [int(each) for each in (match[2], match[3]) if each]
         if numbers and numbers[0] <= 20:
             size = numbers.pop(0)
-        return _Block(line, name, size, numbers[-1] if numbers else None, rest, known=True)
+        return _Block(line, name, size, numbers[-1] if numbers else None, rest, self.knows(name))
 
     def _read_summary(self, line: Line, price: Price | None) -> bool:
         text, roster = line.text, self.roster
@@ -181,7 +190,8 @@ def _without_titles(blocks: list[_Block], roster: Roster) -> list[_Block]:
             or (points == below and len(blocks) - index > 2)
         )
         if (
-            not counts
+            block.points is not None
+            and not counts
             and not (block.known and block.armed)
             and (whole if block.known else whole or (points >= 0.6 * below > 0 and not block.armed))
         ):
@@ -216,8 +226,14 @@ def _without_notes(blocks: list[_Block], roster: Roster) -> list[_Block]:
     return [block for block in blocks if not is_note(block)]
 
 
+def _repeated(line: Line, knows: Knows) -> list[Line]:
+    """ "2x 10 Kasrkin" is two lines."""
+    match = re.fullmatch(r"([2-6]) ?x ?(\d{1,2}x? ([^(\[:]+?)(?:[ –—-]+\d.*|[(\[:].*)?)", line.text[:150])
+    return [replace(line, text=match[2])] * int(match[1]) if match and knows(match[3]) else [line]
+
+
 def read_text(text: str, knows: Knows) -> Roster:
-    reader = _Reader(lines_of(text), knows)
+    reader = _Reader([each for line in lines_of(text) for each in _repeated(line, knows)], knows)
     roster = reader.roster
     blocks = _without_notes(_without_titles(reader.blocks, roster), roster)
     bullets = {line.bullet for block in blocks for line in block.lines if re.match(r"\d+x ", line.text)}

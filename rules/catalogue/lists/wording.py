@@ -41,6 +41,8 @@ SECTION = _phrase(rf"\W*{_SECTIONS}\W*")
 SORTS = {
     "Character": _phrase(r"charac|charak|personnage|personaj|epic hero"),
     "Transport": _phrase(r"transport"),
+    "Vehicle": _phrase(r"vehicle"),
+    "Monster": _phrase(r"monster"),
 }
 """What a section's heading says of the units under it."""
 GROUP = _phrase(rf"\W*{_GROUPS}(?: #?\w{{1,2}}\b.*|:?)")
