@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -45,6 +46,18 @@ def _prepare(army: Army, enemy: Army, side: Side, aims: Aims, terrain: Terrain) 
     return terrain.source.name, found, checklist(found, side, aims)
 
 
+def _follow_parent() -> None:
+    """Ctrl+C is for the parent, which ends this process. If the parent is killed, this one goes too."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def leave() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=leave, daemon=True).start()
+
+
 def event_pack(
     army: Army,
     enemy: Army,
@@ -57,9 +70,7 @@ def event_pack(
     prepare = partial(_prepare, army, enemy, side, aims)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     plans: list[Plan] = []
-    # Ctrl+C is for this process alone, which then ends the others.
-    calm = (signal.SIGINT, signal.SIG_IGN)
-    with multiprocessing.get_context("spawn").Pool(min(cores, len(terrains)), signal.signal, calm) as pool:
+    with multiprocessing.get_context("spawn").Pool(min(cores, len(terrains)), _follow_parent) as pool:
         coming = pool.imap(prepare, terrains)
         while len(plans) < len(terrains):
             progress(len(plans) / len(terrains))

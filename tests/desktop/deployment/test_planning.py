@@ -12,8 +12,9 @@ from rules.analysis.deployment.ground import is_legal
 from rules.catalogue.personal_layouts import keep_layout
 from rules.games import load_game, save_game
 from tests.desktop.test_cli import run
+from tests.hosts import gun
 from tests.rules.analysis.deployment.test_suggestion import TABLE, gunner, troops
-from tests.tables import game
+from tests.tables import game, unit
 
 
 @pytest.fixture
@@ -118,3 +119,21 @@ def test_the_event_pack_has_a_contents_page_and_a_sheet_for_each_layout(qapp, ca
     assert [plan["layout"] for plan in json.loads(out)["plans"]] == ids
     assert pages(tmp_path / "p.pdf") == 3
     assert load_game(tmp_path / "my-two.warboard").start.on_table("attacker")
+
+
+def test_the_enemy_may_be_taken_to_start_anywhere_in_their_zone(make_window):
+    player = make_window(game(unit("gunner", "defender", (2, 1), weapons=[gun(22)]), troops(), **TABLE))
+    player.panel = player.window.parts[DeployPanel]
+    player.window.panels.setCurrentWidget(player.panel)
+    checked(player)
+    assert player.panel.checks.exposed == 0
+    player.panel.from_zone.click()
+    checked(player)
+    assert player.panel.checks.exposed == 90
+
+
+def test_lining_up_puts_the_army_on_its_front_line(player):
+    player.drag((24, 31), (24, 35), (24, 38))
+    player.do("deploy.plain")
+    player.settle()
+    assert all(30 < model.at[1] < 31 for model in player.session.position.unit("troops").models)
