@@ -36,7 +36,7 @@ ROWS = (
 )
 COLUMNS = {
     "Pin  Unit": "Tick a unit to pin it: a suggestion then leaves it where it is",
-    "Seen": "How many enemy units can see it after a normal move",
+    "Seen": "How many enemy units can see it after a normal move; + is only after scouting or advancing",
     "Shot": "How many can shoot it after a normal move; + marks more after an advance, or without sight",
     "Chg": "The best chance that an enemy unit has of charging it",
     "Loss": "The points that it can expect to lose if all that can shoot it does",
@@ -240,7 +240,7 @@ def _show_check(item: QTreeWidgetItem, check: "Check | None") -> None:
     if check:
         more = "+" * bool(check.rushed_by or check.shelled_by)
         counts = (
-            len(check.seen_by),
+            len(check.seen_by) or "+" * check.glimpsed,
             f"{len(check.shot_by) or ''}{more}",
             check.charge and f"{check.charge:.0%}",
         )

@@ -111,7 +111,7 @@ class TerrainEditor(QMainWindow):
             splitter.setStretchFactor(index, index == 1)
         splitter.setSizes([200, 800, 250])
         self.setCentralWidget(splitter)
-        self.resize(self._main.size() * 0.96)
+        self.setGeometry(self._main.geometry().adjusted(20, 20, -20, -10))
         self.canvas.setFocus()
 
     def _file_entries(self) -> list[Entry]:

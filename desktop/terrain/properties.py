@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QVBoxLayout, QWidget
 
 from desktop.frame.widgets import label, tip
 from desktop.terrain.draft import Draft
@@ -37,7 +37,7 @@ class Properties(QWidget):
         super().__init__()
         self._draft = draft
         self._showing = False
-        self._form = QFormLayout(self)
+        self._form = QFormLayout()
         self._form.setContentsMargins(0, 0, 0, 0)
         self._title, self._about, self.cautions = label("", "title"), label("", "muted"), label("", "muted")
         self.spot = [
@@ -70,8 +70,12 @@ class Properties(QWidget):
 
     def _lay_out(self) -> None:
         form = self._form
-        form.addRow(self._title)
-        form.addRow(self._about)
+        # Wrapped text goes outside the form, whose rows do not grow to hold it.
+        outer = QVBoxLayout(self)
+        outer.setContentsMargins(0, 0, 0, 0)
+        for widget in (self._title, self._about, self.cautions):
+            outer.addWidget(widget)
+        outer.insertLayout(2, form)
         for axis, name in enumerate(("From left", "From top")):
             form.addRow(name, self.spot[axis])
             self.spot[axis].valueChanged.connect(self._by_hand(partial(self._move_to, axis)))
@@ -81,7 +85,6 @@ class Properties(QWidget):
         for box, name in zip(self.table, ("Width", "Depth"), strict=True):
             form.addRow(name, box)
             box.valueChanged.connect(self._by_hand(self._resize_table))
-        form.addRow(self.cautions)
 
     def _by_hand(self, run: Callable[[Any], object]) -> Callable[[Any], object]:
         return lambda value: self._showing or run(value)

@@ -35,8 +35,10 @@ class Check(Struct, frozen=True):
     points: int
     seen_by: tuple[str, ...]
     """After a normal move, whatever the range."""
+    glimpsed: bool
+    """Nothing sees it then, but something does after scouting or advancing."""
     shot_by: tuple[str, ...]
-    """Those that then also have a weapon in range."""
+    """Those that see it after a normal move, with a weapon in range."""
     rushed_by: tuple[str, ...]
     """Others that shoot it only after scouting or advancing."""
     shelled_by: tuple[str, ...]
@@ -58,12 +60,13 @@ class Check(Struct, frozen=True):
 
     @property
     def summary(self) -> str:
+        seen = self.seen_by or self.glimpsed
         if self.shot_by:
             verdict = f"Shot by {_units(self.shot_by)}"
         elif self.rushed_by:
             verdict = f"Shot by {_units(self.rushed_by)} that scout or advance"
         else:
-            verdict = "Close: check the table" if self.close else "Out of range" if self.seen_by else "Unseen"
+            verdict = "Close: check the table" if self.close else "Out of range" if seen else "Unseen"
         parts = {
             "Not legal": self.faults,
             verdict: True,
@@ -181,6 +184,7 @@ def _check(
     shooters = {each.id: each for each in enemies(position, unit, furthest)}
     shots = {each.unit: each for each in (*rushed.indirect, *rushed.sightings, *shot.sightings)}
     spotted = shot.exposed or seen.exposed
+    glimpsed = not spotted and sightings(position, unit, replace(furthest, shot=False)).exposed
     wounds = {enemy: _wounds(position, shooters[enemy], unit, each, spotted) for enemy, each in shots.items()}
     charges, reached = charge_chances(position, unit), objectives_in_reach(position, unit)
     charger = max(charges, key=charges.__getitem__, default="")
@@ -189,6 +193,7 @@ def _check(
         unit.title,
         unit.points,
         seen_by=_titles({each.unit: each for each in (*shot.sightings, *seen.sightings)}.values()),
+        glimpsed=glimpsed,
         shot_by=_titles(shot.sightings),
         rushed_by=_titles(each for each in rushed.sightings if each.unit not in walked),
         shelled_by=_titles(rushed.indirect),

@@ -50,6 +50,12 @@ def test_assault_weapons_reach_further_after_an_advance():
     assert (check.shot_by, check.rushed_by, check.safe) == ((), ("gunner",), False)
 
 
+def test_a_unit_seen_only_after_an_advance_is_not_called_unseen():
+    hiding = unit("troops", "attacker", (8, 26), keywords=["Infantry"])
+    check = only(table(unit("walker", "defender", (8, 1)), hiding, **TABLE))
+    assert (check.seen_by, check.glimpsed, check.summary) == ((), True, "Out of range")
+
+
 def test_the_expected_loss_follows_the_dice():
     # 2 shots, 3+ to hit, S5 wounds T3 on 3+, a 5+ save at AP -1 fails five times in six; 30 points a model.
     assert only(table(gunner(), troops(), **TABLE)).loss == pytest.approx(
