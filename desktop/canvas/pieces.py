@@ -1,6 +1,7 @@
 """Painting models."""
 
 import math
+import zlib
 from collections.abc import Iterable
 from functools import lru_cache, partial
 
@@ -12,6 +13,20 @@ from desktop.frame import theme
 from desktop.frame.theme import colour
 from geometry.shapes import Shape
 from rules.board.pieces import Piece
+from rules.board.stored import Side
+
+SHADES = tuple((turn, darkness) for turn in (-10, 0, 10) for darkness in (135, 175, 240))
+
+
+@lru_cache(maxsize=1024)
+def unit_colours(side: Side, unit: str) -> tuple[str, str]:
+    """A rim and a fill. Each unit has its own shade of its side's colour, so mingled units stay distinct."""
+    turn, darkness = SHADES[zlib.crc32(unit.encode()) % len(SHADES)]
+    hue, saturation, value = (
+        getattr(QColor(theme.SIDE[side]), part)() for part in ("hue", "saturation", "value")
+    )
+    rim = QColor.fromHsv(hue + turn, saturation, value)
+    return rim.name(), rim.darker(darkness).name()
 
 
 def paint_pieces(sketch: Sketch, pieces: Iterable[Piece]) -> None:
@@ -23,17 +38,17 @@ def paint_pieces(sketch: Sketch, pieces: Iterable[Piece]) -> None:
     for piece in ordered:
         base = piece.base
         marks = (piece.elevation, piece.leader, piece.stand_in, piece.wounds_lost, piece.wounds)
-        look = (base.shape, base.facing, piece.side, marks)
+        look = (base.shape, base.facing, unit_colours(piece.side, piece.unit), marks)
         sketch.stamp(look, base.at, base.shape.reach, partial(_paint_piece, piece=piece))
 
 
 def _paint_piece(sketch: Sketch, piece: Piece) -> None:
     painter, shape = sketch.painter, piece.base.shape
-    rim = QColor(theme.SIDE[piece.side])
+    rim, fill = map(QColor, unit_colours(piece.side, piece.unit))
     table = painter.worldTransform()
     painter.setWorldTransform(placing(piece.base), True)
     painter.fillPath(shape_path(shape), QColor(theme.TEXT) if piece.elevation else rim)
-    painter.fillPath(_inner(shape, round(1.3 * sketch.px, 3)), rim.darker(330 if piece.stand_in else 175))
+    painter.fillPath(_inner(shape, round(1.3 * sketch.px, 3)), fill.darker(190) if piece.stand_in else fill)
     painter.fillPath(_nose(shape), rim.lighter(125))
     painter.setWorldTransform(table)
     size = min(shape.length, shape.width) / sketch.px

@@ -223,7 +223,7 @@ class Sketch:
         at: Sequence[float] | QPointF,
         text: str,
         ink: Paint = theme.TEXT,
-        fill: Paint | None = "#e0101318",
+        fill: Paint | None = "#ee101318",
         *,
         shift: Point = (0, 0),
         pixels: int = 11,

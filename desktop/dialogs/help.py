@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QInputDialog, QTabWidget, QTextBrowser, QVBoxLayout, QWidget
 
 from desktop.frame import theme
-from desktop.frame.actions import MENUS, Entry, keys_text
+from desktop.frame.actions import IN_40K, MENUS, Entry, keys_text
 
 if TYPE_CHECKING:
     from desktop.window import Window
@@ -107,5 +107,5 @@ def install(window: "Window") -> None:
         Entry("help.about", "About Warboard", "Help", lambda: _show_about(window), "Credits and licences",
               order=90),
         Entry("tolerance", "Table Tolerance…", "Edit", lambda: _ask_tolerance(window),
-              "How far a real table may differ from the plan", order=90),
+              "How far a real table may differ from the plan", order=90, where=IN_40K),
     )  # fmt: skip

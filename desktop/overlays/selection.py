@@ -72,6 +72,8 @@ class Selection(Overlay):
                     chosen = True
                     if piece.id not in at_fault:
                         sketch.draw(piece.base, line=theme.TEXT, width=1.8)
+                elif hovered and hovered.unit == squad.id and not self.session.previewing:
+                    sketch.draw(piece.base, colour(theme.TEXT, 0.22))
             if faults and squad.pieces and (chosen or (hovered and hovered.unit == squad.id)):
                 causes = list(dict.fromkeys(map(str, faults)))[:MOST_CAUSES]
                 box = sketch.view.mapRect(squad_bounds(squad.pieces))

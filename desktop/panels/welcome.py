@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
+from desktop.frame.actions import EVERYWHERE, IN_40K
 from desktop.frame.widgets import button, column, label
 
 if TYPE_CHECKING:
@@ -11,25 +12,24 @@ if TYPE_CHECKING:
 
 STARTS = ("file.new", "file.open", "file.sample", "help.keys")
 BASICS = (
-    ("Click", "a unit to see who sees it"),
-    ("Drag", "it, and watch the rulings change"),
-    ("Hover", "over an enemy for the line of sight"),
-    ("Right-drag", "to draw out a formation"),
-    ("Q  E", "turn it; W A S D nudge it"),
-    ("M", "measures; L shades what is seen"),
-    ("Wheel", "zooms; Space-drag pans; 0 fits"),
+    ("Click", "a unit to see who sees it", IN_40K),
+    ("Drag", "a unit, and watch the rulings change", EVERYWHERE),
+    ("Hover", "over an enemy for the line of sight", IN_40K),
+    ("X", "shades where it would be safe", IN_40K),
+    ("Right-drag", "draws it out into a formation", EVERYWHERE),
+    ("Q  E", "turn it; W A S D nudge it", EVERYWHERE),
+    ("M", "measures; R outlines ranges", EVERYWHERE),
+    ("Wheel", "zooms; Space-drag pans; 0 fits", EVERYWHERE),
 )
 
 
 def install(window: "Window") -> None:
     basics = QWidget()
-    grid = QGridLayout(basics)
-    grid.setContentsMargins(0, 0, 0, 0)
-    grid.setColumnStretch(1, 1)
-    for row, (key, what) in enumerate(BASICS):
-        grid.addWidget(name := label(key), row, 0)
-        name.setWordWrap(False)
-        grid.addWidget(label(what, "muted"), row, 1)
+    form = QFormLayout(basics)
+    form.setContentsMargins(0, 0, 0, 0)
+    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for key, what, _ in BASICS:
+        form.addRow(key, label(what, "muted"))
     title, source, starts = label(role="title"), label(role="muted"), column()
 
     def refresh() -> bool:
@@ -37,6 +37,8 @@ def install(window: "Window") -> None:
             for entry in filter(None, map(window.table.entries.get, STARTS)):
                 run = window.table[entry.id].trigger
                 layout.addWidget(button(entry.text, entry.tip, run, primary=entry.id == STARTS[0]))
+        for row, (_, _, where) in enumerate(BASICS):
+            form.setRowVisible(row, where.holds(window.session))
         terrain = window.session.board.terrain
         title.setText(terrain.source.name or window.session.game.title or "Your table")
         source.setText('{:g}" × {:g}"'.format(*terrain.table))

@@ -1,9 +1,25 @@
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QTextBrowser
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QDialogButtonBox,
+    QLineEdit,
+    QMenuBar,
+    QSlider,
+    QTabBar,
+    QTextBrowser,
+    QToolBar,
+)
 
+import desktop
+from desktop.features import FEATURES
 from desktop.frame.session import MODES
 from rules.games import RULESETS
 from tests.tables import game, unit
@@ -29,6 +45,35 @@ def test_the_help_sheet_lists_every_action_that_has_a_key(player):
     player.key("F1")
     sheet = player.window.findChildren(QTextBrowser)[-1].toPlainText()
     assert [e.id for e in player.window.table.entries.values() if e.keys and e.tip not in sheet] == []
+
+
+@pytest.mark.parametrize(
+    "dialog", ["", "file.new", "file.export", "army.make", "army.library", "table.terrain"]
+)
+def test_every_control_has_a_tooltip_and_takes_the_keyboard(player, dialog):
+    player.click((10, 10))
+    for mode in () if dialog else MODES:
+        player.session.set_mode(mode)
+        for tab in range(player.window.panels.count()):
+            player.window.panels.setCurrentIndex(tab)
+            player.qtbot.wait(40)
+    if dialog:
+        player.do(dialog)
+    kinds = (QAbstractButton, QComboBox, QAbstractSpinBox, QLineEdit, QSlider)
+    # Qt's own parts, and toolbar buttons, which have keys and menu entries, are left out.
+    owners = (*kinds, QTabBar, QToolBar, QMenuBar, QAbstractItemView, QDialogButtonBox)
+    controls = [
+        c for kind in kinds for c in player.window.findChildren(kind) if not isinstance(c.parent(), owners)
+    ]
+    named = [(type(c).__name__, getattr(c, "text", str)(), c) for c in controls]
+    assert len(controls) > 10
+    assert [name for *name, c in named if not c.toolTip() or c.focusPolicy() == Qt.NoFocus] == []
+
+
+def test_every_module_that_installs_itself_is_a_feature():
+    root = Path(desktop.__file__).parent
+    found = {path for path in root.rglob("*.py") if "\ndef install(" in path.read_text(encoding="utf-8")}
+    assert found == {root / f"{name.replace('.', '/')}.py" for name in FEATURES}
 
 
 def test_the_about_box_gives_the_credits_that_the_data_requires(player):
