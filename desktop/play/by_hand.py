@@ -40,6 +40,8 @@ _FOR_A_UNIT: tuple[tuple[str, str, str, int, Make], ...] = (
     ("Battle-shock Roll", "Force a battle-shock roll", "", 0, lambda unit, _: steps.ShockRoll(unit)),
     ("Into Reserves", "Take the unit off the table", "", 0, lambda unit, _: steps.ToReserves(unit)),
 )
+_OFTEN = (steps.ExtraMove, steps.MortalWounds, steps.Heal, steps.ReturnModels)
+"""With more than these, the right-click menu would not fit a laptop's screen."""
 
 
 def install(window: "Window") -> None:
@@ -73,8 +75,8 @@ def install(window: "Window") -> None:
     for title, tip, asks, usual, make in _FOR_A_UNIT:
         window.table.add(
             Entry(f"hand.{title.lower().replace(' ', '_')}", title + "…" * bool(asks), MENU,
-                  partial(for_unit, title, asks, usual, make), tip, order=10, on_right_click=True,
-                  where=IN_PLAY, enabled=lambda: session.unit_id is not None)
+                  partial(for_unit, title, asks, usual, make), tip, order=10,
+                  on_right_click=make in _OFTEN, where=IN_PLAY, enabled=lambda: session.unit_id is not None)
         )  # fmt: skip
     window.table.add(
         Entry("hand.secure", "Secure or Release Its Objective", MENU, secure,

@@ -1,6 +1,7 @@
 """Between the window and the rules engine: what is pending, and the player's answers to it."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -12,12 +13,20 @@ from rules.battle import driver
 from rules.battle.driver import Pace
 from rules.battle.engine import IllegalChoice, pending, running
 from rules.battle.steps import Choice, Decision, Pending, Step
+from rules.board.pieces import Board
 from rules.board.stored import InputError
+from rules.record.node import Action
 
 if TYPE_CHECKING:
     from desktop.window import Window
 
 IN_PLAY = Where(("40k-11",), ("play",))
+
+
+def only_a_choice(action: Action, board: Board) -> bool:
+    """Whether it merely picks a unit or an option. What comes of that is told by the next action."""
+    picked = action.unit and action.side and action.text.startswith(f"{board.names[action.side]}: ")
+    return not action.rolls and bool(picked or action.kind == "choice")
 
 
 class Desk(QObject):
@@ -87,6 +96,24 @@ class Desk(QObject):
 
     def _forget_warning(self) -> None:
         self._warned = None
+
+    def unit_choice(self) -> int | None:
+        """The node at which the acting unit was chosen, if nothing has happened since but choosing."""
+        game, asked = self._session.game, self.asked
+        if not isinstance(asked, Decision) or asked.kind not in ("move_type", "move", "shoot"):
+            return None
+        for node in map(game.nodes.__getitem__, islice(game.ancestors(self._session.node), 2)):
+            action = node.action
+            if not only_a_choice(action, self._session.board):
+                return None
+            if action.unit == asked.unit:
+                return node.parent
+        return None
+
+    def choose_again(self) -> None:
+        if (node := self.unit_choice()) is not None:
+            self._session.go_to(node)
+            self._session.select_unit(None)
 
     def roll(self) -> None:
         self._play(lambda node: driver.roll(self._session.game, node, pace=self.pace))

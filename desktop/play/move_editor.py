@@ -66,7 +66,10 @@ class MoveEditor(QWidget):
         if begun and not tool.faults:
             longest = furthest(draft.unit, draft.move, draft.paths)
             lines.append(
-                linked("Legal" if draft.move.sets_up else f'Legal: {longest:.1f}" at most', theme.GOOD)
+                linked(
+                    "Legal" if draft.move.sets_up else f'Legal. The furthest model goes {longest:.1f}"',
+                    theme.GOOD,
+                )
             )
             lines += [
                 linked(str(each), theme.WARNING) for each in cautions(draft.unit, draft.move, draft.paths)

@@ -206,6 +206,10 @@ class MoveTool(SelectTool):
                 self._show()
         elif pointer.piece:
             self.session.select_unit(pointer.piece.unit)
+            if pointer.left and pointer.piece.side == draft.unit.side:
+                self.window.tell(
+                    f"{draft.unit.title} is still moving. Finish its move in the Play tab first."
+                )
 
     def double_click(self, pointer: Pointer) -> None:
         if self.draft is None:

@@ -4,11 +4,11 @@ from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from desktop.frame.actions import IN_40K, Entry
 from desktop.frame.widgets import label
-from desktop.play.desk import desk_of
+from desktop.play.desk import IN_PLAY, desk_of
 from desktop.play.questions import Onward
 from desktop.play.recap import Recap
 from desktop.play.start import chooser
@@ -45,8 +45,10 @@ class Opponent(QWidget):
         self._form.addRow("Opponent", self.side)
         self._form.addRow("Level", self.level)
         self._form.addRow(self._note)
-        self.side.currentIndexChanged.connect(self.think)
-        self.level.activated.connect(lambda: window.settings.setValue("play/level", self.level.currentData()))
+        self.side.currentIndexChanged.connect(self._change_sides)
+        self.level.currentIndexChanged.connect(
+            lambda: window.settings.setValue("play/level", self.level.currentData())
+        )
         self._desk.played.connect(self.think)
         self._desk.changed.connect(self._refresh)
         self._session.changed.connect(lambda: window.worker.cancel(JOB))
@@ -61,8 +63,13 @@ class Opponent(QWidget):
         for index, side in enumerate(SIDES, 1):
             self.side.setItemText(index, f"Computer: {self._session.board.names[side]}")
         self._form.setRowVisible(self.level, self.side.currentData() is not None)
-        begun = self._desk.asked or self._desk.thinking or self._desk.showing is not None
-        self._form.setRowVisible(self._note, self.side.currentData() is not None and not begun)
+        self._form.setRowVisible(self._note, self.side.currentData() is not None)
+
+    def _change_sides(self) -> None:
+        self._window.worker.cancel(JOB)
+        self.think()
+        if self._desk.asked:
+            self._desk.changed.emit()
 
     def think(self) -> None:
         if self.to_decide:
@@ -148,4 +155,20 @@ def add_opponent(window: "Window") -> Opponent:
               ("Ctrl+Return",), "robot-outline", 2, where=IN_40K,
               enabled=lambda: not window.session.board.status.finished)
     )  # fmt: skip
+    choices = (
+        (made.side, 0, "nobody", "Nobody", "Play both sides yourself"),
+        (made.side, 1, "attacker", "Computer as the Attacker (Orange)", KNOWS),
+        (made.side, 2, "defender", "Computer as the Defender (Blue)", KNOWS),
+        (made.level, 0, "sparring", "Sparring", "The computer weighs each trade"),
+        (made.level, 1, "easy", "Easy", "The computer heads for objectives and attacks what it can"),
+    )
+    for box, index, name, text, tip in choices:
+        window.table.add(
+            Entry(f"opponent.{name}", text, "Game/Opponent", partial(box.setCurrentIndex, index), tip,
+                  order=12 if box is made.side else 22, where=IN_PLAY, checked=partial(_is_at, box, index))
+        )  # fmt: skip
     return made
+
+
+def _is_at(box: QComboBox, index: int) -> bool:
+    return box.currentIndex() == index

@@ -65,13 +65,16 @@ class Options(Question):
         self._preferred = decision.default
         if editor:
             self.column.addWidget(editor)
-        if not getattr(editor, "replaces_options", False):
-            self._list_options()
         if decision.stratagem:
             mute = QCheckBox(f"Stop offering {decision.stratagem}")
             mute.setToolTip("Decline this stratagem from now on. Game > Pace brings it back")
             mute.toggled.connect(self._mute)
             self.column.addWidget(mute)
+        if not getattr(editor, "replaces_options", False):
+            self._list_options()
+        if desk.unit_choice() is not None:
+            tooltip = "Nothing has been rolled, so this unit keeps its turn"
+            self.column.addWidget(button("Choose another unit", tooltip, desk.choose_again))
 
     def _list_options(self) -> None:
         decision, unit = self._decision, self._session.unit_id
@@ -83,6 +86,9 @@ class Options(Question):
             own = [option for option in own if option.choice.key == "select"]
         if own and unit != decision.unit and not decision.stratagem:
             self._preferred = own[0].choice
+        if decision.kind == "mission":
+            # Where a card may be kept, Enter keeps it.
+            self._preferred = next((o.choice for o in decision.options if o.label == "None"), self._preferred)
 
         def chosen(option: Option) -> bool:
             return bool(unit) and option.unit == unit
@@ -119,7 +125,13 @@ class Options(Question):
             tooltip += "\nNot allowed. Click it to override the rule."
         take = partial(self._desk.choose, option.choice)
         self.column.addWidget(
-            ChoiceButton(option.label, tooltip, take, primary=best, barred=bool(option.violations))
+            ChoiceButton(
+                option.label[:1].upper() + option.label[1:],
+                tooltip,
+                take,
+                primary=best,
+                barred=bool(option.violations),
+            )
         )
         if option.violations:
             why = RulingLabel(self._session)

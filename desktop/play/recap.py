@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 LINGER = 1.6
 """An action stays on show for this many times as long as it moves."""
+MOVE_SECONDS = 0.65
 
 
 class Recap(QObject):
@@ -50,7 +51,8 @@ class Recap(QObject):
             return
         self._desk.showing, self._motion = self._waiting.pop(0)
         self._desk.changed.emit()
-        self._animation.setDuration(round(1000 * LINGER * self._motion.seconds / self._playback.speed))
+        seconds = self._motion.seconds if self._motion.arrows else MOVE_SECONDS
+        self._animation.setDuration(round(1000 * LINGER * seconds / self._playback.speed))
         self._animation.start()
         self._show(0.0)
 

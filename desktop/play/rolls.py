@@ -1,18 +1,19 @@
 """What the last actions were, with each roll's dice, the number needed and why."""
 
 import html
-from itertools import islice
 
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from desktop.frame import theme
 from desktop.frame.session import Session
 from desktop.frame.widgets import linked
-from rules.record.node import Action, Roll
+from desktop.play.desk import only_a_choice
+from rules.record.node import Action, Node, Roll
 
 MOST_DICE = 40
-MOST_ACTIONS = 60
-MOST_WITH_DICE = 12
+MOST_ACTIONS = 80
+FRESH_ACTIONS = 12
 SUMMED = ("charge", "battle-shock", "leadership")
 
 
@@ -27,7 +28,8 @@ def _dice(roll: Roll) -> str:
 
     if len(roll.faces) > MOST_DICE:
         return " ".join(die(face, roll.faces.count(face)) for face in sorted(set(roll.faces)))
-    return " ".join(map(die, sorted(roll.faces)))
+    # In a roll-off, the order says whose die is whose.
+    return " ".join(map(die, roll.faces if roll.name == "roll-off" else sorted(roll.faces)))
 
 
 def roll_markup(roll: Roll) -> str:
@@ -40,37 +42,42 @@ def roll_markup(roll: Roll) -> str:
     return f'<p style="margin:3px 0; font-size:12px">{head} &nbsp;{_dice(roll)}{why}</p>'
 
 
-def action_markup(action: Action, dice: bool = True) -> str:
+def action_markup(action: Action) -> str:
     edge = theme.SIDE[action.side] if action.side else theme.MUTED
     why = f"<br><i>{linked(action.why, theme.MUTED)}</i>" if action.why else ""
     text = f'<p style="margin:8px 0 0"><span style="color:{edge}">●</span> {linked(action.text)}{why}</p>'
-    return text + "".join(map(roll_markup, action.rolls if dice else ()))
+    return text + "".join(map(roll_markup, action.rolls))
 
 
 class Recent(QTextBrowser):
-    """The actions up to a node, the latest first: enough of them to hold the other side's whole turn."""
+    """The actions up to a node, the latest first."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._markup = session, ""
+        self._session = session
+        self._latest: Node | None = None
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setStyleSheet("QTextBrowser { background: transparent; border: none; padding: 0 4px }")
         self.setToolTip("What has just happened, the latest first. Review has the whole game")
         self.setOpenLinks(False)
+        self.setUndoRedoEnabled(False)
         self.anchorClicked.connect(lambda link: session.rule_asked.emit(link.toString()))
 
     def show_up_to(self, node: int) -> None:
-        game, names = self._session.game, self._session.board.names
-        actions = (game.nodes[each].action for each in game.ancestors(node))
-        # Merely picking a unit is not worth a line: what it did comes next.
-        told = (
-            a
-            for a in actions
-            if a.rolls or not (a.unit and a.side and a.text.startswith(f"{names[a.side]}: "))
-        )
-        markup = "".join(
-            action_markup(a, n < MOST_WITH_DICE) for n, a in enumerate(islice(told, MOST_ACTIONS))
-        )
-        if markup != self._markup:
-            self._markup = markup
-            self.setHtml(markup)
+        """Only what is new is added, since laying it all out again would slow every action."""
+        game, fresh = self._session.game, list[Action]()
+        goes_on = False
+        for each in map(game.nodes.__getitem__, game.ancestors(node)):
+            if (goes_on := each is self._latest) or len(fresh) == MOST_ACTIONS:
+                break
+            if not only_a_choice(each.action, self._session.board):
+                fresh.append(each.action)
+        self._latest = game.nodes[node]
+        if not goes_on:
+            self.setHtml("".join(map(action_markup, fresh[:FRESH_ACTIONS])))
+        elif fresh:
+            cursor = QTextCursor(self.document())
+            cursor.insertBlock()
+            cursor.movePosition(QTextCursor.MoveOperation.Start)
+            cursor.insertHtml("".join(map(action_markup, fresh)))
+            self.verticalScrollBar().setValue(0)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout
 
 from desktop.frame.session import Session
-from desktop.frame.widgets import button, label
+from desktop.frame.widgets import button
 from desktop.play.desk import Desk
 from desktop.play.questions import Question
 from rules.board.stored import SIDES
@@ -21,10 +21,11 @@ def chooser(tooltip: str, *items: tuple[str, object], current: object = None) ->
 
 
 class Start(Question):
-    def __init__(self, desk: Desk, session: Session) -> None:
+    def __init__(self, desk: Desk, session: Session, earlier: "Start | None" = None) -> None:
+        """It keeps what was filled in on the `earlier` form, if only the table has changed since."""
         super().__init__()
-        self._desk, self._turn = desk, session.position.turn
-        turn, sides = self._turn, [(session.board.names[side], side) for side in SIDES]
+        self._desk, self.turn = desk, session.position.turn
+        turn, sides = self.turn, [(session.board.names[side], side) for side in SIDES]
         rounds = [("Before the battle", 0), *((f"Round {n}", n) for n in range(1, ROUNDS + 1))]
         phases = [(phase.capitalize(), phase) for phase in TURN_PHASES[:-1]]
         self.round = chooser("Where play starts", *rounds, current=turn.round)
@@ -45,12 +46,15 @@ class Start(Question):
         ):
             self._form.addRow(name, field)
         self._form.addRow(self.deploy)
-        self.column.addWidget(label("Play by the core rules from this table.", "muted"))
         self.column.addLayout(self._form)
         text = "Resume the battle" if turn.round else "Start the battle"
         self.column.addWidget(
             button(text, "Let the rules engine run the game (Enter)", self.confirm, primary=True)
         )
+        if earlier and earlier.turn == turn:
+            for name in ("round", "first", "side", "phase"):
+                getattr(self, name).setCurrentIndex(getattr(earlier, name).currentIndex())
+            self.deploy.setChecked(earlier.deploy.isChecked())
         self.round.currentIndexChanged.connect(self._show_fields)
         self._show_fields()
 
@@ -63,7 +67,7 @@ class Start(Question):
         number, first, side, phase = (
             b.currentData() for b in (self.round, self.first, self.side, self.phase)
         )
-        turn = self._turn
+        turn = self.turn
         if not number:
             self._desk.begin(round=0, first=first, deploy=self.deploy.isChecked())
         elif (number, first, side, phase) == (turn.round, turn.first, turn.side, turn.phase):

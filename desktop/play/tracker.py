@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from desktop.window import Window
 
 _SHORT = {"command": "Command", "movement": "Move", "shooting": "Shoot", "charge": "Charge", "fight": "Fight"}
+_HINTS = {"select_move": "Drag it for a normal move. Choose it here for any other."}
 
 
 def _standing(board: Board, phase: str) -> str:
@@ -60,7 +61,7 @@ class Tracker(QSplitter):
         self._slot.setContentsMargins(0, 0, 0, 0)
         (slot := QWidget()).setLayout(self._slot)
         slot.setStyleSheet(STYLE)
-        self._scroll = scrolling(column(slot, self._opponent))
+        self._scroll = scrolling(column(self._opponent, slot))
         head = column(self._standing, self._prompt)
         head.setContentsMargins(10, 8, 10, 0)
         title = label("Just now", "heading")
@@ -72,7 +73,7 @@ class Tracker(QSplitter):
             layout.setSpacing(0)
             layout.addWidget(top)
             layout.addWidget(rest, 1)
-        self.setSizes([690, 310])
+        self._share = 0.0
         self.setChildrenCollapsible(False)
         self._desk.changed.connect(self.refresh)
         self._desk.played.connect(self._select_acting_unit)
@@ -80,6 +81,7 @@ class Tracker(QSplitter):
 
     def refresh(self) -> None:
         session, desk, asked = self._session, self._desk, self._desk.asked
+        earlier = self.question if isinstance(self.question, Start) else None
         clear(self._slot)
         self.question = self._editor = None
         if not IN_PLAY.holds(session):
@@ -100,9 +102,20 @@ class Tracker(QSplitter):
         elif isinstance(asked, Dice):
             self._ask(DiceEntry(desk, asked))
         elif asked is None and not desk.thinking:
-            self._ask(Start(desk, session))
+            self._ask(Start(desk, session, earlier))
+        self._opponent.setVisible(isinstance(self.question, Start))
+        self._divide()
         self._window.armies.set_badges("play", dict.fromkeys(can_act(asked), ("can act", theme.GOOD)))
         self.recent.show_up_to(node)
+
+    def _divide(self) -> None:
+        """The account gets the room while the computer plays, and gives it up to the odds of an attack."""
+        attacking = getattr(self._desk.asked, "kind", "") in ("shoot", "fight")
+        watching = self._desk.thinking or self._desk.showing is not None
+        share = 0.33 if watching else 0.87 if attacking else 0.66
+        if share != self._share:
+            self._share = share
+            self.setSizes([round(1000 * share), round(1000 * (1 - share))])
 
     def _ask(self, question: Question, *, focus: bool = True) -> None:
         self.question = question
@@ -119,14 +132,19 @@ class Tracker(QSplitter):
         if self._desk.showing is not None:
             return "The computer has played. This is what happened:"
         if asked is None:
-            return "The computer is thinking…" if self._desk.thinking else ""
+            return (
+                "The computer is thinking…"
+                if self._desk.thinking
+                else "Play by the core rules from this table."
+            )
         text = f"{asked.prompt} ({asked.rule})" if asked.rule else asked.prompt
         if isinstance(asked, Dice):
             text += (f"\nNeeds {asked.need}+" if asked.need else "") + (f"\n{asked.why}" if asked.why else "")
         who = f"<b>{linked(self._session.board.names[asked.side], theme.SIDE[asked.side])}</b>"
         if computer := self._opponent.side.currentData():
             who += linked(" · the computer" if asked.side == computer else " · you", theme.MUTED)
-        return f"{who}<br>{linked(text)}"
+        hint = _HINTS.get(asked.kind, "") if isinstance(asked, Decision) and can_act(asked) else ""
+        return f"{who}<br>{linked(text)}" + f"<br><small>{linked(hint, theme.MUTED)}</small>" * bool(hint)
 
     def _select_acting_unit(self) -> None:
         """The unit that has just acted is let go, so that Enter does not pick it again."""
