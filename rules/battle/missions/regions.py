@@ -6,7 +6,7 @@ import shapely
 from msgspec import Struct
 from shapely.geometry.base import BaseGeometry
 
-from geometry.distance import gaps_to, wholly_inside, within
+from geometry.distance import gap_to, wholly_inside, within
 from geometry.shapes import Point
 from rules.board.stored import SIDES, Side, opponent
 from rules.board.terrain import Terrain, polygon, table_region, whole_areas
@@ -112,7 +112,7 @@ def opposite_edges(terrain: Terrain) -> dict[str, tuple[BaseGeometry, BaseGeomet
 def unit_within(unit: Unit, where: BaseGeometry, inches: float = 0.0) -> bool:
     if not unit.on_table:
         return False
-    return within(float(gaps_to([measured(model) for model in unit.living], [where]).min()), inches)
+    return any(within(gap_to(measured(model), where), inches) for model in unit.living)
 
 
 def unit_wholly_in(unit: Unit, where: BaseGeometry) -> bool:
@@ -125,5 +125,5 @@ def areas_holding(terrain: Terrain, unit: Unit) -> tuple[str, ...]:
     areas = whole_areas(terrain)
     if not unit.on_table or not areas:
         return ()
-    apart = gaps_to([measured(model) for model in unit.living], [area.region for area in areas]).min(axis=0)
+    apart = [min(gap_to(measured(model), area.region) for model in unit.living) for area in areas]
     return tuple(area.id for area, gap in zip(areas, apart, strict=True) if within(gap, 0.0))
