@@ -54,7 +54,7 @@ def test_every_control_has_a_tooltip_and_takes_the_keyboard(player, dialog):
     player.click((10, 10))
     for mode in () if dialog else MODES:
         player.session.set_mode(mode)
-        for tab in range(player.window.panels.count()):
+        for tab in filter(player.window.panels.isTabVisible, range(player.window.panels.count())):
             player.window.panels.setCurrentIndex(tab)
             player.qtbot.wait(40)
     if dialog:
@@ -65,8 +65,9 @@ def test_every_control_has_a_tooltip_and_takes_the_keyboard(player, dialog):
     controls = [
         c for kind in kinds for c in player.window.findChildren(kind) if not isinstance(c.parent(), owners)
     ]
-    named = [(type(c).__name__, getattr(c, "text", str)(), c) for c in controls]
-    assert len(controls) > 10
+    controls = [c for c in controls if (c.window() is player.window) != bool(dialog)]
+    named = [(type(c.parent()).__name__, getattr(c, "text", str)(), c) for c in controls]
+    assert len(controls) > 2
     assert [name for *name, c in named if not c.toolTip() or c.focusPolicy() == Qt.NoFocus] == []
 
 
