@@ -88,7 +88,9 @@ class Options(Question):
             self._preferred = own[0].choice
         if decision.kind == "mission":
             # Where a card may be kept, Enter keeps it.
-            self._preferred = next((o.choice for o in decision.options if o.label == "None"), self._preferred)
+            self._preferred = next(
+                (o.choice for o in decision.options if not o.choice.targets), self._preferred
+            )
 
         def chosen(option: Option) -> bool:
             return bool(unit) and option.unit == unit

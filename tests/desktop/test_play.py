@@ -1,14 +1,22 @@
+import re
+
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QFontMetrics, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtWidgets import QApplication, QInputDialog
 
 from desktop.dialogs.rulebook import Rulebook
+from desktop.play.choice_button import ChoiceButton, fitted
 from desktop.play.desk import desk_of
 from desktop.play.opponent import Opponent
-from desktop.play.questions import typed_faces
+from desktop.play.questions import Options, typed_faces
+from desktop.play.rolls import roll_markup
 from desktop.play.tracker import Tracker
+from rules.battle.steps import Choice, Decision, Option
 from rules.board.stored import InputError
+from rules.record.node import Roll
+from tests.desktop.player import LEFT
 from tests.tables import game, unit
 
 GUN = {"name": "Lasgun", "range": 24, "A": 1, "skill": 3, "S": 3, "AP": 0, "D": 1}
@@ -173,3 +181,122 @@ def test_play_their_turn_answers_a_plan_with_a_named_variation(player):
     nodes = player.session.game.nodes.values()
     assert "Their turn" in [node.name for node in nodes]
     assert any(node.action.kind == "shoot" and node.action.unit == "raiders" for node in nodes)
+
+
+def test_one_stray_enter_ends_no_phase_in_which_a_unit_can_still_act(player):
+    start(player, "movement")
+    player.key("Return")
+    assert player.desk.asked.kind == "select_move"
+    assert "1 unit can still move" in player.window.banner.message.text()
+    player.key("Return")
+    assert player.desk.asked.kind != "select_move"
+    assert not player.window.table["play.confirm"].autoRepeat()
+
+
+def test_one_stray_enter_gives_up_no_move(player):
+    start(player, "movement")
+    player.push("Troopers", player.tracker)
+    player.key("Return", "Return")
+    assert player.desk.asked.kind == "move"
+    player.key("Return")
+    assert player.session.position.unit("troopers").activity.move == "stationary"
+
+
+@pytest.mark.parametrize(
+    ("kind", "costly", "safe"),
+    [
+        ("mission", Choice("choose", targets=("beacon",)), Choice("choose")),
+        ("select_shoot", Choice("explosives", "troopers"), Choice("done")),
+    ],
+)
+def test_enter_discards_no_card_and_spends_no_cp(player, monkeypatch, kind, costly, safe):
+    taken = []
+    monkeypatch.setattr(player.desk, "choose", taken.append)
+    monkeypatch.setattr(player.desk, "choose_if_sure", lambda choice, _: taken.append(choice))
+    player.session.select_unit("troopers")
+    options = Option("Costly", costly, costly.unit), Option("Safe", safe)
+    decision = Decision(kind, "attacker", "", "", options, costly if kind == "mission" else safe)
+    Options(player.desk, player.session, decision, None).confirm()
+    assert taken == [safe]
+
+
+def test_the_second_half_of_a_double_click_answers_nothing(player):
+    start(player, "movement")
+    player.push("Troopers", player.tracker)
+    normal = next(b for b in player.tracker.findChildren(ChoiceButton) if b.text() == "Normal move")
+    press = QMouseEvent(QEvent.MouseButtonDblClick, QPointF(5, 5), QPointF(5, 5), LEFT, LEFT, Qt.NoModifier)
+    QApplication.sendEvent(normal, press)
+    QTest.mouseRelease(normal, LEFT)
+    assert player.desk.asked.kind == "move_type"
+
+
+def test_a_unit_can_be_put_back_until_dice_are_rolled(player):
+    start(player, "movement")
+    choosing = player.session.node
+    player.drag((20, 21), (22, 21), (24, 21))
+    player.push("Choose another unit")
+    assert (player.session.node, player.session.previewing) == (choosing, False)
+    player.push("Troopers", player.tracker)
+    player.push("Advance")
+    assert player.desk.unit_choice() is None
+
+
+def test_options_of_a_long_name_can_be_told_apart(qapp):
+    metrics = QFontMetrics(qapp.font())
+    text = "Terminator Squad + Librarian in Terminator Armour: into reserves"
+    lines = fitted(text, metrics, 200).splitlines()
+    assert lines[1] == "into reserves"
+    assert all(metrics.horizontalAdvance(line) <= 200 for line in lines)
+
+
+def test_a_roll_off_keeps_its_dice_in_the_players_order():
+    assert re.findall(r"&nbsp;(\d)&nbsp;", roll_markup(Roll("roll-off", (6, 3)))) == ["6", "3"]
+
+
+def test_the_start_form_outlasts_a_change_to_the_table(player):
+    player.tracker.question.first.setCurrentIndex(2)
+    player.drag((20, 18), (15, 18))
+    assert player.tracker.question.first.currentData() == "defender"
+
+
+def face_the_computer(player):
+    """Ends the player's turn, and stops at the first thing that the computer has to show."""
+    player.do("opponent.defender")
+    start(player, "charge")
+    for _ in range(20):
+        player.tracker.confirm()
+        player.qtbot.waitUntil(lambda: not player.desk.thinking, timeout=60_000)
+        if player.desk.showing is not None:
+            return
+    pytest.fail("nothing was shown")
+
+
+def test_the_computers_moves_are_shown_in_turn_and_enter_only_skips_them(player):
+    face_the_computer(player)
+    end, shown = player.session.node, player.session.game.nodes[player.desk.showing].action
+    assert player.canvas.board is not player.session.board
+    assert shown.text in player.tracker.recent.toPlainText()
+    assert shown.why in player.tracker.recent.toPlainText()
+    player.key("Return")
+    assert (player.session.node, player.desk.asked.side) == (end, "attacker")
+    assert player.canvas.board is player.session.board
+
+
+def test_undo_into_the_computers_turn_offers_the_way_back_to_your_own_choice(player):
+    face_the_computer(player)
+    while not player.window.parts[Opponent].to_decide:
+        player.key("Ctrl+Z")
+    player.push("Back to my last choice")
+    assert player.desk.asked.side == "attacker"
+    assert not player.desk.asked.routine
+
+
+def test_the_account_grows_at_the_top_and_follows_undo(player):
+    start(player, "movement")
+    player.drag((20, 21), (22, 21), (40, 21))
+    player.push("Confirm")
+    lines = player.tracker.recent.toPlainText().splitlines()
+    assert lines[0].endswith('Troopers moves 6.0"')
+    assert "Movement phase" in lines[1]
+    player.key("Ctrl+Z")
+    assert "moves" not in player.tracker.recent.toPlainText()
