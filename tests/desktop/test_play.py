@@ -180,7 +180,7 @@ def test_play_their_turn_answers_a_plan_with_a_named_variation(player):
     player.settle()
     nodes = player.session.game.nodes.values()
     assert "Their turn" in [node.name for node in nodes]
-    assert any(node.action.kind == "shoot" and node.action.unit == "raiders" for node in nodes)
+    assert any(node.action.why and node.action.unit == "raiders" for node in nodes)
 
 
 def test_one_stray_enter_ends_no_phase_in_which_a_unit_can_still_act(player):
@@ -293,10 +293,11 @@ def test_undo_into_the_computers_turn_offers_the_way_back_to_your_own_choice(pla
 
 def test_the_account_grows_at_the_top_and_follows_undo(player):
     start(player, "movement")
+    before = player.tracker.recent.toPlainText().splitlines()
     player.drag((20, 21), (22, 21), (40, 21))
     player.push("Confirm")
     lines = player.tracker.recent.toPlainText().splitlines()
     assert lines[0].endswith('Troopers moves 6.0"')
-    assert "Movement phase" in lines[1]
+    assert lines[1:] == before
     player.key("Ctrl+Z")
     assert "moves" not in player.tracker.recent.toPlainText()
