@@ -53,7 +53,7 @@ def test_assault_weapons_reach_further_after_an_advance():
 def test_a_unit_seen_only_after_an_advance_is_not_called_unseen():
     hiding = unit("troops", "attacker", (8, 26), keywords=["Infantry"])
     check = only(table(unit("walker", "defender", (8, 1)), hiding, **TABLE))
-    assert (check.seen_by, check.glimpsed, check.summary) == ((), True, "Out of range")
+    assert (check.seen_by, check.glimpsed, check.summary) == ((), True, "Not legal · Out of range")
 
 
 def test_the_expected_loss_follows_the_dice():
