@@ -29,6 +29,7 @@ from rules.table.units_file import MOST_MODELS
 __all__ = ["SAMPLES", "Army", "army_player", "army_units", "open_army", "read_army", "sample_army"]
 
 SAMPLES = ("space-marines", "necrons", "horde", "knights", "transports", "gunline")
+GUESS = "This match is a guess: confirm it, or choose another datasheet."
 MOST_SUGGESTED = 30
 """How many unknown units of one list get suggestions, which are slow to find."""
 
@@ -116,7 +117,7 @@ def rematched(army: Army, keys: dict[str, str], sizes: Measurements, guessed: bo
             return entry
         listed = entry.listed or Listed(entry.name, entry.unit.points, len(entry.unit.models))
         made = _entry(listed, _draft(listed, headings().get(keys[entry.name]), faction), faction, sizes)
-        doubt = ("This match is a guess: choose it under Datasheet to confirm it.",) * guessed
+        doubt = (GUESS,) * guessed
         return replace(made, problems=doubt + made.problems, joins=entry.joins, suggestions=entry.suggestions)
 
     return replace(army, entries=tuple(map(again, army.entries)))

@@ -202,6 +202,8 @@ def datasheet(key: str) -> Datasheet:
             rows, profiles = [*rows, spare], [*profiles, profile]
     namesakes = [stem(row["name"]) == stem(raw["name"]) for row in rows]
     toughest = [max(each.W for each in profiles) == profile.W for profile in profiles]
+    if "Epic Hero" not in raw["keywords"]:
+        toughest = [index == toughest.index(True) for index in range(len(rows))]
     kinds = tuple(
         Kind(
             _model(raw, row, profile, (*core, *added), foremost),

@@ -125,12 +125,16 @@ def _kinds(groups: list[Group], size: int, sheet: Datasheet) -> list[list[Kind]]
             spare.remove(kind)
             own.append(kind)
     for group, kind, own in named:
-        # One name may cover several unique models: five "Tanith Ghosts" are five different men.
-        others = [each for each in _suiting(group, spare) if kind.most == each.most == 1]
+        # One name may cover several kinds: five "Tanith Ghosts" are five different men.
+        suited = _suiting(group, spare) if kind.most == 1 else []
+        others = [each for each in suited if each.most == 1 or group.count > 2]
         while len(own) < group.count:
             own.append(others.pop(0) if others else kind)
             if spare:
                 spare.remove(own[-1] if own[-1] in spare else spare[-1])
+    if len(groups) == 1 and named and likeness(groups[0].name, sheet.heading.name) >= 95:
+        # The unit's own name covers its leader too.
+        return _kinds([replace(groups[0], kind=None)], size, sheet)
     nameless = [(group, own) for group, own in zip(groups, kinds, strict=True) if not group.kind]
 
     def takers(group: Group) -> int:
@@ -171,7 +175,7 @@ def draft(listed: Listed, sheet: Datasheet | None, faction: str) -> Draft:
     if size > MOST_MODELS:
         raise InputError(f'"{listed.name[:60]}" has {size:,} models; the limit is {MOST_MODELS:,}')
     if 0 < stated < named:
-        problems.append(f"The list says {listed.size} models, but names {named}. All {named} are kept.")
+        problems.append(f"The list gives its size as {stated}, but names {named} models. All are kept.")
     flat = not any(item.items or item.sort == "gear" for item in listed.items)
     if sheet is None and flat and not stated and named > 1:
         problems.append(f"Nothing marks which of its lines are models, so check that it has {size}.")

@@ -1,26 +1,20 @@
 """Text lists of every dialect, read by shape: a priced line starts a unit, and the next lines describe it."""
 
 import re
-from collections.abc import Callable
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from rules.board.stored import InputError
 from rules.catalogue.lists import wording
 from rules.catalogue.lists.items import counted, loadouts, read_items
 from rules.catalogue.lists.lines import Line, Price, lines_of, number, price_of
 from rules.catalogue.lists.listed import Listed, Roster
-from rules.catalogue.lists.vocabulary import is_any_gear
+from rules.catalogue.lists.typed import BARE, Knows, spread, strangers
 from rules.table.units_file import MOST_MODELS
-
-Knows = Callable[[str], bool]
-"""Whether a name is a datasheet's."""
 
 MOST_LINES = 500
 LARGEST_UNIT = 750
 """Points above which a line with no wargear is more likely a title than a unit."""
-_BARE = re.compile(r"(.+?)(?: ?[(\[](\d{1,4})[)\]])?(?:[ .:–—-]+(\d{2,4}))?")
 
 
 class _Block(Struct):
@@ -32,6 +26,7 @@ class _Block(Struct):
     points: int | None
     rest: str
     known: bool
+    """Its name is a datasheet's, or stands in a typed list of them."""
     group: int | None = None
     section: str = ""
     above_battle_size: bool = False
@@ -82,14 +77,11 @@ class _Reader:
         known = [line for line, p in zip(lines, prices, strict=True) if p and knows(_named(p.name)[1])]
         self.unpriced = not known
         self.bulleted_units = 2 * sum(bool(line.bullet) for line in known) > len(known)
-        bare = (_BARE.fullmatch(line.text[:150]) for line in lines[:MOST_LINES])
-        units = sum(knows(_named(match[1])[1]) for match in bare if match)
-        self.typed = self.unpriced and 2 * units >= len(lines)
-        """Whether it has a unit a line, so that an unknown name among them is a unit too."""
-        for line, price in zip(lines, prices, strict=True):
-            self._read(line, price)
+        unknown = strangers(lines, knows) if self.unpriced else set()
+        for index, (line, price) in enumerate(zip(lines, prices, strict=True)):
+            self._read(line, price, index in unknown)
 
-    def _read(self, line: Line, price: Price | None) -> None:
+    def _read(self, line: Line, price: Price | None, stranger: bool) -> None:
         text = line.text
         joined = price and " + " in price.name and any(map(self.knows, price.name.split(" + ")))
         if self._read_summary(line, price):
@@ -101,7 +93,7 @@ class _Reader:
             self.open = self.group = None
             self.section = "" if "attached" in text.lower().split() else text
             self._keep(text)
-        elif block := (self._priced_unit(line, price) if price else self._bare_unit(line)):
+        elif block := (self._priced_unit(line, price) if price else self._bare_unit(line, stranger)):
             block.group, block.section = self.group, self.section
             self.blocks.append(block)
             self.open = block
@@ -130,22 +122,20 @@ class _Reader:
             return None
         return _Block(line, name, size, price.points, price.rest, known)
 
-    def _bare_unit(self, line: Line) -> _Block | None:
+    def _bare_unit(self, line: Line, stranger: bool) -> _Block | None:
         """A datasheet's name with no points, or with a bare number for them."""
         within = self.open is not None and line.depth > self.open.head.depth
         if within or not (self.unpriced or (line.after_gap and not line.bullet and self.begun)):
             return None
         head, _, rest = line.text.partition(": ")
-        match = _BARE.fullmatch(head[:150])
+        match = BARE.fullmatch(head[:150])
         size, name = _named(match[1]) if match else (None, "")
-        alike = self.typed and self.open and not line.after_gap and line.bullet == self.open.head.bullet
-        stranger = alike and len(name.split()) < 7 and name[-1:].isalpha() and not is_any_gear(name)
-        if not match or not (self.knows(name) or (stranger and not wording.WARLORD.fullmatch(name))):
+        if not match or not (stranger or self.knows(name)):
             return None
         numbers = [int(each) for each in (match[2], match[3]) if each]
         if numbers and numbers[0] <= 20:
             size = numbers.pop(0)
-        return _Block(line, name, size, numbers[-1] if numbers else None, rest, self.knows(name))
+        return _Block(line, name, size, numbers[-1] if numbers else None, rest, known=True)
 
     def _read_summary(self, line: Line, price: Price | None) -> bool:
         text, roster = line.text, self.roster
@@ -226,14 +216,8 @@ def _without_notes(blocks: list[_Block], roster: Roster) -> list[_Block]:
     return [block for block in blocks if not is_note(block)]
 
 
-def _repeated(line: Line, knows: Knows) -> list[Line]:
-    """ "2x 10 Kasrkin" is two lines."""
-    match = re.fullmatch(r"([2-6]) ?x ?(\d{1,2}x? ([^(\[:]+?)(?:[ –—-]+\d.*|[(\[:].*)?)", line.text[:150])
-    return [replace(line, text=match[2])] * int(match[1]) if match and knows(match[3]) else [line]
-
-
 def read_text(text: str, knows: Knows) -> Roster:
-    reader = _Reader([each for line in lines_of(text) for each in _repeated(line, knows)], knows)
+    reader = _Reader(spread(lines_of(text), knows), knows)
     roster = reader.roster
     blocks = _without_notes(_without_titles(reader.blocks, roster), roster)
     bullets = {line.bullet for block in blocks for line in block.lines if re.match(r"\d+x ", line.text)}

@@ -74,15 +74,20 @@ def test_a_number_that_the_datasheet_allows_counts_models():
     assert sizes(read_army(b"2x Carnifexes (180 pts)\n3x Zoanthropes (100 pts)")) == [2, 3]
 
 
-def test_a_typed_list_with_no_points_loses_neither_its_first_unit_nor_an_unknown_one():
-    army = read_army(b"Warboss\nTrukk\n10 Boyz\n5 Scrap Lads\nDeff Dread")
-    assert sizes(army) == [1, 1, 10, 5, 1]
-    assert [entry.name for entry in army.entries if not entry.resolved] == ["Scrap Lads"]
-
-
-def test_a_typed_line_with_no_number_that_names_nothing_is_reported():
-    army = read_army(b"Warboss\nTrukk\nScrap Wagon\nDeff Dread")
-    assert any("Scrap Wagon" in problem for problem in army.problems)
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Warboss\nTrukk\n10 Boyz\nDeff Dread", [1, 1, 10, 1]),
+        ("Warboss\n10 Boyz\n5 Scrap Lads\nDeff Dread", [1, 10, 5, 1]),
+        ("5 Scrap Lads\nWarboss\n10 Boyz", [5, 1, 10]),
+        ("Warboss\n10 Boyz\n\n5 Scrap Lads\nDeff Dread", [1, 10, 5, 1]),
+        ("Warboss\n10 Boyz\nScrap Wagon", [1, 10, 1]),
+        ("Warboss\nPower klaw\n10 Boyz\nTrukk", [1, 10, 1]),
+        ("Warboss, 20 Boyz, Trukk, 5 Scrap Lads", [1, 20, 1, 5]),
+    ],
+)
+def test_a_typed_list_loses_no_unit_whether_or_not_the_data_knows_it(text, expected):
+    assert sizes(read_army(text.encode())) == expected
 
 
 def test_a_stand_in_whose_size_was_worked_out_from_flat_lines_says_so():
@@ -146,3 +151,16 @@ def test_a_rosters_link_may_stand_on_one_of_the_bodyguards_models():
         units[1]["selections"][0]["incomingAssociations"] = [{"type": "incoming", "from": "u1"}]
 
     assert edited_roster(change).entries[0].joins == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hyperadapted Raveners [165 pts]\n5x Hyperadapted Raveners",
+        "Hyperadapted Raveners [165 pts]\n5x Ravener Prime",
+        "5x Dark Commune (90 pts)",
+    ],
+)
+def test_a_character_among_companions_is_the_only_character(text):
+    models = read_army(text.encode()).entries[0].unit.models
+    assert ["Character" in model.keywords for model in models] == [True, False, False, False, False]
