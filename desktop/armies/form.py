@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QApplication,
     QCheckBox,
@@ -36,6 +37,9 @@ class Form(QDialog):
         self.error.hide()
         self.confirm = button(verb, tooltip, lambda: self.attempt(self.finish), primary=True)
         self.confirm.setDefault(True)
+        # Enter alone is a new line in a box of text.
+        for keys in ("Ctrl+Return", "Ctrl+Enter"):
+            QShortcut(QKeySequence(keys), self).activated.connect(self.confirm.click)
         self.cancel = button("Cancel", "Close this, and change nothing", self.reject)
         self.body, self.footer = QVBoxLayout(), QHBoxLayout()
         buttons = QHBoxLayout()

@@ -26,12 +26,13 @@ from desktop.armies.unit_editor import UnitEditor
 from desktop.frame import theme
 from desktop.frame.widgets import button, column, label, row, scrolling, tip
 from rules.board.stored import InputError, Side
-from rules.catalogue.armies import new_entry, rematched
+from rules.catalogue.armies import GUESS, new_entry, rematched
 from rules.catalogue.army import Army, Entry
 from rules.catalogue.datasheets import Heading
 from rules.catalogue.editing import blank_unit
 from rules.catalogue.library import keep_army
 from rules.catalogue.measurements import Measurements, load_measurements, measured
+from rules.catalogue.names import stem
 from rules.catalogue.personal import Match, remember_matches
 from rules.table.units import Model, Unit
 
@@ -71,9 +72,10 @@ class ArmyReview(Form):
         self.name = text_box("The army's name", army.name)
         self.summary, self.notes = label(role="muted"), label()
         headings = ("Unit", "Models", "Base (mm)", "Points", "Attached to", "Problems")
-        self.table = table_of("The list's units. ≈ marks an estimate", headings, (290, 58, 130, 54, 190))
+        self.table = table_of("The list's units. ≈ marks an estimate", headings, (330, 58, 125, 54, 175))
         self.datasheet = choice_box("Which datasheet this is. Your choice is remembered for later lists")
         self.joins = choice_box("The unit that this leader or support unit is attached to")
+        self.agree = button("Confirm", "This is the right datasheet: remember it", self._datasheet_chosen)
         self.problems, self.loadouts = label(), label(role="muted")
         self.match_all = button(
             "Take the likeliest matches", "Match each stand-in to its first suggestion", self._match_all
@@ -97,7 +99,9 @@ class ArmyReview(Form):
         self.summary.setWordWrap(False)
         self.name.setMaximumWidth(360)
         form = QFormLayout()
-        form.addRow("Datasheet", self.datasheet)
+        form.addRow("Datasheet", choice := QHBoxLayout())
+        choice.addWidget(self.datasheet, 1)
+        choice.addWidget(self.agree)
         form.addRow("Attached to", self.joins)
         edit = button(
             "Edit…", "Change its size, bases, profile, weapons, keywords and abilities", self.edit_unit
@@ -117,8 +121,10 @@ class ArmyReview(Form):
         self.footer.addWidget(button("New unit…", "Make a unit from nothing", self._make_unit))
         self.footer.addWidget(self.match_all)
         self.footer.addWidget(self.keep)
-        self.footer.addWidget(self.side)
-        self.side.setHidden(not with_side)
+        self.footer.addSpacing(16)
+        self.footer.addWidget(whose := row(plays_as := label("Plays as", role="muted"), self.side))
+        plays_as.setWordWrap(False)
+        whose.setHidden(not with_side)
         self.resize(1120, 690)
 
     @property
@@ -129,13 +135,9 @@ class ArmyReview(Form):
         chosen = current_row(self.table) if chosen is None else chosen
         self.table.clear()
         self.army = army
-        for entry in army.entries:
-            unit = entry.unit
-            name = (
-                unit.title
-                if entry.name.casefold() == unit.title.casefold()
-                else f"{entry.name} → {unit.title}"
-            )
+        for index, entry in enumerate(army.entries):
+            unit, title = entry.unit, self._title(index)
+            name = title if stem(entry.name) == stem(unit.title) else f"{entry.name} → {title}"
             guard = "" if entry.joins is None else self._title(entry.joins)
             cells = [
                 name,
@@ -178,8 +180,10 @@ class ArmyReview(Form):
         guards = [
             (self._title(i), i) for i, other in enumerate(entries) if i != index and other.joins is None
         ]
-        offer(self.joins, [("Nobody", None), *guards], entry.joins)
-        self.joins.setEnabled(not any(other.joins == index for other in entries))
+        leaders = ", ".join(self._title(i) for i, other in enumerate(entries) if other.joins == index)
+        offer(self.joins, [(f"Joined by {leaders}" if leaders else "Nobody", None), *guards], entry.joins)
+        self.joins.setEnabled(not leaders)
+        self.agree.setVisible(GUESS in entry.problems)
         self.problems.setText("\n".join(entry.problems))
         self.problems.setVisible(bool(entry.problems))
         self.loadouts.setText(_loadouts(entry.unit))

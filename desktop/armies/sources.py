@@ -29,7 +29,7 @@ def as_bytes(text: str) -> bytes:
 
 class PasteList(Form):
     def __init__(self, window: "Window", done: Callable[[Army], object]) -> None:
-        super().__init__(window, "Paste an army list", "Read the list", "Read it, and show what was found")
+        super().__init__(window, "Paste an army list", "Read the list", "Show what is in it (Ctrl+Enter)")
         self._done = done
         self.text = QPlainTextEdit(QApplication.clipboard().text())
         self.text.setToolTip("The list, as it was exported")

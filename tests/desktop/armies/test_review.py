@@ -53,7 +53,7 @@ def test_a_match_covers_every_copy_and_is_remembered_for_the_next_list(player):
     assert "stand-in" in cells(review, 1)[5]
     pick(review.datasheet, "Battle Sisters Squad")
     player.settle()
-    assert cells(review, 3)[:2] == ["Escouade de Sœurs de Bataille → Battle Sisters Squad", "10"]
+    assert cells(review, 3)[:2] == ["Escouade de Sœurs de Bataille → Battle Sisters Squad 2", "10"]
     player.push("Use this army", review)
     player.settle()
     again = read_army(fixture("app-french.txt").encode())
@@ -136,3 +136,32 @@ def test_swapping_the_enemy_list_keeps_my_placements(player):
     player.settle()
     assert (len(side(player, "defender")), side(player, "attacker")) == (9, before)
     assert player.session.position.defender.faction == "Imperial Knights"
+
+
+def test_one_press_confirms_a_guess_and_it_is_remembered(player):
+    review = paste(player, fixture("app-french.txt"))
+    player.push("Take the likeliest matches", review)
+    player.settle()
+    choose_row(review.table, 0)
+    player.push("Confirm", review)
+    player.settle()
+    assert "a guess" not in cells(review, 0)[5] and not review.agree.isVisible()
+    player.push("Use this army", review)
+    player.settle()
+    assert read_army(fixture("app-french.txt").encode()).entries[0].resolved
+
+
+def test_a_leader_and_its_squad_name_each_other_as_their_rows_do(player):
+    review = paste(player, fixture("listforge.txt"))
+    assert cells(review, 0)[4] == cells(review, 1)[0] == "Battle Sisters Squad 1"
+    choose_row(review.table, 1)
+    assert review.joins.currentText() == "Joined by Canoness"
+
+
+def test_ctrl_enter_reads_the_pasted_list(player, qtbot):
+    QApplication.clipboard().setText(fixture("listforge.txt"))
+    player.key("Ctrl+V")
+    qtbot.waitUntil(dialog().isActiveWindow)
+    QTest.keyClick(dialog().text, Qt.Key_Return, Qt.ControlModifier)
+    player.settle()
+    assert cells(dialog(), 0)[0] == "Canoness"
