@@ -44,8 +44,9 @@ def field_of(scene: Scene, prisms: Prisms, *, thorough: bool = True) -> Field:
     )  # fmt: skip
 
 
-def room_for_points(prisms: Prisms) -> Floats:
-    return np.empty((2 * len(prisms.rings) + 4096, 2))
+def room_for_points(prisms: Prisms, *, thorough: bool = True) -> Floats:
+    """Less room spreads the points of full visibility further apart on a large target."""
+    return np.empty((2 * len(prisms.rings) + (4096 if thorough else 64), 2))
 
 
 def _no_spines(prisms: Prisms) -> Indices:

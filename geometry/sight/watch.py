@@ -138,7 +138,7 @@ class Watch:
         self._limits = self._limits.clip(max=FAR)
         self._field = field_of(scene, self._prisms, thorough=thorough)
         self._spots, self._kinds = spots, (kinds, veiling, spoiling)
-        self._points = room_for_points(self._prisms)
+        self._points = room_for_points(self._prisms, thorough=thorough)
         self._shaded = np.zeros((len(spots.tiles), len(hulls)), np.int8)
         self._spines = np.full(len(hulls) + 1, -1, np.int64)
 

@@ -1,5 +1,6 @@
 """The sight ruling for one model set down at very many spots, which shaded maps are made from."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -26,6 +27,7 @@ from rules.table.units import Model, Unit
 
 MOST_NODES = 300_000
 _TILES = (3.2, 0.8)
+_FACETS = 28
 _SPECK = Model("", (0.0, 0.0), base="2")
 
 
@@ -68,12 +70,23 @@ Footing = tuple[float, tuple[WholeArea, ...]]
 
 def probes(terrain: Terrain, unit: Unit, model: Model, points: Floats) -> Probes:
     kinds, footings = _sorted_out(terrain, measured(at_origin(model)), model.elevation, points)
-    return Probes(Spots(points, kinds), _stand_ins(unit, model, footings))
+    return Probes(Spots(points, kinds, _TILES), _stand_ins(unit, model, footings))
 
 
 def grid_probes(terrain: Terrain, unit: Unit, model: Model, grid: Grid) -> Probes:
     spots, footings = _sorted_grid(terrain, measured(at_origin(model)), model.elevation, grid)
-    return Probes(spots, _stand_ins(unit, model, footings), grid)
+    return Probes(spots, _stand_ins(unit, _faceted(model), footings), grid)
+
+
+def _faceted(model: Model) -> Model:
+    """With an oval silhouette as a polygon of few sides, which is near enough for a map and much quicker."""
+    shape = model.outline.shape
+    if shape.kind != "oval":
+        return model
+    angles = np.arange(_FACETS) * math.tau / _FACETS
+    ring = np.column_stack([shape.length * np.cos(angles), shape.width * np.sin(angles)])
+    ring /= 1 + math.cos(math.pi / _FACETS)
+    return replace(model, silhouette=tuple((x, y) for x, y in ring.tolist()))
 
 
 def _stand_ins(unit: Unit, model: Model, footings: Sequence[Footing]) -> Party:
@@ -118,7 +131,7 @@ def _bases(models: tuple[Model, ...]) -> Prisms:
 class Watchers:
     """Which spots a party sees, each of its models no further than its entry in `ranges`.
 
-    `in_the_open` counts only those with no cover. `blind` needs no line and ignores Hidden (10.07).
+    `in_the_open` counts only those that terrain hides no part of. `blind` needs no line and ignores Hidden (10.07).
     """
 
     def __init__(
@@ -135,8 +148,6 @@ class Watchers:
         hidden = np.array(them.hidden) & (not blind)
         change = np.array(them.detection, dtype=float) + max(watchers.keenness)
         furthest = np.minimum(np.where(hidden, detection_range(change), np.inf), them.lone or np.inf)
-        if in_the_open:
-            furthest[np.array(them.sheltered) | them.stealth] = -1
         sure = np.where(hidden, detection_range(change - GONE_TO_GROUND), np.inf)
         self._watch = Watch(
             scenery.scene,

@@ -104,7 +104,7 @@ def test_full_visibility_agrees_with_sampling(scenes):
 
 @pytest.mark.parametrize(("height", "seen"), [(3.9, False), (4.1, True)])
 def test_the_highest_line_runs_from_the_tall_models_front_to_the_short_ones_back(height, seen):
-    # From (0.5, height) to (10.5, 1.5), a line is level with the wall's far edge, 2" up at 8.5, when height is 4.
+    # From (0.5, height) to (10.5, 1.5), a line is 2" up at the wall's far edge, 8.5, when height is 4.
     scene = Scene([Blocker(shapely.box(8, -9, 8.5 - MM / 2, 9), high=2)], MM)
     assert bool(sight(scene, post(0, 0, height), post(10, 0)).line) == seen
 

@@ -70,6 +70,8 @@ def exposure_map(
     probes, scenery = grid_probes(terrain, target, model, grid), terrain_scenery(terrain)
     counts, wounds = np.zeros(grid.shape, np.int16), np.zeros(grid.shape)
     indirect, adding = np.zeros(grid.shape, dtype=bool), threading.Lock()
+    covered = np.array(probes.party.sheltered) | probes.party.stealth
+    sheltered = covered[probes.spots.targets].reshape(grid.shape)
 
     def shade(vantage: Vantage) -> Flags:
         def watchers(ranges: Floats, **options: bool) -> Watchers:
@@ -82,7 +84,12 @@ def exposure_map(
         )
         lost: Floats | float = 0.0
         if damage and layer.any():
-            in_the_open = watchers(vantage.range, in_the_open=True).shade(layer, layer & (enough is None))
+            # An enemy that chooses its spot is taken to find one that denies cover, where the area gives none.
+            in_the_open = layer & ~sheltered
+            if threat.move == "none" and not threat.zone:
+                in_the_open = watchers(vantage.range, in_the_open=True).shade(
+                    in_the_open, np.zeros_like(layer)
+                )
             lost = _wounds(grid, vantage, probes, layer, ~in_the_open[layer])
         with adding:
             counts[...] += layer

@@ -21,7 +21,7 @@ from rules.table.units import Model, Unit
 from rules.table.watching import Watchers, probes, stood_at
 
 WIDEST_MARGIN = 2.0
-_RINGS = (0.25, 0.6, 1.2, WIDEST_MARGIN)
+_RINGS = (0.25, 0.6, 1.2)
 _FINEST = 0.04
 _HOWS: dict[How, str] = {
     "standing": "from where it stands",
@@ -66,7 +66,7 @@ class Exposure(Struct, frozen=True):
     margin: float | None = None
     """How far a safe model may stray and stay safe, or how far an exposed one is from safety.
 
-    None if that was not asked, and infinite beyond WIDEST_MARGIN.
+    None if that was not asked, and infinite beyond `widest`.
     """
     culprit: str = ""
     """In a unit of several, the model that exposes it to most units, or the one with the least margin."""
@@ -74,6 +74,7 @@ class Exposure(Struct, frozen=True):
     """The ids of all its models that are seen."""
     doubt: str = ""
     left_out: tuple[str, ...] = ()
+    widest: float = WIDEST_MARGIN
 
     @property
     def exposed(self) -> bool:
@@ -85,7 +86,7 @@ class Exposure(Struct, frozen=True):
         if not count:
             if margin is None:
                 return "Safe"
-            spare = f'more than {WIDEST_MARGIN:g}"' if math.isinf(margin) else _inches(margin)
+            spare = f'more than {self.widest:g}"' if math.isinf(margin) else _inches(margin)
             return f"Safe by {spare}"
         said = f"{self.threat.verb.capitalize()} by {count} unit{'s' * (count > 1)}"
         return said if margin is None or math.isinf(margin) else f"{said}, {_inches(margin)} from safety"
@@ -152,15 +153,24 @@ def exposure_at(
     return _finished(position, unit, found, margin, tolerance)
 
 
-def unit_exposure(position: Position, unit: Unit, threat: Threat, tolerance: float = TOLERANCE) -> Exposure:
-    """The ruling on the unit where it stands. One seen model exposes it."""
-    found = sightings(position, unit, threat)
+def unit_exposure(
+    position: Position,
+    unit: Unit,
+    threat: Threat,
+    tolerance: float = TOLERANCE,
+    widest: float = WIDEST_MARGIN,
+) -> Exposure:
+    """The ruling on the unit where it stands. One seen model exposes it.
+
+    A margin beyond `widest` comes back infinite, and none is sought for an exposed unit unless that is wide.
+    """
+    found = replace(sightings(position, unit, threat), widest=widest)
     if not found.exposed:
-        margin, nearest = _margin(position, unit, threat, unit.living, False)
+        margin, nearest = _margin(position, unit, threat, unit.living, False, widest)
         if len(unit.living) > 1 and math.isfinite(margin):
             found = replace(found, culprit=model_label(unit, nearest))
         return _finished(position, unit, found, margin, tolerance)
-    alone = len(found.seen) == 1
+    alone = len(found.seen) == 1 and widest > tolerance
     to_safety = _margin(position, unit, threat, [unit.model(found.seen[0])], True)[0] if alone else None
     return _finished(position, unit, found, to_safety, tolerance)
 
@@ -178,7 +188,12 @@ def _finished(
 
 
 def _margin(
-    position: Position, unit: Unit, threat: Threat, models: Sequence[Model], exposed: bool
+    position: Position,
+    unit: Unit,
+    threat: Threat,
+    models: Sequence[Model],
+    exposed: bool,
+    widest: float = WIDEST_MARGIN,
 ) -> tuple[float, Model]:
     """How far any of these models can shift before its ruling changes, and which model that is."""
     watching, target = list(vantages(position, unit, threat)), as_target(unit, threat)
@@ -201,7 +216,7 @@ def _margin(
         return found
 
     inner = 0.0
-    for outer in _RINGS:
+    for outer in (*(ring for ring in _RINGS if ring < widest), widest):
         if nearest := flipping(models, outer):
             while outer - inner > _FINEST:
                 middle = (inner + outer) / 2

@@ -48,13 +48,18 @@ def stand_in(side: Side, base: str = "32", infantry: bool = True) -> Unit:
     return Unit("", side, (model,), f"A {base} mm {'infantry ' * infantry}model", place="undeployed")
 
 
+def starts_in_zone(position: Position, unit: Unit, threat: Threat) -> bool:
+    """On a table that gives the enemy no zone, it starts where it stands."""
+    return threat.zone and bool(position.terrain.zones.of(opponent(unit.side)))
+
+
 def as_target(unit: Unit, threat: Threat) -> Unit:
     return replace(unit, fired=True) if threat.fired else unit
 
 
 def enemies(position: Position, unit: Unit, threat: Threat) -> tuple[Unit, ...]:
     """The units that the threat is made of. An empty zone is filled with plain troopers."""
-    side = opponent(unit.side)
+    side, threat = opponent(unit.side), replace(threat, zone=starts_in_zone(position, unit, threat))
     army = [each for each in position.units if each.side == side and each.living]
     if threat.zone and not army:
         trooper = Model("troopers.0", (0.0, 0.0), keywords=("Infantry",), weapons=(Weapon("Rifle", 24.0),))
@@ -78,6 +83,8 @@ def left_out(position: Position, unit: Unit, threat: Threat) -> tuple[str, ...]:
     ids, notes = {each.id for each in counted}, []
     if not army and counted:
         notes.append('There is no enemy army, so it is taken to be infantry with a 6" move and 24" guns.')
+    if threat.zone and not starts_in_zone(position, unit, threat):
+        notes.append("This table gives the enemy no zone, so only its units on the table count.")
     if absent := [each.title for each in army if each.id not in ids]:
         notes.append(f"Not counted: {few(absent)}.")
     if threat.zone and (ahead := [each.title for each in counted if each.all_have("Infiltrators")]):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from geometry.shapes import Floats
 from rules.analysis.exposure.lookouts import lookouts
-from rules.analysis.exposure.threat import Threat, enemies
+from rules.analysis.exposure.threat import Threat, enemies, starts_in_zone
 from rules.battle.attacks.modifiers import arm_of, weapon_abilities, weapon_range
 from rules.battle.attacks.pools import shoots_after_advancing
 from rules.battle.attacks.targets import lenders
@@ -52,7 +52,7 @@ class Vantage(Struct, frozen=True):
 
 def vantages(position: Position, unit: Unit, threat: Threat) -> Iterator[Vantage]:
     """One for each enemy that the threat counts and that has anywhere to stand, the cheapest first."""
-    question = replace(threat, units=None, fired=False)
+    question = replace(threat, units=None, fired=False, zone=starts_in_zone(position, unit, threat))
     for enemy in sorted(enemies(position, unit, threat), key=lambda each: max(m.height for m in each.living)):
         carrier = position.unit(enemy.aboard) if enemy.place == "embarked" and enemy.aboard else None
         found = _vantage(position.terrain, enemy, carrier, tuple(lenders(position, enemy)), question)
@@ -166,8 +166,7 @@ def _out_of_moved_transport(
 
 
 def _deployments(terrain: Terrain, unit: Unit, group: tuple[Model, ...]) -> Iterator[Reach]:
-    if not (outline := terrain.zones.of(unit.side)):
-        return
+    outline = terrain.zones.of(unit.side)
     plain = replace(unit, models=tuple(replace(model, abilities=()) for model in group), effects=())
     plain = replace(plain, effects=tuple(unit.effects_of("keyword")), place="undeployed")
     for each in reach(Position(terrain, (plain,)), plain, Move("deploy")):

@@ -144,6 +144,18 @@ def test_expected_damage_counts_cover_and_range():
     assert found == pytest.approx([6 * 4 / 6 / 2, 6 * 3 / 6 / 2, 0])
 
 
+def test_a_barricade_gives_cover_only_against_an_enemy_that_stays():
+    hedge = piece("hedge", 29, 0, 29.2, 44, category="light", height=1)
+    position = table(a((1, 1), profile={"W": 9, "Sv": 7}), b((40, 22), weapons=gun(24)), features=[hedge])
+    for move, wounds in (("none", 1.5), ("normal", 2)):
+        shaded = map_of(position, Threat(move, True), position.unit("a"), damage=True)
+        assert shaded.wounds[shaded.grid.nearest((28, 22))] == pytest.approx(wounds)
+
+
+def test_an_enemy_with_no_zone_starts_where_it_stands():
+    assert ruling(table(b((40, 22))), (10, 22), Threat(zone=True)).exposed
+
+
 def test_an_answer_says_what_it_left_out():
     position = table(a((1, 1), estimated=["height"]), b((40, 22), place="reserves", name="Drop troops"))
     notes = " ".join(left_out(position, position.unit("a"), MOVED))
