@@ -10,6 +10,7 @@ from geometry.distance import gap_to, wholly_inside, within
 from geometry.shapes import Point
 from rules.board.stored import SIDES, Side, opponent
 from rules.board.terrain import Terrain, polygon, table_region, whole_areas
+from rules.table.blockers import areas_of
 from rules.table.objectives import objectives
 from rules.table.ranges import measured
 from rules.table.units import Unit
@@ -122,8 +123,5 @@ def unit_wholly_in(unit: Unit, where: BaseGeometry) -> bool:
 @lru_cache(maxsize=2048)
 def areas_holding(terrain: Terrain, unit: Unit) -> tuple[str, ...]:
     """The terrain areas that the unit is within."""
-    areas = whole_areas(terrain)
-    if not unit.on_table or not areas:
-        return ()
-    apart = [min(gap_to(measured(model), area.region) for model in unit.living) for area in areas]
-    return tuple(area.id for area, gap in zip(areas, apart, strict=True) if within(gap, 0.0))
+    found = areas_of(terrain, unit.living) if unit.on_table else ()
+    return tuple(dict.fromkeys(area.id for areas in found for area in areas))
