@@ -172,15 +172,21 @@ class DeployPanel(QWidget):
         if self._active() and self._question() != self._asked:
             self._asked = question = self._question()
             self._worker.run(
-                JOB, checklist, *question, done=self._answered, label="Checking the deployment", progress=True
+                JOB,
+                checklist,
+                *question,
+                done=self._answered,
+                partial=self._fill,
+                label="Checking the deployment",
+                progress=True,
             )
 
     def _answered(self, checks: "Checklist") -> None:
         self.checks = checks
         self._fill()
 
-    def _fill(self) -> None:
-        checks = {check.unit: check for check in self.checks.units} if self.checks else {}
+    def _fill(self, so_far: tuple["Check", ...] = ()) -> None:
+        checks = {check.unit: check for check in (self.checks.units if self.checks else so_far)}
         mine = self._planner.position.on_table(self._planner.side)
         self.units.blockSignals(True)
         while self.units.topLevelItemCount() > len(mine):

@@ -180,7 +180,7 @@ def _check(
     if shot.exposed:
         rushed = sightings(position, unit, replace(furthest, units=others))
     else:
-        rushed = unit_exposure(position, unit, furthest, aims.tolerance)
+        rushed = unit_exposure(position, unit, furthest, aims.tolerance, widest=aims.tolerance)
     shooters = {each.id: each for each in enemies(position, unit, furthest)}
     shots = {each.unit: each for each in (*rushed.indirect, *rushed.sightings, *shot.sightings)}
     spotted = shot.exposed or seen.exposed
@@ -227,12 +227,13 @@ def _army_loss(wounds: dict[Unit, dict[str, float]]) -> float:
 
 
 def checklist(
-    position: Position, side: Side, aims: Aims, progress: Callable[[float], object] = lambda _: None
+    position: Position, side: Side, aims: Aims, progress: Callable[..., object] = lambda *_: None
 ) -> Checklist:
-    mine, checks, wounds = position.on_table(side), [], {}
+    """`progress` gets the share that is done, and the checks so far."""
+    mine, checks, wounds = position.on_table(side), list[Check](), {}
     army = tuple(unit for unit in position.units if unit.side != side)
     for index, unit in enumerate(mine):
-        progress(index / len(mine))
+        progress(index / len(mine), tuple(checks))
         check, wounds[unit] = _check(position.terrain, position.turn, unit, army, aims)
         faults = (*placement(position, unit, zone=position.turn.round == 0), *coherency(unit))
         checks.append(replace(check, faults=tuple(map(str, faults))))
@@ -245,5 +246,7 @@ def checklists(
 ) -> list[Checklist]:
     found: list[Checklist] = []
     for position, side in plans:
-        found.append(checklist(position, side, aims, lambda part: progress((len(found) + part) / len(plans))))
+        found.append(
+            checklist(position, side, aims, lambda part, _: progress((len(found) + part) / len(plans)))
+        )
     return found
