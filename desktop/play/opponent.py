@@ -34,7 +34,12 @@ class Opponent(QWidget):
         self._window, self._session, self._desk = window, window.session, desk_of(window)
         self.recap = Recap(window)
         sides = ((side, side) for side in SIDES)
-        self.side = chooser(f"Who plays the other side. {KNOWS}", ("Nobody: I play both sides", None), *sides)
+        self.side = chooser(
+            f"Who plays the other side. {KNOWS}",
+            ("Nobody: I play both sides", None),
+            *sides,
+            current=window.settings.value("play/opponent"),
+        )
         levels = (("Sparring", "sparring"), ("Easy", "easy"))
         self.level = chooser(
             "How well the computer plays", *levels, current=window.settings.value("play/level")
@@ -66,6 +71,7 @@ class Opponent(QWidget):
         self._form.setRowVisible(self._note, self.side.currentData() is not None)
 
     def _change_sides(self) -> None:
+        self._window.settings.setValue("play/opponent", self.side.currentData() or "")
         self._window.worker.cancel(JOB)
         self.think()
         if self._desk.asked:

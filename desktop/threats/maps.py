@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import shapely
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QPainterPath
 
@@ -13,6 +15,8 @@ from desktop.frame import theme
 from desktop.frame.actions import IN_40K
 from desktop.frame.theme import colour
 from desktop.frame.widgets import soon
+from geometry.clearance import apart
+from geometry.shapes import Point
 from rules.analysis.threats import gaps, landings
 from rules.analysis.threats.charges import Assumptions, ChargeMap, charge_map, next_round
 from rules.board.stored import Side, opponent
@@ -106,6 +110,26 @@ class ThreatMap(Overlay):
     def draw(self, sketch: Sketch) -> None:
         raise NotImplementedError
 
+    def write(self, sketch: Sketch) -> None:
+        """Draws the words, which go over the models."""
+        raise NotImplementedError
+
+
+class Captions(Overlay):
+    where = IN_40K
+
+    def __init__(self, map: ThreatMap) -> None:
+        super().__init__(map.window)
+        self._map = map
+
+    def paint(self, sketch: Sketch) -> None:
+        if self._map.result is not None and not self._map.busy:
+            self._map.write(sketch)
+
+
+def _chance(chance: float) -> str:
+    return f"{chance:.0%}" if chance else "Any"
+
 
 class Charges(ThreatMap):
     name = "Charge threat"
@@ -117,6 +141,7 @@ class Charges(ThreatMap):
         self.only = ""
         """The one enemy unit to show, if not all."""
         self._bands: list[tuple[QPainterPath, QPainterPath]] = []
+        self.captions: list[tuple[Point, str, str]] = []
 
     def question(self) -> Question:
         return charge_map, (self.position, self.side, self.assumed, self.only)
@@ -128,6 +153,26 @@ class Charges(ThreatMap):
             (region_path(region.difference(within) if within else region), region_path(region))
             for region, within in zip(regions, inner, strict=True)
         ]
+        self._caption()
+
+    def _caption(self) -> None:
+        """Puts each band's chance on its edge, as far as can be from models and the other figures."""
+        width, depth = self.position.terrain.table
+        inland = shapely.box(2, 2, width - 2, depth - 2)
+        taken = [(0.0, 0.0), *(piece.base.at for piece in self.session.settled_board.pieces())]
+        self.captions = []
+        for band, ink in zip(self.result.contours if self.result else (), CHARGE_INKS, strict=False):
+            if band.region.is_empty:
+                continue
+            spots = shapely.get_coordinates(band.region.boundary.intersection(inland).segmentize(0.5))
+            if len(spots):
+                x, y = spots[apart(spots, np.array(taken)).min(axis=1).argmax()].tolist()
+                taken.append((x, y))
+                self.captions.append(((x, y), _chance(band.chance), ink))
+
+    def write(self, sketch: Sketch) -> None:
+        for at, text, ink in self.captions:
+            sketch.tag(at, text, ink, pixels=10)
 
     def draw(self, sketch: Sketch) -> None:
         for index, ((band, edge), ink) in enumerate(zip(self._bands, CHARGE_INKS, strict=True)):
@@ -137,7 +182,7 @@ class Charges(ThreatMap):
     def legend(self) -> Legend:
         bands = self.result.contours if self.result else ()
         return [
-            (ink, f"Charged {band.chance:.0%}+" if band.chance else "Charge possible")
+            (ink, _chance(band.chance) + ("+" if band.chance else " chance of a charge"))
             for band, ink in zip(bands, CHARGE_INKS, strict=False)
         ]
 
@@ -174,6 +219,8 @@ class Reserves(ThreatMap):
     def draw(self, sketch: Sketch) -> None:
         sketch.draw(self._ground, colour(LANDING, 0.2), LANDING, 1.5)
         sketch.draw(self._behind, colour(theme.DANGER, 0.35), theme.DANGER, 1.5)
+
+    def write(self, sketch: Sketch) -> None:
         for hole in self.result.holes if self.result else ():
             sketch.dot(hole, colour(theme.WARNING, 0.3), 15)
             sketch.dot(hole, theme.WARNING, 4)
@@ -216,10 +263,11 @@ class Gaps(ThreatMap):
 
     def draw(self, sketch: Sketch) -> None:
         sketch.draw(self._cramped, colour(theme.DANGER, 0.16))
-        found = self.result.gaps if self.result else ()
-        for gap in found:
+        for gap in self.result.gaps if self.result else ():
             sketch.line(gap.ends, self._ink(gap), 2.5)
-        for gap in found:
+
+    def write(self, sketch: Sketch) -> None:
+        for gap in self.result.gaps if self.result else ():
             (x0, y0), (x1, y1) = gap.ends
             mark = "✓" if gap.fits else "✕"
             sketch.tag(

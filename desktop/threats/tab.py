@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from desktop.frame.actions import IN_40K, Entry, Shelf, Where
 from desktop.frame.widgets import column, scrolling
 from desktop.threats.controls import ChargeSection, GapSection, ReserveSection
-from desktop.threats.maps import Charges, Gaps, Reserves, ThreatMap
+from desktop.threats.maps import Captions, Charges, Gaps, Reserves, ThreatMap
 
 if TYPE_CHECKING:
     from desktop.window import Window
@@ -43,6 +43,7 @@ def install(window: "Window") -> None:
     for map, section in zip((charges, reserves, gaps), sections, strict=True):
         window.parts[type(map)], window.parts[type(section)] = map, section
         window.add_overlay(map)
+        window.add_overlay(Captions(map))
         section.switch.clicked.connect(lambda: window.table.refresh())
     window.table.add(
         entry(charges, "charges", "Charges", "Shade the chance of being charged next turn", "C", "overlays"),

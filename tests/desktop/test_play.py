@@ -301,3 +301,8 @@ def test_the_account_grows_at_the_top_and_follows_undo(player):
     assert lines[1:] == before
     player.key("Ctrl+Z")
     assert "moves" not in player.tracker.recent.toPlainText()
+
+
+def test_the_opponent_is_remembered_for_a_reopened_game(player, make_window):
+    player.do("opponent.defender")
+    assert make_window(player.session.game).window.parts[Opponent].side.currentData() == "defender"

@@ -13,6 +13,7 @@ from rules.battle.moves.check import plain_faults
 from rules.battle.moves.formation import Formation
 from rules.battle.moves.proposals import anchors, gather
 from rules.battle.moves.room import areas
+from rules.battle.moves.spec import KEEP_AWAY
 from rules.board.stored import Side, opponent
 from rules.board.terrain import polygon
 from rules.table.position import Position
@@ -24,6 +25,8 @@ POCKET = 40.0
 """A patch for centres smaller than this many square inches is a hole in the screen."""
 _INGRESS = Move("ingress")
 _TRIES = 4
+_SLACK = 4.0
+"""Allows for the radius of the largest screening base."""
 
 
 class Landings(Struct, frozen=True):
@@ -67,6 +70,12 @@ def landings(position: Position, unit: Unit, round: int, deep_strike: bool | Non
     # Patches that only a wall divides are one opening.
     openings = shapely.get_parts(ground.buffer(0.5))
     small = [each for opening in openings if 0 < (each := centres.intersection(opening)).area < POCKET]
+    # A patch far from the screen is small only because its own army stands round it.
+    screen = shapely.GeometryCollection(
+        [m.footprint.core for u in position.enemies(unit) for m in u.living]
+    )
+    reached = KEEP_AWAY + largest.footprint.shape.reach + _SLACK
+    small = [each for each in small if each.dwithin(screen, reached)]
     holes = tuple((spot.x, spot.y) for spot in map(shapely.point_on_surface, small))
     return Landings(centres, ground, behind, holes)
 

@@ -133,6 +133,17 @@ def test_the_landing_map_opens_at_eight_inches_round_every_unit():
         assert not centres.intersects(shapely.Point(x, 28 + BASE))
 
 
+def test_a_space_among_the_enemys_own_models_is_no_hole_in_the_screen():
+    ring = [
+        (45 + r * math.cos(i * math.tau / n), 20 + r * math.sin(i * math.tau / n))
+        for r, n in ((1.7, 8), (3.0, 14))
+        for i in range(n)
+    ]
+    found = landings(table(us((5, 20)), foe(*ring)), lone_base("defender", "32"), 2, True)
+    assert found.centres.intersects(shapely.Point(45, 20))
+    assert found.holes == ()
+
+
 def test_a_hole_in_the_screen_is_marked_and_takes_one_model_but_not_twenty():
     ring = [(20 + 10 * math.cos(i * math.tau / 12), 20 + 10 * math.sin(i * math.tau / 12)) for i in range(12)]
     position = table(us(*ring), foe(*[(55, 2 * i + 2) for i in range(20)]), zones=ZONES)
