@@ -13,7 +13,7 @@ from desktop.canvas.sketch import Sketch, tag_size
 from desktop.frame import theme
 from rules.board.pieces import Squad
 
-LONGEST = 19
+LONGEST = 22
 # What it costs to cover a pixel of another unit, of the label's own, and of another label.
 OTHERS, OWN, LABELS = 1.0, 0.3, 8.0
 

@@ -15,7 +15,7 @@ from geometry.shapes import Shape
 from rules.board.pieces import Piece
 from rules.board.stored import Side
 
-SHADES = tuple((turn, darkness) for turn in (-10, 0, 10) for darkness in (135, 175, 240))
+SHADES = tuple((turn, darkness) for turn in (-8, -1, 5) for darkness in (135, 175, 240))
 
 
 @lru_cache(maxsize=1024)

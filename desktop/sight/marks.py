@@ -57,9 +57,9 @@ class SightMarks(Overlay):
         if not self._showing or not (unit := self._live.unit):
             return
         found, reasons = self._live.verdicts(), self._live.reasons
-        for both in found.values():
-            if both.incoming.line and both.incoming.word != "hidden":
-                sketch.hairline(both.incoming.line, colour(INKS[both.incoming.word], 0.7))
+        for verdict in (both.incoming for both in found.values()):
+            if verdict.line and verdict.word != "hidden":
+                sketch.hairline(verdict.line, colour(INKS[verdict.word], 0.7))
         sharpness = self.canvas.devicePixelRatioF() if sketch.live else 3.0
         with sketch.in_pixels() as painter:
             for squad in self.session.board.squads:

@@ -59,7 +59,8 @@ def _piece(unit: Unit, model: Model) -> Piece:
         model.elevation,
         model.height,
         silhouette=model.outline if model.silhouette else None,
-        leader=unit.role(model) != "bodyguard" or unit.model_is(model, "Character"),
+        leader=unit.model_is(model, "Character")
+        or (unit.role(model) != "bodyguard" and not unit.has_keyword("Character")),
         wounds=unit.profile(model).W,
         wounds_lost=model.wounds_lost,
         stand_in=model.part < len(unit.parts) and unit.parts[model.part].stand_in,
