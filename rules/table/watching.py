@@ -131,7 +131,8 @@ def _bases(models: tuple[Model, ...]) -> Prisms:
 class Watchers:
     """Which spots a party sees, each of its models no further than its entry in `ranges`.
 
-    `in_the_open` counts only those that terrain hides no part of. `blind` needs no line and ignores Hidden (10.07).
+    `in_the_open` counts only those that terrain hides no part of.
+    `blind` needs no line and ignores Hidden (10.07).
     """
 
     def __init__(

@@ -84,7 +84,7 @@ def exposure_map(
         )
         lost: Floats | float = 0.0
         if damage and layer.any():
-            # An enemy that chooses its spot is taken to find one that denies cover, where the area gives none.
+            # An enemy that chooses its spot is taken to deny all cover but that of an area.
             in_the_open = layer & ~sheltered
             if threat.move == "none" and not threat.zone:
                 in_the_open = watchers(vantage.range, in_the_open=True).shade(
