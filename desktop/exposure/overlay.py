@@ -64,7 +64,7 @@ class ExposureShading(Overlay):
         hatch.setTransform(QTransform.fromScale(sketch.px, sketch.px))
         sketch.painter.fillPath(indirect, hatch)
         sketch.draw(indirect, line=theme.colour(INDIRECT, 0.9))
-        sketch.draw(safe, theme.colour(theme.GOOD, 0.2), theme.colour(theme.GOOD, 0.9))
+        sketch.draw(safe, theme.colour(theme.GOOD, 0.27), theme.colour(theme.GOOD, 0.9))
 
     def legend(self) -> Legend:
         planner = self._planner

@@ -50,6 +50,8 @@ def step(player, control, key):
 def test_the_key_shows_the_map_with_its_legend_and_hides_it(player):
     assert (shaded(player, 30, 22), shaded(player, 10, 22)) == (True, False)
     assert "Seen by 1 unit" in [text for _, text in player.canvas.legend()]
+    safe = player.window.parts[ExposurePlanner].shading.safe
+    assert shapely.intersects_xy(safe, [10, 0.3, 30], 22).tolist() == [True, False, False]
     assert "Safe by" in player.reads()
     assert "No model counts as a screen" in player.reads()
     player.key("X")

@@ -12,6 +12,7 @@ from geometry.shadows import Flags, region_of
 from rules.analysis.exposure.maps import ExposureMap, exposure_map
 from rules.analysis.exposure.threat import Threat, left_out
 from rules.battle.attacks.estimates import wounds_left
+from rules.battle.moves.room import areas, footing
 from rules.table.position import Position
 from rules.table.units import Model, Unit
 from rules.table.watching import table_grid
@@ -27,7 +28,7 @@ class Shading(Struct, frozen=True):
     indirect: BaseGeometry
     """Where only indirect fire reaches."""
     safe: BaseGeometry
-    """The rest of the table."""
+    """The rest of the table, where the model can stand."""
     left_out: tuple[str, ...] = ()
     rough: bool = False
 
@@ -51,7 +52,10 @@ def shading(
     """`progress` is given the first picture along with its first fraction."""
     progress(0.0, first_picture(position, unit, model, threat))
     found = exposure_map(position, unit, model, threat, damage=damage, enough=MOST_UNITS, progress=progress)
-    return replace(_shading(found, unit, threat), left_out=left_out(position, unit, threat))
+    bands = _shading(found, unit, threat)
+    levels = {0.0, model.elevation}
+    ground = shapely.union_all([footing(position.terrain, replace(model, elevation=each)) for each in levels])
+    return replace(bands, safe=areas(bands.safe & ground), left_out=left_out(position, unit, threat))
 
 
 def _shading(found: ExposureMap, unit: Unit, threat: Threat) -> Shading:
@@ -60,7 +64,7 @@ def _shading(found: ExposureMap, unit: Unit, threat: Threat) -> Shading:
     if found.wounds is None:
         levels.append((f"{threat.verb.capitalize()} by 1 unit", counts > 0))
         levels += (
-            (f"{least}{' or more' * (least == MOST_UNITS)}", counts >= least)
+            (f"{least} {'or more' if least == MOST_UNITS else 'units'}", counts >= least)
             for least in range(2, MOST_UNITS + 1)
         )
     else:
