@@ -186,7 +186,7 @@ class _Entry:
             self.close()
 
     def close(self) -> int:
-        if self.action != _NOTHING or self.position is not self.game.position(self.node):
+        if self.action != _NOTHING or self.position != self.game.position(self.node):
             action = self.action
             action = replace(action, kind=action.kind or "choice", text=action.text or self.plainly)
             self.node = self.game.play(self.node, action, self.position, main=self.main)

@@ -133,8 +133,9 @@ def _finished(before: Position, flow: Flow) -> tuple[Position, Action]:
 
 
 def _waiting(position: Position) -> _Waiting:
-    for known, waiting in tuple(_recent):
-        if known is position:
+    for known, waiting in tuple(_recent)[::-1]:
+        # The record keeps an equal position of its own, not the one that it was given.
+        if known is position or (known.agenda == position.agenda and known == position):
             return waiting
     flow = Flow(position)
     if position.turn.finished or not running(position):
