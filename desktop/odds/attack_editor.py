@@ -110,7 +110,9 @@ class AttackEditor(QWidget):
             self._chart.show_odds(odds, theme.SIDE[attacker.unit.side])
             models = len({aim.model for aim in self.declaration.aims})
             able = len(attacker.unit.living)
-            self._told.say(summary(odds) + f"\nOnly {models} of its {able} models attack" * (models < able))
+            self._told.say(
+                summary(odds) + f"\nOnly {models} of its {able} models can attack it" * (models < able)
+            )
             self._working.setText(working(odds.lines))
             self._working.setToolTip(tip("\n\n".join(f"{line.title}\n{line.why}" for line in odds.lines)))
         elif results:

@@ -1,5 +1,6 @@
 """A button for one option of a decision, whose words always fit."""
 
+import re
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
@@ -23,15 +24,16 @@ def fitted(text: str, metrics: QFontMetrics, width: int) -> str:
     """On one line or two. What follows a unit's name tells its options apart, so it is kept."""
     if metrics.horizontalAdvance(text) <= width:
         return text
-    first, colon, second = text.partition(": ")
-    if not colon:
+    if parts := re.fullmatch(r"(.+?(?::|,(?= toward ))) (.+)", text):
+        first, second = parts.groups()
+    else:
         words = text.split(" ")
         fitting = (
             n for n in range(len(words), 0, -1) if metrics.horizontalAdvance(" ".join(words[:n])) <= width
         )
         count = next(fitting, 1)
         first, second = " ".join(words[:count]), " ".join(words[count:])
-    lines = filter(None, (first + colon.strip(), second))
+    lines = filter(None, (first, second))
     return "\n".join(metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines)
 
 

@@ -65,13 +65,13 @@ class Options(Question):
         self._preferred = decision.default
         if editor:
             self.column.addWidget(editor)
+        if not getattr(editor, "replaces_options", False):
+            self._list_options()
         if decision.stratagem:
             mute = QCheckBox(f"Stop offering {decision.stratagem}")
             mute.setToolTip("Decline this stratagem from now on. Game > Pace brings it back")
             mute.toggled.connect(self._mute)
             self.column.addWidget(mute)
-        if not getattr(editor, "replaces_options", False):
-            self._list_options()
         if desk.unit_choice() is not None:
             tooltip = "Nothing has been rolled, so this unit keeps its turn"
             self.column.addWidget(button("Choose another unit", tooltip, desk.choose_again))

@@ -92,6 +92,7 @@ class Tracker(QSplitter):
         board = session.board if node == session.node else session.game.ruleset.board(position)
         self._standing.setText(_standing(board, position.turn.phase))
         self._prompt.setText(self._prompt_for(asked))
+        self._divide()
         if desk.showing is not None:
             self._ask(Onward(("Skip", "Go straight to your next choice (Enter)", self._opponent.recap.skip)))
         elif self._opponent.to_decide:
@@ -104,7 +105,6 @@ class Tracker(QSplitter):
         elif asked is None and not desk.thinking:
             self._ask(Start(desk, session, earlier))
         self._opponent.setVisible(isinstance(self.question, Start))
-        self._divide()
         self._window.armies.set_badges("play", dict.fromkeys(can_act(asked), ("can act", theme.GOOD)))
         self.recent.show_up_to(node)
 
