@@ -7,8 +7,10 @@ They allocate nothing: the caller brings every array.
 import hashlib
 import importlib
 import inspect
+import os
 import threading
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -20,8 +22,8 @@ REHEARSED = (
     "geometry.sight.watch",
 )
 """Modules whose `rehearse()` calls each of their kernels once."""
-PATIENCE = 1.0
-"""Seconds of plain work after which loading Numba pays."""
+LOADING, COMPILING = 1.0, 8.0
+"""Seconds of plain work after which it pays to load the kernels from their cache, or to compile them."""
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -88,9 +90,16 @@ def in_use() -> bool:
 def expect(seconds: float) -> bool:
     """Announces work that would take this long as plain Python. Returns whether it will run compiled."""
     _Switch.spent += seconds
-    if _Switch.spent > PATIENCE and not _Switch.deferred:
-        _Switch.on = True
+    if not (_Switch.on or _Switch.deferred) and _Switch.spent > LOADING:
+        _Switch.on = _Switch.spent > COMPILING or _may_be_cached()
     return in_use()
+
+
+@cache
+def _may_be_cached() -> bool:
+    """Numba caches beside the source, or where that is read-only, somewhere that only it knows."""
+    folder = Path(__file__).parent
+    return not os.access(folder, os.W_OK) or any(folder.rglob("*.nbi"))
 
 
 def defer() -> None:
