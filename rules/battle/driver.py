@@ -36,7 +36,6 @@ Player = Callable[[Position, Decision], Answer | None]
 """Answers the decisions that are its own, and gives None for the rest."""
 
 QUICK = Pace()
-BY_HAND = Pace(roll=False, defaults=False)
 _NOTHING = Action("", "")
 
 

@@ -407,7 +407,3 @@ def _merged(violations: Iterable[Violation]) -> list[Violation]:
 def can_shoot(position: Position, unit: Unit, snap: bool = False) -> bool:
     """Whether any weapon has a legal target. See `shooting_bars` for whether the unit may shoot at all."""
     return Attacker(position, unit, "snap" if snap else "shoot").can_attack_any()
-
-
-def can_fight(position: Position, unit: Unit) -> bool:
-    return Attacker(position, unit, "fight").can_attack_any()

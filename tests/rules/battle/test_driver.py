@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from rules.battle import driver, engine
-from rules.battle.driver import BY_HAND, QUICK, Pace
+from rules.battle.driver import QUICK, Pace
 from rules.battle.engine import IllegalChoice
 from rules.battle.interventions import Fight, Shoot
 from rules.battle.moving import along
@@ -16,6 +16,7 @@ from rules.table.turn import Agenda
 from tests.referee import RIFLE, gap, ours, theirs
 from tests.tables import game
 
+BY_HAND = Pace(roll=False, defaults=False)
 SELECT = Choice("select", "us")
 
 

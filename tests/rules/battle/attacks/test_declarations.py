@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rules.battle import engine
-from rules.battle.attacks.declarations import Aim, Declaration, can_fight, can_shoot
+from rules.battle.attacks.declarations import Aim, Attacker, Declaration, can_shoot
 from rules.battle.attacks.declaring import Fight, Shoot
 from rules.battle.attacks.targets import Manner, shooting_bars
 from rules.battle.rolls import thrown
@@ -31,6 +31,10 @@ WALL = {"features": [{"id": "wall", "category": "dense", "height": 9, "outline":
 SECOND = line("e", "defender", 10, y=20)
 BRAWLER = line("b", "attacker", 21.3, y=8)
 """A friend of "a", engaged with "d"."""
+
+
+def can_fight(position, unit):
+    return Attacker(position, unit, "fight").can_attack_any()
 
 
 def aimed(manner, *aims):
