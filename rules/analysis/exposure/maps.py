@@ -7,10 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from geometry.clearance import apart
-from geometry.shadows import Flags, Grid, Nodes, grown
+from geometry.shadows import Flags, Grid, Nodes
 from geometry.shapes import Floats
 from rules.analysis.exposure.threat import Threat, as_target, enemies
 from rules.analysis.exposure.vantages import Vantage, vantages
@@ -41,11 +40,6 @@ class ExposureMap(Struct, frozen=True):
     @property
     def counts(self) -> Nodes:
         return np.asarray(self.layers.sum(axis=0))
-
-    def with_margin(self, inches: float) -> "ExposureMap":
-        """Counts a node as exposed if one that near is."""
-        layers, indirect = (grown(self.grid, each, inches) for each in (self.layers, self.indirect))
-        return replace(self, layers=layers, indirect=indirect)
 
 
 def exposure_map(

@@ -205,7 +205,7 @@ def test_every_sighting_after_a_move_has_a_legal_spot_and_a_clear_line(layout):
 
 
 def test_no_spot_in_reach_sees_what_the_lookouts_call_safe(layout):
-    """Against every legal spot of a 0.3" lattice, for targets that are safe by 0.15" or more."""
+    """Against every legal spot of a 0.3" lattice, for targets that are safe by 0.2" or more."""
     squad = layout.unit("b")
     alone, lattice = Position(layout.terrain, (squad,)), Grid.over((30, 0, 60, 30), 0.3).points()
     everywhere = [
@@ -216,8 +216,9 @@ def test_no_spot_in_reach_sees_what_the_lookouts_call_safe(layout):
     crowd = Position(layout.terrain, (replace(squad, models=tuple(everywhere)),))
     for mine in (TROOPER, WALKER):
         grid = Grid.over((0, 0, 60, 44), 0.15)
-        sparse = exposure_map(alone, mine, mine.living[0], MOVED, grid).with_margin(0.22).counts > 0
+        sparse = exposure_map(alone, mine, mine.living[0], MOVED, grid).counts > 0
         dense = exposure_map(crowd, mine, mine.living[0], Threat(), Grid.over((0, 0, 60, 44), 0.9)).counts > 0
         rows, columns = np.nonzero(dense[:-1, :-1])
         assert len(rows) > 500
-        assert sparse[rows * 6, columns * 6].all()
+        near = np.lib.stride_tricks.sliding_window_view(np.pad(sparse, 1), (3, 3))
+        assert near[rows * 6, columns * 6].any(axis=(1, 2)).all()
