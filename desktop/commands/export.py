@@ -29,12 +29,13 @@ def command(
     from rich.console import Console
     from rich.progress import Progress
 
-    from desktop.export.sharing import check_suffix, export
+    from desktop.export.sharing import check_copy, check_suffix, export
     from rules.games import load_game
     from rules.record.variations import pruned
 
     if check_suffix(output) not in (".png", ".svg", ".gif") and (turn, node) != (None, None):
         raise InputError(f"{output}: --turn and --node are for .png, .svg and .gif")
+    check_copy(output, file)
     game = load_game(file)
     with naming(file):
         game = pruned(game, _lines(game, variation) if variations else (), game.nodes if notes else ())

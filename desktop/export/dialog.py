@@ -9,14 +9,15 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QTreeWidget, QTreeWidgetItem
 
 from desktop.export.on_show import painting_of
-from desktop.export.sharing import check_suffix, export_saved
-from desktop.export.still import picture_size, save_still
+from desktop.export.sharing import check_copy, check_suffix, exported
+from desktop.export.still import STILLS, still
 from desktop.frame.widgets import button, label, row, tip
 from rules.board.stored import InputError
 from rules.record.game_file import encode_game
 from rules.record.node import ROOT
 from rules.record.story.chapters import chapter_of, turns
 from rules.record.variations import annotated, pruned, variations
+from rules.record.writing import write_atomically
 
 if TYPE_CHECKING:
     from desktop.window import Window
@@ -29,7 +30,6 @@ FORMS = {
     ".svg": ("Vector picture", "The table as it is on show, sharp at any size."),
     ".warboard": ("Warboard game", "A copy for another Warboard, with only what you tick."),
 }
-STILLS = (".png", ".svg")
 _TICKED, _NODE = Qt.CheckState.Checked, Qt.ItemDataRole.UserRole
 
 
@@ -95,31 +95,34 @@ class ExportDialog(QDialog):
             self._window.settings.setValue("export", suffix)
             self.accept()
             try:
-                self._write(path)
+                self._export(path)
             except InputError as error:
                 self._window.complain(str(error))
 
-    def _write(self, path: Path) -> None:
+    def _export(self, path: Path) -> None:
         window, suffix = self._window, check_suffix(path)
+        check_copy(path, window.session.path)
         if suffix in STILLS:
-            save_still(path, painting_of(window.canvas), picture_size(window.session.board.terrain.table))
-            _written(window, path)
+            _write(
+                window, path, still(suffix, painting_of(window.canvas), window.session.board.terrain.table)
+            )
             return
-        if window.session.path and path.resolve() == window.session.path.resolve():
-            raise InputError(f"{path}: this is the open game's own file; give the copy another name")
         lines = set(self._line if suffix == ".gif" else _ticked(self.lines))
         saved = encode_game(pruned(self._game, lines, _ticked(self.notes)))
         window.worker.run(
-            f"export {path}", export_saved, saved, path, self._spans[self.span.currentIndex()],
-            done=partial(_written, window), label=f"Exporting {path.name}", progress=True,
+            f"export {path}", exported, saved, suffix, self._spans[self.span.currentIndex()],
+            done=partial(_write, window, path), label=f"Exporting {path.name}", progress=True,
         )  # fmt: skip
 
 
-def _written(window: "Window", path: Path) -> None:
+def _write(window: "Window", path: Path, data: bytes) -> None:
+    try:
+        write_atomically(path, data)
+    except InputError as error:
+        window.complain(str(error))
+        return
     url = QUrl.fromLocalFile(str(path.parent if path.suffix == ".warboard" else path))
-    window.tell(
-        f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB).", ("Show", lambda: QDesktopServices.openUrl(url))
-    )
+    window.tell(f"Wrote {path} ({len(data) / 1e6:.1f} MB).", ("Show", lambda: QDesktopServices.openUrl(url)))
 
 
 def _ticks(tooltip: str) -> QTreeWidget:

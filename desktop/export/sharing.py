@@ -1,12 +1,13 @@
 """Writing a game out in whichever form a file's name asks for. Needs no display."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from desktop.canvas.picture import paint_board
-from desktop.export.still import picture_size, save_still
+from desktop.export.still import STILLS, still
 from desktop.replay.frames import paint_frame
 from rules.board.stored import InputError
 from rules.games import game_from
@@ -14,10 +15,10 @@ from rules.record.game import Game
 from rules.record.game_file import encode_game
 from rules.record.story.log import board_at
 from rules.record.story.motion import Frame, picture
-from rules.record.writing import write_atomically
+from rules.record.writing import check_output, write_atomically
 
 Progress = Callable[[float], object]
-SUFFIXES = (".png", ".svg", ".pdf", ".gif", ".html", ".warboard")
+SUFFIXES = (*STILLS, ".pdf", ".gif", ".html", ".warboard")
 
 
 def check_suffix(path: Path) -> str:
@@ -26,42 +27,50 @@ def check_suffix(path: Path) -> str:
     return suffix
 
 
+def check_copy(path: Path, source: Path | None) -> None:
+    """An export may leave out notes and variations, so it must never take the place of its source."""
+    target = check_output(path)
+    if source and target == Path(os.path.realpath(source)):
+        raise InputError(f"{path}: this is the game's own file; give the copy another name")
+
+
 def export(
     game: Game[Any], path: Path, nodes: Sequence[int] = (), progress: Progress = lambda _: None
 ) -> None:
     """`nodes` is the stretch of a line that a GIF plays, or that a still draws with arrows.
 
-    By default a GIF plays the main line, and a still shows its end. The file is written last.
+    By default a GIF plays the main line, and a still shows its end.
     """
-    suffix = check_suffix(path)
-    if suffix in (".png", ".svg"):
+    write_atomically(path, _drawn(game, check_suffix(path), nodes, progress))
+
+
+def exported(saved: bytes, suffix: str, nodes: Sequence[int], progress: Progress) -> bytes:
+    """For the worker, which may be stopped at any moment, and so leaves the writing to the window.
+
+    A game's file is much quicker to hand over than all its positions.
+    """
+    return _drawn(game_from(saved), suffix, nodes, progress)
+
+
+def _drawn(game: Game[Any], suffix: str, nodes: Sequence[int], progress: Progress) -> bytes:
+    if suffix in STILLS:
         node = game.nodes[nodes[-1] if nodes else game.end]
         frame = picture(game, nodes) if nodes[1:] else Frame(board_at(game, node.id))
         marks = (*node.action.marks, *node.marks, *game.pins)
         painting = partial(
             paint_board, board=frame.board, marks=marks, top=[partial(paint_frame, frame=frame)]
         )
-        save_still(path, painting, picture_size(frame.board.terrain.table))
-        return
+        return still(suffix, painting, frame.board.terrain.table)
     if suffix == ".gif":
         from desktop.export.animation import animation
 
-        data = animation(game, nodes or game.line(), progress)
-    elif suffix == ".pdf":
+        return animation(game, nodes or game.line(), progress)
+    if suffix == ".pdf":
         from desktop.export.battle_report import battle_report
 
-        data = battle_report(game, progress)
-    elif suffix == ".html":
+        return battle_report(game, progress)
+    if suffix == ".html":
         from desktop.export.web_page import web_page
 
-        data = web_page(game, progress)
-    else:
-        data = encode_game(game)
-    progress(1.0)
-    write_atomically(path, data)
-
-
-def export_saved(saved: bytes, path: Path, nodes: Sequence[int], progress: Progress) -> Path:
-    """For the worker: a game's file is much quicker to hand over than all its positions."""
-    export(game_from(saved), path, nodes, progress)
-    return path
+        return web_page(game, progress)
+    return encode_game(game)

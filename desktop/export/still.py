@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QRectF, QSize
 from PySide6.QtGui import QGuiApplication, QImage, QPainter
 
 from desktop.canvas.picture import LEGEND_ROW, MARGIN
 from desktop.export.svg import svg_of
-from rules.record.writing import write_atomically
 
 Painting = Callable[[QPainter, QRectF], None]
 """Paints a picture into a frame: usually `paint_board` with its board filled in."""
+STILLS = (".png", ".svg")
 LONGEST_SIDE = 1100
 
 
@@ -40,12 +39,11 @@ def image_of(painting: Painting, size: QSize, sharpness: float = 2.0) -> QImage:
     return image
 
 
-def save_still(path: Path, painting: Painting, size: QSize) -> None:
+def still(suffix: str, painting: Painting, table: tuple[float, float]) -> bytes:
     need_fonts()
-    if path.suffix.lower() == ".svg":
-        write_atomically(path, svg_of(painting, size).encode())
-        return
+    if suffix == ".svg":
+        return svg_of(painting, picture_size(table)).encode()
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    image_of(painting, size).save(buffer, "PNG")  # type: ignore[call-overload]
-    write_atomically(path, bytes(buffer.data().data()))
+    image_of(painting, picture_size(table)).save(buffer, "PNG")  # type: ignore[call-overload]
+    return bytes(buffer.data().data())

@@ -3,26 +3,41 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from rules.board.stored import InputError
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a scratch path to write to, which takes the place of `path` only if all goes well."""
-    target = path.resolve()
+def check_output(path: Path) -> Path:
+    """The file that `path` leads to, if it could be written. Long work asks this before it starts."""
+    target = Path(os.path.realpath(path))
+    try:
+        if not target.parent.is_dir():
+            cause = "its folder does not exist"
+        elif not os.path.lexists(target):
+            return target
+        elif not target.is_file():
+            cause = "it is a folder" if target.is_dir() else "it is not an ordinary file"
+        elif not os.access(target, os.W_OK):
+            cause = "the file is read-only"
+        else:
+            return target
+    except OSError as error:
+        cause = error.strerror or str(error)
+    raise InputError(f"{path}: cannot be written: {cause}")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Writes a scratch file, which takes the place of `path` only if all goes well."""
+    target = check_output(path)
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")
     try:
-        scratch.touch(exist_ok=False)
-        if target.exists():
-            if not os.access(target, os.W_OK):
-                raise InputError(f"{path}: cannot be written: the file is read-only")
-            shutil.copymode(target, scratch)
-        yield scratch
-        with scratch.open("rb+") as written:
+        with scratch.open("xb") as written:
+            if target.exists():
+                shutil.copymode(target, scratch)
+            written.write(data)
+            written.flush()
             os.fsync(written.fileno())
         scratch.replace(target)
     except OSError as error:
@@ -30,8 +45,3 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(data)

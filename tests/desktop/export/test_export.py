@@ -17,6 +17,7 @@ from desktop.frame.worker_process import Cancelled
 from rules.board.marks import Mark
 from rules.games import load_game, save_game
 from rules.record.node import Action
+from tests.fantasy import archers, fantasy_game
 from tests.games import short_game
 
 MARKUP = '<b>Bold</b> & </text><img src="x">'
@@ -149,6 +150,54 @@ def test_the_window_exports_only_what_is_ticked(make_window, tmp_path, monkeypat
         "",
     )
     assert player.session.game.nodes[8].note == "Too timid"
+
+
+def test_an_export_never_replaces_the_game_itself(run, capsys):
+    status, path = run("game.warboard", "--no-notes")
+    assert (status, load_game(path).nodes[8].note) == (2, "Too timid")
+    assert "own file" in capsys.readouterr().err
+
+
+@pytest.fixture
+def exporting(make_window, tmp_path, monkeypatch):
+    """Starts to export a web replay over an old file, and gives the player and that file."""
+
+    def start(processes):
+        player = make_window(short_game(), processes=processes)
+        (path := tmp_path / "shared" / "game.html").parent.mkdir()
+        path.write_text("old")
+        monkeypatch.setattr(player.window.files, "ask_to_write", lambda *_: path)
+        player.key("Ctrl+E")
+        player.window.findChild(ExportDialog)._ask_name()
+        assert f"export {path}" in player.window.worker.jobs
+        return player, path
+
+    return start
+
+
+def test_closing_during_an_export_leaves_only_the_old_file(exporting, qtbot):
+    player, path = exporting(processes=True)
+    job = player.window.worker.jobs[f"export {path}"]
+    job.done = lambda _: None  # However quick it is, the window closes before hearing its answer.
+    qtbot.waitUntil(lambda: job.fraction is not None, timeout=60_000)
+    player.window.close()
+    qtbot.wait(50)
+    assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
+
+
+def test_an_export_is_of_its_own_game_though_another_is_opened(exporting):
+    player, path = exporting(processes=False)
+    assert player.window.files.replace_game(fantasy_game(archers()))
+    player.settle()
+    assert "Too timid" in path.read_text("utf-8")
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_folder_that_goes_during_an_export_gives_a_message(exporting):
+    player, path = exporting(processes=False)
+    shutil.rmtree(path.parent)
+    player.settle()
+    assert "folder does not exist" in player.reads(player.window.banner)
 
 
 def test_the_table_is_copied_to_the_clipboard(make_window):

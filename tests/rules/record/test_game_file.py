@@ -171,20 +171,38 @@ def old_file(tmp_path):
 
 
 def test_a_full_disk_gives_a_message_and_leaves_the_old_file_whole(old_file, monkeypatch):
-    def half_written(path, data):
-        with path.open("wb") as file:
-            file.write(data[:100])
+    def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(Path, "write_bytes", half_written)
+    monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match=r"old\.warboard: cannot be written: No space left"):
         save_game(short_game(), old_file)
 
 
 def test_a_read_only_folder_gives_a_message_and_leaves_the_old_file_whole(old_file, monkeypatch):
-    def denied(path, **_):  # Permission bits would not stop a test that runs as root.
+    def denied(*_):  # Permission bits would not stop a test that runs as root.
         raise OSError(errno.EROFS, os.strerror(errno.EROFS))
 
-    monkeypatch.setattr(Path, "touch", denied)
-    with pytest.raises(InputError, match=r"old\.warboard: cannot be written: Read-only"):
-        save_game(short_game(), old_file)
+    played = short_game()
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", denied)
+        with pytest.raises(InputError, match=r"old\.warboard: cannot be written: Read-only"):
+            save_game(played, old_file)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and named pipes")
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (Path.mkdir, "a folder"),
+        (lambda path: os.mkfifo(path), "not an ordinary file"),
+        (lambda path: path.symlink_to(path), "not an ordinary file"),
+        (lambda path: path.symlink_to(path.parent / "gone" / "game"), "folder does not exist"),
+    ],
+)
+def test_saving_replaces_nothing_but_an_ordinary_file(tmp_path, make, words):
+    make(path := tmp_path / "game.warboard")
+    before = path.lstat().st_mode
+    with pytest.raises(InputError, match=words):
+        save_game(short_game(), path)
+    assert (path.lstat().st_mode, list(tmp_path.iterdir())) == (before, [path])
