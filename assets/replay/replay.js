@@ -88,7 +88,7 @@ function showLine() {
 const chartX = (step) => 30 + (300 * step) / Math.max(1, line.length - 1);
 function showCharts() {
   const charts = emptied("charts");
-  game.measures.forEach((name, measure) => {
+  game.measures.forEach(([measure, name]) => {
     const most = line.reduce((top, node) => Math.max(top, ...node.status.measures[measure]), 1);
     html(charts, "h2", {}, name);
     const chart = svg(charts, "svg", { viewBox: "0 0 336 100" });

@@ -15,12 +15,14 @@ def command(
 ) -> None:
     """Let the computer play both sides to the end."""
     from rules.games import load_game, save_game
-    from rules.record.story.log import report
+    from rules.record.story.log import board_at, counted, report, result
+    from rules.record.writing import check_output
 
     game = load_game(file)
+    check_output(output)
     with naming(file):
         game.ruleset.play(game, seed)
     save_game(game, output)
     told = report(game).data
-    score = ", ".join(f"{side} {points}" for side, points in told["score"].items())
-    say(told, f"Wrote {output}: {told['actions']} actions; {score}.", as_json)
+    ending = result(board_at(game, game.end))
+    say(told, f"Wrote {output}: {counted(told['actions'], 'action')}. {ending}.", as_json)

@@ -20,7 +20,7 @@ from rules.record.game import Game
 from rules.record.story import log
 from rules.record.story.chapters import Chapter, deeds, phases, turns
 from rules.record.story.motion import STRIKES, Frame, Motion, picture
-from rules.record.story.series import MEASURES, score_sheet, series
+from rules.record.story.series import charted, score_sheet, series
 from rules.record.variations import variations
 
 BODY = QRectF(34, 30, 726, 1050)
@@ -60,9 +60,10 @@ class _Report:
         top = self._heading(log.title_of(game), log.result(board), source.name)
         panel = QRectF(BODY.left(), top, BODY.width(), 170)
         self._painter.fillRect(panel, QColor(theme.PANEL))
-        samples, width = series(game, line), (panel.width() - 12) / len(MEASURES)
-        for measure in range(len(MEASURES)):
-            frame = QRectF(panel.left() + 6 + measure * width, top + 8, width, panel.height() - 14)
+        samples, measures = series(game, line), charted(board.status)
+        width = (panel.width() - 12) / len(measures)
+        for place, measure in enumerate(measures):
+            frame = QRectF(panel.left() + 6 + place * width, top + 8, width, panel.height() - 14)
             paint_chart(self._painter, frame, samples, measure)
         credit = f'<p style="color:{FAINT}">{_text(source.credit)}</p>' if source.credit else ""
         markup = _sheet(score_sheet(game, line), board) + _armies(board) + credit

@@ -28,7 +28,7 @@ from rules.record.node import ROOT
 from rules.record.story import log
 from rules.record.story.chapters import Chapter, phases, when
 from rules.record.story.motion import GHOST, Motion, picture
-from rules.record.story.series import MEASURES, measures, score_sheet
+from rules.record.story.series import charted, measures, score_sheet
 from rules.record.variations import variations
 
 PIXELS_PER_INCH = 15
@@ -133,7 +133,8 @@ class _Telling:
             for phase in phases(game, line):
                 if "picture" not in nodes[phase.nodes[-1]]:
                     nodes[phase.nodes[-1]]["picture"] = self._picture(phase)
-        names = log.board_at(game, game.end).names
+        last = log.board_at(game, game.end)
+        names = last.names
         chapters = (Chapter(*key, ()) for key in self._chapters)
         return {
             "title": log.title_of(game),
@@ -141,7 +142,7 @@ class _Telling:
             "names": names,
             "table": game.start.terrain.table,
             "objectives": list(self._objectives.values()),
-            "measures": MEASURES,
+            "measures": list(charted(last.status).items()),
             "ghost": GHOST,
             "units": [short_name(name) for _, name in self._units],
             "pieces": self._looks,

@@ -1,6 +1,6 @@
 """Victory points, objectives held and points alive, over the game."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
@@ -59,20 +59,21 @@ class Chart(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.samples: Sequence[Sample] = ()
+        self._measures: Collection[int] = ()
         self._now = 0
         self.setMinimumHeight(74 * len(MEASURES))
         self.setToolTip("The figures at the end of each phase. Click to go there.")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def show_samples(self, samples: Sequence[Sample], now: int) -> None:
-        self.samples, self._now = samples, now
+    def show_samples(self, samples: Sequence[Sample], measures: Collection[int], now: int) -> None:
+        self.samples, self._measures, self._now = samples, measures, now
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        height = self.height() / len(MEASURES)
+        height = self.height() / max(1, len(self._measures))
         with QPainter(self) as painter:
-            for measure in range(len(MEASURES) if self.samples else 0):
-                frame = QRectF(0, measure * height, self.width(), height)
+            for place, measure in enumerate(self._measures):
+                frame = QRectF(0, place * height, self.width(), height)
                 paint_chart(painter, frame, self.samples, measure, self._now)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

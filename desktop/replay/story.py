@@ -25,7 +25,7 @@ from desktop.replay.strip import action_button
 from rules.record.node import ROOT
 from rules.record.story.chapters import Chapter, chapter_of, phases
 from rules.record.story.log import details_at, headline
-from rules.record.story.series import series
+from rules.record.story.series import charted, series
 from rules.record.variations import variation_start, variations
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Story(QWidget):
         for page, title, about in (
             (self.log, "Log", "The line on show, in words"),
             (self.lines, "Variations", "Every line of the game"),
-            (self.chart, "Chart", "VP, objectives and points alive"),
+            (self.chart, "Chart", "How the game went, phase by phase"),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(page, title), about)
         layout = QVBoxLayout(self)
@@ -151,7 +151,8 @@ class Story(QWidget):
             self.log.show_phases(chapters)
         elif page is self.chart:
             samples = series(self._session.game, self._playback.line) if stale else self.chart.samples
-            self.chart.show_samples(samples, chapters.index(chapter_of(chapters, self._session.node)))
+            now = chapters.index(chapter_of(chapters, self._session.node))
+            self.chart.show_samples(samples, charted(self._session.board.status), now)
         else:
             if stale:
                 self._list_variations()

@@ -46,8 +46,13 @@ class Timeline(Strip):
         self.row.addWidget(self.track, 1)
         self.row.addWidget(self.speed)
         self.row.addWidget(action_button(window.table["replay.picture"], "arrow-decision-outline", "Arrows"))
-        self.row.addWidget(action_button(window.table["record"], "record-circle-outline", "Record"))
+        self.record = action_button(window.table["record"], "record-circle-outline", "Record")
+        self.row.addWidget(self.record)
+        window.table["record"].visibleChanged.connect(self._offer_record)
         playback.changed.connect(self._refresh)
+
+    def _offer_record(self) -> None:
+        self.record.setVisible(self._window.table["record"].isVisible())
 
     def _refresh(self) -> None:
         board, playback = self._window.session.settled_board, self._playback

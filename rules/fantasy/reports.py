@@ -102,11 +102,7 @@ def measure(position: Position) -> Report:
         for target in position.enemies(unit):
             pairs.append(pair := _pair(position, unit, target))
             lines.append(f'  {target.title}, {pair["distance"]:.1f}": {pair["shooting"]}')
-    return Report({"units": units, "pairs": pairs, "objectives": {}}, _printable(lines))
-
-
-def _printable(lines: list[str]) -> str:
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    return Report({"units": units, "pairs": pairs, "objectives": {}}, "\n".join(lines))
 
 
 def _pair(position: Position, unit: Unit, target: Unit) -> dict[str, Any]:
@@ -145,4 +141,4 @@ def odds(position: Position, attacker: str, target: str, fight: bool) -> Report:
     slain, note = odds_of(position.with_units(unit), unit, enemy, (*unit.kinds, "missile")[0])
     lines = [f"{unit.title} at {enemy.title}: {note}", f"Mean slain: {mean(slain):.3f}"]
     lines += [f"  {count}: {chance:.1%}" for count, chance in enumerate(slain) if chance >= 0.0005]
-    return Report({"slain": slain, "mean_slain": mean(slain), "note": note}, _printable(lines))
+    return Report({"slain": slain, "mean_slain": mean(slain), "note": note}, "\n".join(lines))

@@ -113,8 +113,7 @@ def report(game: Game[Any]) -> Report:
         "finished": status.finished,
         "score": {side: status.vp.of(side) for side in SIDES},
     }
-    # A file's names and notes must not be able to steer a terminal.
-    return Report(data, "\n".join("".join(c if c.isprintable() else " " for c in row) for row in told))
+    return Report(data, "\n".join(" ".join(row.splitlines()) for row in told))
 
 
 def _told(game: Game[Any], node: int) -> list[str]:

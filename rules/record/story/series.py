@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from rules.board.pieces import Board
+from rules.board.pieces import Board, Status
 from rules.board.score import ScoreLine, score_table
 from rules.board.stored import SIDES, BySide
 from rules.record.game import Game
 from rules.record.story.chapters import phases, status_at, turns
-from rules.record.story.log import board_at, objectives_held
+from rules.record.story.log import board_at, keeps_score, objectives_held
 
 MEASURES = ("Victory points", "Objectives held", "Points alive")
 MOST_ROUNDS = 12
@@ -21,6 +21,11 @@ class Sample(Struct, frozen=True):
     round: int
     values: tuple[BySide, ...]
     """One for each of MEASURES."""
+
+
+def charted(status: Status) -> dict[int, str]:
+    """The MEASURES that mean something in such a game, by their places."""
+    return dict(enumerate(MEASURES)) if keeps_score(status) else {len(MEASURES) - 1: MEASURES[-1]}
 
 
 def points_alive(board: Board, side: str) -> int:

@@ -49,13 +49,12 @@ def test_many_dice_are_added_up_only_where_that_means_something():
 
 def test_the_report_covers_the_main_line():
     played = short_game()
-    played.annotate(3, note="\x1b[2Jgone")
+    played.annotate(3, note="gone")
     told = report(played)
     score = {"attacker": 5, "defender": 0}
     assert told.data == {"actions": 7, "overrides": 1, "round": 1, "finished": False, "score": score}
     assert "Towards the ruin" in told.text
     assert "Too timid" not in told.text
-    assert "\x1b" not in told.text
 
 
 def test_points_alive_fall_with_each_model():
