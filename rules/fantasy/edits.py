@@ -19,8 +19,9 @@ from rules.fantasy.formation import (
 )
 from rules.fantasy.position import Position
 from rules.fantasy.units import Model, Unit
-from rules.fantasy.units_file import MOST_MODELS, read_unit
+from rules.fantasy.units_file import read_unit
 from rules.fantasy.wounds import closed_up, pool_of, pools
+from rules.record.reading import MOST_MODELS
 
 FROM_THE_EDGE = 6
 

@@ -15,6 +15,7 @@ from rules.fantasy import computer, reports
 from rules.fantasy.data import data
 from rules.fantasy.formation import faults, posed
 from rules.fantasy.position import Numbers, Position, ground
+from rules.fantasy.scenery import read_scenery
 from rules.fantasy.units import Unit
 from rules.fantasy.units_file import read_units, write_unit
 from rules.record.game_file import GAME_KEYS
@@ -29,7 +30,7 @@ class FantasyBattle:
     title = "Warhammer Fantasy Battle (5th edition), shooting"
 
     def read(self, table: dict[str, Any]) -> Position:
-        terrain, units = read_terrain(table), table.pop("units", [])
+        terrain, units = read_scenery(read_terrain(table)), table.pop("units", [])
         if "terrain" in table:
             raise InputError('unknown key "terrain"; the nearest known key is "areas"')
         given = typed(table.get("numbers", {}), dict[str, Any], "numbers")

@@ -7,6 +7,7 @@ import shapely
 from msgspec.structs import replace
 
 from geometry.shapes import Footprint, Point, Shape
+from rules.board.stored import InputError
 from rules.board.terrain import Area, Feature, Floor, Terrain, outline_of, polygon
 from rules.fantasy.position import ground
 
@@ -14,6 +15,16 @@ Scenery = Literal["hill", "wood", "hedge", "wall", "building"]
 THICKNESS = 0.4
 HILL_STEP = 1.0
 BUILDING_HEIGHT = 4.0
+
+
+def read_scenery(terrain: Terrain) -> Terrain:
+    """Kinds may be written in any letter case. An area of another kind would block nothing, unnoticed."""
+    areas = tuple(replace(area, kind=area.kind.strip().lower()) for area in terrain.areas)
+    for index, area in enumerate(areas):
+        if area.kind not in ("", "wood"):
+            raise InputError(f'areas[{index}].kind: unknown value "{area.kind[:40]}"; it may be "wood"')
+    features = tuple(replace(feature, kind=feature.kind.strip().lower()) for feature in terrain.features)
+    return replace(terrain, areas=areas, features=features)
 
 
 def scenery_outline(kind: Scenery, start: Point, end: Point) -> shapely.Polygon:

@@ -21,6 +21,7 @@ Cover = Literal["", "soft", "hard"]
 SEAM = 0.002
 """Blockers are grown by this, so that no line slips between bases that touch."""
 FAR = 400.0
+MOST_CORNERS = 200
 OUT_OF_ARC = "outside its front arc"
 OWN_RANKS = "blocked by its own ranks"
 
@@ -58,15 +59,23 @@ def arc(model: Model, reach: float = FAR) -> shapely.Polygon:
     return shapely.Polygon([model.ahead(*corner) for corner in corners])
 
 
+def _plainer(region: BaseGeometry) -> BaseGeometry:
+    """A traced outline has far more corners than matter, and a search for a line tries each."""
+    return region.simplify(SEAM / 4) if shapely.get_num_coordinates(region) > MOST_CORNERS else region
+
+
 @lru_cache(maxsize=16)
 def _scenery(terrain: Terrain) -> tuple[_Obstacle, ...]:
     def standing(name: str, region: BaseGeometry, kind: str, height: float = 0.0) -> _Obstacle:
         spot = region.representative_point()
-        return _Obstacle(name, region, kind, ground(terrain, (spot.x, spot.y)), height)
+        return _Obstacle(name, _plainer(region), kind, ground(terrain, (spot.x, spot.y)), height)
 
     low = ("hedge", "wall")
     return (
-        *(_Obstacle("a hill", polygon(hill.outline), "hill", hill.height) for hill in terrain.floors),
+        *(
+            _Obstacle("a hill", _plainer(polygon(hill.outline)), "hill", hill.height)
+            for hill in terrain.floors
+        ),
         *(standing("a wood", a.region, "wood") for a in whole_areas(terrain) if a.parts[0].kind == "wood"),
         *(
             standing(

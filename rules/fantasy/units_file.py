@@ -1,7 +1,6 @@
 """Units as files write them: model by model, or as a count of one troop drawn up at a point."""
 
 import re
-from collections import Counter
 from typing import Annotated, Any
 
 import msgspec
@@ -13,9 +12,9 @@ from rules.board.stored import Angle, InputError, Spot, Stored
 from rules.fantasy.data import data
 from rules.fantasy.formation import formed, in_the_ranks
 from rules.fantasy.units import Model, Profile, Unit
-from rules.record.reading import refuse_repeats, typed
+from rules.record.reading import MOST_MODELS, typed
+from rules.record.units_file import refuse_repeated_ids, written_unit
 
-MOST_MODELS = 2000
 SHARED_KEYS = ("role", "base", "profile", "weapon", "armour", "save_bonus", "mounted", "size", "large_target")
 _Few = Annotated[int, Meta(ge=0, le=MOST_MODELS)]
 
@@ -40,20 +39,23 @@ def read_units(written: Any) -> tuple[Unit, ...]:
         units.append(read_unit(entry, f"units[{index}]"))
         if sum(len(unit.models) for unit in units) > MOST_MODELS:
             raise InputError(f"units: there are over {MOST_MODELS:,} models, which is the limit")
-    refuse_repeats([(unit.id, f"units[{i}]") for i, unit in enumerate(units)])
-    refuse_repeats(
-        [(m.id, f"units[{i}].models[{j}]") for i, u in enumerate(units) for j, m in enumerate(u.models)]
-    )
+    refuse_repeated_ids(units)
     return tuple(units)
+
+
+def _over(own: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
+    """What `own` leaves out, of its keys or of its profile's, is as usual."""
+    merged = usual | own
+    if isinstance(usual.get("profile"), dict) and isinstance(own.get("profile"), dict):
+        merged["profile"] = usual["profile"] | own["profile"]
+    return merged
 
 
 def _with_troop(entry: dict[str, Any], place: str) -> dict[str, Any]:
     if "troop" not in entry:
         return entry
     troop = data().troop(typed(entry["troop"], str, f"{place}.troop"), f"{place}.troop")
-    merged = {**troop, **{key: value for key, value in entry.items() if key != "troop"}}
-    if isinstance(troop.get("profile"), dict) and isinstance(entry.get("profile"), dict):
-        merged["profile"] = troop["profile"] | entry["profile"]
+    merged = _over({key: value for key, value in entry.items() if key != "troop"}, troop)
     unwanted = (*_BLOCK_KEYS,) if "models" in entry else ("files",) if "count" in entry else ()
     return {key: value for key, value in merged.items() if key in entry or key not in unwanted}
 
@@ -73,7 +75,7 @@ def read_unit(entry: dict[str, Any], place: str) -> Unit:
     if block or not 0 < len(listed) <= MOST_MODELS:
         raise InputError(f'{place}: give from 1 to {MOST_MODELS:,} "models", or else "at" with a "count"')
     models = (
-        _read_model({"id": f"{unit.id}.{i}", **shared, **model}, f"{place}.models[{i}]")
+        _read_model({"id": f"{unit.id}.{i}", **_over(model, shared)}, f"{place}.models[{i}]")
         for i, model in enumerate(listed)
     )
     return _checked(replace(unit, models=tuple(models)), place)
@@ -96,15 +98,10 @@ def _drawn_up(unit: Unit, first: Model, block: _Block, place: str) -> Unit:
 
 def _checked(unit: Unit, place: str) -> Unit:
     for role in ("trooper", "crew"):
-        if (
-            len(
-                {
-                    (m.profile, m.base, frozenset(m.armour), m.save_bonus, m.mounted)
-                    for m in unit.of_role(role)
-                }
-            )
-            > 1
-        ):
+        kinds = {
+            (m.profile, m.base, frozenset(m.armour), m.save_bonus, m.mounted) for m in unit.of_role(role)
+        }
+        if len(kinds) > 1:
             raise InputError(
                 f"{place}: every {role} of a unit must have the same profile, base and armour; "
                 'give one that differs "role": "character"'
@@ -134,20 +131,8 @@ def _read_model(written: dict[str, Any], place: str) -> Model:
 
 
 def write_unit(unit: Unit) -> dict[str, Any]:
-    """What most of its models share stands once, on the unit."""
-    blank = Model("-", (0.0, 0.0))
-    usual = {key: Counter(getattr(m, key) for m in unit.models).most_common(1)[0][0] for key in SHARED_KEYS}
-    models = []
-    for index, model in enumerate(unit.models):
-        own = {key: value for key, value in msgspec.to_builtins(model).items() if key not in SHARED_KEYS}
-        if model.id == f"{unit.id}.{index}":
-            del own["id"]
-        models.append(
-            own | {k: _plain(getattr(model, k)) for k in SHARED_KEYS if getattr(model, k) != usual[k]}
-        )
-    head = {key: value for key, value in msgspec.to_builtins(unit).items() if key != "models"}
-    shared = {k: _plain(v) for k, v in usual.items() if k in ("base", "profile") or v != getattr(blank, k)}
-    return {**head, "formation": unit.formation, **shared, "models": models}
+    written = written_unit(unit, SHARED_KEYS, ("base", "profile"), _plain)
+    return {"id": unit.id, "side": unit.side, "formation": unit.formation} | written
 
 
 def _plain(value: Any) -> Any:

@@ -1,7 +1,6 @@
 """Units as files write them: what most models share stands once, on the unit."""
 
 import re
-from collections import Counter
 from functools import cache
 from typing import Any
 
@@ -10,11 +9,12 @@ from msgspec.structs import replace
 
 from rules.board.bases import shape_of
 from rules.board.stored import InputError
-from rules.record.reading import refuse_repeats, typed
+from rules.record.reading import MOST_MODELS as MOST_MODELS
+from rules.record.reading import typed
+from rules.record.units_file import refuse_repeated_ids, written_unit
 from rules.table.heights import estimated_height
 from rules.table.units import Model, Unit
 
-MOST_MODELS = 2000
 _FIGURE = re.compile(r'(-?[0-9]{1,3})[+"”″]?')
 _FIGURES = ("M", "T", "Sv", "InSv", "W", "Ld", "OC", "range", "skill", "S", "AP")
 SHARED_KEYS = (
@@ -31,10 +31,7 @@ def read_units(written: Any) -> tuple[Unit, ...]:
     if (count := sum(map(len, lists))) > MOST_MODELS:
         raise InputError(f"units: there are {count:,} models; the limit is {MOST_MODELS:,}")
     units = tuple(_read_unit(entry, lists[i], f"units[{i}]") for i, entry in enumerate(entries))
-    refuse_repeats([(unit.id, f"units[{i}]") for i, unit in enumerate(units)])
-    refuse_repeats(
-        [(m.id, f"units[{i}].models[{j}]") for i, unit in enumerate(units) for j, m in enumerate(unit.models)]
-    )
+    refuse_repeated_ids(units)
     ids = {unit.id for unit in units}
     for index, unit in enumerate(units):
         if unit.place == "embarked" and unit.aboard not in ids - {unit.id}:
@@ -99,20 +96,7 @@ def _as_printed(written: Any) -> Any:
 
 
 def write_unit(unit: Unit) -> dict[str, Any]:
-    blank = Model("-", (0.0, 0.0))
-    shared = {key: Counter(getattr(m, key) for m in unit.models).most_common(1)[0][0] for key in SHARED_KEYS}
-    models = []
-    for index, model in enumerate(unit.models):
-        own = msgspec.to_builtins(replace(model, **{key: getattr(blank, key) for key in SHARED_KEYS}))
-        if model.id == f"{unit.id}.{index}":
-            del own["id"]
-        models.append(
-            own | {k: _whole(getattr(model, k)) for k in SHARED_KEYS if getattr(model, k) != shared[k]}
-        )
-    written = {k: _whole(v) for k, v in shared.items() if k in ("base", "height") or v != getattr(blank, k)}
-    head: dict[str, Any] = msgspec.to_builtins(replace(unit, models=()))
-    del head["models"]
-    return head | written | {"models": models}
+    return written_unit(unit, SHARED_KEYS, ("base", "height"), _whole)
 
 
 _fields = cache(msgspec.structs.fields)
