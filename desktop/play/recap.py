@@ -29,7 +29,13 @@ class Recap(QObject):
         self._animation.setEndValue(LINGER)
         self._animation.valueChanged.connect(self._show)
         self._animation.finished.connect(self._next)
-        for signal in (self._session.interrupted, self._session.edited, self._session.previewing_changed):
+        session = self._session
+        for signal in (
+            session.interrupted,
+            session.edited,
+            session.previewing_changed,
+            session.selection_changed,
+        ):
             signal.connect(self.skip)
 
     def play(self, nodes: Sequence[int]) -> None:
@@ -62,4 +68,4 @@ class Recap(QObject):
 
     def _draw(self, frame: Frame | None) -> None:
         self._playback.frame = frame
-        self._window.canvas.show_board(frame and frame.board)
+        self._window.canvas.show_board(frame.board if frame else None)

@@ -13,7 +13,8 @@ from rules.record.node import Action, Node, Roll
 
 MOST_DICE = 40
 MOST_ACTIONS = 80
-FRESH_ACTIONS = 12
+FRESH_ACTIONS = 30
+"""How far back the account goes after a jump to another moment."""
 SUMMED = ("charge", "battle-shock", "leadership")
 
 

@@ -35,4 +35,4 @@ def test_a_choice_is_answered_within_50_ms(make_window, monkeypatch):  # noqa: F
     )
     print(f"\n{len(times)} choices: answered in {answer:.0f} ms (95% {answer95:.0f})")
     print(f"With painting: {shown:.0f} ms (95% {shown95:.0f}); a bare repaint: {baseline:.0f} ms")
-    assert answer <= 50
+    assert answer95 <= 50
