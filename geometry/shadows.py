@@ -133,6 +133,17 @@ def _unlike_neighbours(values: Flags, known: Flags, rows: Nodes, columns: Nodes)
     return np.divmod(np.unique((near_rows * width + near_columns)[unlike]), width)
 
 
+def grown(grid: Grid, marked: Flags, by: float) -> Flags:
+    """Marks every node within `by` of a marked one. The last two axes are the grid's."""
+    reach = math.floor(by / grid.step + 1e-9)
+    padded = np.pad(marked, [(0, 0)] * (marked.ndim - 2) + [(reach, reach)] * 2)
+    found = np.zeros_like(marked)
+    for row, column in np.ndindex(2 * reach + 1, 2 * reach + 1):
+        if math.hypot(row - reach, column - reach) * grid.step <= by + 1e-9:
+            found |= padded[..., row : row + grid.rows, column : column + grid.columns]
+    return found
+
+
 def region_of(grid: Grid, marked: Flags) -> BaseGeometry:
     """A region with smooth edges that holds the marked nodes and not the others."""
     if not marked.any():

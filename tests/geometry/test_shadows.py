@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from geometry.shadows import Grid, region_of, trace
+from geometry.shadows import Grid, grown, region_of, trace
 
 GRID = Grid.over((0, 0, 20, 12), 0.1)
 WEDGE = shapely.Polygon([(1, 1), (19, 2.03), (19, 3.51)])
@@ -36,3 +36,9 @@ def test_a_region_holds_its_nodes_and_follows_the_true_edge():
 def test_regions_of_nothing_and_of_everything():
     assert region_of(GRID, np.zeros(GRID.shape, dtype=bool)).is_empty
     assert region_of(GRID, np.ones(GRID.shape, dtype=bool)).covers(shapely.box(0.05, 0.05, 19.95, 11.95))
+
+
+def test_growing_marks_a_disc():
+    dot = np.zeros(GRID.shape, dtype=bool)
+    dot[GRID.nearest((5, 5))] = True
+    assert (grown(GRID, dot, 0.25) == nodes_in(shapely.Point(5, 5).buffer(0.25))).all()
