@@ -73,8 +73,8 @@ class Properties(QWidget):
         # Wrapped text goes outside the form, whose rows do not grow to hold it.
         outer = QVBoxLayout(self)
         outer.setContentsMargins(0, 0, 0, 0)
-        for widget in (self._title, self._about, self.cautions):
-            outer.addWidget(widget)
+        for text in (self._title, self._about, self.cautions):
+            outer.addWidget(text)
         outer.insertLayout(2, form)
         for axis, name in enumerate(("From left", "From top")):
             form.addRow(name, self.spot[axis])
