@@ -91,9 +91,12 @@ def _drawn_up(unit: Unit, first: Model, block: _Block, place: str) -> Unit:
     unit = replace(unit, models=tuple(replace(m, id=f"{unit.id}.{i}") for i, m in enumerate(models)))
     usual = min(5, len(in_the_ranks(_checked(unit, place))))
     try:
-        return formed(unit, usual if block.files is None else block.files, block.at, block.facing)
+        unit = formed(unit, usual if block.files is None else block.files, block.at, block.facing)
     except InputError as error:
         raise InputError(f"{place}.files: {error}") from error
+    for model in unit.models:  # Or else the game would save, and not open again.
+        typed(model.at, Spot, f"{place}: as drawn up, a model's at")
+    return unit
 
 
 def _checked(unit: Unit, place: str) -> Unit:

@@ -17,7 +17,9 @@ T = TypeVar("T")
 MEGABYTE = 1_000_000
 LARGEST_FILE = 50 * MEGABYTE
 MOST_MODELS = 2000
+_TOKEN = re.compile(r'(?P<text>"(?:[^"\\]++|\\.)*+")(?P<colon>\s*:)?|(?P<constant>NaN|-?Infinity)|[{}]')
 _WORDS = {
+    "`null`": "null",
     "`float`": "a number",
     "`int`": "a whole number",
     "`str`": "text",
@@ -51,19 +53,42 @@ def decode_text(data: bytes) -> str:
         return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
 
 
+class _Irregular(Exception):
+    """Python's parser would accept it, and gives its hooks no place in the text."""
+
+
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     made = dict(pairs)
     if len(made) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise InputError(f'the key "{key}" is given twice in one object')
-            seen.add(key)
+        raise _Irregular
     return made
 
 
-def _no_constant(word: str) -> None:
-    raise InputError(f"{word} is not a number that a file may hold")
+def _no_constant(_: str) -> None:
+    raise _Irregular
+
+
+def _first_irregularity(text: str) -> str:
+    """The place and the cause of the first key that is given twice, or the first NaN or Infinity."""
+    objects: list[set[str]] = []
+    for token in _TOKEN.finditer(text):
+        if token[0] == "{":
+            objects.append(set())
+        elif token[0] == "}":
+            objects.pop()
+        elif token["constant"]:
+            cause = f"{token[0]} is not a number that a file may hold"
+            break
+        elif token["colon"]:
+            if (key := json.loads(token["text"])) in objects[-1]:
+                cause = f'the key "{key[:60]}" is given twice in one object'
+                break
+            objects[-1].add(key)
+    return f"{_place(json.JSONDecodeError(cause, text, token.start()))}: {cause}"
+
+
+def _place(error: json.JSONDecodeError) -> str:
+    return f"line {error.lineno}, column {error.colno}"
 
 
 def _json_fault(error: json.JSONDecodeError) -> str:
@@ -87,12 +112,11 @@ def parse_json(data: bytes) -> dict[str, Any]:
         value = json.loads(text, object_pairs_hook=_no_repeats, parse_constant=_no_constant)
         msgspec.json.encode(value)  # Half a surrogate pair would load, and then never save.
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{place}: not valid JSON ({_json_fault(error)})") from error
+        raise InputError(f"{_place(error)}: not valid JSON ({_json_fault(error)})") from error
     except RecursionError as error:
         raise InputError("is nested too deeply") from error
-    except InputError:
-        raise
+    except _Irregular as error:
+        raise InputError(_first_irregularity(text)) from error
     except ValueError as error:
         raise InputError(f"holds a value that cannot be read ({error})") from error
     if not isinstance(value, dict):

@@ -40,3 +40,8 @@ def test_what_a_models_profile_leaves_out_is_its_units():
     game = fantasy_game({"id": "orcs", "side": "attacker", "profile": {"T": 4}, "models": models})
     assert [(m.profile.T, m.profile.W) for m in game.start.units[0].models] == [(4, 1), (4, 2)]
     assert game_from(encode_game(game)).start == game.start
+
+
+def test_a_unit_drawn_up_beyond_what_a_file_can_hold_is_refused():
+    with pytest.raises(InputError, match=r"units\[0\]: as drawn up.*1000"):
+        fantasy_game(archers(2000, files=1))
