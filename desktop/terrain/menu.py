@@ -1,10 +1,10 @@
 """The menu entries for new games and terrain. Their windows are built only when asked for."""
 
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QDialog
 
 from desktop.frame.actions import IN_40K, Entry
 from desktop.frame.widgets import label
@@ -17,10 +17,27 @@ if TYPE_CHECKING:
 QUIET_MS = 2500
 
 
-def _open(window: "Window", module: str, name: str) -> None:
-    dialog = getattr(import_module(f"desktop.terrain.{module}"), name)(window)
+def _open(dialog: QDialog) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.open()
+
+
+def _new_game(window: "Window") -> None:
+    from desktop.terrain.new_game import NewGameDialog
+
+    _open(NewGameDialog(window))
+
+
+def _change_layout(window: "Window") -> None:
+    from desktop.terrain.new_game import ChangeLayoutDialog
+
+    _open(ChangeLayoutDialog(window))
+
+
+def _measure(window: "Window") -> None:
+    from desktop.terrain.measurements import MeasurementsDialog
+
+    _open(MeasurementsDialog(window))
 
 
 def _edit(window: "Window") -> None:
@@ -59,15 +76,14 @@ def _add_layout_section(window: "Window") -> None:
 
 def install(window: "Window") -> None:
     window.table.add(
-        Entry("file.new", "New Game…", "File", partial(_open, window, "new_game", "NewGameDialog"),
+        Entry("file.new", "New Game…", "File", partial(_new_game, window),
               "Choose a layout and two armies", ("Ctrl+N",), "plus", 1),
-        Entry("table.layout", "Change Layout…", "Table", partial(_open, window, "new_game",
-              "ChangeLayoutDialog"),
+        Entry("table.layout", "Change Layout…", "Table", partial(_change_layout, window),
               "Put these armies on another layout", ("Ctrl+L",), order=70, where=IN_40K),
         Entry("table.terrain", "Edit Terrain…", "Table", partial(_edit, window),
               "Move terrain, or build a layout of your own", ("Ctrl+T",), order=71, where=IN_40K),
         Entry("table.measurements", "Terrain Measurements…", "Table",
-              partial(_open, window, "measurements", "MeasurementsDialog"),
+              partial(_measure, window),
               "Replace the estimated heights of the terrain parts with your own", order=72, where=IN_40K),
     )  # fmt: skip
     _add_layout_section(window)
