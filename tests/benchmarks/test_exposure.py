@@ -55,12 +55,15 @@ def test_map(table, step, threat, target):
     assert whole <= target
 
 
-@pytest.mark.parametrize("threat", [Threat(), Threat("normal", shot=True)])
+@pytest.mark.parametrize("threat", [Threat(), Threat("normal")])
 def test_agreement(table, threat):
     position, unit, model = table
     region, rng = shading(position, unit, model, threat).bands[0][1], random.Random(1)
     models = [replace(model, id=str(n), at=(rng.uniform(0, 60), rng.uniform(0, 44))) for n in range(2000)]
-    seen = {each for one in models for each in sightings(position, unit, threat, [one]).seen}
+    seen = set()
+    for enemy in position.enemies(unit):
+        unseen = [one for one in models if one.id not in seen]
+        seen |= set(sightings(position, unit, replace(threat, units=(enemy.id,)), unseen).seen)
     wrong = [one.at for one in models if (one.id in seen) != shapely.intersects_xy(region, *one.at)]
     worst = max((region.boundary.distance(shapely.Point(spot)) for spot in wrong), default=0)
     print(f'\n{threat.verb} {threat.when}: {len(wrong)} of 2,000 differ, at most {worst:.3f}" from an edge')
