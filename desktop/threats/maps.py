@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 CHARGE_INKS = ("#7f8fd8", "#b584d6", "#e879b4", "#ff7f86", "#ffb08a")
 LANDING = "#b79cff"
+ELBOW_ROOM = 4.0
 Question = tuple[Callable[..., Any], tuple[Any, ...]]
 
 
@@ -156,17 +157,20 @@ class Charges(ThreatMap):
         self._caption()
 
     def _caption(self) -> None:
-        """Puts each band's chance on its edge, as far as can be from models and the other figures."""
+        """Puts each band's chance on its edge, clear of models and near the threatened army."""
         width, depth = self.position.terrain.table
         inland = shapely.box(2, 2, width - 2, depth - 2)
-        taken = [(0.0, 0.0), *(piece.base.at for piece in self.session.settled_board.pieces())]
+        pieces = list(self.session.settled_board.pieces())
+        taken = [(0.0, 0.0), *(piece.base.at for piece in pieces)]
+        ours = np.array([p.base.at for p in pieces if p.side == self.side] or [(width / 2, depth / 2)])
         self.captions = []
         for band, ink in zip(self.result.contours if self.result else (), CHARGE_INKS, strict=False):
             if band.region.is_empty:
                 continue
             spots = shapely.get_coordinates(band.region.boundary.intersection(inland).segmentize(0.5))
             if len(spots):
-                x, y = spots[apart(spots, np.array(taken)).min(axis=1).argmax()].tolist()
+                room = np.minimum(apart(spots, np.array(taken)).min(axis=1), ELBOW_ROOM)
+                x, y = spots[(20 * room - apart(spots, ours).min(axis=1)).argmax()].tolist()
                 taken.append((x, y))
                 self.captions.append(((x, y), _chance(band.chance), ink))
 

@@ -21,6 +21,7 @@ def test_the_charge_map_follows_the_selected_unit_and_the_assumptions(make_windo
     # M 6" and a roll of 7 reach 13" from the enemy's base; the next roll is under 50%.
     (spot,) = [at for at, text, _ in player.window.parts[Charges].captions if text == "50%"]
     assert math.dist(spot, (22.5 + BASE, 20)) == pytest.approx(13 + BASE / 2, abs=0.3)
+    assert spot[0] < 22.5
     player.push("Re-roll failed")
     player.settle()
     assert "83%  them" in player.reads()
