@@ -94,8 +94,8 @@ def _drawn_up(unit: Unit, first: Model, block: _Block, place: str) -> Unit:
         unit = formed(unit, usual if block.files is None else block.files, block.at, block.facing)
     except InputError as error:
         raise InputError(f"{place}.files: {error}") from error
-    for model in unit.models:  # Or else the game would save, and not open again.
-        typed(model.at, Spot, f"{place}: as drawn up, a model's at")
+    for index, model in enumerate(unit.models):  # Or else the game would save, and not open again.
+        typed(msgspec.to_builtins(model), Model, f"{place}.models[{index}]")
     return unit
 
 

@@ -43,5 +43,5 @@ def test_what_a_models_profile_leaves_out_is_its_units():
 
 
 def test_a_unit_drawn_up_beyond_what_a_file_can_hold_is_refused():
-    with pytest.raises(InputError, match=r"units\[0\]: as drawn up.*1000"):
+    with pytest.raises(InputError, match=r"units\[0\]\.models\[\d+\]\.at.*1000"):
         fantasy_game(archers(2000, files=1))
