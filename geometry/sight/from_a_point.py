@@ -18,6 +18,7 @@ Points = NDArray[np.complex128]
 """Each as x + yj."""
 NARROWEST = 1e-9
 """Radians. A gap this narrow is a rounding error."""
+FAN = 64
 
 
 @lru_cache(maxsize=4096)
@@ -35,6 +36,18 @@ def _meetings(starts: Points, steps: Points, edges: Points) -> NDArray[np.float6
     with np.errstate(over="ignore"):
         far, share = (towards.conj() * along).imag / across, (towards.conj() * steps[:, None]).imag / across
     return np.where((far >= 0) & (share >= 0) & (share <= 1), far, np.inf)
+
+
+def _first_meetings(rays: Points, edges: Points) -> NDArray[np.float64]:
+    """For rays from the origin, in order of angle. Each fan of them tries only the edges across it."""
+    turns = np.angle(edges)
+    least, most = turns.min(axis=0), turns.max(axis=0)
+    found = []
+    for start in range(0, len(rays), FAN):
+        fan = rays[start : start + FAN]
+        across = (most >= np.angle(fan[0]) - NARROWEST) & (least <= np.angle(fan[-1]) + NARROWEST)
+        found.append(_meetings(np.zeros_like(fan), fan, edges[:, across]).min(axis=1, initial=np.inf))
+    return np.concatenate(found)
 
 
 def seen_from(eye: Point, target: BaseGeometry, walls: Sequence[BaseGeometry]) -> Point | None:
@@ -60,9 +73,8 @@ def seen_from(eye: Point, target: BaseGeometry, walls: Sequence[BaseGeometry]) -
     angles = np.sort(angles[(angles >= span.min()) & (angles <= span.max())])
     widths = np.diff(angles)
     rays = np.exp(1j * (angles[:-1] + widths / 2))
-    met = _meetings(np.zeros_like(rays), rays, np.concatenate([outline, edges], axis=1))
-    reach = met[:, : len(sides)].min(axis=1)
-    widths[reach >= met[:, len(sides) :].min(axis=1)] = 0
+    reach = _first_meetings(rays, outline)
+    widths[reach >= _first_meetings(rays, edges)] = 0
     if widths[best := widths.argmax()] < NARROWEST:
         return None
     spot = origin + rays[best] * reach[best] * ahead
