@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from desktop.missions.forms import AskForm
@@ -24,7 +25,8 @@ class ChoiceEditor(AskForm):
             window.parts[ChosenPlaces] = ChosenPlaces(window)
             window.add_overlay(window.parts[ChosenPlaces])
         self.overlay: ChosenPlaces = window.parts[ChosenPlaces]
-        self.pose(ask)
+        # Enter ends so many steps that it must never throw a card away.
+        self.pose(replace(ask, suggested=()) if ask.kind == "discard" else ask)
         self.changed.connect(lambda: self.overlay.outline(self.chosen()))
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -42,7 +42,10 @@ class SightMarks(Overlay):
 
     @property
     def _showing(self) -> bool:
-        return self.on and self.canvas.board is self.session.board and self._live.unit is not None
+        if not self.on or self.canvas.board is not self.session.board or self._live.unit is None:
+            return False
+        # In melee the marks would cover the very models being moved up to.
+        return self.session.mode != "play" or self.session.position.turn.phase not in ("charge", "fight")
 
     def legend(self) -> Legend:
         if not self._showing:
@@ -50,7 +53,7 @@ class SightMarks(Overlay):
         meanings = ("Seen", "Seen in cover", "Hidden", "Obscured")
         return [
             *zip(INKS.values(), meanings, strict=True),
-            ("", "► as you see it   ◄ as it sees you   ? close: check the table"),
+            ("", "► you see it  ◄ it sees you  ? close"),
         ]
 
     def paint(self, sketch: Sketch) -> None:
