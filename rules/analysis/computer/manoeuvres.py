@@ -33,6 +33,8 @@ RESERVED_SHARE = 0.2
 _AIMS = {
     "objective_consolidation": "An objective is within a step",
     "scout_set_up": "It can start on the table after all",
+    "ordered_retreat": "",
+    "desperate_escape": "",
     "emergency_disembark": "",
     "return": "",
 }

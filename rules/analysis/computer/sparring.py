@@ -38,7 +38,7 @@ from rules.table.units import Unit
 CP = 30.0
 """The points that a command point must bring when it has only the one."""
 POOR_ODDS = 0.25
-_BY_DEFAULT = {"mission": "It suits its cards best", "straggler": "That model is the one cut off"}
+_BY_DEFAULT = {"straggler": "That model is the one cut off"}
 
 
 def sparring(position: Position, decision: Decision) -> Answer:
@@ -276,7 +276,13 @@ def _epic_challenge(position: Position, decision: Decision) -> Answer | None:
     return Answer(_keyed(decision, "use")[0].choice, "It goes for the enemy's leader")
 
 
+def _mission(position: Position, decision: Decision) -> Answer:
+    scoring = decision.data.kind in ("achieve", "question")
+    return Answer(decision.default, "" if scoring else "It suits its cards best")
+
+
 _THINKING: dict[str, Callable[[Position, Decision], Answer | None]] = {
+    "mission": _mission,
     "formations": manoeuvres.formations,
     "select_scout": manoeuvres.next_mover,
     "select_move": manoeuvres.next_mover,
