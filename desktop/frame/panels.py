@@ -68,7 +68,7 @@ class Inspector(QWidget):
         for signal in (session.changed, session.selection_changed, session.mode_changed):
             signal.connect(self.refresh_soon)
         # No control may outlast the unit that it acts on, even for a moment.
-        session.selection_changed.connect(lambda: session.unit_id or self.refresh())
+        session.selection_changed.connect(lambda: None if session.unit_id else self.refresh())
 
     def add(
         self, title: str, widget: QWidget, refresh: Callable[[], bool], order: int, where: Where = EVERYWHERE

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QFileDialog,
-    QMenu,
     QMessageBox,
 )
 
@@ -45,13 +44,13 @@ class Monkey:
         )
 
     def _answer_dialog(self):
-        if isinstance(menu := QApplication.activePopupWidget(), QMenu):
-            menu.close()
-        if isinstance(dialog := QApplication.activeModalWidget(), QDialog):
+        if popup := QApplication.activePopupWidget():
+            popup.close()
+        if dialog := QApplication.activeModalWidget():
             if self.dice.random() < 0.6:
                 self._work(dialog)
             else:
-                dialog.reject()
+                dialog.close()
 
     def _spot(self):
         pieces = list(self.player.session.board.pieces())
@@ -111,8 +110,9 @@ class Monkey:
         moves = (self._mouse, self._key, self._action, self._panel, self._tab, self._open)
         self.dice.choices(moves, (30, 20, 20, 24, 5, 0.5))[0]()
         QTest.qWait(self.dice.choice((0, 0, 0, 0, 40)))
-        while QApplication.activeModalWidget() or QApplication.activePopupWidget():
-            QTest.qWait(30)
+        self.player.qtbot.waitUntil(
+            lambda: not (QApplication.activeModalWidget() or QApplication.activePopupWidget()), timeout=60_000
+        )
         for dialog in self.window.findChildren(QDialog):
             if dialog.isVisible() and self.dice.random() < 0.3:
                 dialog.close()
