@@ -1,11 +1,11 @@
-"""The Army menu. Its dialogs, and the catalogue behind them, are loaded only when asked for."""
+"""The Army menu."""
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from desktop.armies import library, table_edits
 from desktop.frame.actions import IN_40K, Entry
 from desktop.panels.unit_sheet import selected_unit
 from rules.board.stored import SIDES, Side
@@ -13,10 +13,6 @@ from rules.table.units import Unit
 
 if TYPE_CHECKING:
     from desktop.window import Window
-
-
-def _call(window: "Window", name: str, *arguments: object, module: str = "table_edits") -> None:
-    getattr(import_module(f"desktop.armies.{module}"), name)(window, *arguments)
 
 
 def _may_be_a_list(path: Path) -> bool:
@@ -36,13 +32,19 @@ def install(window: "Window") -> None:
         return Entry(f"army.{name}", text, "Army", run, tip, keys, order=order, where=IN_40K)
 
     def unit_entry(
-        name: str, text: str, tip: str, order: int, function: str, fits: Callable[[Unit], bool], *keys: str
+        name: str,
+        text: str,
+        tip: str,
+        order: int,
+        function: Callable[..., object],
+        fits: Callable[[Unit], bool],
+        *keys: str,
     ) -> Entry:
         return Entry(
             f"army.{name}",
             text,
             "Army",
-            lambda: _call(window, function, selected_unit(session)),
+            lambda: function(window, selected_unit(session)),
             tip,
             keys,
             order=order,
@@ -57,48 +59,70 @@ def install(window: "Window") -> None:
     def attached(unit: Unit) -> bool:
         return len({model.part for model in unit.models}) > 1
 
-    call = partial(partial, _call, window)
+    def call(function: Callable[..., object], *arguments: object) -> Callable[[], object]:
+        return partial(function, window, *arguments)
+
     window.table.add(
         entry(
-            "paste", "Paste a List…", "Read an army list from the clipboard", 1, call("paste_list"), "Ctrl+V"
+            "paste",
+            "Paste a List…",
+            "Read an army list from the clipboard",
+            1,
+            call(table_edits.paste_list),
+            "Ctrl+V",
         ),
-        entry("open", "Open a List…", "Read an army list, a roster or an army file", 2, call("open_list")),
+        entry(
+            "open",
+            "Open a List…",
+            "Read an army list, a roster or an army file",
+            2,
+            call(table_edits.open_list),
+        ),
         entry(
             "swap",
             "Swap In Another Enemy List…",
             "Try your deployment against another army",
             3,
-            call("SwapArmy"),
+            call(table_edits.SwapArmy),
         ),
-        entry("add", "Add a Unit…", "Search the datasheets for a unit", 10, call("add_unit"), "Ctrl+U"),
-        entry("make", "New Unit…", "Make a unit from nothing", 11, call("make_unit")),
+        entry(
+            "add", "Add a Unit…", "Search the datasheets for a unit", 10, call(table_edits.add_unit), "Ctrl+U"
+        ),
+        entry("make", "New Unit…", "Make a unit from nothing", 11, call(table_edits.make_unit)),
         unit_entry(
             "edit",
             "Edit Unit…",
             "Change its models, sizes, profile and weapons",
             12,
-            "edit_unit",
+            table_edits.edit_unit,
             bool,
             "Ctrl+I",
         ),
         unit_entry(
-            "attach", "Attach To…", "Join it to a bodyguard unit", 14, "Attach", lambda u: not attached(u)
+            "attach",
+            "Attach To…",
+            "Join it to a bodyguard unit",
+            14,
+            table_edits.Attach,
+            lambda u: not attached(u),
         ),
-        unit_entry("detach", "Detach Leader", "Make its leader a unit of its own", 15, "detach", attached),
-        unit_entry("remove", "Remove Unit", "Take it out of the army", 16, "remove_unit", bool),
+        unit_entry(
+            "detach", "Detach Leader", "Make its leader a unit of its own", 15, table_edits.detach, attached
+        ),
+        unit_entry("remove", "Remove Unit", "Take it out of the army", 16, table_edits.remove_unit, bool),
         entry(
             "library",
             "My Armies…",
             "Use, import or export saved armies",
             80,
-            call("ArmyLibrary", module="library"),
+            call(library.ArmyLibrary),
         ),
         entry(
             "measurements",
             "My Measurements…",
             "The sizes of your own models",
             85,
-            call("MyMeasurements", module="library"),
+            call(library.MyMeasurements),
         ),
     )
     for export, menu, tip in (
@@ -107,19 +131,19 @@ def install(window: "Window") -> None:
     ):
         for side in SIDES:
             name, text = f"army.{'export' if export else 'save'}_{side}", side.title() + "…" * export
-            run, enabled = call("save_army", side, export), partial(has_units, side)
+            run, enabled = call(table_edits.save_army, side, export), partial(has_units, side)
             window.table.add(
                 Entry(name, text, f"Army/{menu}", run, tip, order=81 + export, where=IN_40K, enabled=enabled)
             )
 
     def take_file(path: Path) -> bool:
         if taken := IN_40K.holds(session) and _may_be_a_list(path):
-            _call(window, "open_list", path)
+            table_edits.open_list(window, path)
         return taken
 
     def take_text(text: str) -> bool:
         if taken := IN_40K.holds(session):
-            _call(window, "drop_text", text)
+            table_edits.drop_text(window, text)
         return taken
 
     window.files.openers.append(take_file)

@@ -102,8 +102,8 @@ def install(window: "Window") -> None:
         min(max(saved, 0.0), 2.0) if isinstance(saved, float) else window.session.tolerance
     )
     window.table.add(
-        Entry("help.keys", "Keys and Mouse", "Help", lambda: _show_keys(window), "List every key", ("F1", "?"),
-              order=1),
+        Entry("help.keys", "Keys and Mouse", "Help", lambda: _show_keys(window), "List every key",
+              ("F1", "?"), order=1),
         Entry("help.about", "About Warboard", "Help", lambda: _show_about(window), "Credits and licences",
               order=90),
         Entry("tolerance", "Table Tolerance…", "Edit", lambda: _ask_tolerance(window),

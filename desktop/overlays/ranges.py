@@ -87,13 +87,14 @@ def install(window: "Window") -> None:
         )
 
     window.table.add(
-        Entry("ranges", "Ranges", "View", ranges.switch, "Outline the selection's Move and weapon ranges", ("R",),
-              "radar", 21, "overlays", checked=lambda: ranges.on),
+        Entry("ranges", "Ranges", "View", ranges.switch, "Outline the selection's Move and weapon ranges",
+              ("R",), "radar", 21, "overlays", checked=lambda: ranges.on),
         choice("move", "Move", "Outline the unit's Move", 22),
         choice("weapons", "Weapons", "Outline the range of each of its weapons", 22),
         *(choice(far, f'{far}"', f'Outline {far}" round the selection', 23) for far in USUAL),
         Entry("range.typed", "Another Distance…", MENU, ranges.ask, "Outline a distance that you type",
               ("Shift+R",), order=24),
         Entry("range.pin", "Pin These Outlines", MENU, ranges.pin_all, "Keep them when the selection changes",
-              order=25, on_right_click=True, enabled=lambda: bool(window.session.selection and ranges.outlines())),
+              order=25, on_right_click=True,
+              enabled=lambda: bool(window.session.selection and ranges.outlines())),
     )  # fmt: skip

@@ -139,6 +139,6 @@ def install(window: "Window") -> None:
     window.add_overlay(marks)
     window.table.add(
         Entry("sight.marks", "Who Sees", "View", marks.switch,
-              "Mark how each enemy unit and the selected unit see each other", ("Shift+L",), "eye-outline", 20,
-              "overlays", where=IN_40K, checked=lambda: marks.on)
+              "Mark how each enemy unit and the selected unit see each other", ("Shift+L",),
+              "eye-outline", 20, "overlays", where=IN_40K, checked=lambda: marks.on)
     )  # fmt: skip

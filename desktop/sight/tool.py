@@ -8,7 +8,6 @@ from shapely.geometry.base import BaseGeometry
 
 from desktop.canvas.sketch import Sketch, region_path
 from desktop.canvas.terrain import Legend
-from desktop.frame import theme
 from desktop.frame.actions import IN_40K
 from desktop.frame.theme import colour
 from desktop.sight.live import live_sight
@@ -27,7 +26,7 @@ LIT = "#f5e9b8"
 class SightTool(Tool):
     layer, where, exported = "ground", IN_40K, True
     cursor = Qt.CursorShape.CrossCursor
-    hint = "Click a unit to shade what it sees; Alt-click for one model. Click or drag on the mat to look from a spot."
+    hint = "Click a unit to shade what it sees; Alt-click for one model. Click the mat to look from a spot."
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)

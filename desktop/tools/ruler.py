@@ -22,7 +22,7 @@ SNAP_PIXELS = 7
 class Ruler(Tool):
     cursor = Qt.CursorShape.CrossCursor
     exported = True
-    hint = "Drag, or click twice, to measure. Ends snap to bases, terrain and table edges; Alt frees them. P pins."
+    hint = "Drag or click twice to measure. Ends snap to bases, terrain and edges; Alt frees them. P pins."
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
@@ -96,8 +96,8 @@ def install(window: "Window") -> None:
     window.parts[Ruler] = ruler = Ruler(window)
     window.add_tool(ruler, "ruler", "Ruler", "Measure edge to edge", "M", "ruler", order=2)
     window.table.add(
-        Entry("pin", "Pin", "Tools", lambda: _pin(window), "Keep the ruler or sight line on the table", ("P",),
-              order=20),
+        Entry("pin", "Pin", "Tools", lambda: _pin(window), "Keep the ruler or sight line on the table",
+              ("P",), order=20),
         Entry("unpin", "Clear Pins", "Tools", unpin, "Remove all pinned rulers, ranges and sight lines",
               ("Shift+P",), order=21, on_right_click=True, enabled=lambda: bool(window.session.game.pins)),
     )  # fmt: skip

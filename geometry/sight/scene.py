@@ -18,6 +18,7 @@ EVERY_KIND = -1
 SKIN = 1e-4
 """A blocker is this much higher and lower, so that a line along its top is blocked and a floor is solid."""
 _SIMPLIFY = 0.003
+_LONG_OUTLINE = 5000
 _RUN = 8
 _MOST_SPINES = 12
 _numbers = count(1)
@@ -139,7 +140,7 @@ class _Solid(Struct, frozen=True):
 @lru_cache(maxsize=4096)
 def _solid(region: BaseGeometry, line_width: float) -> _Solid:
     """The region grown by half a line's width, in the forms that the kernels read."""
-    grown = shapely.buffer(region, line_width / 2, quad_segs=2) if line_width else region
+    grown = _grown(region, line_width / 2) if line_width else region
     grown = shapely.orient_polygons(shapely.simplify(shapely.remove_repeated_points(grown), _SIMPLIFY))
     shapely.prepare(grown)
     rings = shapely.get_rings(shapely.get_parts(grown))
@@ -154,6 +155,15 @@ def _solid(region: BaseGeometry, line_width: float) -> _Solid:
         edges,
         _spines(region, grown),
     )
+
+
+def _grown(region: BaseGeometry, by: float) -> BaseGeometry:
+    """A long outline is grown a stretch at a time: whole, a finely jagged one would exhaust the memory."""
+    if shapely.get_num_coordinates(region) < _LONG_OUTLINE:
+        return shapely.buffer(region, by, quad_segs=2)
+    rings = map(shapely.get_coordinates, shapely.get_rings(shapely.get_parts(region)))
+    stretches = [shapely.LineString(r[i : i + _RUN + 1]) for r in rings for i in range(0, len(r) - 1, _RUN)]
+    return shapely.union_all([region, *shapely.buffer(stretches, by, quad_segs=2)])
 
 
 def _edges(points: Floats) -> Floats:

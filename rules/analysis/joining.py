@@ -7,10 +7,10 @@ from rules.board.stored import InputError, Side
 from rules.catalogue.army import Army, Entry
 from rules.catalogue.editing import beside, bystanders
 from rules.catalogue.fielding import army_units, attached, ids_in, with_army, without_units
+from rules.record.reading import MOST_MODELS
 from rules.table.coherency import coherent
 from rules.table.position import Position
 from rules.table.units import Unit
-from rules.table.units_file import MOST_MODELS
 
 
 def _within_limit(position: Position) -> Position:

@@ -22,9 +22,8 @@ from rules.catalogue.lists.sources import LARGEST_LIST, read_source
 from rules.catalogue.measurements import Measurements, load_measurements, measured
 from rules.catalogue.names import stem
 from rules.catalogue.personal import Match, load_matches
-from rules.record.reading import read_bytes
+from rules.record.reading import MOST_MODELS, read_bytes
 from rules.table.units import Part, Unit
-from rules.table.units_file import MOST_MODELS
 
 __all__ = ["SAMPLES", "Army", "army_player", "army_units", "open_army", "read_army", "sample_army"]
 

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from rules.board.bases import shape_of
 from rules.board.stored import InputError
-from rules.record.reading import MOST_MODELS as MOST_MODELS
-from rules.record.reading import typed
+from rules.record.reading import MOST_MODELS, typed
 from rules.record.units_file import refuse_repeated_ids, written_unit
 from rules.table.heights import estimated_height
 from rules.table.units import Model, Unit

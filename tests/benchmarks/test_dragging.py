@@ -63,7 +63,7 @@ def test_dragging_holds_the_frame_rate(make_window, size):  # noqa: F811
     times = drag_frames(player)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
-        f"\n{size}: median {np.median(times):.1f} ms, 95th percentile {np.percentile(times, 95):.1f} ms a frame; "
+        f"\n{size}: a frame takes {np.median(times):.1f} ms, 95% within {np.percentile(times, 95):.1f} ms; "
         f"baseline (one uncached repaint, no rulings) {baseline:.1f} ms; peak memory {memory:.0f} MB"
     )
     assert np.percentile(times, 95) <= 16

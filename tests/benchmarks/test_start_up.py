@@ -35,7 +35,9 @@ main([])
 def seconds(code, cache):
     began = time.perf_counter()
     # An empty Numba cache makes every run a first start.
-    subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
+    subprocess.run(
+        [sys.executable, "-c", code], cwd=ROOT, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True
+    )
     return time.perf_counter() - began
 
 

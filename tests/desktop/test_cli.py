@@ -60,7 +60,8 @@ def test_bad_input_exits_with_2_and_leaves_the_output_alone(capsys, tmp_path, mo
 
 
 def test_a_command_that_draws_nothing_imports_neither_qt_nor_the_slow_libraries(table):
-    code = f"try: main(['measure', {table!r}])\nfinally: print({{'PySide6', 'numba', 'wh40kdc'}} & set(sys.modules))"
+    slow = {"PySide6", "numba", "wh40kdc"}
+    code = f"try: main(['measure', {table!r}])\nfinally: print({slow} & set(sys.modules))"
     assert in_a_process(code).stdout.splitlines()[-1] == "set()"
 
 

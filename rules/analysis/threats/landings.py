@@ -71,9 +71,7 @@ def landings(position: Position, unit: Unit, round: int, deep_strike: bool | Non
     openings = shapely.get_parts(ground.buffer(0.5))
     small = [each for opening in openings if 0 < (each := centres.intersection(opening)).area < POCKET]
     # A patch far from the screen is small only because its own army stands round it.
-    screen = shapely.GeometryCollection(
-        [m.footprint.core for u in position.enemies(unit) for m in u.living]
-    )
+    screen = shapely.GeometryCollection([m.footprint.core for u in position.enemies(unit) for m in u.living])
     reached = KEEP_AWAY + largest.footprint.shape.reach + _SLACK
     small = [each for each in small if each.dwithin(screen, reached)]
     holes = tuple((spot.x, spot.y) for spot in map(shapely.point_on_surface, small))

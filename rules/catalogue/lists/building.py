@@ -10,10 +10,10 @@ from rules.catalogue.lists.listed import Item, Listed
 from rules.catalogue.lists.loadout import Armoury, Bearer
 from rules.catalogue.lists.squads import Group, sort_items
 from rules.catalogue.names import likeness, stem
+from rules.record.reading import MOST_MODELS
 from rules.table.heights import estimated_height
 from rules.table.profiles import Profile, Weapon, keyword
 from rules.table.units import Model
-from rules.table.units_file import MOST_MODELS
 
 _STAND_INS = (
     (12, "25", "Infantry", Profile()),

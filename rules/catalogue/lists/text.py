@@ -10,7 +10,7 @@ from rules.catalogue.lists.items import counted, loadouts, read_items
 from rules.catalogue.lists.lines import Line, Price, lines_of, number, price_of
 from rules.catalogue.lists.listed import Listed, Roster
 from rules.catalogue.lists.typed import BARE, Knows, spread, strangers
-from rules.table.units_file import MOST_MODELS
+from rules.record.reading import MOST_MODELS
 
 MOST_LINES = 500
 LARGEST_UNIT = 750

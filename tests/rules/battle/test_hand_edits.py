@@ -49,5 +49,7 @@ def test_a_battle_reaches_its_end_however_the_table_is_edited_between_steps(seed
     node = driver.begin(played, 0, round=1)
     while not played.position(node).turn.finished:
         node = driver.run_on(played, node, player=player, until=lambda _: random.random() < 0.2)
-        node = played.play(node, Action("edit", "By hand"), edited(played.position(node), played.start, random))
+        node = played.play(
+            node, Action("edit", "By hand"), edited(played.position(node), played.start, random)
+        )
         assert len(played.nodes) < 5000
