@@ -24,7 +24,7 @@ INKS: dict[Word, str] = {
     "obscured": theme.MUTED,
 }
 SLOWEST_LIVE = 0.1
-"""Seconds. Verdicts that take longer, as they do until the kernels load, wait for the drag to end."""
+"""Seconds. Until the kernels have loaded, verdicts that take longer wait for the drag to end."""
 
 
 class LiveSight(QObject):
@@ -55,7 +55,7 @@ class LiveSight(QObject):
         if unit is None:
             return {}
         if self._known[0] is not position or self._known[1] != unit.id:
-            if self._session.previewing and self._took > SLOWEST_LIVE:
+            if self._session.previewing and self._took > SLOWEST_LIVE and not compiled.ready():
                 return {}
             began = time.thread_time()
             self._known = (position, unit.id, verdicts(position, unit))
@@ -80,15 +80,9 @@ class LiveSight(QObject):
 
     def _compile(self) -> None:
         """Compiling happens in the worker. This process then only loads the result from Numba's cache."""
-
-        def load() -> None:
-            compiled.warm()
-            self._took = 0.0
-
+        load = threading.Thread(target=compiled.warm, daemon=True)
         compiled.defer()
-        self._window.worker.run(
-            "compile", compiled.warm, done=lambda _: threading.Thread(target=load, daemon=True).start()
-        )
+        self._window.worker.run("compile", compiled.warm, done=lambda _: load.start())
 
 
 def live_sight(window: "Window") -> LiveSight:

@@ -7,18 +7,16 @@ from geometry import compiled
 from rules.analysis.deployment.aims import Aims
 from rules.analysis.deployment.ground import is_legal
 from rules.analysis.deployment.suggestion import suggest
-from rules.analysis.new_game import new_game
-from rules.catalogue.armies import sample_army
 from rules.catalogue.layouts import event_terrains
+from tests.benchmarks.gunline import against_a_hundred
 
 
 def test_a_suggestion_halves_the_points_exposed_within_20_seconds():
     compiled.warm()
-    army, gunline = sample_army("space-marines"), sample_army("gunline")
-    print(f"\n{army.models} models against {gunline.models}. Points exposed and objectives in reach:")
+    print("\nPoints exposed and objectives in reach:")
     rows = []
     for terrain in event_terrains():
-        plain = new_game(terrain, army, gunline).start
+        plain = against_a_hundred(terrain)
         start = time.process_time()
         found = suggest(plain, "attacker", Aims())
         seconds, before, after = time.process_time() - start, found.before, found.after

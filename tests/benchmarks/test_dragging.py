@@ -12,7 +12,7 @@ from geometry import compiled
 from rules.analysis.plain_deployment import deploy_plainly
 from rules.record.game import Game
 from tests.desktop.conftest import make_window  # noqa: F401
-from tests.tables import game, unit
+from tests.support.tables import game, unit
 
 
 def two_hundred_models():
@@ -68,3 +68,18 @@ def test_dragging_holds_the_frame_rate(make_window, size):  # noqa: F811
     )
     assert np.percentile(times, 95) <= 16
     assert memory < 500
+
+
+def test_dragging_holds_the_frame_rate_while_an_exposure_map_is_worked_out(make_window):  # noqa: F811
+    compiled.warm()
+    player = make_window(two_hundred_models(), processes=True)
+    player.session.select_unit("attacker-0")
+    player.settle()
+    player.do("exposure.map")
+    player.qtbot.waitUntil(lambda: any(job.label for job in player.window.worker.jobs.values()))
+    times = drag_frames(player, 150)
+    assert any(job.label for job in player.window.worker.jobs.values())
+    print(
+        f"\nBeside a map: a frame takes {np.median(times):.1f} ms, 95% within {np.percentile(times, 95):.1f} ms"
+    )
+    assert np.percentile(times, 95) <= 16

@@ -11,22 +11,15 @@ from geometry import compiled
 from rules.analysis.exposure.shading import first_picture, shading
 from rules.analysis.exposure.sightings import sightings
 from rules.analysis.exposure.threat import Threat
-from rules.analysis.new_game import game_on
-from rules.analysis.plain_deployment import plain_poses
-from rules.catalogue.armies import sample_army
+from rules.catalogue.layouts import layout_terrain
+from tests.benchmarks.gunline import against_a_hundred
 from tests.benchmarks.sight_tables import LAYOUT, baseline, nudged
 
 
 @pytest.fixture(scope="module")
 def table():
     compiled.warm()
-    position = game_on(LAYOUT, (), sample_army("space-marines"), sample_army("gunline")).start
-    squad = next(unit for unit in position.on_table("defender") if len(unit.living) == 10)
-    more = 100 - sum(len(unit.living) for unit in position.on_table("defender"))
-    conscripts = tuple(replace(squad.living[1], id=f"conscripts.{n}") for n in range(more))
-    waiting = replace(squad, id="conscripts", models=conscripts, place="undeployed")
-    position = position.with_units(waiting)
-    position = position.placed(plain_poses(position, waiting))
+    position = against_a_hundred(layout_terrain(LAYOUT))
     unit = next(unit for unit in position.on_table("attacker") if unit.living[0].base == "32")
     return position, unit, unit.living[0]
 

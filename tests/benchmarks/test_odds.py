@@ -15,7 +15,7 @@ from rules.battle.attacks.declaring import Shoot
 from rules.catalogue.armies import sample_army
 from rules.catalogue.layouts import layout_terrain
 from rules.table.ranges import bounds
-from tests.attacking import Played
+from tests.support.attacking import Played
 
 TARGET = 0.050
 PAIRINGS = (("space-marines", "necrons"), ("gunline", "horde"), ("knights", "transports"))

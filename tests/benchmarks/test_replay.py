@@ -20,8 +20,8 @@ from rules.games import game_from
 from rules.record.game_file import encode_game
 from rules.record.node import Action
 from tests.desktop.conftest import make_window  # noqa: F401
-from tests.games import score
-from tests.whole_games import seeded_game
+from tests.support.games import score
+from tests.support.whole_games import seeded_game
 
 OPENS = """
 import sys, time

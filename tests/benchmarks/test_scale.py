@@ -13,7 +13,7 @@ from rules.games import game_from
 from rules.record.game_file import encode_game
 from rules.record.terrain_file import write_terrain
 from tests.desktop.conftest import make_window  # noqa: F401
-from tests.tables import unit
+from tests.support.tables import unit
 
 
 def tiled(copies):

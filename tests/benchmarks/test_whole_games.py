@@ -12,7 +12,7 @@ from rules.battle import driver
 from rules.board.stored import SIDES, opponent
 from rules.catalogue.armies import SAMPLES
 from rules.record.game_file import encode_game
-from tests.whole_games import faults, reckless, seeded_game
+from tests.support.whole_games import faults, reckless, seeded_game
 
 
 @pytest.fixture(autouse=True)

@@ -22,7 +22,7 @@ import desktop
 from desktop.features import FEATURES
 from desktop.frame.session import MODES
 from rules.games import RULESETS
-from tests.tables import game, unit
+from tests.support.tables import game, unit
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 from desktop.dialogs.by_tape import ByTape
 from desktop.overlays.selection import Selection
 from tests.desktop.player import MIDDLE, RIGHT
-from tests.tables import BASE, box, game, unit
+from tests.support.tables import BASE, box, game, unit
 
 PIXEL = 0.12
 

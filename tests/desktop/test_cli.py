@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from desktop.cli import main
-from tests.tables import unit
+from tests.support.tables import unit
 
 ROOT = Path(__file__).parents[2]
 

@@ -9,9 +9,9 @@ from desktop.cli import main
 from desktop.exposure.panel import ExposurePanel
 from desktop.exposure.planner import ExposurePlanner
 from rules.games import save_game
-from tests.kernels import kernels  # noqa: F401
 from tests.rules.table.pieces import a, b, piece
-from tests.tables import game, unit
+from tests.support.kernels import kernels  # noqa: F401
+from tests.support.tables import game, unit
 
 pytestmark = pytest.mark.usefixtures("kernels")
 RIFLE = [{"name": "Rifle", "range": 24}]

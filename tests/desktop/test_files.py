@@ -4,7 +4,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from rules.games import load_game, save_game
-from tests.tables import game, unit
+from tests.support.tables import game, unit
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 
 from desktop.overlays.ranges import Ranges
 from desktop.tools.ruler import Ruler
-from tests.tables import BASE, box, game, unit
+from tests.support.tables import BASE, box, game, unit
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from desktop.play.move_tool import MoveTool
 from rules.battle.steps import Choice
 from rules.table.ranges import engaged_with
 from tests.desktop.player import RIGHT
-from tests.moves import floor, foe, us, wall
-from tests.tables import game, unit
+from tests.support.moves import floor, foe, us, wall
+from tests.support.tables import game, unit
 
 FAR = foe((55, 40))
 

@@ -14,7 +14,7 @@ from rules.battle.attacks.declaring import Fight
 from rules.battle.interventions import ToReserves
 from rules.record.game import Game
 from rules.ruleset_40k import RULESET
-from tests.attacking import blade, body, duel, gun, line, shoot
+from tests.support.attacking import blade, body, duel, gun, line, shoot
 
 NEAR = line("e", "defender", 10, 5, y=20, name="<b>Near</b>", profile=body(T=8))
 FAR = line("f", "defender", 55, 5, name="Far")

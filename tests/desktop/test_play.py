@@ -17,7 +17,7 @@ from rules.battle.steps import Choice, Decision, Option
 from rules.board.stored import InputError
 from rules.record.node import Roll
 from tests.desktop.player import LEFT
-from tests.tables import game, unit
+from tests.support.tables import game, unit
 
 GUN = {"name": "Lasgun", "range": 24, "A": 1, "skill": 3, "S": 3, "AP": 0, "D": 1}
 KNIFE = {"name": "Knife", "A": 1, "skill": 3, "S": 3}

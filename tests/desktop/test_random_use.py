@@ -1,7 +1,7 @@
 from rules.games import game_from
 from rules.record.game_file import encode_game
 from tests.desktop.monkey import Monkey
-from tests.tables import box, game, unit
+from tests.support.tables import box, game, unit
 
 WEAPONS = [{"name": "Gun", "range": 24, "A": 2}, {"name": "Knife"}]
 

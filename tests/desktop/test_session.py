@@ -3,7 +3,7 @@ import pytest
 from desktop.frame.session import Session
 from rules.board.pieces import Pose
 from rules.record.node import Action
-from tests.tables import game, unit
+from tests.support.tables import game, unit
 
 
 @pytest.fixture

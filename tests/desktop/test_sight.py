@@ -5,7 +5,7 @@ from desktop.sight.evidence import Evidence
 from desktop.sight.live import live_sight
 from desktop.sight.side_view import slabs
 from desktop.sight.tool import SightTool
-from tests.tables import BASE, box, game, unit
+from tests.support.tables import BASE, box, game, unit
 
 
 @pytest.fixture

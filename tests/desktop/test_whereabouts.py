@@ -4,7 +4,7 @@ from PySide6.QtTest import QTest
 
 from desktop.panels.whereabouts import Whereabouts
 from rules.table.coherency import coherent
-from tests.tables import game, unit
+from tests.support.tables import game, unit
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rules import api
-from tests.tables import BASE, unit
+from tests.support.tables import BASE, unit
 
 GUN = {"name": "Gun", "range": 24, "A": 1, "skill": 3, "S": 3, "AP": 0, "D": 1}
 TABLE = {

@@ -14,6 +14,7 @@ from rules.analysis.threats.charges import charge_chances, objectives_in_reach
 from rules.battle.attacks.estimates import estimate_of
 from rules.battle.attacks.modifiers import weapon_abilities
 from rules.battle.attacks.pools import estimate, supposed, supposed_shots
+from rules.battle.attacks.targets import lowest_indirect_hit
 from rules.board.stored import Side
 from rules.board.terrain import Terrain
 from rules.table.coherency import coherency
@@ -157,7 +158,7 @@ def _wounds(position: Position, shooter: Unit, target: Unit, seen: Sighting, spo
     """As if all of the shooter's models fired from the spot that sees best."""
     moved = seen.how not in ("standing", "deployed")
     if seen.indirect:
-        least = 4 if spotted and not moved else 6  # 10.07
+        least = lowest_indirect_hit(spotted and not moved)
         shots = supposed_shots(shooter, target, seen.inches, moved=moved)
         lobbed = (shot for shot in shots if weapon_abilities(shot.arm).indirect)
         return estimate(target, (replace(s, where=replace(s.where, indirect=least)) for s in lobbed)).wounds

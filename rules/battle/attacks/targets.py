@@ -43,6 +43,11 @@ UNSEEN = "06.01"
 SMOKESCREEN = "Smokescreen"
 
 
+def lowest_indirect_hit(still_and_spotted: bool) -> int:
+    """10.07"""
+    return 4 if still_and_spotted else 6
+
+
 def firing_deck(unit: Unit) -> tuple[Model, int] | None:
     """The transport's model, and how many passengers may fire from it (24.14)."""
     decks = ((model, ability_number(unit, model, "Firing Deck")) for model in unit.living if unit.capacity)
@@ -146,7 +151,9 @@ class Aiming:
     def _lowest_indirect_hit(self) -> int:
         still = self.unit.activity.move in ("none", "stationary") and not self.unit.activity.set_up
         spotters = self.position.on_table(self.unit.side)
-        return 4 if still and any(unit_visible(self.position, each, self.target) for each in spotters) else 6
+        return lowest_indirect_hit(
+            still and any(unit_visible(self.position, each, self.target) for each in spotters)
+        )
 
     def firer(self, model: Model) -> Model:
         """The model that attacks with this one's weapons: itself, or for a passenger, the transport."""

@@ -4,7 +4,7 @@ from rules.analysis.joining import with_army_deployed
 from rules.catalogue.armies import read_army
 from rules.record.node import Action
 from tests.rules.catalogue.lists.test_dialects import fixture
-from tests.tables import box, game, unit
+from tests.support.tables import box, game, unit
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from rules.analysis.deployment.ground import is_legal
 from rules.catalogue.personal_layouts import keep_layout
 from rules.games import load_game, save_game
 from tests.desktop.test_cli import run
-from tests.hosts import gun
 from tests.rules.analysis.deployment.test_suggestion import TABLE, gunner, troops
-from tests.tables import game, unit
+from tests.support.hosts import gun
+from tests.support.tables import game, unit
 
 
 @pytest.fixture

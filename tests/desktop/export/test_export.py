@@ -17,8 +17,8 @@ from desktop.frame.worker_process import Cancelled
 from rules.board.marks import Mark
 from rules.games import load_game, save_game
 from rules.record.node import Action
-from tests.fantasy import archers, fantasy_game
-from tests.games import short_game
+from tests.support.fantasy import archers, fantasy_game
+from tests.support.games import short_game
 
 MARKUP = '<b>Bold</b> & </text><img src="x">'
 pytestmark = pytest.mark.usefixtures("qapp")

@@ -13,7 +13,7 @@ import pytest
 from desktop.export.web_page import web_page
 from rules.board.pieces import Pose
 from rules.record.node import Action
-from tests.games import short_game
+from tests.support.games import short_game
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 FLAGS = (

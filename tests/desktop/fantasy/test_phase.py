@@ -8,8 +8,8 @@ from desktop.fantasy.tracker import Tracker
 from desktop.fantasy.unit_section import UnitSection
 from rules.fantasy.formation import ranks
 from rules.fantasy.scenario import sample_game
-from tests.fantasy import HERO, archers, fantasy_game, lost, ours, theirs
-from tests.tables import game, unit
+from tests.support.fantasy import HERO, archers, fantasy_game, lost, ours, theirs
+from tests.support.tables import game, unit
 
 SMALL = {"table": [60, 44]}
 

@@ -7,8 +7,8 @@ from desktop.play.desk import desk_of
 from rules.battle import missions
 from rules.catalogue.missions import with_missions
 from rules.record.node import Action
-from tests.missions import CENTRE, NEAR, NOWHERE, TERRAIN, THEIRS, ours, theirs
-from tests.tables import game
+from tests.support.missions import CENTRE, NEAR, NOWHERE, TERRAIN, THEIRS, ours, theirs
+from tests.support.tables import game
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from rules.games import game_from
 from rules.record.game_file import encode_game
 from rules.table.visibility import hidden
 from tests.desktop.player import LEFT, RIGHT
-from tests.tables import box, game, unit
+from tests.support.tables import box, game, unit
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 from desktop.replay.autosave import Autosave
 from rules.games import load_game, save_game
 from rules.home import home
-from tests.games import score, short_game, skirmish
+from tests.support.games import score, short_game, skirmish
 
 PLAYS_FOR_EVER = """
 import itertools, sys
@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 from desktop.replay.autosave import Autosave
 from desktop.window import Window
 from rules.games import load_game
-from tests.games import score
+from tests.support.games import score
 
 app, path = QApplication([]), Path(sys.argv[1])
 window = Window(load_game(path), path)

@@ -11,7 +11,7 @@ from desktop.replay.timeline import Timeline
 from desktop.tools.ruler import Ruler
 from rules.record.variations import annotated, variations
 from tests.desktop.player import LEFT, RIGHT
-from tests.games import short_game
+from tests.support.games import short_game
 
 
 @pytest.fixture

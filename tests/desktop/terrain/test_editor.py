@@ -10,7 +10,7 @@ from desktop.terrain.measurements import MeasurementsDialog
 from rules.board.terrain import polygon, whole_areas
 from rules.catalogue.layouts import layout_terrain
 from tests.desktop.player import Player
-from tests.tables import box, game
+from tests.support.tables import box, game
 
 RUIN = {
     "areas": [{"id": "ruin", "outline": box(10, 10, 20, 16)}],

@@ -10,8 +10,8 @@ from rules.analysis.deployment.ground import is_legal
 from rules.catalogue import personal_layouts
 from rules.games import load_game
 from tests.desktop.test_cli import run
-from tests.hosts import squad
-from tests.tables import box, game, table
+from tests.support.hosts import squad
+from tests.support.tables import box, game, table
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 
 from desktop.threats.controls import GapSection, ReserveSection
 from desktop.threats.maps import Charges, Gaps, Reserves
-from tests.moves import ZONES, foe, us, wall
-from tests.tables import BASE, game
+from tests.support.moves import ZONES, foe, us, wall
+from tests.support.tables import BASE, game
 
 
 def test_the_charge_map_follows_the_selected_unit_and_the_assumptions(make_window):

@@ -16,9 +16,9 @@ from rules.board.pieces import Pose
 from rules.catalogue.layouts import layout_terrain
 from rules.table.position import Position
 from rules.table.visibility import visibility
-from tests.kernels import kernels  # noqa: F401
 from tests.rules.table.pieces import a, b, floor, piece
-from tests.tables import BASE, box, table, unit
+from tests.support.kernels import kernels  # noqa: F401
+from tests.support.tables import BASE, box, table, unit
 
 pytestmark = pytest.mark.usefixtures("kernels")
 INFANTRY = {"keywords": ["Infantry"]}

@@ -8,8 +8,8 @@ from rules.catalogue.layouts import event_terrains
 from rules.table.coherency import coherency
 from rules.table.placement import placement
 from rules.table.ranges import engaged
-from tests.hosts import horde, knights, on_terrain, squad, vehicle
-from tests.tables import box, table
+from tests.support.hosts import horde, knights, on_terrain, squad, vehicle
+from tests.support.tables import box, table
 
 ZONES = {"attacker": box(0, 32, 60, 44), "defender": box(0, 0, 60, 12)}
 

@@ -12,7 +12,7 @@ from rules.record.game import Game
 from rules.record.node import Action, Roll
 from rules.ruleset_40k import RULESET
 from rules.table.missions import Award
-from tests.attacking import body, duel, gun, shoot
+from tests.support.attacking import body, duel, gun, shoot
 
 
 def hits(passed, count=9, **keys):

@@ -13,8 +13,8 @@ from rules.games import game_from
 from rules.record.game_file import encode_game
 from rules.record.node import Action
 from rules.table.turn import Agenda
-from tests.referee import RIFLE, gap, ours, theirs
-from tests.tables import game
+from tests.support.referee import RIFLE, gap, ours, theirs
+from tests.support.tables import game
 
 BY_HAND = Pace(roll=False, defaults=False)
 SELECT = Choice("select", "us")

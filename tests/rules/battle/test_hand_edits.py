@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from rules.battle import driver
 from rules.record.node import Action
-from tests.referee import KNIFE, RIFLE, ours, theirs
-from tests.tables import box, game
-from tests.whole_games import reckless
+from tests.support.referee import KNIFE, RIFLE, ours, theirs
+from tests.support.tables import box, game
+from tests.support.whole_games import reckless
 
 
 def melee():

@@ -14,8 +14,8 @@ from rules.battle.interventions import (
 from rules.board.stored import InputError
 from rules.table.coherency import coherent
 from rules.table.ranges import engaged
-from tests.referee import RIFLE, Battle, gap, ours, theirs
-from tests.tables import table
+from tests.support.referee import RIFLE, Battle, gap, ours, theirs
+from tests.support.tables import table
 
 
 def test_an_extra_move_interrupts_play_and_leaves_the_units_own_move():

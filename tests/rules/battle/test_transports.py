@@ -1,8 +1,8 @@
 import pytest
 
 from rules.battle.interventions import MortalWounds
-from tests.referee import Battle, gap, ours, theirs
-from tests.tables import box
+from tests.support.referee import Battle, gap, ours, theirs
+from tests.support.tables import box
 
 
 def truck(space=2, **keys):

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from rules.board import terrain_edits as edits
 from rules.board.terrain import Area, Terrain, polygon, whole_areas
 from rules.record.terrain_file import check_terrain
-from tests.tables import box, table
+from tests.support.tables import box, table
 
 RUIN, WALL, FLOOR = ("areas", "ruin"), ("features", "wall"), ("floors", "floor-01")
 ACROSS = edits.opposite(Terrain())

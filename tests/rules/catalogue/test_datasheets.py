@@ -8,7 +8,7 @@ from rules.table.effects import ESTIMATES, Effect
 from rules.table.placement import standing
 from rules.table.profiles import Profile
 from rules.table.units_file import read_units, write_unit
-from tests.tables import table
+from tests.support.tables import table
 
 
 def unit_of(key, size=1):

@@ -13,7 +13,7 @@ from rules.catalogue.personal import Match, remember_matches
 from rules.home import home
 from rules.table.effects import Effect
 from tests.rules.catalogue.lists.test_dialects import FIXTURES, fixture
-from tests.tables import table
+from tests.support.tables import table
 
 
 def sisters():

@@ -19,7 +19,7 @@ from rules.catalogue.terrain_parts import PartSize
 from rules.games import load_game
 from rules.home import home
 from rules.record.terrain_file import check_terrain
-from tests.tables import box, table
+from tests.support.tables import box, table
 
 FIRST = "bm-take-vs-take-01"
 

@@ -6,8 +6,8 @@ from rules.board.stored import InputError
 from rules.fantasy.reports import measure
 from rules.games import game_from
 from rules.record.game_file import encode_game
-from tests.fantasy import archers, fantasy_game, field, theirs
-from tests.tables import box
+from tests.support.fantasy import archers, fantasy_game, field, theirs
+from tests.support.tables import box
 
 
 def ours_at_theirs(**scenery):

@@ -5,8 +5,8 @@ from rules.fantasy import phase
 from rules.fantasy.dice import HIT, Unanswered
 from rules.fantasy.ruleset import RULESET
 from rules.fantasy.wounds import base_save
-from tests.fantasy import BASE, DOWN, HERO, archers, field, hero_in, lost, ours, shoot, shots, theirs
-from tests.tables import box
+from tests.support.fantasy import BASE, DOWN, HERO, archers, field, hero_in, lost, ours, shoot, shots, theirs
+from tests.support.tables import box
 
 STONE, BOLT = {"troop": "Stone thrower"}, {"troop": "Bolt thrower"}
 SCREEN = {"count": 10, "files": 10}

@@ -11,8 +11,21 @@ from rules.fantasy.odds import odds_of
 from rules.fantasy.phase import Order
 from rules.fantasy.reports import outlook
 from rules.fantasy.template_odds import template_odds
-from tests.fantasy import BASE, DOWN, HERO, archers, close, field, hero_in, lost, ours, shoot, shots, theirs
-from tests.tables import box
+from tests.support.fantasy import (
+    BASE,
+    DOWN,
+    HERO,
+    archers,
+    close,
+    field,
+    hero_in,
+    lost,
+    ours,
+    shoot,
+    shots,
+    theirs,
+)
+from tests.support.tables import box
 
 
 def firing(position):

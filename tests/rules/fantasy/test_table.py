@@ -13,7 +13,7 @@ from rules.fantasy.ruleset import RULESET
 from rules.fantasy.scenario import sample_game
 from rules.games import game_from
 from rules.record.game_file import encode_game
-from tests.fantasy import BASE, DOWN, HERO, archers, fantasy_game, field, ours, shots, theirs
+from tests.support.fantasy import BASE, DOWN, HERO, archers, fantasy_game, field, ours, shots, theirs
 
 
 def sizes(unit):

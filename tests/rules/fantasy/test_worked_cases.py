@@ -9,8 +9,21 @@ from rules.fantasy.dice import HIT, MISFIRE, Dice
 from rules.fantasy.odds import odds_of
 from rules.fantasy.template_odds import template_odds
 from rules.fantasy.wounds import Blow, blow_of, save_need, shielded, spread
-from tests.fantasy import BASE, DOWN, HERO, archers, close, field, hero_in, lost, ours, shoot, shots, theirs
-from tests.tables import box
+from tests.support.fantasy import (
+    BASE,
+    DOWN,
+    HERO,
+    archers,
+    close,
+    field,
+    hero_in,
+    lost,
+    ours,
+    shoot,
+    shots,
+    theirs,
+)
+from tests.support.tables import box
 
 ARMOURED = {"armour": ["light armour", "shield"]}
 

@@ -7,7 +7,7 @@ from rules.record.corrections import insert, take_out
 from rules.record.game_file import encode_game
 from rules.record.node import Action
 from rules.record.story.motion import Motion
-from tests.games import short_game, with_model, with_turn
+from tests.support.games import short_game, with_model, with_turn
 
 FIX = Action("edit", "A correction")
 

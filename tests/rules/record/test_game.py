@@ -20,7 +20,7 @@ from rules.table.effects import Effect
 from rules.table.profiles import Profile, Weapon
 from rules.table.turn import Agenda, Hold
 from rules.table.units import Capacity, Model, Unit
-from tests.games import move, score, short_game, skirmish, with_model, with_turn
+from tests.support.games import move, score, short_game, skirmish, with_model, with_turn
 
 inches = st.floats(0, 60)
 words = st.text(max_size=6)

@@ -16,8 +16,8 @@ from rules.record.node import ROOT, Action
 from rules.record.story.log import report
 from rules.record.story.motion import Motion, picture
 from rules.table.turn import Activity
-from tests.games import short_game, with_model
-from tests.tables import box, game, unit
+from tests.support.games import short_game, with_model
+from tests.support.tables import box, game, unit
 
 TROOPER = unit("a", "attacker", (1, 1))
 CROWD = [{"id": str(number), "at": [1, 1]} for number in range(2001)]

@@ -22,7 +22,7 @@ from rules.record.game_file import encode_game
 from rules.record.node import ROOT
 from rules.record.story.log import report
 from rules.table.profiles import Profile
-from tests.tables import game
+from tests.support.tables import game
 
 KEPT = Path(__file__).with_name("format_1.warboard")
 """Never make this file again: it stands for the games that players already have."""

@@ -9,7 +9,7 @@ from rules.record.story.log import details_at, report
 from rules.record.story.motion import Motion, picture
 from rules.record.story.series import series
 from rules.record.variations import pruned, variation_start, variations
-from tests.games import move, short_game, skirmish
+from tests.support.games import move, short_game, skirmish
 
 
 def test_a_line_falls_into_phases_and_turns():

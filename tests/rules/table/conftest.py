@@ -1,1 +1,1 @@
-from tests.kernels import either_way, kernels  # noqa: F401
+from tests.support.kernels import either_way, kernels  # noqa: F401

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tests.tables import box, unit
+from tests.support.tables import box, unit
 
 a = partial(unit, "a", "attacker")
 b = partial(unit, "b", "defender")

@@ -1,5 +1,5 @@
 from rules.table.clock import having_shot, next_phase
-from tests.tables import box, table, unit
+from tests.support.tables import box, table, unit
 
 
 def after(position, phases):

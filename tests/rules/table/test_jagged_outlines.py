@@ -1,7 +1,7 @@
 import pytest
 
 from rules.table.visibility import unit_visible
-from tests.tables import box, table, unit
+from tests.support.tables import box, table, unit
 
 
 @pytest.mark.parametrize(("gap", "visible"), [(0.03, False), (0.05, True)])

@@ -4,7 +4,7 @@ import pytest
 
 from rules.table.measure import report
 from tests.rules.table.pieces import a, b, piece
-from tests.tables import BASE, box, table
+from tests.support.tables import BASE, box, table
 
 pytestmark = pytest.mark.usefixtures("either_way")
 

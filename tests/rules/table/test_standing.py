@@ -13,7 +13,7 @@ from rules.table.ruling import CLOSE
 from rules.table.rulings import unit_rulings
 from rules.table.turn import Hold, Turn
 from tests.rules.table.pieces import a, b, floor, piece, upstairs
-from tests.tables import BASE, box, table, unit
+from tests.support.tables import BASE, box, table, unit
 
 ZONES = {"attacker": box(0, 0, 12, 44), "defender": box(48, 0, 60, 44)}
 INFANTRY = {"keywords": ["Infantry"]}

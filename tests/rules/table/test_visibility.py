@@ -15,7 +15,7 @@ from rules.table.visibility import hidden, sees, visibility
 from rules.table.watching import seen_from, seen_region
 from tests.benchmarks.sight_tables import scattered
 from tests.rules.table.pieces import a, b, floor, piece, upstairs
-from tests.tables import BASE, table, unit
+from tests.support.tables import BASE, table, unit
 
 pytestmark = pytest.mark.usefixtures("kernels")
 RUIN = [piece("ruin", 20, 15, 30, 25)]

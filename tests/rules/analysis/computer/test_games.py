@@ -7,9 +7,9 @@ from rules.battle import driver, engine
 from rules.board.stored import SIDES
 from rules.games import game_from
 from rules.record.game_file import encode_game
-from tests.referee import KNIFE, RIFLE, ours, theirs
-from tests.tables import box, game
-from tests.whole_games import faults, reckless, seeded_game
+from tests.support.referee import KNIFE, RIFLE, ours, theirs
+from tests.support.tables import box, game
+from tests.support.whole_games import faults, reckless, seeded_game
 
 
 def skirmish():

@@ -2,8 +2,8 @@ from rules.analysis.computer.sparring import sparring
 from rules.battle.steps import Dice
 from rules.table.objectives import control
 from rules.table.visibility import unit_visible
-from tests.referee import KNIFE, RIFLE, Battle, gap, ours, theirs
-from tests.tables import box
+from tests.support.referee import KNIFE, RIFLE, Battle, gap, ours, theirs
+from tests.support.tables import box
 
 CANNON = {"name": "Cannon", "range": 48, "A": 6, "skill": 2, "S": 12, "AP": -3, "D": 6}
 CLAWS = {**CANNON, "name": "Claws", "range": "melee"}

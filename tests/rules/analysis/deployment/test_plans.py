@@ -9,7 +9,7 @@ from rules.catalogue.armies import sample_army
 from rules.games import game_from
 from rules.record.game_file import encode_game
 from rules.record.node import ROOT, Action
-from tests.tables import BASE, game, table, unit
+from tests.support.tables import BASE, game, table, unit
 
 
 def test_plans_keep_their_own_placements_through_a_save():

@@ -13,8 +13,8 @@ from rules.analysis.deployment.suggestion import suggest
 from rules.analysis.exposure.sightings import unit_exposure
 from rules.analysis.exposure.threat import Threat
 from rules.board.stored import InputError
-from tests.hosts import gun
-from tests.tables import BASE, box, table, unit
+from tests.support.hosts import gun
+from tests.support.tables import BASE, box, table, unit
 
 TABLE = {
     "table": [30, 40],

@@ -10,8 +10,8 @@ from rules.analysis.odds.outcomes import Question, odds
 from rules.analysis.odds.report import report
 from rules.battle.attacks.pools import supposed
 from rules.board.stored import InputError
-from tests.attacking import blade, body, duel, gun, having, shoot
-from tests.tables import box
+from tests.support.attacking import blade, body, duel, gun, having, shoot
+from tests.support.tables import box
 
 LEADER = {"keywords": ["Character"], "profile": body(T=5, W=3, Sv=2, InSv=4), "part": 1}
 ATTACHED = {"parts": [{"name": "Troopers"}, {"name": "Captain", "role": "leader"}]}

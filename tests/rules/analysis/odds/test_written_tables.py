@@ -4,8 +4,8 @@ import pytest
 
 from rules.analysis.odds.report import report
 from rules.table.units_file import read_units, write_unit
-from tests.attacking import blade, body, gun
-from tests.tables import box, table, unit
+from tests.support.attacking import blade, body, gun
+from tests.support.tables import box, table, unit
 
 FAR = [(20, 10), (20, 11.5), (20, 13)]
 NEAR = [(12, 10), (12, 11.5)]

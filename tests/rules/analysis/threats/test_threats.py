@@ -18,8 +18,8 @@ from rules.analysis.threats.landings import landings, lone_base
 from rules.battle.moves import Move, check_move
 from rules.board.pieces import Pose
 from rules.table.effects import Effect
-from tests.moves import ZONES, floor, foe, us, wall
-from tests.tables import BASE, box, table
+from tests.support.moves import ZONES, floor, foe, us, wall
+from tests.support.tables import BASE, box, table
 
 AT_LEAST = {3: 35, 4: 33, 5: 30, 6: 26, 7: 21, 8: 15, 9: 10, 10: 6, 11: 3, 12: 1}
 """Of the 36 throws of two dice."""

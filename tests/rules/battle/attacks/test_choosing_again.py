@@ -9,7 +9,7 @@ from rules.battle.attacks.harm import MortalWounds
 from rules.battle.steps import Choice, End
 from rules.board.pieces import Pose
 from rules.table.effects import Effect
-from tests.attacking import blade, declaring, duel, gun, line
+from tests.support.attacking import blade, declaring, duel, gun, line
 
 AT_D, AT_E = (Choice("attack", targets=(target,)) for target in "de")
 

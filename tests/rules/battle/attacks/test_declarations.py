@@ -11,7 +11,7 @@ from rules.battle.attacks.targets import Manner, shooting_bars
 from rules.battle.rolls import thrown
 from rules.battle.steps import Choice, Dice, End
 from rules.board.stored import InputError
-from tests.attacking import (
+from tests.support.attacking import (
     blade,
     body,
     declaring,
@@ -24,7 +24,7 @@ from tests.attacking import (
     refusals,
     shoot,
 )
-from tests.tables import box
+from tests.support.tables import box
 
 TANK = {"keywords": ["Vehicle"], "profile": body(W=10)}
 WALL = {"features": [{"id": "wall", "category": "dense", "height": 9, "outline": box(15, 0, 16, 25)}]}

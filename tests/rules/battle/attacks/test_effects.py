@@ -8,7 +8,7 @@ from rules.battle.roll_effects import roll_bonus
 from rules.battle.steps import Choice
 from rules.catalogue.fielding import attached, detached
 from rules.table.view import squad_of
-from tests.attacking import Played, body, duel, first_roll, gun, refusals, shoot
+from tests.support.attacking import Played, body, duel, first_roll, gun, refusals, shoot
 
 PARTS = [{"name": "Troopers"}, {"name": "Captain", "role": "leader"}]
 CAPTAIN = {"keywords": ["Character"], "part": 1}

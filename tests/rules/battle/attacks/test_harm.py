@@ -3,7 +3,7 @@ from rules.battle.attacks.healing import Heal, Revive
 from rules.table.coherency import coherent
 from rules.table.placement import placement
 from rules.table.ranges import engaged_with
-from tests.attacking import Played, blade, body, duel, fight, gun, line, shoot
+from tests.support.attacking import Played, blade, body, duel, fight, gun, line, shoot
 
 HERO = {"keywords": ["Character"]}
 BOMB = {"targets": 1, "abilities": ["Deadly Demise D3"]}

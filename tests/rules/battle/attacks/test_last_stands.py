@@ -4,8 +4,8 @@ from rules.battle.steps import Choice
 from rules.record.game import Game
 from rules.ruleset_40k import RULESET
 from rules.table.ranges import engaged
-from tests.attacking import blade, body, gun
-from tests.referee import Battle, gap, ours, theirs
+from tests.support.attacking import blade, body, gun
+from tests.support.referee import Battle, gap, ours, theirs
 
 AXE = blade("Torrent", A=2, AP=-4)
 

@@ -5,8 +5,8 @@ from rules.battle.attacks.declaring import Fight, Shoot
 from rules.battle.attacks.modifiers import wound_need
 from rules.battle.steps import Choice
 from rules.table.turn import Use
-from tests.attacking import blade, body, duel, fight, first_roll, gun, having, line, shoot
-from tests.tables import box
+from tests.support.attacking import blade, body, duel, fight, first_roll, gun, having, line, shoot
+from tests.support.tables import box
 
 IN_A_CRATER = {
     "keywords": ["Infantry"],

@@ -13,8 +13,8 @@ from rules.record.game import Game
 from rules.ruleset_40k import RULESET
 from rules.table.coherency import coherent
 from rules.table.visibility import unit_visible
-from tests.attacking import body, declaring, duel, first_roll, gun, shoot
-from tests.tables import box
+from tests.support.attacking import body, declaring, duel, first_roll, gun, shoot
+from tests.support.tables import box
 
 LEADER = {"keywords": ["Character"], "profile": body(W=3, Sv=2), "part": 1}
 ATTACHED = {"parts": [{"name": "Troopers"}, {"name": "Captain", "role": "leader"}]}

@@ -9,8 +9,8 @@ from rules.board.stored import BySide, InputError
 from rules.games import game_from
 from rules.record.game_file import encode_game
 from rules.record.node import ROOT, Action
-from tests.missions import CENTRE, FAR, TERRAIN, after, at, ours, playing, settled, theirs
-from tests.tables import game, table
+from tests.support.missions import CENTRE, FAR, TERRAIN, after, at, ours, playing, settled, theirs
+from tests.support.tables import game, table
 
 
 def mustered(round=2, **answers):

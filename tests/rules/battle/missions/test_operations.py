@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from rules.battle import missions
 from rules.battle.missions import by_hand
 from rules.table.mission_view import mission_marks
-from tests.missions import (
+from tests.support.missions import (
     CENTRE,
     ELSEWHERE,
     FAR,

@@ -4,8 +4,8 @@ import pytest
 
 from rules.analysis.computer.play import play_out
 from rules.catalogue.missions import primary_for
-from tests.missions import TERRAIN
-from tests.tables import game, unit
+from tests.support.missions import TERRAIN
+from tests.support.tables import game, unit
 
 DISPOSITIONS = ("take-and-hold", "purge-the-foe", "disruption", "reconnaissance", "priority-assets")
 ARMED = {"profile": {"M": 10}, "weapons": [{"name": "Gun", "range": 18, "A": 2, "skill": 3}]}

@@ -7,7 +7,7 @@ from rules.board.score import score_table
 from rules.catalogue.missions import cards, primary_for
 from rules.table.mission_view import score_lines
 from rules.table.missions import Award
-from tests.missions import (
+from tests.support.missions import (
     CENTRE,
     ELSEWHERE,
     FAR,
@@ -28,7 +28,7 @@ from tests.missions import (
     theirs,
     vp,
 )  # fmt: skip
-from tests.tables import BASE, unit
+from tests.support.tables import BASE, unit
 
 EDGE = BASE / 2
 QUARTERS = (10, 10), (50, 10), (10, 34), (50, 34)

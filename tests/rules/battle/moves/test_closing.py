@@ -2,8 +2,8 @@ import pytest
 
 from rules.battle.moves import Move, check_move, consolidation, make_move, possible_targets, propose
 from rules.table.ranges import distances, engaged_with
-from tests.moves import broken, faults, floor, foe, us, wall
-from tests.tables import BASE, box, table
+from tests.support.moves import broken, faults, floor, foe, us, wall
+from tests.support.tables import BASE, box, table
 
 RUIN = [{"id": "ruin", "outline": box(13, 0, 20, 20), "objective": True}]
 

@@ -4,8 +4,8 @@ import pytest
 
 from rules.battle.moves import Move, cautions, furthest, path_length, route
 from rules.board.pieces import Pose
-from tests.moves import ZONES, broken, faults, floor, foe, paths_for, us, wall
-from tests.tables import BASE, table, unit
+from tests.support.moves import ZONES, broken, faults, floor, foe, paths_for, us, wall
+from tests.support.tables import BASE, table, unit
 
 WALKER = {"kind": "Vehicle Titanic", "abilities": ["Super-heavy Walker"], "M": 12}
 

@@ -11,8 +11,8 @@ from rules.board.pieces import Pose
 from rules.catalogue.armies import sample_army
 from rules.catalogue.layouts import layout_terrain
 from rules.table.ranges import engaged_with
-from tests.moves import ZONES, floor, foe, us, wall
-from tests.tables import BASE, table, unit
+from tests.support.moves import ZONES, floor, foe, us, wall
+from tests.support.tables import BASE, table, unit
 
 
 def ground(position, move=None, level=0.0, **keys):

@@ -3,8 +3,8 @@ from msgspec.structs import replace
 
 from rules.battle.moves import Move, check_move, make_move, oversized, propose
 from rules.table.turn import Activity
-from tests.moves import ZONES, broken, faults, foe, paths_for, us, wall
-from tests.tables import BASE, box, table, unit
+from tests.support.moves import ZONES, broken, faults, foe, paths_for, us, wall
+from tests.support.tables import BASE, box, table, unit
 
 R = BASE / 2
 DEEP = {"abilities": ["Deep Strike"]}

@@ -3,7 +3,7 @@ import pytest
 from rules.battle import engine
 from rules.battle.steps import Choice
 from rules.table.ranges import engaged, unit_distance
-from tests.referee import Battle, gap, ours, theirs
+from tests.support.referee import Battle, gap, ours, theirs
 
 
 def charging(*units, **keys):

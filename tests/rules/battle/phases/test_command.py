@@ -1,6 +1,6 @@
 import pytest
 
-from tests.referee import Battle, ours, theirs
+from tests.support.referee import Battle, ours, theirs
 
 
 def squad(alive, size, **keys):

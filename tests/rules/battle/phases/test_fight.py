@@ -1,6 +1,6 @@
 from rules.table.ranges import engaged, unit_distance
-from tests.referee import KNIFE, Battle, gap, ours, theirs
-from tests.tables import box
+from tests.support.referee import KNIFE, Battle, gap, ours, theirs
+from tests.support.tables import box
 
 CHARGED = {"activity": {"charged": True}}
 FIRST = {"abilities": ["Fights First"]}

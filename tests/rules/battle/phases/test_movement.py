@@ -2,8 +2,8 @@ import pytest
 
 from rules.battle import engine
 from rules.battle.engine import IllegalChoice
-from tests.referee import RIFLE, Battle, gap, ours, theirs
-from tests.tables import box
+from tests.support.referee import RIFLE, Battle, gap, ours, theirs
+from tests.support.tables import box
 
 
 def test_a_normal_move_goes_up_to_the_move_characteristic():

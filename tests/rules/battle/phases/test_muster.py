@@ -1,5 +1,5 @@
-from tests.referee import Battle, ours, theirs
-from tests.tables import box
+from tests.support.referee import Battle, ours, theirs
+from tests.support.tables import box
 
 ZONES = {"attacker": box(0, 0, 12, 44), "defender": box(48, 0, 60, 44)}
 WAITING = {"place": "undeployed"}

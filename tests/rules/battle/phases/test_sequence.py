@@ -1,6 +1,6 @@
 from rules.battle.interventions import Secure, ToReserves
-from tests.referee import Battle, ours, theirs
-from tests.tables import box
+from tests.support.referee import Battle, ours, theirs
+from tests.support.tables import box
 
 HILL = {"id": "hill", "objective": True, "outline": box(8, 8, 12, 12)}
 

@@ -1,8 +1,8 @@
 import pytest
 
 from rules.table.visibility import unit_visible
-from tests.referee import RIFLE, Battle, gap, ours, theirs
-from tests.tables import box
+from tests.support.referee import RIFLE, Battle, gap, ours, theirs
+from tests.support.tables import box
 
 
 def shooting(*units, **keys):

@@ -2,7 +2,7 @@
 
 from rules.battle.moves import Move, check_move
 from rules.board.pieces import Pose
-from tests.tables import box, unit
+from tests.support.tables import box, unit
 
 ZONES = {"attacker": box(0, 0, 12, 44), "defender": box(48, 0, 60, 44)}
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from rules.battle import missions
 from rules.catalogue.missions import cards
 from rules.table.missions import Hand, Missions
-from tests.tables import box, table, unit
+from tests.support.tables import box, table, unit
 
 HOME, THEIRS, CENTRE, NEAR, FAR, RUIN = (5, 22), (55, 22), (30, 22), (19, 7), (41, 37), (41, 7)
 NOWHERE, ELSEWHERE = (15, 35), (50, 14)

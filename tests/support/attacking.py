@@ -6,7 +6,7 @@ from rules.battle import engine
 from rules.battle.attacks.declaring import Fight, Shoot
 from rules.battle.rolls import thrown
 from rules.battle.steps import Choice, Decision, Dice, End, joined
-from tests.tables import BASE, table, unit
+from tests.support.tables import BASE, table, unit
 
 
 def gun(*abilities, **keys):

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from rules.board.marks import Mark
 from rules.board.pieces import Pose
 from rules.record.node import ROOT, Action, Roll
-from tests.tables import box, game, unit
+from tests.support.tables import box, game, unit
 
 
 def skirmish(**keys):

@@ -5,7 +5,7 @@ import pytest
 from rules.fantasy import phase, volley
 from rules.fantasy.dice import Dice
 from rules.fantasy.phase import Order
-from tests.tables import game
+from tests.support.tables import game
 
 BASE = 20 / 25.4
 DOWN, UP = 90, 270

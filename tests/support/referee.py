@@ -5,7 +5,7 @@ from rules.battle.moving import along
 from rules.battle.phases.sequence import Begin
 from rules.battle.steps import Choice, Decision, Dice
 from rules.board.pieces import Pose
-from tests.tables import BASE, table, unit
+from tests.support.tables import BASE, table, unit
 
 RIFLE = {"name": "Rifle", "range": 24, "A": 1, "skill": 3, "S": 3}
 KNIFE = {"name": "Knife", "range": "melee", "A": 1, "skill": 3, "S": 3}

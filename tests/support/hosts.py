@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from tests.tables import table, unit
+from tests.support.tables import table, unit
 
 
 def squad(id, side, size, base="32", points=100, keywords=("Infantry",), **keys):

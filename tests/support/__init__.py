@@ -1,0 +1,1 @@
+"""What several tests build their tables, games and armies with."""
