@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication
 import assets
 from desktop.dialogs.help import key_sheet
 from desktop.frame.theme import apply_theme
-from desktop.play.desk import desk_of
 from desktop.window import Window
 from geometry import compiled
 from rules.fantasy.scenario import sample_game
@@ -48,7 +47,7 @@ def planning(window: Window) -> None:
     window.table["exposure.map"].trigger()
     open_tab(window, "Exposure")
     settle(window)
-    QTest.mouseMove(window.canvas.viewport(), window.canvas.view().map(QPointF(38, 14)).toPoint())
+    QTest.mouseMove(window.canvas.viewport(), window.canvas.view().map(QPointF(36, 29)).toPoint())
     shoot(window, "exposure")
     window.table["exposure.map"].trigger()
     window.session.select_unit(None)
@@ -65,9 +64,6 @@ def replaying(window: Window) -> None:
     shoot(window, "replay")
     session.set_mode("play")
     session.go_to(next(n.id for n in nodes[len(nodes) // 2 :] if n.action.kind == "shoot"))
-    options = getattr(desk_of(window).asked, "options", ())
-    if ready := [option for option in options if option.unit and not option.violations]:
-        desk_of(window).choose(ready[0].choice)
     shoot(window, "playing")
 
 

@@ -50,9 +50,10 @@ def install(window: "Window") -> None:
                 unseen.append(f"{enemy.title} {apart}")
                 continue
             words = (both.outgoing.word, both.incoming.word)
-            ways = zip(
-                ("You see it: ", "It sees you: "), told or [Ruling("", w) for w in words], words, strict=True
-            )
+            out, back = told or [Ruling("", word) for word in words]
+            ways = [("You see it: ", out, words[0]), ("It sees you: ", back, words[1])]
+            if str(out) == str(back):
+                ways = [("Both ways: ", out, words[0])]
             name = f'<p style="margin:5px 0 0"><b>{linked(enemy.title)}</b> {linked(apart, theme.MUTED)}</p>'
             blocks.append(name + "".join(_markup(ruling, lead, INKS[word]) for lead, ruling, word in ways))
         if unseen:

@@ -1,4 +1,4 @@
-"""The menu entries for new games and terrain. Their windows are built only when asked for."""
+"""The menu entries for new games and terrain."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,8 +8,12 @@ from PySide6.QtWidgets import QDialog
 
 from desktop.frame.actions import IN_40K, Entry
 from desktop.frame.widgets import label
+from desktop.terrain.editor import TerrainEditor
+from desktop.terrain.measurements import MeasurementsDialog
+from desktop.terrain.new_game import ChangeLayoutDialog, NewGameDialog
 from desktop.terrain.notes import layout_notes
 from rules.board.terrain import Terrain
+from rules.catalogue.gallery import Gallery, gallery
 
 if TYPE_CHECKING:
     from desktop.window import Window
@@ -23,26 +27,21 @@ def _open(dialog: QDialog) -> None:
 
 
 def _new_game(window: "Window") -> None:
-    from desktop.terrain.new_game import NewGameDialog
 
     _open(NewGameDialog(window))
 
 
 def _change_layout(window: "Window") -> None:
-    from desktop.terrain.new_game import ChangeLayoutDialog
 
     _open(ChangeLayoutDialog(window))
 
 
 def _measure(window: "Window") -> None:
-    from desktop.terrain.measurements import MeasurementsDialog
 
     _open(MeasurementsDialog(window))
 
 
 def _edit(window: "Window") -> None:
-    from desktop.terrain.editor import TerrainEditor
-
     def use(terrain: Terrain) -> None:
         if terrain != window.session.board.terrain:
             with window.session.editing() as game:
@@ -53,8 +52,6 @@ def _edit(window: "Window") -> None:
 
 def _fetch_gallery(window: "Window") -> None:
     """So that File > New has its thumbnails at once."""
-    from rules.catalogue.gallery import Gallery, gallery
-
     if Gallery not in window.parts and "layouts.gallery" not in window.worker.jobs:
         keep = partial(window.parts.__setitem__, Gallery)
         window.worker.run("layouts.gallery", gallery, done=keep)

@@ -79,7 +79,5 @@ def test_dragging_holds_the_frame_rate_while_an_exposure_map_is_worked_out(make_
     player.qtbot.waitUntil(lambda: any(job.label for job in player.window.worker.jobs.values()))
     times = drag_frames(player, 150)
     assert any(job.label for job in player.window.worker.jobs.values())
-    print(
-        f"\nBeside a map: a frame takes {np.median(times):.1f} ms, 95% within {np.percentile(times, 95):.1f} ms"
-    )
+    print(f"\nBeside a map: {np.median(times):.1f} ms, 95% within {np.percentile(times, 95):.1f} ms")
     assert np.percentile(times, 95) <= 16
