@@ -100,4 +100,4 @@ class Inspector(QWidget):
                 section.box.setVisible(section.where.holds(self._session) and section.refresh())
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.refresh_soon()
+        self.refresh()

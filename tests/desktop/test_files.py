@@ -1,8 +1,9 @@
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QMessageBox
 
+from rules.fantasy.scenario import sample_game
 from rules.games import load_game, save_game
 from tests.support.tables import game, unit
 
@@ -47,6 +48,15 @@ def test_a_failed_save_is_explained_and_the_work_stays_unsaved(player, tmp_path)
     assert not player.window.files.save_to(tmp_path / "nowhere" / "plan.warboard")
     assert "cannot be written" in player.window.banner.message.text()
     assert player.session.dirty
+
+
+def test_no_control_of_the_last_game_shows_when_the_inspector_comes_back(player):
+    player.settle()
+    assert "Has fired" in [box.text() for box in player.window.findChildren(QCheckBox) if box.isVisible()]
+    player.key("Ctrl+2")
+    player.session.open(sample_game())
+    player.key("Ctrl+1")
+    assert "Has fired" not in [box.text() for box in player.window.findChildren(QCheckBox) if box.isVisible()]
 
 
 def test_cancelling_the_prompt_keeps_unsaved_work(player, other, monkeypatch):
