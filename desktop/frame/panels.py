@@ -67,8 +67,13 @@ class Inspector(QWidget):
         self.refresh_soon = soon(self, self.refresh)
         for signal in (session.changed, session.selection_changed, session.mode_changed):
             signal.connect(self.refresh_soon)
-        # No control may outlast the unit that it acts on, even for a moment.
-        session.selection_changed.connect(lambda: None if session.unit_id else self.refresh())
+        self._unit: str | None = None
+        session.selection_changed.connect(self._follow_unit)
+
+    def _follow_unit(self) -> None:
+        """No control may outlast the unit that it acts on, even for a moment."""
+        if self._session.unit_id != self._unit:
+            self.refresh()
 
     def add(
         self, title: str, widget: QWidget, refresh: Callable[[], bool], order: int, where: Where = EVERYWHERE
@@ -96,6 +101,7 @@ class Inspector(QWidget):
 
     def refresh(self) -> None:
         if self.isVisible():
+            self._unit = self._session.unit_id
             for section in self._sections:
                 section.box.setVisible(section.where.holds(self._session) and section.refresh())
 

@@ -18,6 +18,8 @@ from rules.battle.transports import boarding_bars, embarked, transport_of
 from rules.board.pieces import Violation
 from rules.record.node import Action
 from rules.table.position import Position
+from rules.table.splitting import split
+from rules.table.turn import Agenda
 from rules.table.units import Unit
 
 if TYPE_CHECKING:
@@ -89,6 +91,13 @@ class Whereabouts:
         if (unit := selected_unit(self._session)) and (model := last_fallen(unit)):
             self._commit(*wounded(self._session.position, unit.id, [model.id], -unit.profile(model).W))
 
+    def split(self) -> None:
+        if unit := selected_unit(self._session):
+            position = split(self._session.position, unit, self._session.selection)
+            # The engine's steps may name these models, so it takes up play again at the next choice of unit.
+            position = replace(position, agenda=position.agenda and Agenda(version=0))
+            self._commit(Action("edit", f"{unit.title} splits in two", unit.side, unit.id), position)
+
     def _commit(self, action: Action, position: Position) -> None:
         self._session.interrupted.emit()
         if position != self._session.position:
@@ -114,6 +123,9 @@ def install(window: "Window") -> None:
               tip="Take the unit off the table, into reserves"),
         entry("unit.set_down", "Set Down on the Table", run=box.set_down, order=51, enabled=away, keys=("B",),
               tip="Bring the unit from reserves or a transport to where you click"),
+        entry("unit.split", "Split the Unit", run=box.split, order=52, on_right_click=False,
+              tip="The selected models, or half of the unit, become a unit of their own",
+              enabled=lambda: bool(session.squad and session.squad.alive > 1)),
         entry("model.wound", "Lose a Wound", run=partial(box.wound, 1), order=60, keys=("H",),
               tip="Each selected model loses a wound"),
         entry("model.heal", "Regain a Wound", run=partial(box.wound, -1), order=61, keys=("Shift+H",),

@@ -3,6 +3,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from desktop.panels.whereabouts import Whereabouts
+from rules.games import game_from
+from rules.record.game_file import encode_game
 from rules.table.coherency import coherent
 from tests.support.tables import game, unit
 
@@ -62,3 +64,16 @@ def test_wounds_and_casualties_are_marked_by_key(player):
     assert len(squad(player).living) == 4
     player.do("model.revive")
     assert squad(player) == player.session.game.start.unit("squad")
+
+
+def test_a_unit_splits_as_evenly_as_it_can_and_the_parts_save(player):
+    player.do("unit.split")
+    saved = game_from(encode_game(player.session.game))
+    parts = [each for each in saved.position(saved.end).units if each.id.startswith("squad")]
+    assert [(len(part.models), part.points) for part in parts] == [(3, 720), (2, 480)]
+
+
+def test_the_selected_models_are_the_ones_that_split_off(player):
+    player.click((10, 10), keys=Qt.AltModifier)
+    player.do("unit.split")
+    assert [model.id for model in player.session.position.unit("squad-2").models] == ["squad.0"]
