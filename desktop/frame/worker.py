@@ -15,6 +15,7 @@ from desktop.frame.worker_process import run_job, serve
 
 MOST_PROCESSES = min(4, max(3, os.cpu_count() or 1))
 PATIENCE_MS = 3000
+IDLE_MS = 60_000
 
 
 @dataclass(eq=False)
@@ -84,6 +85,9 @@ class Worker(QObject):
         self._waiting: list[Job] = []
         self.jobs: dict[str, Job] = {}
         self._heard.connect(self._hear)
+        self.idle = QTimer(self, singleShot=True, interval=IDLE_MS)
+        self.idle.timeout.connect(self._retire)
+        self.changed.connect(self.idle.start)
 
     def run(
         self,
@@ -127,6 +131,12 @@ class Worker(QObject):
             self.cancel(key)
         while self._lanes:
             self._lanes.pop().stop()
+
+    def _retire(self) -> None:
+        """Each process holds about 100 MB, so only the first, which is the warmest, waits for long."""
+        for lane in [lane for lane in self._lanes[1:] if lane.job is None]:
+            self._lanes.remove(lane)
+            lane.stop()
 
     def _abandon(self, job: Job) -> None:
         for lane in [lane for lane in self._lanes if lane.job is job]:

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import time
 
@@ -39,3 +40,13 @@ def test_bad_input_and_a_dead_process_are_reported_and_work_goes_on(worker, qtbo
     answers = []
     worker.run("job", abs, -2, done=answers.append)
     qtbot.waitUntil(lambda: answers == [2], timeout=30_000)
+
+
+def test_all_processes_but_the_first_retire_when_idle(worker, qtbot):
+    others, answers = set(multiprocessing.active_children()), []
+    for key in "abc":
+        worker.run(key, os.getpid, done=answers.append)
+    qtbot.waitUntil(lambda: len(answers) == 3, timeout=30_000)
+    assert len(set(answers)) == 3
+    worker.idle.start(0)
+    qtbot.waitUntil(lambda: len(set(multiprocessing.active_children()) - others) == 1)
