@@ -210,6 +210,7 @@ def _fight(flow: Flow, unit_id: str) -> None:
 class Strike(Fight, frozen=True):
     def skip(self, flow: Flow) -> None:
         flow.say(f"{flow.unit(self.unit).title} has nothing that it can strike")
+        super().skip(flow)
 
 
 class Overrun(Ask, frozen=True):

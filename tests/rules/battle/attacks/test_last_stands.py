@@ -6,6 +6,7 @@ from rules.ruleset_40k import RULESET
 from rules.table.ranges import engaged
 from tests.support.attacking import blade, body, gun
 from tests.support.referee import Battle, gap, ours, theirs
+from tests.support.tables import BASE
 
 AXE = blade("Torrent", A=2, AP=-4)
 
@@ -75,3 +76,11 @@ def test_models_that_never_fight_go_with_the_phase_and_count_once_for_their_kill
     game.play(node, next(action for action in battle.log if "that fought on" in action.text), battle.position)
     us, them = ledger(game, game.line()).accounts
     assert (us.dealt.models, us.dealt.wounds, them.taken.models) == (2, 2, 2)
+
+
+def test_the_dying_go_once_their_unit_is_picked_even_with_nothing_to_strike_with():
+    them = theirs("them", gap(0), gap(0, x=10 - 2 * BASE), abilities=["Fight on Death"], profile=body())
+    battle = Battle(ours(weapons=[AXE]), them, phase="fight").until("select_fight")
+    assert len(strike(battle, "us", 4, 1)["them"].living) == 2
+    battle.select("them")
+    assert (battle.turn.phase, len(battle["them"].living)) == ("fight", 1)
