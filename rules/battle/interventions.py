@@ -14,6 +14,7 @@ from rules.battle.shock import ShockRoll, shock
 from rules.battle.steps import Choice, Decision, Event, Flow, Option, name_of
 from rules.board.pieces import Violation
 from rules.board.stored import InputError, Side
+from rules.record.story.log import counted
 from rules.table.objectives import objectives
 from rules.table.position import Position
 from rules.table.ranges import engaged_with
@@ -116,7 +117,7 @@ class ReturnModels(Event, frozen=True):
         flow.put(
             unit.with_models(lambda m: replace(m, destroyed=False, wounds_lost=0) if m.id in back else m)
         )
-        flow.say(f"{unit.title} gets {len(back)} model{'s' * (len(back) > 1)} back", unit=unit.id)
+        flow.say(f"{unit.title} gets {counted(len(back), 'model')} back", unit=unit.id)
         flow.then(PlaceReturned(unit.id, Move("return", models=back)))
 
 

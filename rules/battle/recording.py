@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from rules.battle import missions
+from rules.battle.steps import name_of
 from rules.board.stored import BySide, Side
 from rules.record.node import Action
 from rules.table import clock
@@ -18,10 +19,6 @@ Strike = Literal["shoot", "charge", "fight"]
 VERBS: dict[Strike, str] = {"shoot": "shoots at", "charge": "charges", "fight": "fights"}
 
 
-def _name(position: Position, side: Side) -> str:
-    return position.player(side).name or side.capitalize()
-
-
 def advanced(position: Position, *, whole_turn: bool = False, scored: bool = False) -> Recorded:
     """On to the next phase, or the next turn. With `scored`, the missions score what ends."""
     step = missions.next_phase if scored else clock.next_phase
@@ -32,7 +29,9 @@ def advanced(position: Position, *, whole_turn: bool = False, scored: bool = Fal
     turn = position.turn
     phase = "End of the turn" if turn.phase == "end" else f"{turn.phase.capitalize()} phase"
     text = (
-        f"Round {turn.round}: the turn of {_name(position, turn.side)}" if turn.phase == "command" else phase
+        f"Round {turn.round}: the turn of {name_of(position, turn.side)}"
+        if turn.phase == "command"
+        else phase
     )
     detail = {"recorded": "turn" if whole_turn else "phase", "scored": scored}
     return Action("phase", "The battle ends" if turn.finished else text, turn.side, detail=detail), position
@@ -76,12 +75,12 @@ def last_fallen(unit: Unit) -> Model | None:
 def totalled(position: Position, what: Literal["vp", "cp"], side: Side, total: int) -> Recorded:
     totals: BySide = getattr(position.turn, what)
     turn = replace(position.turn, **{what: totals.plus(side, total - totals.of(side))})
-    action = Action("edit", f"{_name(position, side)} has {total} {what.upper()}", side)
+    action = Action("edit", f"{name_of(position, side)} has {total} {what.upper()}", side)
     return action, replace(position, turn=turn)
 
 
 def going_first(position: Position, side: Side) -> Recorded:
-    action = Action("edit", f"{_name(position, side)} has the first turn", side)
+    action = Action("edit", f"{name_of(position, side)} has the first turn", side)
     return action, replace(position, turn=replace(position.turn, first=side))
 
 

@@ -3,9 +3,10 @@
 from msgspec.structs import replace
 
 from geometry.distance import within
+from rules.battle.aboard import passengers, room_aboard
+from rules.battle.aboard import transport_of as transport_of
 from rules.battle.asking import PASS, legal
 from rules.battle.attacks.harm import Hazard, remove_models
-from rules.battle.attacks.targets import passengers
 from rules.battle.moves import Move, MoveKind
 from rules.battle.moving import STAY, MakeMove, note_set_up, suggested
 from rules.battle.shock import shock
@@ -23,10 +24,6 @@ GRANTED: dict[MoveKind, str] = {
 """The modes that need an ability of that name, on the unit or its transport."""
 
 
-def transport_of(position: Position, unit: Unit) -> Unit | None:
-    return next((other for other in position.units if other.id == unit.aboard), None)
-
-
 def boarding_bars(position: Position, unit: Unit, transport: Unit) -> list[Violation]:
     """Why the transport cannot carry the unit (18.01)."""
     capacity = transport.capacity
@@ -38,7 +35,7 @@ def boarding_bars(position: Position, unit: Unit, transport: Unit) -> list[Viola
         for model in unit.living
     ):
         bars.append(Violation("18.01", f"{transport.title} cannot carry such models"))
-    room = capacity.space - sum(m.space for u in passengers(position, transport) for m in u.living)
+    room = room_aboard(position, transport)
     if (needed := sum(model.space for model in unit.living)) > room:
         bars.append(Violation("18.01", f"It needs room for {needed}, and {transport.title} has {room}"))
     return bars

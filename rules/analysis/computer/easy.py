@@ -1,4 +1,4 @@
-"""The first computer player: it walks on to objectives, and shoots, charges and fights whatever is near."""
+"""The easy computer player: it walks on to objectives, and shoots, charges and fights whatever is near."""
 
 import math
 

@@ -9,16 +9,16 @@ from geometry.shapes import Floats
 from rules.analysis.computer.prospects import Outlook, Prospect
 from rules.analysis.computer.stations import base_radius, centre, spots_of, station_of
 from rules.analysis.computer.worth import blows, oc_of, worth
+from rules.battle.aboard import passengers, transport_of
 from rules.battle.asking import DONE, legal
-from rules.battle.attacks.targets import passengers
 from rules.battle.driver import Answer
-from rules.battle.moves import Move, Paths, allowance, propose
-from rules.battle.moves.spec import DISEMBARKS, FALL_BACKS, INGRESS_BAND, KEEP_AWAY, arrived
+from rules.battle.moves import Move, MoveKind, Paths, allowance, propose
+from rules.battle.moves.set_ups import closed_zone
+from rules.battle.moves.spec import DISEMBARKS, FALL_BACKS, INGRESS_BAND, KEEP_AWAY, TARGETED, arrived
 from rules.battle.moving import STAY, along, suggested
 from rules.battle.phases.movement import STATIONARY
 from rules.battle.roll_effects import fixed_advance, roll_bonus
 from rules.battle.steps import Choice, Decision
-from rules.battle.transports import transport_of
 from rules.board.stored import opponent
 from rules.board.terrain import polygon
 from rules.table.objectives import models_in_range, objectives
@@ -30,14 +30,13 @@ TRIES = 3
 NEAR_ENOUGH = 12.0
 """A move that comes within this many points of what was hoped for is taken without trying others."""
 RESERVED_SHARE = 0.2
-_AIMS = {
+_REASONS: dict[MoveKind, str] = {
+    **dict.fromkeys(TARGETED, "It gets as many models into the fight as it can"),
+    **dict.fromkeys(FALL_BACKS, "It is losing this fight, and leaves the enemy open to fire"),
     "objective_consolidation": "An objective is within a step",
     "scout_set_up": "It can start on the table after all",
-    "ordered_retreat": "",
-    "desperate_escape": "",
-    "emergency_disembark": "",
-    "return": "",
 }
+"""For the moves that it makes as the engine suggests."""
 
 
 def formations(position: Position, decision: Decision) -> Answer:
@@ -134,8 +133,7 @@ def _disembarking(position: Position, unit: Unit, decision: Decision) -> Answer:
     if transport is None or decision.default.key not in ("tactical_disembark", "rapid_disembark"):
         return Answer(STATIONARY, "It cannot get out safely")
     outlook = Outlook(position, unit)
-    inches = base_radius(transport) + 2 + outlook.pace * (decision.default.key == "tactical_disembark")
-    prospect, hopes = _hopes(outlook, np.array([centre(transport)] * len(unit.living)), inches, False)
+    prospect, hopes = _disembark_hopes(outlook, transport, decision.default.key)
     best = int(hopes.argmax())
     gain = (prospect.total - prospect.later)[best]
     if gain > 0.15 * worth(unit) or position.turn.round >= 3:
@@ -153,7 +151,7 @@ def _breaking_off(position: Position, unit: Unit, allowed: dict[str, Choice]) ->
     shoots_anyway = unit.has_keyword("Monster", "Vehicle") and taken < 0.3 * worth(unit)
     losing = taken > 2 * dealt + 10 and not (holding or shoots_anyway or unit.battle_shocked)
     if losing and suggested(position, unit, Move(way)) is not None:
-        return Answer(allowed[way], "It is losing this fight, and leaves the enemy open to fire")
+        return Answer(allowed[way])
     return Answer(STATIONARY, "It holds the objective" if holding else "It stays in the fight")
 
 
@@ -161,9 +159,7 @@ def move(position: Position, decision: Decision) -> Answer:
     """Tries the best few stations, and keeps the legal move that really does best."""
     unit, spec = position.unit(decision.unit), decision.move
     if spec.kind not in ("normal", "advance", "scout", "extra", "deploy", "ingress", *DISEMBARKS[:3]):
-        return Answer(
-            decision.default, _AIMS.get(spec.kind, "It gets as many models into the fight as it can")
-        )
+        return Answer(decision.default, _REASONS.get(spec.kind, ""))
     outlook = Outlook(position, unit)
     prospect, hopes = _set_up_hopes(outlook, spec) if spec.sets_up else _move_hopes(outlook, spec)
     best: Paths | None = None
@@ -190,12 +186,16 @@ def _move_hopes(outlook: Outlook, spec: Move) -> tuple[Prospect, Floats]:
     return _hopes(outlook, spots_of(unit), inches, spec.kind == "advance", attacks=spec.kind != "scout")
 
 
+def _disembark_hopes(outlook: Outlook, transport: Unit, kind: str) -> tuple[Prospect, Floats]:
+    inches = base_radius(transport) + 2 + outlook.pace * (kind == "tactical_disembark")
+    return _hopes(outlook, np.array([centre(transport)] * len(outlook.unit.living)), inches, False)
+
+
 def _set_up_hopes(outlook: Outlook, spec: Move) -> tuple[Prospect, Floats]:
     position, unit, stations = outlook.position, outlook.unit, outlook.stations
     terrain = position.terrain
     if spec.kind in DISEMBARKS and (transport := transport_of(position, unit)):
-        inches = base_radius(transport) + 2 + outlook.pace * (spec.kind == "tactical_disembark")
-        return _hopes(outlook, np.array([centre(transport)] * len(unit.living)), inches, False)
+        return _disembark_hopes(outlook, transport, spec.kind)
     everywhere = {objective.id: oc_of(unit) for objective in objectives(terrain)}
     prospect = outlook.prospect(everywhere, attacks=spec.kind == "ingress")
     free = _standable(outlook, KEEP_AWAY if spec.kind == "ingress" else ENGAGEMENT)
@@ -204,8 +204,8 @@ def _set_up_hopes(outlook: Outlook, spec: Move) -> tuple[Prospect, Floats]:
     own, theirs = terrain.zones.of(unit.side), terrain.zones.of(opponent(unit.side))
     if spec.kind == "ingress" and not unit.all_have("Deep Strike"):
         free &= stations.to_edge <= INGRESS_BAND
-        if theirs and position.turn.round < 3:
-            free &= stations.gaps(polygon(theirs)) > outlook.radius
+        if not (closed := closed_zone(position, unit)).is_empty:
+            free &= stations.gaps(closed) > outlook.radius
     elif spec.kind == "deploy" and own:
         ahead = unit.all_have("Infiltrators") and bool(theirs)
         free &= stations.gaps(polygon(theirs)) > KEEP_AWAY + 2 if ahead else stations.gaps(polygon(own)) <= 0
@@ -225,7 +225,7 @@ def _best_apart(outlook: Outlook, hopes: Floats) -> Iterator[int]:
 def _reason(outlook: Outlook, prospect: Prospect, station: int, standing: Unit | None = None) -> str:
     holding = prospect.holding[station]
     if standing:
-        holding = sum(outlook.gain(*each) for each in outlook.oc_held(standing).items())
+        holding = outlook.ground_held(standing)
     safe = outlook.loss[station] < 0.05 * worth(outlook.unit)
     reasons = {
         "It takes or holds an objective": holding,

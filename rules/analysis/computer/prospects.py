@@ -24,7 +24,7 @@ from rules.analysis.computer.worth import (
     strength_matters,
     worth,
 )
-from rules.battle.attacks.targets import passengers
+from rules.battle.aboard import passengers
 from rules.battle.missions import Want
 from rules.board.stored import opponent
 from rules.table.concealment import detection_change, detection_range
@@ -113,6 +113,10 @@ class Outlook:
         return self.stakes.objective[name] * (
             _grip(others + oc, theirs, coming) - _grip(others, theirs, coming)
         )
+
+    def ground_held(self, unit: Unit) -> float:
+        """What the unit's hold on objectives is worth, just where it stands."""
+        return sum(self.gain(*each) for each in self.oc_held(unit).items())
 
     def _coming(self, objective: Objective) -> float:
         on_it = self.gaps_to(objective) <= 0.3
@@ -225,6 +229,4 @@ class Outlook:
         under = np.linalg.norm(spots_of(unit)[:, None] - self.stations.at, axis=2).argmin(axis=1)
         rest = prospect.total - prospect.holding
         keeps = 1 - 0.5 * float(self.loss[under].mean()) / worth(unit)
-        return float(rest[under].mean()) + keeps * sum(
-            self.gain(*each) for each in self.oc_held(unit).items()
-        )
+        return float(rest[under].mean()) + keeps * self.ground_held(unit)

@@ -33,6 +33,7 @@ from rules.battle.steps import Choice, Decision, Option
 from rules.table.objectives import models_in_range
 from rules.table.position import Position
 from rules.table.ranges import engaged_with, unit_distance
+from rules.table.turn import ROUNDS
 from rules.table.units import Unit
 
 CP = 30.0
@@ -61,9 +62,9 @@ def _best(options: list[Option], value: Callable[[Option], float], least: float,
 
 
 def _cp_price(position: Position, decision: Decision) -> float:
-    """CP are cheaper in plenty, and worthless once the battle is over."""
+    """CP are cheaper in plenty, and in the last round."""
     turn = position.turn
-    return CP / (1 + 0.4 * (turn.cp.of(decision.side) - 1)) / (3 if turn.round == 5 else 1)
+    return CP / (1 + 0.4 * (turn.cp.of(decision.side) - 1)) / (3 if turn.round == ROUNDS else 1)
 
 
 def _offer_worth(stakes: Stakes, offer: Offer) -> float:
@@ -194,8 +195,7 @@ def _command_reroll(position: Position, decision: Decision) -> Answer | None:
 
 def _insane_bravery(position: Position, decision: Decision) -> Answer | None:
     unit = position.unit(decision.unit)
-    outlook = Outlook(position, unit)
-    at_risk = 0.4 * sum(outlook.gain(*each) for each in outlook.oc_held(unit).items())
+    at_risk = 0.4 * Outlook(position, unit).ground_held(unit)
     return _best(_keyed(decision, "use"), lambda _: at_risk, CP, "Failing would lose an objective")
 
 

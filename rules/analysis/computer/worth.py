@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from geometry.shapes import Floats
-from rules.battle.attacks.estimates import wounds_left
+from rules.battle.attacks.estimates import wound_worth, wounds_left
 from rules.battle.attacks.pools import supposed
 from rules.battle.missions import Want, wants
 from rules.board.stored import Side, opponent
@@ -30,9 +30,8 @@ def charge_odds(inches: Floats) -> Floats:
     return found
 
 
-@lru_cache(maxsize=1024)
 def wound_price(unit: Unit) -> float:
-    return unit.points / sum(unit.profile(m).W for m in unit.models) if unit.points else UNPRICED_WOUND
+    return wound_worth(unit) or UNPRICED_WOUND
 
 
 @lru_cache(maxsize=1024)

@@ -40,7 +40,7 @@ def wound_counts(attack: Attack, fixed: int, random: tuple[Amount, ...]) -> Floa
     rows, columns = count_shape(attack, fixed, random)
     ordinary = np.exp(-2j * np.pi * np.arange(rows) / rows)[:, None]
     apart = np.exp(-2j * np.pi * np.arange(columns // 2 + 1) / columns)[None, :]
-    wounds, critical = attack.wound.chance, attack.wound.critical_chance if attack.parts_criticals else 0.0
+    wounds, critical = attack.wound.chance, attack.wound.critical_chance if attack.criticals_apart else 0.0
     one_hit = 1 - wounds + (wounds - critical) * ordinary + critical * apart
     one_attack = one_hit
     if attack.hit:

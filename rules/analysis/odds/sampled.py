@@ -40,7 +40,7 @@ class _Trials:
                 sum(faces[attack.hit.need - 1 :]) - automatic + self.total(Amount(attack.sustained), critical)
             )
         faces = self.random.multinomial(hits, attack.wound.faces()).tolist()
-        apart = sum(faces[attack.wound.critical - 1 :]) if attack.parts_criticals else 0
+        apart = sum(faces[attack.wound.critical - 1 :]) if attack.criticals_apart else 0
         return sum(faces[attack.wound.need - 1 :]) + automatic - apart, apart
 
     def after_pool(self, plan: Plan, pool: Pool, wounds: Wounds) -> Wounds:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from geometry.distance import within
+from rules.battle.aboard import passengers
 from rules.battle.attacks.abilities import Abilities
 from rules.battle.attacks.estimates import Estimate, estimate_of
 from rules.battle.attacks.modifiers import (
@@ -30,16 +31,8 @@ from rules.battle.attacks.pools import (
     rated,
     shot_wounds,
 )
-from rules.battle.attacks.targets import (
-    MANNER_RULES,
-    Aiming,
-    Manner,
-    Occasion,
-    firing_deck,
-    lenders,
-    manners,
-    passengers,
-)
+from rules.battle.attacks.targets import MANNER_RULES, Aiming, Manner, Occasion, firing_deck, lenders, manners
+from rules.battle.violations import merged
 from rules.board.dice import Dice
 from rules.board.pieces import Violation
 from rules.board.stored import InputError, Stored
@@ -343,7 +336,7 @@ class Attacker:
             found.append(Violation("24.14", f"At most {deck[1]} passengers may fire from the Firing Deck"))
         if self.occasion == "fight":
             found += self._idle(by_model)
-        return _merged(found)
+        return merged(found)
 
     def _selection_faults(
         self, model: Model, aims: list[Aim], manner: Manner, lent: bool
@@ -394,14 +387,6 @@ class Attacker:
                 )
             if not busy and any(self.aiming(enemy, "fight").refusal(model, index) is None for enemy in near):
                 yield Violation("04.01", "Every model that can fight must do so", (model.id,))
-
-
-def _merged(violations: Iterable[Violation]) -> list[Violation]:
-    """One for each fault, with all the models that share it."""
-    models: dict[tuple[str, str], dict[str, None]] = {}
-    for each in violations:
-        models.setdefault((each.rule, each.text), {}).update(dict.fromkeys(each.models))
-    return [Violation(rule, text, tuple(ids)) for (rule, text), ids in models.items()]
 
 
 def can_shoot(position: Position, unit: Unit, snap: bool = False) -> bool:

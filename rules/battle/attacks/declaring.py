@@ -1,25 +1,26 @@
-"""A unit shoots or fights: the decision that declares its attacks, and what follows the last of them."""
+"""A unit shoots or fights: the decision that declares its attacks."""
 
 from collections import deque
 
 import msgspec
 from msgspec.structs import replace
 
+from rules.battle.aboard import passengers
+from rules.battle.attacks.aftermath import EndAttacks
 from rules.battle.attacks.allocation import under_fire
 from rules.battle.attacks.declarations import Attacker, Declaration, Unaimed, Wielded
 from rules.battle.attacks.estimates import wounds_left
-from rules.battle.attacks.harm import Harm, Hazard, LastRites, TellLosses, with_last_rites
-from rules.battle.attacks.last_stands import FightOn, LastStandsEnd
-from rules.battle.attacks.modifiers import defends, target_of, weapon_abilities
+from rules.battle.attacks.harm import Harm, TellLosses, with_last_rites
+from rules.battle.attacks.last_stands import LastStandsEnd
+from rules.battle.attacks.modifiers import target_of, weapon_abilities
 from rules.battle.attacks.pools import Pool, Shot
 from rules.battle.attacks.sequence import CountAttacks, opening_roll
-from rules.battle.attacks.targets import MANNER_RULES, Aiming, Manner, Occasion, passengers
+from rules.battle.attacks.targets import MANNER_RULES, Aiming, Manner, Occasion
 from rules.battle.steps import (
     Ask,
     Choice,
     Decision,
     Dice,
-    Event,
     Flow,
     Option,
     Step,
@@ -31,9 +32,8 @@ from rules.board.pieces import Violation
 from rules.board.stored import InputError
 from rules.record.story.log import counted
 from rules.table.clock import having_shot
-from rules.table.effects import described
 from rules.table.position import Position
-from rules.table.units import Model, Unit
+from rules.table.units import Unit
 
 _VERBS = {
     "normal": "shoots at",
@@ -160,7 +160,7 @@ class _Declare(Ask, frozen=True):
         )
         flow.then(*steps)
 
-    def ending(self, flow: Flow, end: "EndAttacks") -> None:
+    def ending(self, flow: Flow, end: EndAttacks) -> None:
         flow.then(end)
 
     def _note_attacks(self, flow: Flow, unit: Unit, bearers: set[str]) -> None:
@@ -182,14 +182,6 @@ def _attack_on(flow: Flow, attacker: Attacker, target: Unit, manner: Manner, sho
     return AttackOn(attacker.unit.id, target.id, manner, pools, weapons)
 
 
-def _spent(model: Model, fired: tuple[tuple[str, int], ...]) -> tuple[int, ...]:
-    """A weapon's one shot is shared by all its profiles."""
-    used = {index for bearer, index in fired if bearer == model.id}
-    choices = {model.weapons[index].choice for index in used} - {""}
-    shared = {index for index, weapon in enumerate(model.weapons) if weapon.choice in choices}
-    return tuple(sorted({*model.spent, *used, *shared}))
-
-
 class Shoot(_Declare, frozen=True):
     snap: bool = False
 
@@ -203,7 +195,7 @@ class Fight(_Declare, frozen=True):
     def occasion(self) -> Occasion:
         return "fight"
 
-    def ending(self, flow: Flow, end: "EndAttacks") -> None:
+    def ending(self, flow: Flow, end: EndAttacks) -> None:
         flow.then(end, LastStandsEnd(self.unit))
 
     def skip(self, flow: Flow) -> None:
@@ -287,7 +279,7 @@ class ChooseAgain(_Declare, frozen=True):
         prompt = f"{position.unit(self.unit).title}: choose again for the weapons that lost their target"
         return replace(decision, prompt=prompt, rule="04.03.03")
 
-    def ending(self, flow: Flow, end: "EndAttacks") -> None:
+    def ending(self, flow: Flow, end: EndAttacks) -> None:
         """The new targets join the end that is already waiting, which has counted these weapons."""
         for index in reversed(range(len(flow.steps))):
             waiting = step_from(flow.steps[index])
@@ -297,49 +289,3 @@ class ChooseAgain(_Declare, frozen=True):
                 flow.steps[index] = replace(waiting, targets=targets, watched=watched, dying=dying)
                 return
         flow.then(end)
-
-
-class EndAttacks(Event, frozen=True):
-    """Effects for these attacks end. Then come hazard rolls, and what the destroyed set off (05.04.04)."""
-
-    unit: str
-    targets: tuple[str, ...]
-    hazards: int = 0
-    watched: tuple[str, ...] = ()
-    """The targets' models, alive when the attacks began, whose destruction sets something off."""
-    spent: tuple[tuple[str, int], ...] = ()
-    """The One Shot weapons that were selected."""
-    dying: tuple[str, ...] = ()
-    """The targets' models that were already fighting on."""
-
-    def run(self, flow: Flow) -> None:
-        steps: list[Step] = [Hazard(self.unit, self.hazards)] if self.hazards else []
-        if self.spent:
-            flow.put(flow.unit(self.unit).with_models(lambda m: replace(m, spent=_spent(m, self.spent))))
-        for unit in map(flow.unit, (self.unit, *self.targets)):
-            attacking = unit.id == self.unit
-            kept = tuple(e for e in unit.effects if e.until != "attack" or defends(e) == attacking)
-            struck = tuple(m.id for m in unit.living if m.dying and m.id not in self.dying and not attacking)
-            if struck:
-                steps.append(FightOn(unit.id, struck))
-            if kept != unit.effects:
-                flow.put(replace(unit, effects=kept))
-            if unit.under_fire and not attacking:
-                steps.append(ConferralsEnd(unit.id))
-            # Settled now: a model that a later explosion destroys has last rites of its own.
-            if dead := tuple(m.id for m in unit.models if m.destroyed and m.id in self.watched):
-                steps.append(LastRites(unit.id, dead))
-        flow.then(*steps)
-
-
-class ConferralsEnd(Event, frozen=True):
-    """What a destroyed leader or bodyguard gave the unit ends once the attacker has finished (19.04)."""
-
-    unit: str
-
-    def run(self, flow: Flow) -> None:
-        before = flow.unit(self.unit)
-        flow.put(after := replace(before, under_fire=()))
-        if after.living and (ended := [e for e in before.in_force if e not in after.in_force]):
-            names = dict.fromkeys(effect.name or described(effect) for effect in ended)
-            flow.say(f"{after.title} no longer has: {', '.join(names)}")

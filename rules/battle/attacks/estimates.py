@@ -48,7 +48,7 @@ def wound_chances(attack: Attack) -> tuple[float, float]:
     hits, critical = (attack.hit.chance, attack.hit.critical_chance) if attack.hit else (1.0, 0.0)
     automatic = critical if attack.lethal else 0.0
     rolls = hits - automatic + critical * attack.sustained.mean
-    apart = rolls * attack.wound.critical_chance if attack.parts_criticals else 0.0
+    apart = rolls * attack.wound.critical_chance if attack.criticals_apart else 0.0
     return rolls * attack.wound.chance + automatic - apart, apart
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from rules.battle.aboard import room_aboard
 from rules.battle.steps import Event, Flow
 from rules.record.story.log import counted
 from rules.table.coherency import coherency
@@ -40,10 +41,8 @@ def _spots(unit: Unit, model: Model) -> Iterator[Model]:
 def _returned(position: Position, unit: Unit, model: Model) -> Unit | None:
     """The unit with the model back in a legal place, if there is one."""
     if unit.place == "embarked" and unit.aboard:
-        capacity = position.unit(unit.aboard).capacity
-        aboard = (each for each in position.units if each.place == "embarked" and each.aboard == unit.aboard)
-        taken = sum(passenger.space for each in aboard for passenger in each.living)
-        return _with(unit, model) if capacity and taken + model.space <= capacity.space else None
+        fits = model.space <= room_aboard(position, position.unit(unit.aboard))
+        return _with(unit, model) if fits else None
     if unit.place != "table":
         return _with(unit, model)
     foes = {enemy.id for enemy in engaged_with(position, unit)}

@@ -87,7 +87,7 @@ class Attack(Struct, frozen=True, cache_hash=True):
         return next((damage for guard, damage in self.guarded if guard == part), self.D)
 
     @property
-    def parts_criticals(self) -> bool:
+    def criticals_apart(self) -> bool:
         """Whether critical wounds are resolved apart from the rest, and after them."""
         return self.devastating or self.critical is not None
 

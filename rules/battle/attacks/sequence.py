@@ -166,7 +166,7 @@ class WoundRolls(Throw, frozen=True):
     def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
         attack = attack_now(flow.position, self)
         wounds = self.automatic + sum(face >= attack.wound.need for face in faces)
-        critical = sum(face >= attack.wound.critical for face in faces) if attack.parts_criticals else 0
+        critical = sum(face >= attack.wound.critical for face in faces) if attack.criticals_apart else 0
         if attack.critical and critical:
             flow.then(Repool(self.unit, self.target, self.pool, wounds - critical, critical))
         elif wounds:

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Literal, TypeVar
 
 from geometry.distance import within
+from rules.battle.aboard import passengers
 from rules.battle.attacks.abilities import Abilities
 from rules.battle.attacks.allocation import ability_number
 from rules.battle.attacks.modifiers import (
@@ -52,10 +53,6 @@ def firing_deck(unit: Unit) -> tuple[Model, int] | None:
     """The transport's model, and how many passengers may fire from it (24.14)."""
     decks = ((model, ability_number(unit, model, "Firing Deck")) for model in unit.living if unit.capacity)
     return next(((model, size) for model, size in decks if size), None)
-
-
-def passengers(position: Position, transport: Unit) -> list[Unit]:
-    return [u for u in position.units if u.place == "embarked" and u.aboard == transport.id and u.living]
 
 
 def lenders(position: Position, unit: Unit) -> list[Model]:

@@ -45,7 +45,7 @@ def operation_of(missions: Missions, card: str, operation: str) -> Operation:
     raise InputError(f'missions: the card "{card}" has no operation "{operation}"')
 
 
-def counted(line: Line) -> list[tuple[Things, int]]:
+def things_wanted(line: Line) -> list[tuple[Things, int]]:
     """What the line wants more of, and how many it takes to score."""
     wanted = [(each.count, each.least) for each in (*line.needs, *line.needs_one) if each.least]
     return [(line.per, 1)] if line.per else wanted
@@ -56,7 +56,7 @@ def worth(card: Card, operation: Operation) -> int:
     shares = (
         line.vp / least
         for line in card.lines
-        for things, least in counted(line)
+        for things, least in things_wanted(line)
         if signs & set(things.where) or things.of.endswith("marker")
     )
     return round(max(shares, default=0))

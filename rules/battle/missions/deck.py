@@ -42,11 +42,15 @@ def back_in_deck(position: Position, side: Side, card: str) -> Position:
     return with_hand(position, side, replace(hand, active=tuple(c for c in hand.active if c != card)))
 
 
-def given_up(position: Position, side: Side, cards: tuple[str, ...]) -> Outcome:
+def _discard_pays(position: Position, side: Side) -> bool:
     """A discard in the player's own turn gives 1 CP, once a round."""
+    return position.turn.side == side and position.missions.hand(side).rewarded < position.turn.round
+
+
+def given_up(position: Position, side: Side, cards: tuple[str, ...]) -> Outcome:
     hand, turn = position.missions.hand(side), position.turn
     text = f"discards {', '.join(position.missions.card(card).name for card in cards)}"
-    if turn.side != side or hand.rewarded >= turn.round:
+    if not _discard_pays(position, side):
         return Outcome(discarded(position, side, cards), text)
     position = with_hand(position, side, replace(hand, rewarded=turn.round))
     return Outcome(discarded(position, side, cards, cp=1), f"{text} for 1 CP")
@@ -169,7 +173,7 @@ def swap(position: Position, task: Task) -> Question | None:
 def discard(position: Position, task: Task) -> Question | None:
     cards = _tactical_cards(position, task.side)
     missed = tuple(card.id for card in cards if all(line.turn != "enemy" for line in card.lines))
-    pays = position.missions.hand(task.side).rewarded < position.turn.round
+    pays = _discard_pays(position, task.side)
     text = f"Discard any secondaries{', for 1 CP in all' * pays}?"
     ask = Ask("discard", task.side, text, _options(cards), 0, len(cards), missed[:1])
 

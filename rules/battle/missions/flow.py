@@ -12,6 +12,7 @@ from rules.battle.missions.actions import completed, operations
 from rules.battle.missions.awards import Verdict, add_award, verdicts, with_verdicts
 from rules.battle.missions.facts import Facts, stand_of
 from rules.battle.missions.questions import Ask, Option, Outcome, Question
+from rules.battle.steps import name_of
 from rules.board.stored import SIDES, InputError, Side, opponent
 from rules.catalogue.missions import with_missions
 from rules.record.node import Action
@@ -113,7 +114,7 @@ def answer(position: Position, chosen: tuple[str, ...]) -> tuple[Position, Actio
         wanted = ask.least if ask.least == ask.most else f"from {ask.least} to {ask.most}"
         raise InputError(f"choose {wanted}, not {len(chosen)}")
     outcome = question.resolve(chosen)
-    name = position.player(ask.side).name or ask.side.capitalize()
+    name = name_of(position, ask.side)
     kind = "score" if outcome.position.missions.awards != position.missions.awards else "mission"
     return _queued(outcome.position, outcome.then + tasks[1:]), Action(
         kind, f"{name} {outcome.text}", ask.side

@@ -7,7 +7,7 @@ from msgspec import Struct
 from shapely.geometry.base import BaseGeometry
 
 from rules.battle.missions import regions
-from rules.battle.missions.actions import counted, worth
+from rules.battle.missions.actions import things_wanted, worth
 from rules.battle.missions.awards import lines_in_use
 from rules.battle.missions.facts import Facts
 from rules.board.stored import Side
@@ -97,7 +97,7 @@ def _region(facts: Facts, test: str) -> tuple[str, BaseGeometry] | None:
 
 
 def _line_wants(facts: Facts, card: Card, line: Line) -> Iterator[Want]:
-    for things, least in counted(line):
+    for things, least in things_wanted(line):
         vp = line.vp / least
         aims = {test for test in things.where if test in _TO_BE_DONE}
         worthwhile = Things(things.of, tuple(test for test in things.where if test not in aims))

@@ -17,7 +17,7 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry.clearance import Clearance, Flags
 from geometry.shapes import EPSILON, Floats
-from rules.battle.moves.set_ups import hull_of, transport_of
+from rules.battle.aboard import hull_of, transport_of
 from rules.battle.moves.spec import TARGETED, Move
 from rules.battle.moves.targets import objective_of, targets_of
 from rules.battle.moves.ways import waist

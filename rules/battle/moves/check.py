@@ -1,16 +1,15 @@
 """The ruling on a move or set-up: its paths along their length, and where they end."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from geometry.distance import wholly_inside
 from geometry.shapes import EPSILON
 from rules.battle.moves.aims import Aim, aim_of
 from rules.battle.moves.formation import Formation, has_moved
 from rules.battle.moves.passage import STEP_OVER, Passage, gait_of
-from rules.battle.moves.set_ups import outside_zone, set_up_faults, too_near_enemies, too_wide
+from rules.battle.moves.set_ups import in_own_zone, outside_zone, set_up_faults, too_near_enemies, too_wide
 from rules.battle.moves.spec import (
     FLIGHTS,
     STRIDES,
@@ -23,14 +22,15 @@ from rules.battle.moves.spec import (
     path_length,
 )
 from rules.battle.moves.targets import (
+    CONSOLIDATION_RANGE,
     barred_enemies,
     near_objectives,
     objective_of,
     possible_targets,
     targets_of,
 )
+from rules.battle.violations import merged
 from rules.board.pieces import Violation
-from rules.board.terrain import polygon
 from rules.table.coherency import coherency
 from rules.table.placement import LEVEL, placement
 from rules.table.position import Position
@@ -46,7 +46,7 @@ def check_move(position: Position, unit: Unit, move: Move, paths: Paths) -> list
         return []
     formation = Formation(position, unit, move)
     formation.adopt(paths)
-    return _merged(_shortfalls(formation))
+    return merged(_shortfalls(formation))
 
 
 def plain_faults(position: Position, unit: Unit, move: Move, paths: Paths) -> list[Violation]:
@@ -69,7 +69,7 @@ def plain_faults(position: Position, unit: Unit, move: Move, paths: Paths) -> li
             faults += _unmet(aim, after, paths)
     if move.kind == "scout":
         faults += too_near_enemies(position, after, move.rule)
-    return _merged(faults)
+    return merged(faults)
 
 
 def oversized(position: Position, unit: Unit, move: Move, paths: Paths) -> bool:
@@ -78,9 +78,7 @@ def oversized(position: Position, unit: Unit, move: Move, paths: Paths) -> bool:
     if move.kind == "ingress" and not (unit.has_keyword("Aircraft") or unit.all_have("Deep Strike")):
         return any(too_wide(model, maximum(unit, model, move)) for model in after.living)
     if move.kind == "deploy" and not unit.all_have("Infiltrators"):
-        zone = position.terrain.zones.of(unit.side)
-        outside = zone and not all(wholly_inside(model.footprint, polygon(zone)) for model in after.living)
-        return bool(outside) and not placement(position, after, zone=True)
+        return not in_own_zone(position, after) and not placement(position, after, zone=True)
     return False
 
 
@@ -96,15 +94,6 @@ def cautions(unit: Unit, move: Move, paths: Paths) -> list[Violation]:
     )
     text = "The rules are unclear on whether it may stay up after climbing: agree it with your opponent"
     return [Violation("13.06", text, perched)] if perched else []
-
-
-def _merged(faults: Iterable[Violation]) -> list[Violation]:
-    causes: dict[tuple[str, str], Violation] = {}
-    for fault in faults:
-        same = causes.get((fault.rule, fault.text), fault)
-        models = tuple(dict.fromkeys((*same.models, *fault.models)))
-        causes[fault.rule, fault.text] = Violation(fault.rule, fault.text, models, max(same.over, fault.over))
-    return list(causes.values())
 
 
 def _malformed(unit: Unit, move: Move, paths: Paths) -> Iterator[Violation]:
@@ -140,13 +129,11 @@ def declaration_faults(position: Position, unit: Unit, move: Move) -> Iterator[V
             "24.35", "Only a Super-heavy Walker takes MOBILE, and only to move, advance or fall back"
         )
     if move.kind == "scout":
-        yield from _merged(
-            outside_zone(position, unit, move.rule, "Must start wholly in its deployment zone")
-        )
+        yield from merged(outside_zone(position, unit, move.rule, "Must start wholly in its deployment zone"))
     if move.kind == "objective_consolidation":
         objective = objective_of(position, unit, move)
         if objective is None or objective.id not in near_objectives(position, unit):
-            yield Violation(move.rule, 'The objective must be within 3"')
+            yield Violation(move.rule, f'The objective must be within {CONSOLIDATION_RANGE:g}"')
     if move.kind in TARGETED:
         yield from _target_faults(position, unit, move)
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from geometry.clearance import Clearance, apart, lattice
 from geometry.shapes import EPSILON, Floats
 from geometry.sweeps import turn_between
+from rules.battle.aboard import hull_of, transport_of
 from rules.battle.moves.aims import BETTER, Aim, Marks, aim_of
 from rules.battle.moves.room import SHY, Room, stacked, turns_freely
-from rules.battle.moves.set_ups import hull_of, transport_of
 from rules.battle.moves.spec import Move, Path, Paths, allowance, arrived, flies, maximum, path_length
 from rules.battle.moves.ways import Ways, levels
 from rules.board.pieces import Pose

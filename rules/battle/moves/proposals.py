@@ -10,12 +10,13 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry.clearance import apart, lattice
 from geometry.shapes import Floats, Point, turned
+from rules.battle.aboard import hull_of, transport_of
 from rules.battle.moves.aims import Aim
 from rules.battle.moves.check import declaration_faults, plain_faults
 from rules.battle.moves.formation import Formation, Rows, Score, Sheet
 from rules.battle.moves.passage import gait_of, terrain_barriers
 from rules.battle.moves.room import Room, turns_freely
-from rules.battle.moves.set_ups import hull_of, transport_of, veterans
+from rules.battle.moves.set_ups import veterans
 from rules.battle.moves.spec import DISEMBARKS, FALL_BACKS, Move, Paths
 from rules.battle.moves.ways import long_way
 from rules.board.pieces import Pose

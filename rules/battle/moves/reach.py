@@ -12,7 +12,7 @@ from geometry.clearance import centres_near, points_along
 from geometry.shapes import Floats
 from rules.battle.moves.passage import gait_of
 from rules.battle.moves.room import Room, turns_freely
-from rules.battle.moves.set_ups import outside_zone
+from rules.battle.moves.set_ups import in_own_zone
 from rules.battle.moves.spec import Move, Path, allowance, scout_distance
 from rules.battle.moves.ways import Journey, Ways, levels, waist
 from rules.board.pieces import Pose
@@ -108,7 +108,7 @@ def journeys_of(ways: Ways, group: list[Model], scouting: bool) -> list[Journey]
     earlier: tuple[Reach, ...] = ()
     if unit.on_table:
         starts[first.elevation] = [np.array([model.at for model in group])]
-        if scouting and scout_distance(unit) and not any(outside_zone(position, unit, "", "")):
+        if scouting and scout_distance(unit) and in_own_zone(position, unit):
             earlier = reach(position, unit, Move("scout"), group)
     elif unit.aboard:
         earlier = reach(position, unit, Move("tactical_disembark"), group)

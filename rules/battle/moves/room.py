@@ -13,6 +13,7 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry.clearance import Clearance, Flags, centres_inside, centres_near, centres_on, centres_over
 from geometry.shapes import Floats, Footprint, Outline
+from rules.battle.aboard import hull_of, transport_of
 from rules.battle.moves import set_ups
 from rules.battle.moves.spec import DISEMBARKS, KEEP_AWAY, Move, maximum
 from rules.battle.moves.targets import barred_enemies
@@ -105,8 +106,8 @@ class Room:
             ]
 
         others = near([other for other in position.on_table() if other.id != unit.id], SHY)
-        if move.kind in DISEMBARKS and (transport := set_ups.transport_of(position, unit)):
-            others.append(set_ups.hull_of(transport))
+        if move.kind in DISEMBARKS and (transport := transport_of(position, unit)):
+            others.append(hull_of(transport))
         bars = [(Clearance([o.footprint for o in others if not stacked(model, o)], model.footprint), SHY)]
         if move.kind == "scout" or set_ups.arriving_as(position, unit, move):
             shunned, inches = near(position.enemies(unit), KEEP_AWAY), KEEP_AWAY
@@ -154,10 +155,10 @@ class Room:
         return found
 
     def _round_transport(self) -> BaseGeometry:
-        transport = set_ups.transport_of(self.position, self.unit)
+        transport = transport_of(self.position, self.unit)
         if transport is None or transport.place != "table":
             return shapely.Polygon()
-        hull, whole = set_ups.hull_of(transport), measured(self.model)
+        hull, whole = hull_of(transport), measured(self.model)
         inches = maximum(self.unit, self.model, self.move)
         large = set_ups.too_large_to_disembark(self.model, hull, inches)
         up = max(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from geometry.distance import depth_in, furthest, gap_to, room_in, wholly_inside, within
 from geometry.shapes import EPSILON, OUTLINE_ERROR, Footprint, turned
+from rules.battle.aboard import hull_of, transport_of
 from rules.battle.moves.spec import DISEMBARKS, KEEP_AWAY, Move, maximum
 from rules.board.pieces import Violation
 from rules.board.stored import opponent
@@ -23,15 +24,6 @@ OPEN_ZONE_ROUND = 3
 BESIDE = 1.0
 """A model too large to disembark wholly within the distance stands this near its transport (03.02.02)."""
 _INGRESS = Move("ingress")
-
-
-def transport_of(position: Position, unit: Unit) -> Unit | None:
-    return next((other for other in position.units if other.id == unit.aboard), None)
-
-
-def hull_of(transport: Unit) -> Model:
-    """The model that passengers get out of, even once it is destroyed."""
-    return (transport.living or transport.models)[0]
 
 
 def arriving_as(position: Position, unit: Unit, move: Move) -> tuple[Unit, Move] | None:
@@ -91,6 +83,11 @@ def set_up_faults(position: Position, unit: Unit, after: Unit, move: Move) -> It
             if model.id in move.models and not in_reach([model], old, LINK).any():
                 text = f'More than {LINK:g}" from the models that were already there'
                 yield Violation(move.rule, text, (model.id,))
+
+
+def in_own_zone(position: Position, unit: Unit) -> bool:
+    """Wholly. On a table with no zones, every unit is."""
+    return not any(outside_zone(position, unit, "", ""))
 
 
 def outside_zone(position: Position, unit: Unit, rule: str, text: str) -> Iterator[Violation]:

@@ -1,7 +1,8 @@
 """Which enemies and objectives a charge, pile-in, consolidation or surge is made toward."""
 
 from geometry.distance import within
-from rules.battle.moves.set_ups import transport_of, veterans
+from rules.battle.aboard import transport_of
+from rules.battle.moves.set_ups import veterans
 from rules.battle.moves.spec import Move, maximum
 from rules.table.objectives import Objective, objective_distance, objectives
 from rules.table.position import Position

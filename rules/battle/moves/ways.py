@@ -19,6 +19,7 @@ from geometry.routes import Roadmap, Spread
 from geometry.shapes import EPSILON, Floats, Footprint, Point, Shape, corners
 from geometry.sweeps import turn_between
 from rules.battle.moves.passage import Gait, Passage, gait_of, ledge, terrain_barriers
+from rules.battle.moves.room import at_origin
 from rules.battle.moves.spec import Move, Path, path_length
 from rules.board.pieces import Pose
 from rules.board.terrain import Terrain, polygon
@@ -224,8 +225,7 @@ class Journey:
         cost = abs(level - stage.level)
         if stage.spread.budgets.max() < cost + spare:
             return []
-        at_origin = Footprint(base.shape, (0.0, 0.0), 0.0 if base.radius else base.facing)
-        ladders = _ladders(self._ways.terrain, at_origin, max(level, stage.level))
+        ladders = _ladders(self._ways.terrain, at_origin(base), max(level, stage.level))
         hopeful = (stage.spread.budgets - apart(ladders, stage.spread.starts)).max(axis=1) >= cost + spare
         if not hopeful.any():
             return []

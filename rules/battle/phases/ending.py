@@ -1,7 +1,7 @@
 """The end of a turn and of a round: stragglers, aircraft, and reserves that never came."""
 
+from rules.battle.aboard import passengers
 from rules.battle.attacks.harm import remove_models
-from rules.battle.attacks.targets import passengers
 from rules.battle.moving import to_reserves
 from rules.battle.steps import Ask, Choice, Decision, Event, Flow, Option
 from rules.board.stored import opponent

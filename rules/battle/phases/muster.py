@@ -4,17 +4,16 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from geometry.distance import wholly_inside
+from rules.battle.aboard import passengers
 from rules.battle.asking import DONE, legal, unit_option
-from rules.battle.attacks.targets import passengers
 from rules.battle.moves import Move, scout_distance
+from rules.battle.moves.set_ups import in_own_zone
 from rules.battle.moving import STAY, MakeMove, to_reserves
 from rules.battle.phases.ending import destroy
 from rules.battle.steps import Ask, Choice, Decision, Dice, Flow, Option, Throw, name_of
 from rules.battle.transports import boarding_bars, embarked
 from rules.board.pieces import Violation
 from rules.board.stored import Side, opponent
-from rules.board.terrain import polygon
 from rules.table.position import Position
 from rules.table.units import Unit
 
@@ -171,11 +170,7 @@ def scouting(position: Position, unit: Unit) -> Move | None:
         return Move("scout_set_up") if inches else None
     if not inches and unit.has_keyword("Dedicated Transport"):
         inches = min(map(scout_distance, passengers(position, unit)), default=0.0)
-    if not inches or not unit.on_table:
-        return None
-    zone = position.terrain.zones.of(unit.side)
-    inside = not zone or all(wholly_inside(model.footprint, polygon(zone)) for model in unit.living)
-    return Move("scout", inches) if inside else None
+    return Move("scout", inches) if inches and unit.on_table and in_own_zone(position, unit) else None
 
 
 class SelectScout(Ask, frozen=True):

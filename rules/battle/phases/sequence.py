@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
+from rules.battle.aboard import passengers
 from rules.battle.asking import Routine, routine
 from rules.battle.attacks.last_stands import LastStandsEnd
-from rules.battle.attacks.targets import passengers
 from rules.battle.moving import to_reserves
 from rules.battle.phases.charge import HeroicIntervention, SelectCharger
 from rules.battle.phases.command import CommandAbilities, CoreCP, ShockStep

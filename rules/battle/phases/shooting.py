@@ -10,7 +10,7 @@ from rules.battle.asking import DONE, PASS, legal, unit_option, window
 from rules.battle.attacks.declarations import Attacker, can_shoot
 from rules.battle.attacks.declaring import Shoot
 from rules.battle.attacks.harm import MortalWounds
-from rules.battle.attacks.targets import shooting_bars
+from rules.battle.attacks.targets import SMOKESCREEN, shooting_bars
 from rules.battle.command_points import stratagem_bars, use_stratagem
 from rules.battle.steps import Ask, Choice, Decision, Dice, Flow, Option, Throw
 from rules.board.pieces import Violation
@@ -42,7 +42,7 @@ class Smokescreen(Ask, frozen=True):
             unit = flow.unit(choice.unit)
             flow.say("", "stratagem", unit.id)
             use_stratagem(flow, "Smokescreen", unit)
-            smoke = Effect("ability", "Smokescreen", name="Smokescreen", until="phase")
+            smoke = Effect("ability", SMOKESCREEN, name=SMOKESCREEN, until="phase")
             flow.put(replace(unit, effects=(*unit.effects, smoke)))
 
 

@@ -1,5 +1,8 @@
+from rules.analysis.computer.play import play_side
 from rules.analysis.computer.sparring import sparring
 from rules.battle.steps import Dice
+from rules.record.game import Game
+from rules.ruleset_40k import RULESET
 from rules.table.objectives import control
 from rules.table.visibility import unit_visible
 from tests.support.referee import KNIFE, RIFLE, Battle, gap, ours, theirs
@@ -85,3 +88,11 @@ def test_it_does_the_missions_action_when_it_has_nothing_better_to_do():
     missions = {"dispositions": ["priority-assets", "take-and-hold"]}
     battle = Battle(ours("us", (30, 22)), theirs(), phase="shooting", areas=[hill], missions=missions)
     assert thought(battle).key.startswith("action")
+
+
+def test_the_log_says_why_it_falls_back():
+    battle = Battle(ours(weapons=[KNIFE], points=100), theirs("them", gap(0.5), weapons=[CLAWS], **TANK))
+    game = Game(RULESET, battle.position)
+    play_side(game, 0, "attacker")
+    actions = (game.nodes[node].action for node in game.line()[1:])
+    assert "losing this fight" in next(action for action in actions if "falls back" in action.text).why
