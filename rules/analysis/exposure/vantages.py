@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from geometry.shapes import Floats
 from rules.analysis.exposure.lookouts import lookouts
 from rules.analysis.exposure.threat import Threat, enemies, starts_in_zone
+from rules.analysis.mobility import longest_advance, manners_of
 from rules.battle.attacks.modifiers import arm_of, weapon_abilities, weapon_range
 from rules.battle.attacks.pools import shoots_after_advancing
 from rules.battle.attacks.targets import lenders
@@ -19,7 +20,6 @@ from rules.battle.moves import Move, Reach, reach, scout_distance
 from rules.battle.moves.reach import facings_of
 from rules.battle.moves.room import footing
 from rules.battle.moves.spec import maximum
-from rules.battle.roll_effects import fixed_advance, roll_bonus
 from rules.board.pieces import Pose
 from rules.board.terrain import Terrain, polygon
 from rules.table.look import Party, party
@@ -30,6 +30,7 @@ from rules.table.watching import at_origin
 
 How = Literal["standing", "deployed", "moved", "disembarked", "advanced"]
 """The least that gets a model to a spot. "disembarked" is from a transport that has moved."""
+UNMOVED: tuple[How, ...] = ("standing", "deployed")
 Guns = tuple[float, float, float]
 """A model's longest range: of any weapon, of one that it may fire after advancing, and of an indirect one."""
 UNARMED = -1.0
@@ -141,12 +142,8 @@ def _reaches(
     terrain: Terrain, unit: Unit, carrier: Unit | None, group: tuple[Model, ...], how: How, scouts: bool
 ) -> Iterator[Reach]:
     alone = Position(terrain, (unit, carrier) if carrier else (unit,))
-    fixed = fixed_advance(unit)
-    bonus = max(1, 6 + roll_bonus(unit, "advance")) if fixed is None else fixed
-    move = Move("advance", bonus=bonus) if how == "advanced" else Move("normal")
-    for flying in (False, True) if unit.has_keyword("Fly") else (False,):
-        mobile = unit.all_have("Super-heavy Walker")
-        yield from reach(alone, unit, replace(move, flying=flying, mobile=mobile), group, scouting=scouts)
+    for move in manners_of(unit, longest_advance(unit) if how == "advanced" else Move("normal")):
+        yield from reach(alone, unit, move, group, scouting=scouts)
 
 
 def _out_of_moved_transport(
@@ -167,7 +164,7 @@ def _out_of_moved_transport(
 
 def _deployments(terrain: Terrain, unit: Unit, group: tuple[Model, ...]) -> Iterator[Reach]:
     outline = terrain.zones.of(unit.side)
-    plain = replace(unit, models=tuple(replace(model, abilities=()) for model in group), effects=())
+    plain = replace(unit, models=tuple(replace(model, abilities=()) for model in group))
     plain = replace(plain, effects=tuple(unit.effects_of("keyword")), place="undeployed")
     for each in reach(Position(terrain, (plain,)), plain, Move("deploy")):
         models = tuple(unit.model(model.id) for model in each.models)

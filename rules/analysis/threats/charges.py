@@ -11,11 +11,12 @@ from itertools import product
 import numpy as np
 import shapely
 from msgspec import Struct
-from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
 from geometry.distance import gap_to, within
 from geometry.shapes import EPSILON, Floats
+from rules.analysis.mobility import advances_of, longest_advance, manners_of
+from rules.analysis.threats.landings import FIRST_ROUND
 from rules.battle.moves import Move, reach
 from rules.battle.moves.passage import gait_of
 from rules.battle.moves.reach import alike, journeys_of
@@ -23,7 +24,7 @@ from rules.battle.moves.spec import KEEP_AWAY
 from rules.battle.moves.targets import CHARGE_RANGE
 from rules.battle.moves.ways import Ways
 from rules.battle.phases.charge import reaching_rolls
-from rules.battle.roll_effects import fixed_advance, roll_bonus, rolled_again
+from rules.battle.roll_effects import rolled_again
 from rules.board.stored import Side, opponent
 from rules.board.terrain import Terrain, table_region
 from rules.table.objectives import objectives
@@ -70,20 +71,6 @@ def roll_chance(unit: Unit, inches: float, reroll: bool = False) -> float:
     return first + first * sum(total in again and total not in good for total in _TOTALS) / len(_TOTALS)
 
 
-def _advances(unit: Unit) -> list[int]:
-    """The equally likely inches that advancing adds."""
-    fixed = fixed_advance(unit)
-    rolled = [max(1, face + roll_bonus(unit, "advance")) for face in range(1, 7)]
-    return rolled if fixed is None else [fixed]
-
-
-def _styles(unit: Unit, move: Move) -> list[Move]:
-    """The move in each way that the unit could make it."""
-    walker = any(unit.ability(model, "Super-heavy Walker") for model in unit.living)
-    on_foot = replace(move, mobile=walker)
-    return [on_foot, replace(move, flying=True)] if unit.has_keyword("Fly") else [on_foot]
-
-
 def _span(models: Sequence[Model]) -> float:
     return max(measured(model).shape.reach for model in models)
 
@@ -123,7 +110,7 @@ def can_charge(position: Position, unit: Unit) -> bool:
     if unit.place == "embarked":
         return any(each.id == unit.aboard for each in position.on_table())
     if unit.place == "reserves":
-        return next_round(position.turn, unit.side) >= 2
+        return next_round(position.turn, unit.side) >= FIRST_ROUND
     return unit.on_table and not engaged_with(position, unit)
 
 
@@ -141,7 +128,7 @@ def _threat(
     position = Position(terrain, units, turn=Turn(round))
     arriving = unit.place == "reserves"
     running = not arriving and (assumed.advance or any(unit.effects_of("charge_after_advance")))
-    advances = _advances(unit) if running else [0]
+    advances = advances_of(unit) if running else [0]
     # It must stop outside engagement range, or 8" away on arrival, so that much is always left to roll.
     shortest = int(KEEP_AWAY if arriving else ENGAGEMENT) + 1
     chances: dict[float, int] = {}
@@ -149,7 +136,7 @@ def _threat(
         rolls = [roll_chance(unit, max(shortest, inches - run), assumed.reroll) for run in advances]
         if chance := sum(rolls) / len(rolls):
             chances[chance] = inches
-    moved = _covered(position, unit, [Move("ingress")] if arriving else _styles(unit, Move("normal")))
+    moved = _covered(position, unit, [Move("ingress")] if arriving else manners_of(unit, Move("normal")))
     walked = None if arriving else _walks(position, unit, max(chances.values(), default=0))
     bands = []
     for chance, inches in chances.items():
@@ -163,7 +150,7 @@ def _threat(
 
 def _walks(position: Position, unit: Unit, longest: int) -> Callable[[int], BaseGeometry] | None:
     """The ground in engagement range after a move and so many inches more. None if nothing is in the way."""
-    moves = _styles(unit, Move("normal", bonus=longest))
+    moves = manners_of(unit, Move("normal", bonus=longest))
     if moves[-1].flying:
         # Whatever a wall costs on foot, flying over it costs 2" at most, which engagement range makes up.
         return None
@@ -252,8 +239,8 @@ def objectives_in_reach(position: Position, unit: Unit, *, advance: bool = False
     if not unit.living or not (unit.on_table or unit.aboard):
         return ()
     terrain, units, round = _table_for(position, unit, screens=False)
-    move = Move("advance", bonus=max(_advances(unit))) if advance else Move("normal")
-    covered = _covered(Position(terrain, units, turn=Turn(round)), unit, _styles(unit, move))
+    move = longest_advance(unit) if advance else Move("normal")
+    covered = _covered(Position(terrain, units, turn=Turn(round)), unit, manners_of(unit, move))
     return tuple(
         objective.id
         for objective in objectives(terrain)
