@@ -57,13 +57,10 @@ def seen_from(eye: Point, target: BaseGeometry, walls: Sequence[BaseGeometry]) -
     """
     origin = complex(*eye)
     outline = _edges(target) - origin
-    ahead = outline[
-        0
-    ].mean()  # Angles are taken from here, so the target never spans the turn from 180 to -180.
-    outline, edges = (
-        outline / ahead,
-        (np.concatenate([_edges(wall) for wall in walls], axis=1) - origin) / ahead,
-    )
+    # Angles are taken from here, so the target never spans the turn from 180 to -180.
+    ahead = outline[0].mean()
+    outline = outline / ahead
+    edges = (np.concatenate([_edges(wall) for wall in walls], axis=1) - origin) / ahead
     sides = outline[1] - outline[0]
     shares = _meetings(outline[0], sides, edges)
     side, _ = np.nonzero(shares <= 1)

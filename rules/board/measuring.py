@@ -11,7 +11,7 @@ from geometry.distance import gap_to, shortest_line
 from geometry.shapes import Point
 from rules.board.pieces import Board, Piece
 from rules.board.stored import SIDES
-from rules.board.terrain import Terrain, polygon, table_region, whole_areas
+from rules.board.terrain import Terrain, polygon, table_edges, whole_areas
 
 
 class End(Struct, frozen=True):
@@ -77,11 +77,10 @@ def snapped(board: Board, at: Point, slack: float) -> End:
 
 
 def _edges(terrain: Terrain) -> list[BaseGeometry]:
-    corners = list(table_region(terrain).exterior.coords)
     regions = [
         *(area.region for area in whole_areas(terrain)),
         *(polygon(feature.outline) for feature in terrain.features),
         *(marker.footprint.grown() for marker in terrain.markers),
         *(polygon(terrain.zones.of(side)) for side in SIDES if terrain.zones.of(side)),
     ]
-    return [*(shapely.LineString(corners[i : i + 2]) for i in range(4)), *(r.boundary for r in regions)]
+    return [*table_edges(terrain), *(r.boundary for r in regions)]

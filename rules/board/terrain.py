@@ -1,6 +1,7 @@
 """The battlefield: its size, terrain, objectives and zones."""
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 import shapely
@@ -8,7 +9,7 @@ from msgspec import Meta
 from msgspec.structs import astuple
 from shapely.geometry.base import BaseGeometry
 
-from geometry.shapes import MM, Footprint, Outline, Shape
+from geometry.shapes import MM, Footprint, Outline, Point, Shape
 from rules.board.stored import Id, Side, Size, Spot, Spots, Stored
 
 Category = Literal["exposed", "light", "dense"]
@@ -114,6 +115,14 @@ class WholeArea(Stored, frozen=True):
     objective: bool
     parts: tuple[Area, ...]
 
+    @property
+    def middle(self) -> Point:
+        """Its centroid, or where that lies outside it, a point well inside."""
+        point = self.region.centroid
+        if not self.region.covers(point):
+            point = self.region.representative_point()
+        return point.x, point.y
+
 
 @lru_cache(maxsize=4096)
 def polygon(outline: Outline) -> shapely.Polygon:
@@ -158,6 +167,10 @@ def implied_categories(terrain: Terrain) -> dict[str, Category]:
 def table_region(terrain: Terrain) -> shapely.Polygon:
     width, depth = terrain.table
     return polygon(((0.0, 0.0), (width, 0.0), (width, depth), (0.0, depth)))
+
+
+def table_edges(terrain: Terrain) -> list[shapely.LineString]:
+    return [shapely.LineString(ends) for ends in pairwise(table_region(terrain).exterior.coords)]
 
 
 def floor_heights(terrain: Terrain, footprint: Footprint) -> list[float]:

@@ -96,8 +96,10 @@ def _hulls(unit: Unit) -> tuple[Obstacle, ...]:
     return tuple(model_obstacle(unit, model) for model in unit.living if is_solid(model))
 
 
-def scenery(position: Position) -> Scenery:
-    """The terrain, and the models that block sight."""
+def scenery(position: Position, *, screens: bool = True) -> Scenery:
+    """The terrain, and with `screens` the models that block sight."""
+    if not screens:
+        return terrain_scenery(position.terrain)
     return _with_hulls(position.terrain, tuple(unit for unit in position.on_table() if _hulls(unit)))
 
 

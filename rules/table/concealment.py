@@ -17,10 +17,15 @@ SHORTEST, LONGEST = 9.0, 30.0
 """The limits on a detection or Lone Operative range (02.02.01)."""
 
 
+def has_fired(unit: Unit) -> bool:
+    """In this turn or the last."""
+    return unit.fired or unit.activity.shot
+
+
 def hides_in(unit: Unit, model: Model, areas: Sequence[WholeArea]) -> bool:
     """Whether the model is Hidden, given the areas that it is within (13.09)."""
     return (
-        not (unit.fired or unit.activity.shot)
+        not has_fired(unit)
         and any(area.category != "exposed" for area in areas)
         and unit.model_is(model, *SMALL)
     )

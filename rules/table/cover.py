@@ -28,9 +28,13 @@ def screened(position: Position, shooter: Unit, target: Unit, smoke: Unit) -> tu
     return tuple(not all(row) for row in seen.fully_visible(blockers.HULL))
 
 
+def has_high_ground(model: Model) -> bool:
+    return model.elevation >= PLUNGING_HEIGHT - LEVEL
+
+
 def plunging_fire(position: Position, unit: Unit, model: Model, target: Unit) -> bool:
     """Whether the model's ranged attacks on the target have their BS improved by 1."""
-    upstairs = model.elevation >= PLUNGING_HEIGHT - LEVEL
+    upstairs = has_high_ground(model)
     if not (upstairs or unit.model_is(model, "Towering")):
         return False
     if unit.has_keyword("Aircraft") or target.has_keyword("Aircraft"):

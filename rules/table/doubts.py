@@ -12,7 +12,7 @@ from rules.board.terrain import Terrain
 from rules.table import blockers
 from rules.table.look import Crowd, Look, Party, party
 from rules.table.position import Position
-from rules.table.ruling import close
+from rules.table.ruling import UNPROVED, close, shift_cause
 from rules.table.units import Model
 
 DIRECTIONS = 12
@@ -27,14 +27,14 @@ def any_visible(seen: Look) -> bool:
     return bool(seen.visible.any())
 
 
-def shifts(tolerance: float, heading: float = 0.0) -> Iterator[Point]:
+def _shifts(tolerance: float, heading: float = 0.0) -> Iterator[Point]:
     """Steps of this length all round, the first along `heading`, in radians."""
     for turn in range(DIRECTIONS if tolerance > 0 else 0):
         angle = heading + math.tau * turn / DIRECTIONS
         yield tolerance * math.cos(angle), tolerance * math.sin(angle)
 
 
-def shifted(model: Model, by: Point) -> Model:
+def _shifted(model: Model, by: Point) -> Model:
     return replace(model, at=(model.at[0] + by[0], model.at[1] + by[1]))
 
 
@@ -51,14 +51,14 @@ def sight_doubt(
     terrain = position.terrain
 
     def look_at(a: Party, b: Party, ground: Terrain = terrain, hulls: bool = screens) -> Look:
-        scenery = blockers.scenery(replace(position, terrain=ground)) if hulls else None
-        return Look(scenery or blockers.terrain_scenery(ground), Crowd([a]), Crowd([b]))
+        scenery = blockers.scenery(replace(position, terrain=ground), screens=hulls)
+        return Look(scenery, Crowd([a]), Crowd([b]))
 
     def changed(each: Party, change: Callable[[Model], Model]) -> Party:
         return party.__wrapped__(terrain, each.unit.with_models(change), tuple(map(change, each.models)))
 
     def moved(each: Party, by: Point) -> Party:
-        return changed(each, lambda model: shifted(model, by))
+        return changed(each, lambda model: _shifted(model, by))
 
     def resized(each: Party, way: int) -> Party:
         return changed(each, lambda model: _resized(model, way))
@@ -70,9 +70,9 @@ def sight_doubt(
     if any(
         reading(look_at(moved(observer, step), target)) != answer
         or reading(look_at(observer, moved(target, step))) != answer
-        for step in shifts(tolerance, math.atan2(by - ay, bx - ax))
+        for step in _shifts(tolerance, math.atan2(by - ay, bx - ax))
     ):
-        causes.append(f'{tolerance:g}" either way changes it')
+        causes.append(shift_cause(tolerance))
     if any(model.estimated for model in (*observer.models, *target.models)) and any(
         reading(look_at(resized(observer, way), resized(target, way))) != answer for way in (1, -1)
     ):
@@ -84,7 +84,7 @@ def sight_doubt(
     if screens and reading(look_at(observer, target, hulls=False)) != answer:
         causes.append("it rests on another model as a screen")
     if not seen.visible.any() and seen.maybe_visible.any():
-        causes.append("a line over or under the terrain could not be ruled out")
+        causes.append(UNPROVED)
     return close(*causes)
 
 

@@ -287,5 +287,5 @@ def look(
 ) -> Look:
     """Between whole units, which need not be in the position. Without `screens`, no model blocks."""
     terrain = position.terrain
-    scenery = blockers.scenery(position) if screens else blockers.terrain_scenery(terrain)
+    scenery = blockers.scenery(position, screens=screens)
     return Look(scenery, crowd(terrain, tuple(observers)), crowd(terrain, tuple(targets)))

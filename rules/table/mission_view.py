@@ -43,7 +43,7 @@ def mission_marks(position: Position) -> tuple[Mark, ...]:
     marks = []
     placed: Counter[str] = Counter()
     for tag in position.missions.tags:
-        if tag.marker and (middle := middle_of(position.terrain, tag.on)):
+        if tag.marker and (middle := _middle_of(position.terrain, tag.on)):
             row, column = divmod(placed[tag.on], 3)
             placed[tag.on] += 1
             at = middle[0] + (0, 1, -1)[column], middle[1] + 1.2 + row
@@ -52,12 +52,9 @@ def mission_marks(position: Position) -> tuple[Mark, ...]:
 
 
 @lru_cache(maxsize=256)
-def middle_of(terrain: Terrain, place: str) -> Point | None:
+def _middle_of(terrain: Terrain, place: str) -> Point | None:
     """A point well inside an area, or an objective marker's centre."""
     for area in whole_areas(terrain):
         if area.id == place:
-            middle = area.region.centroid
-            if not area.region.covers(middle):
-                middle = area.region.representative_point()
-            return middle.x, middle.y
+            return area.middle
     return next((marker.at for marker in terrain.markers if marker.id == place), None)

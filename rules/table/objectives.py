@@ -55,11 +55,8 @@ def objectives(terrain: Terrain) -> tuple[Objective, ...]:
     found = []
     for area in whole_areas(terrain):
         if area.objective:
-            middle = area.region.centroid
-            if not area.region.covers(middle):
-                middle = area.region.representative_point()
             role = next((part.role for part in area.parts if part.role), None)
-            found.append(Objective(area.id, area.region, (middle.x, middle.y), role=role))
+            found.append(Objective(area.id, area.region, area.middle, role=role))
     for marker in terrain.markers:
         found.append(Objective(marker.id, shapely.Point(marker.at), marker.at, marker.footprint.radius, True))
     return tuple(found)

@@ -10,6 +10,7 @@ from rules.table.units import Model, Unit
 TOLERANCE = 0.25
 """How far a model on a real table may stand from its planned spot, unless the player says otherwise."""
 CLOSE = "close: check the table"
+UNPROVED = "a line over or under the terrain could not be ruled out"
 
 
 class Ruling(Struct, frozen=True):
@@ -32,6 +33,11 @@ def close(*causes: str) -> str:
     """The doubt for those causes that are not empty."""
     given = [cause for cause in causes if cause]
     return f"{CLOSE} ({'; '.join(given)})" if given else ""
+
+
+def shift_cause(tolerance: float, flips: bool = True) -> str:
+    """The cause of doubt where standing that far out of place `flips` a ruling. Otherwise empty."""
+    return f'{tolerance:g}" either way changes it' if flips and tolerance else ""
 
 
 def model_label(unit: Unit, model: Model) -> str:

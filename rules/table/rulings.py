@@ -7,8 +7,8 @@ from rules.board.pieces import Violation
 from rules.board.stored import opponent
 from rules.board.terrain import whole_areas
 from rules.table.coherency import coherency
-from rules.table.concealment import GONE_TO_GROUND, SMALL, detection_range
-from rules.table.cover import PLUNGING_HEIGHT, TOWERING_RANGE
+from rules.table.concealment import GONE_TO_GROUND, SMALL, detection_range, has_fired
+from rules.table.cover import PLUNGING_HEIGHT, TOWERING_RANGE, has_high_ground
 from rules.table.look import party
 from rules.table.objectives import (
     Objective,
@@ -19,10 +19,10 @@ from rules.table.objectives import (
     objective_distance,
     objectives,
 )
-from rules.table.placement import LEVEL, placement
+from rules.table.placement import placement
 from rules.table.position import Position
 from rules.table.ranges import ENGAGEMENT, engaged_with, horizontals, in_reach, may_be_within, measured
-from rules.table.ruling import TOLERANCE, Ruling, close, objective_name
+from rules.table.ruling import TOLERANCE, Ruling, close, objective_name, shift_cause
 from rules.table.units import Model, Unit
 
 
@@ -34,21 +34,17 @@ def unit_rulings(position: Position, unit: Unit, tolerance: float = TOLERANCE) -
     return [ruling for judge in judges for ruling in judge(position, unit, tolerance)]
 
 
-def _shift(tolerance: float, flips: bool) -> str:
-    return f'{tolerance:g}" either way changes it' if flips and tolerance else ""
-
-
 def _estimate(models: Sequence[Model]) -> str:
     return "it rests on an estimated base size" if any("base" in m.estimated for m in models) else ""
 
 
-def _count(some: int, of: int) -> str:
+def _so_many_are(some: int, of: int) -> str:
     return "it is" if of == 1 else "all its models are" if some == of else f"{some} of {of} models are"
 
 
 def _fault(subject: str, fault: Violation, tolerance: float) -> Ruling:
     by = f', by {fault.over:.2f}"' if fault.over else ""
-    doubt = close(_shift(tolerance, 0 < fault.over <= tolerance))
+    doubt = close(shift_cause(tolerance, 0 < fault.over <= tolerance))
     return Ruling(subject, fault.text + by, fault.rule, doubt, True, fault.models)
 
 
@@ -71,7 +67,7 @@ def _coherency(position: Position, unit: Unit, tolerance: float) -> Iterator[Rul
         yield from (_fault("Coherency", fault, tolerance) for fault in faults)
     elif len(unit.living) > 1:
         stretched = tuple(model for fault in coherency(unit, -tolerance) for model in fault.models)
-        doubt = close(_shift(tolerance, bool(stretched)))
+        doubt = close(shift_cause(tolerance, bool(stretched)))
         yield Ruling("Coherency", "In coherency", "03.03", doubt, models=stretched)
 
 
@@ -85,7 +81,7 @@ def _engagement(position: Position, unit: Unit, tolerance: float) -> Iterator[Ru
             continue
         gap = float(horizontals(unit.living, enemy.living)[level].min())
         sized = _estimate((*unit.living, *enemy.living)) if within(abs(gap - ENGAGEMENT), 0.5) else ""
-        doubt = close(_shift(tolerance, abs(gap - ENGAGEMENT) < tolerance), sized)
+        doubt = close(shift_cause(tolerance, abs(gap - ENGAGEMENT) < tolerance), sized)
         if enemy in locked:
             yield Ruling("Engagement", f'Engaged with {enemy.title}, {gap:.2f}" away', "03.04", doubt)
         elif doubt:
@@ -101,12 +97,12 @@ def _concealment(position: Position, unit: Unit, tolerance: float) -> Iterator[R
         a for a in whole_areas(position.terrain) if any(a.region.dwithin(m.footprint.core, 9) for m in small)
     ]
     depths = [max((depth_in(measured(model), area.region) for area in near), default=-9.0) for model in small]
-    doubt = close(_shift(tolerance, any(abs(depth) < tolerance for depth in depths)))
+    doubt = close(shift_cause(tolerance, any(abs(depth) < tolerance for depth in depths)))
     hidden = tuple(model.id for model, hides in zip(unit.living, them.hidden, strict=True) if hides)
     if hidden:
         change = max(inches for inches, hides in zip(them.detection, them.hidden, strict=True) if hides)
         far, short = (float(detection_range(change - less)) for less in (0, GONE_TO_GROUND))
-        text = f'{_count(len(hidden), size).capitalize()} Hidden beyond {far:g}"'
+        text = f'{_so_many_are(len(hidden), size).capitalize()} Hidden beyond {far:g}"'
         if len(hidden) < size:
             text += ", but one seen model exposes the unit"
         yield Ruling("Hidden", text, "13.09", doubt, models=hidden)
@@ -114,7 +110,7 @@ def _concealment(position: Position, unit: Unit, tolerance: float) -> Iterator[R
             text = f'Gone to Ground: beyond {short:g}" where a dense feature partly hides a hidden model'
             yield Ruling("Hidden", text, "13.11.01")
     elif small:
-        fired = unit.fired or unit.activity.shot
+        fired = has_fired(unit)
         why = "it has fired in this turn or the last" if fired else "no model is in a light or dense area"
         yield Ruling("Hidden", f"Not Hidden: {why}", "13.09", "" if fired else doubt)
     if them.lone is not None:
@@ -123,15 +119,16 @@ def _concealment(position: Position, unit: Unit, tolerance: float) -> Iterator[R
         yield Ruling("Cover", "Stealth: it has cover against every ranged attack", "24.33")
     elif all(them.sheltered):
         yield Ruling(
-            "Cover", f"In cover from every side: {_count(size, size)} in a terrain area", "13.08", doubt
+            "Cover", f"In cover from every side: {_so_many_are(size, size)} in a terrain area", "13.08", doubt
         )
 
 
 def _plunging_fire(position: Position, unit: Unit, tolerance: float) -> Iterator[Ruling]:
     if unit.has_keyword("Aircraft"):
         return
-    if high := tuple(model.id for model in unit.living if model.elevation >= PLUNGING_HEIGHT - LEVEL):
-        text = f'Plunging Fire on units at ground level: {_count(len(high), len(unit.living))} 3" up or more'
+    if high := tuple(model.id for model in unit.living if has_high_ground(model)):
+        who = _so_many_are(len(high), len(unit.living))
+        text = f'Plunging Fire on units at ground level: {who} {PLUNGING_HEIGHT:g}" up or more'
         guessed = any(floor.estimated for floor in position.terrain.floors)
         doubt = close("it rests on a floor's estimated height" if guessed else "")
         yield Ruling("Plunging Fire", text, "22.05", doubt, models=high)
@@ -147,7 +144,7 @@ def _objectives(position: Position, unit: Unit, tolerance: float) -> Iterator[Ru
         on_edge = _on_edge(objective, unit, tolerance)
         if not (models := mine.get(objective.id)):
             if on_edge:
-                doubt = close(_shift(tolerance, True))
+                doubt = close(shift_cause(tolerance))
                 yield Ruling("Objective", f"Just out of range of {name}", "14.02", doubt)
             continue
         ours, theirs = state.level(unit.side), state.level(opponent(unit.side))
@@ -165,7 +162,7 @@ def _objectives(position: Position, unit: Unit, tolerance: float) -> Iterator[Ru
                 least, most = least + min(gain, 0), most + max(gain, 0)
         flips = (least < most and least <= 0 <= most) or set(models) <= set(on_edge)
         ids = tuple(model.id for model in models)
-        yield Ruling("Objective", text, "14.02", close(_shift(tolerance, flips)), models=ids)
+        yield Ruling("Objective", text, "14.02", close(shift_cause(tolerance, flips)), models=ids)
 
 
 def _on_edge(objective: Objective, unit: Unit, tolerance: float) -> list[Model]:

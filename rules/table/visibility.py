@@ -52,18 +52,14 @@ def visibility(
 ) -> Visibility:
     """A `tolerance` of None leaves out the doubt, which takes most of the time."""
     terrain = position.terrain
-    scenery = blockers.scenery(position) if screens else blockers.terrain_scenery(terrain)
+    scenery = blockers.scenery(position, screens=screens)
     parties = party(terrain, observer_unit, (observer,)), party(terrain, target_unit, (target,))
     seen = Look(scenery, Crowd(parties[:1]), Crowd(parties[1:]))
     doubt = "" if tolerance is None else sight_doubt(position, *parties, tolerance, screens=screens)
-    return ruling_in(seen, 0, 0, doubt)
-
-
-def ruling_in(seen: Look, row: int, column: int, doubt: str = "") -> Visibility:
-    line = seen.line(row, column)
-    if (denial := seen.denial(row, column)) is None:
+    line = seen.line(0, 0)
+    if (denial := seen.denial(0, 0)) is None:
         return Visibility(True, "Visible", "06.01", line, doubt=doubt)
-    doubtful = bool(seen.maybe_visible[row, column])
+    doubtful = bool(seen.maybe_visible[0, 0])
     return Visibility(False, denial.reason, denial.rule, line, denial.blocker, denial.margin, doubtful, doubt)
 
 

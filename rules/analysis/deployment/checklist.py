@@ -10,6 +10,7 @@ from rules.analysis.deployment.aims import Aims
 from rules.analysis.deployment.danger import first_turn, left_out_of
 from rules.analysis.exposure.sightings import Sighting, sightings, unit_exposure
 from rules.analysis.exposure.threat import enemies, few
+from rules.analysis.exposure.vantages import UNMOVED
 from rules.analysis.threats.charges import charge_chances, objectives_in_reach
 from rules.battle.attacks.estimates import estimate_of
 from rules.battle.attacks.modifiers import weapon_abilities
@@ -22,6 +23,7 @@ from rules.table.cover import cover
 from rules.table.objectives import objectives
 from rules.table.placement import placement
 from rules.table.position import Position
+from rules.table.ruling import CLOSE
 from rules.table.turn import Turn
 from rules.table.units import Unit
 
@@ -67,7 +69,7 @@ class Check(Struct, frozen=True):
         elif self.rushed_by:
             verdict = f"Shot by {_units(self.rushed_by)} that scout or advance"
         else:
-            verdict = "Close: check the table" if self.close else "Out of range" if seen else "Unseen"
+            verdict = CLOSE.capitalize() if self.close else "Out of range" if seen else "Unseen"
         parts = {
             "Not legal": self.faults,
             verdict: True,
@@ -83,7 +85,7 @@ class Check(Struct, frozen=True):
         exposed = self.shot_by or self.rushed_by
         lines = {
             " ".join(f"{fault}." for fault in self.faults): self.faults,
-            f"Safe from direct fire{', but close: check the table' * self.close}.": not exposed,
+            f"Safe from direct fire{f', but {CLOSE}' * self.close}.": not exposed,
             f"Shot after a move by {few(self.shot_by)}.": self.shot_by,
             f"Shot after scouting or advancing by {few(self.rushed_by)}.": self.rushed_by,
             f"The most exposed is {self.culprit}.": self.culprit and (exposed or self.close),
@@ -156,7 +158,7 @@ def objective_names(terrain: Terrain) -> dict[str, str]:
 
 def _wounds(position: Position, shooter: Unit, target: Unit, seen: Sighting, spotted: bool) -> float:
     """As if all of the shooter's models fired from the spot that sees best."""
-    moved = seen.how not in ("standing", "deployed")
+    moved = seen.how not in UNMOVED
     if seen.indirect:
         least = lowest_indirect_hit(spotted and not moved)
         shots = supposed_shots(shooter, target, seen.inches, moved=moved)

@@ -19,11 +19,11 @@ from rules.analysis.exposure.vantages import Vantage, vantages
 from rules.analysis.threats.charges import charge_chance_at
 from rules.board.stored import Side, opponent
 from rules.table.blockers import terrain_scenery
+from rules.table.concealment import SMALL, has_fired, lone_operative
 from rules.table.look import Party, party
 from rules.table.position import Position
 from rules.table.ranges import measured
 from rules.table.units import Model, Unit
-from rules.table.visibility import lone_operative
 from rules.table.watching import Watchers, at_origin, grid_probes
 
 DIAGONAL = 0.45 * STEP
@@ -120,9 +120,8 @@ class Hazard:
             if len(missed := nodes[self._watchers[guns].see(nodes)]):
                 around = np.zeros_like(asked)
                 for row, column in zip(*np.unravel_index(missed, asked.shape), strict=True):
-                    around[max(0, row - AROUND) : row + AROUND, max(0, column - AROUND) : column + AROUND] = (
-                        True
-                    )
+                    top, left = max(0, row - AROUND), max(0, column - AROUND)
+                    around[top : row + AROUND, left : column + AROUND] = True
                 shot = self._watchers[guns].shade(around & self._safe)
                 shot.flat[missed] = True
                 self._mark(guns, shot, 0.05)
@@ -141,8 +140,8 @@ class Danger:
     def hazard(self, unit: Unit, model: Model, facing: float) -> Hazard:
         if (model.id, facing) not in self._known:
             posed = at_origin(replace(model, facing=facing, elevation=0.0))
-            hiding = unit.model_is(model, "Infantry", "Beast", "Swarm"), unit.model_is(model, "Frame")
-            status = (hiding, lone_operative(unit), unit.fired, unit.effects)
+            hiding = unit.model_is(model, *SMALL), unit.model_is(model, "Frame")
+            status = (hiding, lone_operative(unit), has_fired(unit), unit.effects)
             kind = (model.base, model.silhouette, model.height, posed.facing, status)
             if kind not in self._kinds:
                 margin = self._tolerance + DIAGONAL * (self._tolerance > 0)

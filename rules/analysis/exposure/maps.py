@@ -12,7 +12,7 @@ from geometry.clearance import apart
 from geometry.shadows import Flags, Grid, Nodes
 from geometry.shapes import Floats
 from rules.analysis.exposure.threat import Threat, as_target, enemies
-from rules.analysis.exposure.vantages import Vantage, vantages
+from rules.analysis.exposure.vantages import UNMOVED, Vantage, vantages
 from rules.battle.attacks.estimates import wounds_left
 from rules.battle.attacks.pools import supposed
 from rules.table.blockers import terrain_scenery
@@ -93,10 +93,8 @@ def exposure_map(
         return layer
 
     # The kernel lets go of the interpreter, so units are shaded side by side while the next reach is found.
-    pool, steps = (
-        ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)),
-        len(enemies(position, unit, threat)),
-    )
+    pool = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
+    steps = len(enemies(position, unit, threat))
     try:
         shading: dict[str, Future[Flags]] = {}
         for vantage in vantages(position, unit, threat):
@@ -116,7 +114,7 @@ def exposure_map(
 def _wounds(grid: Grid, vantage: Vantage, probes: Probes, layer: Flags, in_cover: Flags) -> Floats:
     """For each node that the unit shoots, as if all its models fired from the nearest of its spots."""
     rushed = np.array([how == "advanced" for how in vantage.hows])
-    still = np.array([how in ("standing", "deployed") for how in vantage.hows])
+    still = np.array([how in UNMOVED for how in vantage.hows])
     best = np.zeros(len(in_cover))
     for spots, moved, advanced in (
         (still, False, False),

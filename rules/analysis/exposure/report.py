@@ -1,5 +1,6 @@
 """Exposure at given spots, as the `exposure` command gives it."""
 
+import math
 from collections.abc import Sequence
 
 from geometry.shapes import Point
@@ -16,11 +17,12 @@ def exposure_report(position: Position, unit: Unit, spots: Sequence[Point], afte
     data, lines = [], []
     for spot in spots:
         found = exposure_at(position, unit, unit.living[0], spot, threat)
+        margin = math.inf if found.margin is None else found.margin
         data.append(
             {
                 "at": list(spot),
                 "seen_by": sorted((each.unit for each in found.sightings), key=order.index),
-                "margin": round(found.margin, 2) if found.margin is not None and found.margin < 99 else None,
+                "margin": round(margin, 2) if math.isfinite(margin) else None,
                 "sightings": [_entry(each) for each in found.sightings],
             }
         )

@@ -16,7 +16,7 @@ from rules.table.blockers import terrain_scenery
 from rules.table.look import Crowd, Look, party
 from rules.table.position import Position
 from rules.table.ranges import distances
-from rules.table.ruling import TOLERANCE, close, model_label
+from rules.table.ruling import TOLERANCE, UNPROVED, close, model_label, shift_cause
 from rules.table.units import Model, Unit
 from rules.table.watching import Watchers, probes, stood_at
 
@@ -180,10 +180,7 @@ def _finished(
 ) -> Exposure:
     near = margin is not None and margin < tolerance
     unsure = found.exposed and not any(each.line for each in found.sightings)
-    doubt = close(
-        f'{tolerance:g}" either way changes it' * near,
-        "a line over or under the terrain could not be ruled out" * unsure,
-    )
+    doubt = close(shift_cause(tolerance, near), UNPROVED * unsure)
     return replace(found, margin=margin, doubt=doubt, left_out=left_out(position, unit, found.threat))
 
 

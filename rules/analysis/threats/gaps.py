@@ -12,7 +12,7 @@ from rules.battle.moves import Move
 from rules.battle.moves.passage import Passage, gait_of, terrain_barriers
 from rules.battle.moves.room import areas
 from rules.battle.moves.ways import waist
-from rules.board.terrain import table_region
+from rules.board.terrain import table_edges, table_region
 from rules.table.position import Position
 from rules.table.units import Model, Unit
 
@@ -51,9 +51,7 @@ def gaps_for(position: Position, unit: Unit, model: Model, models: bool = False)
         else terrain_barriers(terrain, gait, 0.0)
     )
     solid = shapely.union_all([barrier.footprint.grown(1e-4) for barrier in barriers])
-    table = table_region(terrain)
-    corners = shapely.get_coordinates(table)
-    edges = [shapely.LineString(corners[index : index + 2]) for index in range(4)]
+    table, edges = table_region(terrain), table_edges(terrain)
     things = list(shapely.get_parts(solid))
     found = []
     for a, b in [*combinations(things, 2), *((thing, edge) for thing in things for edge in edges)]:
