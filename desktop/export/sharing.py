@@ -30,8 +30,16 @@ def check_suffix(path: Path) -> str:
 def check_copy(path: Path, source: Path | None) -> None:
     """An export may leave out notes and variations, so it must never take the place of its source."""
     target = check_output(path)
-    if source and target == Path(os.path.realpath(source)):
+    if source and _same_file(target, source):
         raise InputError(f"{path}: this is the game's own file; give the copy another name")
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    """Names do not settle it: on macOS, Game and game are one file."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return one == Path(os.path.realpath(other))
 
 
 def export(
