@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtWidgets import QFormLayout
 
-from desktop.armies.form import Form, choice_box, listed, number_box, offer, text_box
+from desktop.armies.form import Form, listed
+from desktop.frame.fields import combo, fill, number_box, text_box
 from desktop.frame.widgets import label
 from rules.board.stored import InputError
 from rules.table.effects import Effect, EffectKind, described
@@ -96,13 +97,13 @@ KINDS: dict[EffectKind, _Kind] = {
     "charge_after_advance": _Kind("Charge after advancing"),
 }
 _TYPED = ("ability", "weapon_ability", "keyword")
-_SPANS = (
-    ("Until removed, and saved with the army", "always"),
-    ("For one attack", "attack"),
-    ("To the end of the phase", "phase"),
-    ("To the end of the turn", "turn"),
-    ("To the end of the round", "round"),
-)
+_SPANS = {
+    "always": "Until removed, and saved with the army",
+    "attack": "For one attack",
+    "phase": "To the end of the phase",
+    "turn": "To the end of the turn",
+    "round": "To the end of the round",
+}
 
 
 class EffectForm(Form):
@@ -114,25 +115,25 @@ class EffectForm(Form):
         )
         self._done, self._attached = done, len(unit.parts) > 1
         effect = effect or Effect("roll", "hit", 1)
-        self.kind = choice_box(
-            "What the effect does", ((k.text, key) for key, k in KINDS.items()), effect.kind
+        self.kind = combo(
+            "What the effect does", {key: kind.text for key, kind in KINDS.items()}, effect.kind
         )
-        self.subject = choice_box("What it changes or grants")
+        self.subject = combo("What it changes or grants")
         self.value = number_box("A negative number makes it worse, or shorter", -99, 99)
-        self.dice = choice_box("Which dice", (("Any that fail", 0), ("Only 1s", 1)), int(effect.value == 1))
-        self.against = choice_box("Whose it is")
-        scopes = (("Ranged and melee", "all"), ("Ranged only", "ranged"), ("Melee only", "melee"))
-        self.scope = choice_box("Which attacks it counts in", scopes, effect.scope)
+        self.dice = combo("Which dice", {0: "Any that fail", 1: "Only 1s"}, int(effect.value == 1))
+        self.against = combo("Whose it is")
+        scopes = {"all": "Ranged and melee", "ranged": "Ranged only", "melee": "Melee only"}
+        self.scope = combo("Which attacks it counts in", scopes, effect.scope)
         self.versus = text_box(
             "Keywords with commas between, such as: Monster, Vehicle", ", ".join(effect.versus), "any enemy"
         )
-        parts = [(part.name, index) for index, part in enumerate(unit.parts)]
-        self.part = choice_box("Which models have it", [("The whole unit", None), *parts], effect.part)
-        sources = [("No one part", None), *parts]
-        self.source = choice_box("It ends with this part's last model (19.04)", sources, effect.source)
-        wounds = (("Every wound", False), ("Critical wounds only", True))
-        self.wounds = choice_box("Critical wounds are saved apart (05.03.02)", wounds, effect.on_critical)
-        self.until = choice_box("When it ends. Timed effects end by themselves in Play", _SPANS, effect.until)
+        parts = {index: part.name for index, part in enumerate(unit.parts)}
+        self.part = combo("Which models have it", {None: "The whole unit"} | parts, effect.part)
+        sources = {None: "No one part"} | parts
+        self.source = combo("It ends with this part's last model (19.04)", sources, effect.source)
+        wounds = {False: "Every wound", True: "Critical wounds only"}
+        self.wounds = combo("Critical wounds are saved apart (05.03.02)", wounds, effect.on_critical)
+        self.until = combo("When it ends. Timed effects end by themselves in Play", _SPANS, effect.until)
         self.name = text_box("Shown beside the dice that it changes", effect.name, "such as Oath of Moment")
         self.summary = label()
         self._figure = label()
@@ -169,10 +170,10 @@ class EffectForm(Form):
         key = self.kind.currentData()
         kind = KINDS[key]
         self.subject.setEditable(key in _TYPED)
-        names = (
-            (each if key in _TYPED else _NAMES.get(each, each.capitalize()), each) for each in kind.subjects
-        )
-        offer(self.subject, names, effect and effect.subject)
+        names = {
+            each: each if key in _TYPED else _NAMES.get(each, each.capitalize()) for each in kind.subjects
+        }
+        fill(self.subject, names, effect and effect.subject)
         if effect and key in _TYPED:
             self.subject.setEditText(effect.subject)
         self._figure.setText(kind.figure)
@@ -180,7 +181,7 @@ class EffectForm(Form):
         self.value.setValue(effect.value if effect else kind.values[2])
         whose = ("Its own attacks", "Attacks against it")
         whose = ("How far off it is detected", "How far it detects others") if key == "detection" else whose
-        offer(self.against, zip(whose, (False, True), strict=True), bool(effect and effect.against))
+        fill(self.against, {False: whose[0], True: whose[1]}, bool(effect and effect.against))
         self._follow()
 
     def _subject(self) -> str:

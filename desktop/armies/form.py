@@ -1,23 +1,21 @@
 """What the army dialogs share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QApplication,
-    QCheckBox,
     QComboBox,
     QDialog,
     QHBoxLayout,
-    QLineEdit,
-    QSpinBox,
     QTreeWidget,
     QVBoxLayout,
     QWidget,
 )
 
+from desktop.frame.fields import combo
 from desktop.frame.widgets import button, label, tip
 from rules.board.stored import SIDES, InputError
 
@@ -99,48 +97,10 @@ class Form(QDialog):
                 each.setEnabled(not locked)
 
 
-def text_box(tooltip: str, text: str = "", placeholder: str = "") -> QLineEdit:
-    made = QLineEdit(text)
-    made.setToolTip(tip(tooltip))
-    made.setPlaceholderText(placeholder)
-    return made
-
-
-def number_box(tooltip: str, least: int, most: int, value: int = 0, suffix: str = "") -> QSpinBox:
-    made = QSpinBox(minimum=least, maximum=most, suffix=suffix)
-    made.setValue(value)
-    made.setToolTip(tip(tooltip))
-    return made
-
-
-def tick_box(text: str, tooltip: str, ticked: bool = False) -> QCheckBox:
-    made = QCheckBox(text.replace("&", "&&"))
-    made.setToolTip(tip(tooltip))
-    made.setChecked(ticked)
-    return made
-
-
-def choice_box(tooltip: str, choices: Iterable[tuple[str, Any]] = (), chosen: Any = None) -> QComboBox:
-    made = QComboBox()
-    made.setToolTip(tip(tooltip))
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    made.setMinimumContentsLength(12)
-    offer(made, choices, chosen)
-    return made
-
-
-def offer(box: QComboBox, choices: Iterable[tuple[str, Any]], chosen: Any = None) -> None:
-    box.clear()
-    for text, value in choices:
-        box.addItem(text, value)
-        if value == chosen:
-            box.setCurrentIndex(box.count() - 1)
-
-
 def side_box(window: "Window", chosen: str) -> QComboBox:
     names = window.session.board.names
-    sides = ((" – ".join(dict.fromkeys((side.title(), names[side]))), side) for side in SIDES)
-    box = choice_box("Which player it is for", sides, chosen)
+    sides = {side: " – ".join(dict.fromkeys((side.title(), names[side]))) for side in SIDES}
+    box = combo("Which player it is for", sides, chosen)
     box.setMinimumContentsLength(22)
     return box
 

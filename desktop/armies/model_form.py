@@ -7,15 +7,15 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QCheckBox,
-    QDoubleSpinBox,
     QFormLayout,
     QGridLayout,
     QLineEdit,
     QWidget,
 )
 
-from desktop.armies.form import choice_box, listed, number_box, text_box, tick_box
-from desktop.frame.widgets import label, row, tip
+from desktop.armies.form import listed
+from desktop.frame.fields import combo, inch_box, number_box, text_box, tick_box
+from desktop.frame.widgets import label, row
 from rules.board.bases import shape_of
 from rules.board.stored import InputError
 from rules.catalogue.measurements import SIZES
@@ -36,12 +36,6 @@ _STATS = {
 }
 
 
-def _inches(tooltip: str, least: float) -> QDoubleSpinBox:
-    box = QDoubleSpinBox(minimum=least, maximum=1000, decimals=2, singleStep=0.1, suffix='"')
-    box.setToolTip(tip(tooltip))
-    return box
-
-
 class ModelForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
@@ -50,7 +44,7 @@ class ModelForm(QWidget):
         self.base = text_box(
             'Millimetres: "32" round, "170x109" oval or "hull 152x102". The first lies along the facing'
         )
-        self.tall = _inches("From the table to the top of the model", 0.01)
+        self.tall = inch_box("From the table to the top of the model", 0.01, 1000, 0.1)
         self.silhouette = text_box(
             "What is seen from above, with wings and barrels. Written like a base", "", "the base"
         )
@@ -60,11 +54,10 @@ class ModelForm(QWidget):
             )
             for size in SIZES
         }
-        blocking = (("Only if it is a hull", None), ("Yes", True), ("No", False))
-        self.solid = choice_box("Whether it blocks other units' sight", blocking)
+        blocking = {None: "Only if it is a hull", True: "Yes", False: "No"}
+        self.solid = combo("Whether it blocks other units' sight", blocking)
         self.space = number_box("The room that each takes in a transport", 0, 999)
-        self.speed = _inches("Move; 0 cannot move", 0)
-        self.speed.setSingleStep(1)
+        self.speed = inch_box("Move; 0 cannot move", 0, 1000, 1)
         self.speed.setDecimals(1)
         self.stats = {key: number_box(*about[1:4], suffix=about[4]) for key, about in _STATS.items()}
         self.keywords = text_box("With commas between, such as: Infantry, Character, Fly")

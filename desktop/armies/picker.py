@@ -8,10 +8,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
-from desktop.armies.form import choice_box, offer
 from desktop.armies.review import ArmyReview
 from desktop.armies.sources import PasteList, as_bytes, ask_for_list
 from desktop.frame import theme
+from desktop.frame.fields import combo, fill
 from desktop.frame.widgets import button, label, tip
 from rules.catalogue.armies import SAMPLES, open_army, read_army, recall, sample_army
 from rules.catalogue.army import Army
@@ -35,7 +35,7 @@ class ArmyPicker(QWidget):
         self.army: Army | None = None
         self._source = NONE
         self._given: Army | None = None
-        self.choices = choice_box("A sample army, or one from your library")
+        self.choices = combo("A sample army, or one from your library")
         self.choices.setMaxVisibleItems(20)
         self.choices.activated.connect(lambda: self.choose(self.choices.currentData()))
         self.summary = label(role="muted")
@@ -57,9 +57,6 @@ class ArmyPicker(QWidget):
     @property
     def busy(self) -> bool:
         return self._job in self._window.worker.jobs
-
-    def choose_sample(self, name: str) -> None:
-        self.choose(name)
 
     def choose(self, source: str) -> None:
         """A sample's name, or the path of an army in the library."""
@@ -109,10 +106,10 @@ class ArmyPicker(QWidget):
 
     def _show(self, error: str = "") -> None:
         army = self.army
-        choices = [(self._given.name, GIVEN)] if self._given else []
-        choices += [(f"My library: {path.stem}", str(path)) for path in library()]
-        choices += [(f"Sample: {name.replace('-', ' ').title()}", name) for name in SAMPLES]
-        offer(self.choices, [*choices, ("No army yet", NONE)], self._source)
+        choices = {GIVEN: self._given.name} if self._given else {}
+        choices |= {str(path): f"My library: {path.stem}" for path in library()}
+        choices |= {name: f"Sample: {name.replace('-', ' ').title()}" for name in SAMPLES}
+        fill(self.choices, choices | {NONE: "No army yet"}, self._source)
         self.review.setEnabled(army is not None)
         if error or army is None:
             self._say(

@@ -10,20 +10,11 @@ from msgspec.structs import replace
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QTreeWidgetItem, QVBoxLayout, QWidget
 
-from desktop.armies.form import (
-    Form,
-    choice_box,
-    choose_row,
-    current_row,
-    offer,
-    side_box,
-    table_of,
-    text_box,
-    tick_box,
-)
+from desktop.armies.form import Form, choose_row, current_row, side_box, table_of
 from desktop.armies.search import DatasheetSearch
 from desktop.armies.unit_editor import UnitEditor
 from desktop.frame import theme
+from desktop.frame.fields import combo, fill, text_box, tick_box
 from desktop.frame.widgets import button, column, label, row, scrolling, tip
 from rules.board.stored import InputError, Side
 from rules.catalogue.armies import GUESS, new_entry, rematched
@@ -73,8 +64,8 @@ class ArmyReview(Form):
         self.summary, self.notes = label(role="muted"), label()
         headings = ("Unit", "Models", "Base (mm)", "Points", "Attached to", "Problems")
         self.table = table_of("The list's units. ≈ marks an estimate", headings, (330, 58, 125, 54, 175))
-        self.datasheet = choice_box("Which datasheet this is. Your choice is remembered for later lists")
-        self.joins = choice_box("The unit that this leader or support unit is attached to")
+        self.datasheet = combo("Which datasheet this is. Your choice is remembered for later lists")
+        self.joins = combo("The unit that this leader or support unit is attached to")
         self.agree = button("Confirm", "This is the right datasheet: remember it", self._datasheet_chosen)
         self.problems, self.loadouts = label(), label(role="muted")
         self.match_all = button(
@@ -176,12 +167,10 @@ class ArmyReview(Form):
         sheets |= {each.key: f"{each.name} ({each.armies[0]})" for each in entry.suggestions}
         sheets |= {SEARCH: "Search the datasheets…"}
         sheets.setdefault("", "None: use a stand-in")
-        offer(self.datasheet, ((text, key) for key, text in sheets.items()), part.datasheet)
-        guards = [
-            (self._title(i), i) for i, other in enumerate(entries) if i != index and other.joins is None
-        ]
+        fill(self.datasheet, sheets, part.datasheet)
+        guards = {i: self._title(i) for i, other in enumerate(entries) if i != index and other.joins is None}
         leaders = ", ".join(self._title(i) for i, other in enumerate(entries) if other.joins == index)
-        offer(self.joins, [(f"Joined by {leaders}" if leaders else "Nobody", None), *guards], entry.joins)
+        fill(self.joins, {None: f"Joined by {leaders}" if leaders else "Nobody"} | guards, entry.joins)
         self.joins.setEnabled(not leaders)
         self.agree.setVisible(GUESS in entry.problems)
         self.problems.setText("\n".join(entry.problems))

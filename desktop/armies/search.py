@@ -7,7 +7,8 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QTreeWidgetItem
 
-from desktop.armies.form import Form, choose_row, current_row, number_box, table_of, text_box
+from desktop.armies.form import Form, choose_row, current_row, table_of
+from desktop.frame.fields import number_box, text_box
 from desktop.frame.widgets import label
 from rules.catalogue.datasheets import Heading, headings, search
 

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from desktop.armies.form import Form, choice_box, side_box
+from desktop.armies.form import Form, side_box
 from desktop.armies.picker import ArmyPicker
 from desktop.armies.review import ArmyReview
 from desktop.armies.search import DatasheetSearch
 from desktop.armies.sources import ARMIES, PasteList, as_bytes, ask_for_list
 from desktop.armies.unit_editor import UnitEditor
+from desktop.frame.fields import combo
 from desktop.frame.widgets import label
 from desktop.panels.unit_sheet import selected_unit
 from rules.analysis.joining import with_army_deployed, with_leader, with_unit_deployed
@@ -189,7 +190,7 @@ class Attach(Form):
         self._leader = leader.id
         friends = [u for u in window.session.position.units if u.side == leader.side and u.id != leader.id]
         friends.sort(key=lambda unit: (len(unit.parts) > 1, len(unit.models) == 1))
-        self.guard = choice_box("Its bodyguard", ((unit.title, unit.id) for unit in friends))
+        self.guard = combo("Its bodyguard", {unit.id: unit.title for unit in friends})
         self.body.addWidget(label(f"{leader.title} joins:"))
         self.body.addWidget(self.guard)
         self.setMinimumWidth(380)

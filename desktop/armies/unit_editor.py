@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QVBoxLayout
 
-from desktop.armies.form import Form, choice_box, listed, number_box, offer, text_box, tick_box
+from desktop.armies.form import Form, listed
 from desktop.armies.model_form import ModelForm
 from desktop.armies.weapon_table import WeaponTable
+from desktop.frame.fields import combo, fill, number_box, text_box, tick_box
 from desktop.frame.widgets import button, label, row
 from rules.board.stored import InputError
 from rules.catalogue.datasheets import weapons_of
@@ -46,7 +47,7 @@ class UnitEditor(Form):
         self.groups = QListWidget()
         self.groups.setToolTip("The unit's models, with like ones together")
         self.models, self.weapons = ModelForm(), WeaponTable()
-        self.armoury = choice_box("Add one of the datasheet's weapons")
+        self.armoury = combo("Add one of the datasheet's weapons")
         self.remember = tick_box(
             "Use my sizes for every such model",
             "Keeps the sizes that you change as your own measurements",
@@ -95,8 +96,8 @@ class UnitEditor(Form):
 
     def _offer_weapons(self, arms: list[Arms]) -> None:
         self._arms = arms
-        names = ((each[0].choice or each[0].name, None) for each in arms)
-        offer(self.armoury, [("Add from the datasheet…", 0), *names], 0)
+        names = (each[0].choice or each[0].name for each in arms)
+        fill(self.armoury, dict(enumerate(["Add from the datasheet…", *names])))
         self.armoury.setEnabled(bool(arms))
 
     def _add_known(self, index: int) -> None:

@@ -6,8 +6,6 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
     QHeaderView,
     QPushButton,
     QSlider,
@@ -19,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from desktop.deployment.planner import SEARCH, Planner
 from desktop.frame import theme
+from desktop.frame.fields import combo, tick_box
 from desktop.frame.widgets import button, label, row, soon, tip
 from rules.analysis.deployment.plans import plans, side_in
 from rules.board.stored import SIDES
@@ -50,19 +49,18 @@ class DeployPanel(QWidget):
         self._planner, self._session, self._worker = planner, planner.session, planner.window.worker
         self.checks: Checklist | None = None
         self._asked: object = None
-        self.side, self.plans = QComboBox(), QComboBox()
-        self.side.setToolTip(tip("The army that you are deploying"))
-        self.plans.setToolTip(tip("The plans kept in this game. Choose one to put it on the table."))
-        for box in (self.side, self.plans):
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.side = combo("The army that you are deploying")
+        self.plans = combo("The plans kept in this game. Choose one to put it on the table.")
         self.boldness = QSlider(Qt.Orientation.Horizontal)
         self.boldness.setMaximum(20)
         self.boldness.setValue(round(20 * planner.boldness))
         self.boldness.setToolTip(
             tip("Cautious keeps units safe. Bold takes risks to get them to the objectives.")
         )
-        self.from_zone = QCheckBox("Enemy anywhere in their zone")
-        self.from_zone.setToolTip(tip("Plan against wherever they might deploy, not where they stand now"))
+        self.from_zone = tick_box(
+            "Enemy anywhere in their zone",
+            "Plan against wherever they might deploy, not where they stand now",
+        )
         self.from_zone.clicked.connect(planner.set_from_zone)
         self.totals, self.detail = label(), label("", "muted")
         self.units = QTreeWidget()

@@ -19,6 +19,7 @@ from desktop.exposure.overlay import ExposureEvidence, ExposureShading, ink_of
 from desktop.exposure.planner import ExposurePlanner
 from desktop.frame import theme
 from desktop.frame.actions import IN_40K, Entry
+from desktop.frame.fields import tick_box
 from desktop.frame.widgets import RulingLabel, label, linked, scrolling, tip
 from rules.table.ruling import model_label
 
@@ -158,8 +159,7 @@ class ExposurePanel(QWidget):
 
 
 def _switch(text: str, tooltip: str, run: Callable[[bool], object]) -> QCheckBox:
-    box = QCheckBox(text)
-    box.setToolTip(tip(tooltip))
+    box = tick_box(text, tooltip)
     box.clicked.connect(lambda: run(box.isChecked()))
     return box
 

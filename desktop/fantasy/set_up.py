@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, get_args
 from msgspec.structs import replace
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from desktop.fantasy import IN_FANTASY
 from desktop.fantasy.scenery_tool import SceneryTool
-from desktop.frame.fields import combo, fill, tipped
+from desktop.frame.fields import combo, fill, tick_box, tipped
 from desktop.frame.widgets import button, label, row
+from desktop.terrain.draft import use_terrain
 from desktop.tools.point import PointTool
 from geometry.shapes import Point
 from rules.board.stored import SIDES, InputError
-from rules.board.terrain import Terrain
 from rules.fantasy import edits
 from rules.fantasy.data import data, own_copy
 from rules.fantasy.formation import ranks
@@ -50,7 +50,7 @@ class SetUp(QWidget):
         self._build_units()
         self._build_scenery()
         self._form.addRow(label("House rules", "heading"))
-        self.rules = {key: tipped(QCheckBox(text), why) for key, (text, why) in HOUSE_RULES.items()}
+        self.rules = {key: tick_box(text, why) for key, (text, why) in HOUSE_RULES.items()}
         for key, box in self.rules.items():
             box.clicked.connect(partial(self._set_rule, key))
             self._form.addRow(box)
@@ -158,28 +158,23 @@ class SetUp(QWidget):
         self._commit(f"Add {unit.title}", self._session.position.with_units(unit))
         self._session.select_unit(unit.id)
 
-    def _set_terrain(self, terrain: Terrain) -> None:
-        if terrain != self._session.board.terrain:
-            with self._session.editing() as game:
-                game.set_terrain(terrain)
-
     def _draw(self) -> None:
         kind = self.kind.currentData()
 
         def drawn(start: Point, end: Point) -> None:
-            self._set_terrain(with_scenery(self._session.board.terrain, kind, start, end))
+            use_terrain(self._session, with_scenery(self._session.board.terrain, kind, start, end))
 
         self._window.canvas.use(SceneryTool(self._window, kind, drawn))
 
     def _erase(self) -> None:
         def chosen(at: Point) -> None:
-            self._set_terrain(without_scenery(self._session.board.terrain, at))
+            use_terrain(self._session, without_scenery(self._session.board.terrain, at))
 
         self._window.canvas.use(PointTool(self._window, "Click the scenery to remove. Esc cancels.", chosen))
 
     def _resize(self) -> None:
         width, depth = (box.value() for box in self.size_boxes)
-        self._set_terrain(replace(self._session.board.terrain, table=(width, depth)))
+        use_terrain(self._session, replace(self._session.board.terrain, table=(width, depth)))
         self._window.canvas.fit()
 
     def _set_rule(self, key: str, _: bool = False) -> None:

@@ -4,10 +4,10 @@ import random
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QScrollArea, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
 
-from desktop.frame.fields import combo, fill
-from desktop.frame.widgets import button, clear, label, row, tip
+from desktop.frame.fields import combo, fill, number_box, tick_box
+from desktop.frame.widgets import button, clear, label, row
 from rules.battle.missions import Ask
 from rules.battle.missions.awards import MOST_VP
 from rules.board.stored import SIDES, Side
@@ -66,10 +66,10 @@ class AskForm(QWidget):
         return lambda: (box.currentData(),) if box.currentData() else ()
 
     def _some_of(self, ask: Ask) -> Callable[[], tuple[str, ...]]:
-        boxes = {option.id: QCheckBox(option.label.replace("&", "&&")) for option in ask.options}
-        for name, box in boxes.items():
-            box.setChecked(name in ask.suggested)
-            box.setToolTip(tip(ask.text))
+        boxes = {
+            option.id: tick_box(option.label, ask.text, option.id in ask.suggested) for option in ask.options
+        }
+        for box in boxes.values():
             box.toggled.connect(self.changed)
             self._layout.addWidget(box)
         return lambda: tuple(name for name, box in boxes.items() if box.isChecked())
@@ -83,8 +83,7 @@ class AwardForm(QWidget):
         self.card = combo("What the points are for")
         rounds = {str(number): f"Round {number}" for number in range(1, ROUNDS + 1)}
         self.round = combo("When they were scored", rounds | {"0": "Battle's end"})
-        self.points = QSpinBox(minimum=0, maximum=MOST_VP, suffix=" VP")
-        self.points.setToolTip("The points before any cap")
+        self.points = number_box("The points before any cap", 0, MOST_VP, suffix=" VP")
         self.remove = button("Remove", "Take the award off the sheet", remove)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -5,15 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QGridLayout,
     QHeaderView,
-    QStyle,
-    QStyleOptionComboBox,
-    QStylePainter,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -22,6 +17,7 @@ from PySide6.QtWidgets import (
 from desktop.canvas.pieces import squad_bounds
 from desktop.canvas.sketch import Sketch, tag_size
 from desktop.frame import theme
+from desktop.frame.fields import steady_combo
 from desktop.frame.widgets import linked, row, tip
 from desktop.odds.chart import percent
 from rules.board.pieces import Board
@@ -31,39 +27,10 @@ if TYPE_CHECKING:
 
 DISTANCES = (6, 9, 12, 18, 24, 36, 48)
 FEWEST_ROWS = 4
-ARROW = 30
 ABOVE_MARK = 25
 """Pixels from a unit's centre, which its sight mark or its wounds take."""
 ID = Qt.ItemDataRole.UserRole
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-
-
-def choice_box(tooltip: str) -> QComboBox:
-    """A box that long names cannot widen, and that the wheel cannot change while scrolling past it."""
-    box = _Box()
-    box.setToolTip(tip(tooltip))
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(8)
-    box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-    return box
-
-
-class _Box(QComboBox):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        """Qt would cut a long name off in mid-letter."""
-        option = QStyleOptionComboBox()
-        self.initStyleOption(option)
-        room = self.width() - ARROW
-        option.currentText = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, room
-        )
-        painter = QStylePainter(self)
-        painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
-        painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
-        painter.end()
 
 
 class QuestionBar(QWidget):
@@ -73,7 +40,7 @@ class QuestionBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.situation = choice_box("Attack from where the models stand, or suppose that all of them can")
+        self.situation = steady_combo("Attack from where the models stand, or suppose that all of them can")
         self.situation.addItem("Shoot from here", (False, False, 0))
         self.situation.addItem("Fight from here", (True, False, 0))
         self.situation.addItem("All charge and fight", (True, True, 0))

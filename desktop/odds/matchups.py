@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetIt
 
 from desktop.frame import theme
 from desktop.frame.actions import IN_40K
+from desktop.frame.fields import steady_combo
 from desktop.frame.widgets import label, row, soon, tip
 from desktop.odds.chart import percent, summary
-from desktop.odds.controls import QuestionBar, choice_box
+from desktop.odds.controls import QuestionBar
 from rules.analysis.odds.outcomes import Odds, matchups
 from rules.board.stored import SIDES, Side
 from rules.table.units import Unit
@@ -46,7 +47,7 @@ class Matchups(QDialog):
         self._rows: list[list[Odds]] = []
         self.setWindowTitle("Table of odds")
         self.resize(min(1180, window.width() - 80), min(600, window.height() - 120))
-        self.side, self.measure = choice_box("Whose units attack"), choice_box("What each cell shows")
+        self.side, self.measure = steady_combo("Whose units attack"), steady_combo("What each cell shows")
         self.side.addItems(SIDES)
         for box in (self.side, self.measure):
             box.setMinimumContentsLength(24)

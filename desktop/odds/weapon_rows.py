@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSizePolicy, QSpinBox, QWidget
 
+from desktop.frame.fields import steady_combo
 from desktop.frame.widgets import clear, label, row, tip
-from desktop.odds.controls import choice_box
 from rules.battle.attacks.declarations import Aim, Attacker, Declaration
 from rules.table.profiles import Weapon
 from rules.table.units import Model
@@ -66,7 +66,7 @@ class WeaponRows(QWidget):
             title = label(f"{attacker.name_of(model)}: {name}" if singly else f"{len(members)} × {name}")
             title.setStyleSheet("font-size: 12px")
             title.setToolTip(tip(_profile(model.weapons[index])))
-            box = choice_box(f"The target for {name}")
+            box = steady_combo(f"The target for {name}")
             box.activated.connect(partial(self._aim, len(self._rows)))
             line = self._grid.rowCount()
             self._grid.addWidget(title, line, 0)

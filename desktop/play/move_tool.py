@@ -7,21 +7,19 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainterPath
-from shapely.geometry.base import BaseGeometry
+from PySide6.QtGui import QKeyEvent
 
-from desktop.canvas.overlay import Overlay
-from desktop.canvas.sketch import Sketch, inches, region_path
-from desktop.canvas.terrain import Legend
+from desktop.canvas.sketch import Sketch, inches
 from desktop.frame import theme
 from desktop.frame.theme import colour
 from desktop.play.desk import IN_PLAY, desk_of
+from desktop.play.reach import ReachShading
 from desktop.tools.select import SelectTool
 from desktop.tools.tool import DRAG_PIXELS, Pointer
 from geometry.shapes import Point, turned
 from rules.battle.moves import Path, allowance, check_move, make_move, propose
 from rules.battle.moves.check import plain_faults
-from rules.battle.moves.draft import Draft, open_ground
+from rules.battle.moves.draft import Draft
 from rules.battle.moving import suggested
 from rules.battle.steps import Choice, Decision
 from rules.board.pieces import Piece, Pose, Violation
@@ -60,45 +58,6 @@ class _Signals(QObject):
     changed = Signal()
 
 
-class Shading(Overlay):
-    """The ground that the models in hand can end on."""
-
-    layer, where, exported = "ground", IN_PLAY, False
-
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self.regions: dict[float, BaseGeometry] = {}
-        self._paths: dict[float, QPainterPath] = {}
-        self._asked: object = None
-
-    def follow(self, draft: Draft | None, models: frozenset[str]) -> None:
-        asked = draft and (draft, draft.waypoints, models)
-        if asked == self._asked:
-            return
-        self._asked = asked
-        self._show({})
-        if draft is None:
-            self.window.worker.cancel("move reach")
-        else:
-            given = draft.position, draft.unit, draft.move, draft.waypoints, models
-            self.window.worker.run("move reach", open_ground, *given, done=self._show)
-
-    def _show(self, regions: dict[float, BaseGeometry]) -> None:
-        self.regions = regions
-        self._paths = {level: region_path(region) for level, region in sorted(regions.items())}
-        self.update()
-
-    def paint(self, sketch: Sketch) -> None:
-        for level, path in self._paths.items():
-            fill = None if level else colour(theme.GOOD, 0.13)
-            sketch.draw(path, fill, colour(theme.GOOD, 0.8), dashed=bool(level))
-
-    def legend(self) -> Legend:
-        return [(theme.GOOD, "In reach (dashed: upstairs)" if any(self._paths) else "In reach")] * bool(
-            self._paths
-        )
-
-
 class MoveTool(SelectTool):
     """With no move pending it selects, and a drag of a unit that may still move begins its normal move."""
 
@@ -107,7 +66,7 @@ class MoveTool(SelectTool):
     def __init__(self, window: "Window") -> None:
         self.draft: Draft | None = None
         super().__init__(window)
-        self.desk, self.shading, self.signals = desk_of(window), Shading(window), _Signals(window)
+        self.desk, self.shading, self.signals = desk_of(window), ReachShading(window), _Signals(window)
         self.faults: list[Violation] = []
         self.notice = ""
         self._pull: _Pull | None = None

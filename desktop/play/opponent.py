@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from desktop.frame.actions import IN_40K, Entry
+from desktop.frame.fields import combo
 from desktop.frame.widgets import label
 from desktop.play.desk import IN_PLAY, desk_of
 from desktop.play.questions import Onward
 from desktop.play.recap import Recap
-from desktop.play.start import chooser
 from rules.analysis.computer.play import play_side, play_their_turn
 from rules.battle.engine import pending, running
 from rules.battle.steps import Decision
@@ -33,17 +33,10 @@ class Opponent(QWidget):
         super().__init__()
         self._window, self._session, self._desk = window, window.session, desk_of(window)
         self.recap = Recap(window)
-        sides = ((side, side) for side in SIDES)
-        self.side = chooser(
-            f"Who plays the other side. {KNOWS}",
-            ("Nobody: I play both sides", None),
-            *sides,
-            current=window.settings.value("play/opponent"),
-        )
-        levels = (("Sparring", "sparring"), ("Easy", "easy"))
-        self.level = chooser(
-            "How well the computer plays", *levels, current=window.settings.value("play/level")
-        )
+        sides = {None: "Nobody: I play both sides"} | {side: side for side in SIDES}
+        self.side = combo(f"Who plays the other side. {KNOWS}", sides, window.settings.value("play/opponent"))
+        levels = {"sparring": "Sparring", "easy": "Easy"}
+        self.level = combo("How well the computer plays", levels, window.settings.value("play/level"))
         self._note = label(KNOWS, "muted")
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
 from desktop.frame import theme
+from desktop.frame.fields import tick_box
 from desktop.frame.session import Session
 from desktop.frame.widgets import RulingLabel, button, label, row
 from desktop.play.choice_button import ChoiceButton
@@ -68,8 +69,10 @@ class Options(Question):
         if not getattr(editor, "replaces_options", False):
             self._list_options()
         if decision.stratagem:
-            mute = QCheckBox(f"Stop offering {decision.stratagem}")
-            mute.setToolTip("Decline this stratagem from now on. Game > Pace brings it back")
+            mute = tick_box(
+                f"Stop offering {decision.stratagem}",
+                "Decline this stratagem from now on. Game > Pace brings it back",
+            )
             mute.toggled.connect(self._mute)
             self.column.addWidget(mute)
         if desk.unit_choice() is not None:

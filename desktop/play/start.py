@@ -1,7 +1,8 @@
 """The form that starts a battle from the table as it stands."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout
+from PySide6.QtWidgets import QCheckBox, QFormLayout
 
+from desktop.frame.fields import combo
 from desktop.frame.session import Session
 from desktop.frame.widgets import button
 from desktop.play.desk import Desk
@@ -10,31 +11,19 @@ from rules.board.stored import SIDES
 from rules.table.turn import ROUNDS, TURN_PHASES
 
 
-def chooser(tooltip: str, *items: tuple[str, object], current: object = None) -> QComboBox:
-    box = QComboBox()
-    box.setToolTip(tooltip)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    for text, value in items:
-        box.addItem(text, value)
-    box.setCurrentIndex(max(0, box.findData(current)))
-    return box
-
-
 class Start(Question):
     def __init__(self, desk: Desk, session: Session, earlier: "Start | None" = None) -> None:
         """It keeps what was filled in on the `earlier` form, if only the table has changed since."""
         super().__init__()
         self._desk, self.turn = desk, session.position.turn
-        turn, sides = self.turn, [(session.board.names[side], side) for side in SIDES]
-        rounds = [("Before the battle", 0), *((f"Round {n}", n) for n in range(1, ROUNDS + 1))]
-        phases = [(phase.capitalize(), phase) for phase in TURN_PHASES[:-1]]
-        self.round = chooser("Where play starts", *rounds, current=turn.round)
+        turn, sides = self.turn, {side: session.board.names[side] for side in SIDES}
+        rounds = {0: "Before the battle"} | {n: f"Round {n}" for n in range(1, ROUNDS + 1)}
+        phases = {phase: phase.capitalize() for phase in TURN_PHASES[:-1]}
+        self.round = combo("Where play starts", rounds, turn.round)
         first = turn.first if turn.round else None
-        self.first = chooser(
-            "Who has the first turn of each round", ("Roll off", None), *sides, current=first
-        )
-        self.side = chooser("Whose turn it is", *sides, current=turn.side)
-        self.phase = chooser("The phase to start in", *phases, current=turn.phase)
+        self.first = combo("Who has the first turn of each round", {None: "Roll off"} | sides, first)
+        self.side = combo("Whose turn it is", sides, turn.side)
+        self.phase = combo("The phase to start in", phases, turn.phase)
         self.deploy = QCheckBox("Deploy afresh, unit by unit")
         self.deploy.setToolTip("Take the armies off the table, declare reserves, and deploy in turn")
         self._form = QFormLayout()

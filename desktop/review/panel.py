@@ -5,10 +5,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from desktop.frame import theme
+from desktop.frame.fields import steady_combo
 from desktop.frame.session import Session
 from desktop.frame.widgets import RulingLabel, label, linked, soon, tip
 from desktop.frame.worker import Worker
-from desktop.odds.controls import ID, RIGHT, Figures, choice_box
+from desktop.odds.controls import ID, RIGHT, Figures
 from desktop.review.luck_chart import LuckChart
 from rules.analysis.review.ledger import Account, Ledger, Toll
 from rules.analysis.review.luck import Luck, overall, verdict
@@ -38,7 +39,7 @@ class ReviewPanel(QWidget):
         self.moments.setToolTip("Choose one to go to it in the replay")
         self.moments.setTextInteractionFlags(self._luck.textInteractionFlags())
         self.moments.linkActivated.connect(lambda link: self._go(int(link)))
-        self.measure, self.units = choice_box("How harm is counted"), Figures("Unit", "Dealt", "Took", "VP")
+        self.measure, self.units = steady_combo("How harm is counted"), Figures("Unit", "Dealt", "Took", "VP")
         self.measure.addItems(list(MEASURES))
         self.measure.currentIndexChanged.connect(self._fill_units)
         self._set_up_units()

@@ -20,6 +20,13 @@ GRID = 0.25
 SNAP_PIXELS = 8
 
 
+def use_terrain(session: Session, terrain: Terrain) -> None:
+    """Changes the whole game's terrain, as one undo step if it differs."""
+    if terrain != session.board.terrain:
+        with session.editing() as game:
+            game.set_terrain(terrain)
+
+
 class Draft(QObject):
     changed = Signal()
     refused = Signal(str)
@@ -60,9 +67,7 @@ class Draft(QObject):
             self.select([keys[at % len(keys)]])
 
     def set_terrain(self, terrain: Terrain) -> None:
-        if terrain != self.terrain:
-            with self.session.editing() as game:
-                game.set_terrain(terrain)
+        use_terrain(self.session, terrain)
 
     def change(self, things: Things) -> None:
         try:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QVBoxLayout
 
+from desktop.frame.fields import inch_box
 from desktop.frame.widgets import button, label, row, tip
-from desktop.terrain.properties import inch_box
+from desktop.terrain.draft import use_terrain
 from rules.board.stored import InputError
 from rules.catalogue import terrain_parts
 from rules.catalogue.terrain_parts import PartSize
@@ -109,7 +110,5 @@ class MeasurementsDialog(QDialog):
         changed = {kind: line.size for kind, line in self.lines.items() if line.size != self._before[kind]}
         session = self._main.session
         terrain = terrain_parts.with_measurements(terrain_parts.with_sizes(session.board.terrain, changed))
-        if terrain != session.board.terrain:
-            with session.editing() as game:
-                game.set_terrain(terrain)
+        use_terrain(session, terrain)
         self.accept()

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QDialog
 
 from desktop.frame.actions import IN_40K, Entry
 from desktop.frame.widgets import label
+from desktop.terrain.draft import use_terrain
 from desktop.terrain.editor import TerrainEditor
 from desktop.terrain.measurements import MeasurementsDialog
 from desktop.terrain.new_game import ChangeLayoutDialog, NewGameDialog
 from desktop.terrain.notes import layout_notes
-from rules.board.terrain import Terrain
 from rules.catalogue.gallery import Gallery, gallery
 
 if TYPE_CHECKING:
@@ -42,12 +42,7 @@ def _measure(window: "Window") -> None:
 
 
 def _edit(window: "Window") -> None:
-    def use(terrain: Terrain) -> None:
-        if terrain != window.session.board.terrain:
-            with window.session.editing() as game:
-                game.set_terrain(terrain)
-
-    TerrainEditor(window, window.session.board.terrain, use).show()
+    TerrainEditor(window, window.session.board.terrain, partial(use_terrain, window.session)).show()
 
 
 def _fetch_gallery(window: "Window") -> None:

@@ -102,7 +102,7 @@ class NewGameDialog(_LayoutDialog):
         # One job at a time, so that one process loads the data set and not three.
         if ready and self._unsampled:
             side = self._unsampled.pop(0)
-            self.check() if self.armies[side].army else self.armies[side].choose_sample(SAMPLES[side])
+            self.check() if self.armies[side].army else self.armies[side].choose(SAMPLES[side])
 
     def start(self) -> None:
         if self.ruleset.currentData() == "fantasy-5":

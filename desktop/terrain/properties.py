@@ -7,7 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QVBoxLayout, QWidget
 
-from desktop.frame.widgets import label, tip
+from desktop.frame.fields import Options, combo, inch_box, tick_box
+from desktop.frame.widgets import label
 from desktop.terrain.draft import Draft
 from rules.board import terrain_edits as edits
 from rules.board.terrain import CATEGORIES, Area, Marker
@@ -21,15 +22,7 @@ NOUNS = {
     "features": "Feature",
     "markers": "Objective marker",
 }
-ROLES = {"No role": None, "Home": "home", "Expansion": "expansion", "Central": "center"}
-
-
-def inch_box(tooltip: str, least: float, most: float, step: float = 0.25) -> QDoubleSpinBox:
-    box = QDoubleSpinBox(suffix='"', minimum=least, maximum=most, singleStep=step)
-    box.setKeyboardTracking(False)
-    box.setToolTip(tip(tooltip))
-    box.setAccessibleName(tooltip)
-    return box
+ROLES = {None: "No role", "home": "Home", "expansion": "Expansion", "center": "Central"}
 
 
 class Properties(QWidget):
@@ -45,16 +38,21 @@ class Properties(QWidget):
             for edge in ("left", "top")
         ]
         self.table = [inch_box(f"The table's {word}", 6, 240, 1) for word in ("width", "depth")]
-        self.category = self._choice("category", {each.capitalize(): each for each in CATEGORIES})
-        self.category.setToolTip(tip("Light and dense areas obscure, and dense features block sight (13.02)"))
+        self.category = self._choice(
+            "category",
+            {each: each.capitalize() for each in CATEGORIES},
+            "Light and dense areas obscure, and dense features block sight (13.02)",
+        )
         self.tall = inch_box("A feature's top, or a floor's level, above the table", 0.1, 60, 0.5)
+        for box in (*self.spot, *self.table, self.tall):
+            box.setKeyboardTracking(False)  # Half a typed number must not become an edit.
         self.tall.valueChanged.connect(self._by_hand(partial(draft.set, "height")))
         self.windows = self._switch("windows", "Windows", 'Blocks sight only up to 3" (13.11)')
         self.objective = self._switch("objective", "Objective", "The whole area is an objective (14.01)")
-        self.role = self._choice("role", ROLES)
-        self.role.setToolTip(tip("Which kind of objective it is, for the missions"))
-        self.joined = QCheckBox("Count as one area")
-        self.joined.setToolTip(tip("Group the selected areas, for sight, Hidden and objectives"))
+        self.role = self._choice("role", ROLES, "Which kind of objective it is, for the missions")
+        self.joined = tick_box(
+            "Count as one area", "Group the selected areas, for sight, Hidden and objectives"
+        )
         self.joined.clicked.connect(draft.group)
         self._fields: dict[str, QWidget] = {
             "category": self.category,
@@ -89,16 +87,13 @@ class Properties(QWidget):
     def _by_hand(self, run: Callable[[Any], object]) -> Callable[[Any], object]:
         return lambda value: self._showing or run(value)
 
-    def _choice(self, field: str, options: dict[str, Any]) -> QComboBox:
-        box = QComboBox()
-        for text, value in options.items():
-            box.addItem(text, value)
+    def _choice(self, field: str, options: Options, tooltip: str) -> QComboBox:
+        box = combo(tooltip, options)
         box.currentIndexChanged.connect(self._by_hand(lambda _: self._draft.set(field, box.currentData())))
         return box
 
     def _switch(self, field: str, text: str, tooltip: str) -> QCheckBox:
-        box = QCheckBox(text)
-        box.setToolTip(tip(tooltip))
+        box = tick_box(text, tooltip)
         box.clicked.connect(lambda on: self._draft.set(field, on))
         return box
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QVBoxLayout, QWidget
 
 from desktop.frame import theme
-from desktop.frame.widgets import RulingLabel, linked, tip
+from desktop.frame.fields import Options, combo, fill, tick_box
+from desktop.frame.widgets import RulingLabel, linked
 from desktop.threats.maps import Charges, Gaps, Reserves, ThreatMap
 from rules.board.bases import shape_of
 from rules.board.stored import InputError, opponent
@@ -37,8 +38,7 @@ class Section(QWidget):
     def __init__(self, map: ThreatMap, title: str, tooltip: str) -> None:
         super().__init__()
         self._map, self._problem = map, ""
-        self.switch = QCheckBox(title)
-        self.switch.setToolTip(tip(tooltip))
+        self.switch = tick_box(title, tooltip)
         self.switch.setStyleSheet("font-weight: 600")
         self.switch.clicked.connect(map.switch)
         self._body, self.findings = QWidget(), RulingLabel(map.session)
@@ -76,18 +76,14 @@ class Section(QWidget):
         self._map.refresh()
 
     def tick(self, text: str, tooltip: str, change: Callable[[bool], object]) -> None:
-        box = QCheckBox(text)
-        box.setToolTip(tip(tooltip))
+        box = tick_box(text, tooltip)
         box.toggled.connect(lambda on: self._applying(lambda: change(on)))
         self._form.addRow(box)
 
-    def menu(
-        self, name: str, tooltip: str, setting: str, items: Sequence[tuple[str, object]] = ()
-    ) -> QComboBox:
+    def menu(self, name: str, tooltip: str, setting: str, options: Options | None = None) -> QComboBox:
         """A choice that sets one of the map's attributes."""
         box = self._combo(name, tooltip)
-        for text, value in items:
-            box.addItem(text, value)
+        fill(box, options or {})
         box.currentIndexChanged.connect(
             lambda: self._applying(lambda: setattr(self._map, setting, box.currentData()))
         )
@@ -115,9 +111,7 @@ class Section(QWidget):
         return box
 
     def _combo(self, name: str, tooltip: str) -> QComboBox:
-        box = QComboBox()
-        box.setToolTip(tip(tooltip))
-        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box = combo(tooltip)
         self._form.addRow(name, box)
         return box
 
@@ -188,11 +182,11 @@ class ReserveSection(Section):
         self.base = self.bases(
             "The model's base", SMALL_BASES, "32", lambda base: setattr(self._map, "base", base)
         )
-        ways = [("Deep Strike, if it can", None), ("Deep Strike", True), ("A table edge", False)]
+        ways = {None: "Deep Strike, if it can", True: "Deep Strike", False: "A table edge"}
         self.way = self.menu(
             "By", 'Deep Strike lands anywhere; other reserves within 6" of an edge', "deep_strike", ways
         )
-        rounds = [("Its next chance", 0), *((f"Round {number}", number) for number in range(2, ROUNDS + 1))]
+        rounds = {0: "Its next chance"} | {number: f"Round {number}" for number in range(2, ROUNDS + 1)}
         self.round = self.menu(
             "When", "From round 3, an edge in your deployment zone is open too", "round", rounds
         )
