@@ -22,7 +22,7 @@ from rules.catalogue.lists.sources import LARGEST_LIST, read_source
 from rules.catalogue.measurements import Measurements, load_measurements, measured
 from rules.catalogue.names import stem
 from rules.catalogue.personal import Match, load_matches
-from rules.record.reading import MOST_MODELS, read_bytes
+from rules.record.reading import MOST_MODELS, naming, read_bytes
 from rules.table.units import Part, Unit
 
 __all__ = ["SAMPLES", "Army", "army_player", "army_units", "open_army", "read_army", "sample_army"]
@@ -96,10 +96,8 @@ def read_army(data: bytes, memory: Memory | None = None) -> Army:
 
 
 def open_army(path: Path, memory: Memory | None = None) -> Army:
-    try:
+    with naming(path):
         return read_army(read_bytes(path, LARGEST_LIST), memory)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def sample_army(name: str, memory: Memory | None = None) -> Army:

@@ -12,7 +12,7 @@ from rules.table.position import Position
 from rules.table.profiles import Weapon
 from rules.table.units import Model, Part, Unit
 
-_STATE = ("id", "at", "facing", "elevation", "wounds_lost", "destroyed", "spent")
+_STATE = ("id", "at", "facing", "elevation", "wounds_lost", "destroyed", "dying", "spent")
 
 
 class Alike(Struct):

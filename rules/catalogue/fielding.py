@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from rules.board.stored import Side
 from rules.catalogue.army import Army, Entry
+from rules.catalogue.editing import pattern_of
 from rules.catalogue.measurements import Measurements, load_measurements, measured
 from rules.catalogue.names import slug
 from rules.table.effects import Effect
 from rules.table.position import Player, Position
-from rules.table.units import Model, Part, Unit
+from rules.table.units import Part, Unit
 
 
 def numbered(unit: Unit, unit_id: str) -> Unit:
@@ -113,10 +114,6 @@ def army_player(army: Army) -> Player:
     return Player(army.name, army.faction, army.points_limit, hints=army.hints)
 
 
-def _fresh(model: Model) -> Model:
-    return replace(model, at=(0.0, 0.0), facing=0.0, elevation=0.0, wounds_lost=0, destroyed=False, spent=())
-
-
 def army_of(position: Position, side: Side) -> Army:
     """A side's units as they were before the battle, with the effects that last."""
     entries: list[Entry] = []
@@ -124,7 +121,7 @@ def army_of(position: Position, side: Side) -> Army:
         if unit.side != side:
             continue
         lasting = tuple(effect for effect in unit.effects if effect.until == "always")
-        models = tuple(map(_fresh, unit.models))
+        models = tuple(map(pattern_of, unit.models))
         whole = Unit(unit.id, side, models, unit.name, unit.points, parts_of(unit), "undeployed")
         whole = replace(whole, capacity=unit.capacity, effects=lasting)
         present = sorted({model.part for model in models if model.part < len(whole.parts)})

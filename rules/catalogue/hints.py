@@ -104,19 +104,23 @@ def _hint(key: str, faction: str) -> Hint | None:
     return Hint(ability.raw["name"], short, _effects(ability, text))
 
 
+def _enhancement_key(name: str) -> str:
+    return stem(name.split(" (")[0])
+
+
 @cache
 def _enhancements() -> dict[str, Any]:
-    """By the stem of the name. Where names repeat, one with a rule is kept."""
+    """Where names repeat, one with a rule is kept."""
     ordered = sorted(dataset().enhancements.all, key=lambda each: bool(each.get("ability_id")))
-    return {stem(each["name"].split(" (")[0]): each for each in ordered}
+    return {_enhancement_key(each["name"]): each for each in ordered}
 
 
 def is_enhancement(name: str) -> bool:
-    return stem(name.split(" (")[0]) in _enhancements()
+    return _enhancement_key(name) in _enhancements()
 
 
 def _enhancement_hint(name: str, faction: str) -> Hint:
-    key = _enhancements().get(stem(name.split(" (")[0]), {}).get("ability_id")
+    key = _enhancements().get(_enhancement_key(name), {}).get("ability_id")
     return replace((key and _hint(key, faction)) or Hint(name), name=f"Enhancement: {name}")
 
 

@@ -11,7 +11,7 @@ from rules.catalogue.fielding import numbered, parts_of
 from rules.catalogue.names import stem
 from rules.catalogue.personal import FORMAT, write_own
 from rules.home import home
-from rules.record.reading import check_format, parse_json, read_bytes, typed
+from rules.record.reading import check_format, naming, parse_json, read_bytes, typed
 from rules.table.units import Count, Hint
 from rules.table.units_file import read_units, write_unit
 
@@ -69,10 +69,8 @@ def decode_army(data: dict[str, Any]) -> Army:
 
 
 def load_army(path: Path) -> Army:
-    try:
+    with naming(path):
         return decode_army(parse_json(read_bytes(path)))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def library() -> list[Path]:

@@ -7,8 +7,8 @@ import msgspec
 
 from rules.board.stored import InputError, Stored
 from rules.home import home
-from rules.record.reading import check_format, parse_json, read_bytes, typed
-from rules.record.writing import write_atomically
+from rules.record.reading import check_format, naming, parse_json, read_bytes, typed
+from rules.record.writing import make_folder, write_atomically
 
 T = TypeVar("T")
 FORMAT = 1
@@ -16,21 +16,16 @@ FORMAT = 1
 
 def read_own(path: Path, key: str, kind: type[T]) -> T:
     """The one value that such a file holds."""
-    try:
+    with naming(path):
         data = parse_json(read_bytes(path))
         check_format(data, FORMAT)
         if key not in data:
             raise InputError(f'holds no {key}: it has no "{key}" key')
         return typed(data[key], kind, key)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def write_own(path: Path, key: str, value: Any) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
+    make_folder(path.parent)
     write_atomically(
         path, msgspec.json.format(msgspec.json.encode({"format": FORMAT, key: value}), indent=1) + b"\n"
     )

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from rules.board.stored import InputError
 from rules.board.terrain import Terrain
 from rules.home import home
-from rules.record.reading import check_format, parse_json, read_bytes
+from rules.record.game_file import FORMAT
+from rules.record.reading import check_format, naming, parse_json, read_bytes
 from rules.record.terrain_file import check_terrain, read_terrain, write_terrain
-from rules.record.writing import write_atomically
+from rules.record.writing import make_folder, write_atomically
 
-FORMAT = 1
 PREFIX = "my-"
 SUFFIX = ".warboard"
 
@@ -36,21 +36,18 @@ def personal_id(name: str) -> str:
     return PREFIX + "-".join(words)[:50]
 
 
+def _is_empty(terrain: Terrain) -> bool:
+    return terrain == Terrain(table=terrain.table, source=terrain.source)
+
+
 def read_layout(path: Path) -> Terrain:
     """The terrain of a layout file or a saved game."""
-    try:
+    with naming(path):
         given = parse_json(read_bytes(path))
         check_format(given, FORMAT)
         terrain = read_terrain(given)
-        if not (
-            terrain.areas
-            or terrain.features
-            or terrain.markers
-            or any(msgspec.structs.astuple(terrain.zones))
-        ):
+        if _is_empty(terrain):
             raise InputError("holds no terrain, objectives or zones")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     return replace(terrain, source=replace(terrain.source, name=terrain.source.name or path.stem))
 
 
@@ -78,12 +75,9 @@ def is_taken(name: str) -> bool:
 def keep_layout(terrain: Terrain, name: str) -> Terrain:
     """Saves it under this name, in place of any personal layout that has the name."""
     kept = replace(terrain, source=replace(terrain.source, layout=personal_id(name), name=name.strip()))
-    if terrain == Terrain(table=terrain.table, source=terrain.source):
+    if _is_empty(terrain):
         raise InputError("the table is empty: add terrain, an objective or a zone")
-    try:
-        _folder().mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{_folder()}: cannot be written: {error.strerror or error}") from error
+    make_folder(_folder())
     write_layout(kept, _folder() / f"{kept.source.layout}{SUFFIX}")
     return kept
 

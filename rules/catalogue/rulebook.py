@@ -1,10 +1,11 @@
 """A short statement of each core rule, by number."""
 
 from functools import cache
-from importlib.resources import files
 
 import msgspec
 from msgspec import Struct
+
+import assets
 
 
 class Rule(Struct, frozen=True):
@@ -19,7 +20,7 @@ class _Book(Struct):
 
 @cache
 def all_rules() -> tuple[Rule, ...]:
-    return msgspec.json.decode(files("assets").joinpath("rules.json").read_bytes(), type=_Book).rules
+    return msgspec.json.decode(assets.read("rules.json"), type=_Book).rules
 
 
 def rule_numbered(number: str) -> Rule | None:

@@ -11,8 +11,8 @@ import assets
 from rules.board.stored import Id, InputError, Size, Stored
 from rules.board.terrain import Feature, Floor, Terrain
 from rules.home import home
-from rules.record.reading import check_format, parse_json, read_bytes, typed
-from rules.record.writing import write_atomically
+from rules.record.reading import check_format, naming, parse_json, read_bytes, typed
+from rules.record.writing import make_folder, write_atomically
 
 FORMAT = 1
 
@@ -50,10 +50,8 @@ def estimate_for(template: str) -> PartSize:
 
 
 def read_measurements(path: Path) -> dict[str, PartSize]:
-    try:
+    with naming(path):
         return _decode(read_bytes(path))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def write_measurements(parts: Iterable[PartSize], path: Path) -> None:
@@ -72,10 +70,7 @@ def measurements() -> dict[str, PartSize]:
 
 def keep_measurements(parts: Iterable[PartSize]) -> None:
     """These become all of the player's measurements."""
-    try:
-        home().mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{home()}: cannot be written: {error.strerror or error}") from error
+    make_folder(home())
     write_measurements(parts, _own_file())
 
 

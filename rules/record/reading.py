@@ -4,6 +4,8 @@ import codecs
 import difflib
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +31,15 @@ _WORDS = {
     "Object missing required field": "missing the key",
     "Invalid enum value": "unknown value",
 }
+
+
+@contextmanager
+def naming(place: Path | str) -> Iterator[None]:
+    """Puts the file, or the place in one, before the message of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:

@@ -9,7 +9,7 @@ from geometry.shapes import Outline
 from rules.board.bases import check_outline
 from rules.board.stored import SIDES, InputError
 from rules.board.terrain import Terrain, implied_categories
-from rules.record.reading import refuse_repeats, typed
+from rules.record.reading import naming, refuse_repeats, typed
 
 TERRAIN_KEYS = Terrain.__struct_fields__
 MOST_VERTICES = 100_000
@@ -46,10 +46,8 @@ def check_terrain(terrain: Terrain) -> None:
     if (count := sum(map(len, outlines.values()))) > MOST_VERTICES:
         raise InputError(f"the terrain has {count:,} vertices; the limit is {MOST_VERTICES:,}")
     for place, outline in outlines.items():
-        try:
+        with naming(place):
             check_outline(outline)
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from error
     markers = [(marker.id, f"markers[{i}]") for i, marker in enumerate(terrain.markers)]
     refuse_repeats([(area.id, f"areas[{i}]") for i, area in enumerate(terrain.areas)] + markers)
     refuse_repeats([(feature.id, f"features[{i}]") for i, feature in enumerate(terrain.features)])

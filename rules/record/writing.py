@@ -28,6 +28,13 @@ def check_output(path: Path) -> Path:
     raise InputError(f"{path}: cannot be written: {cause}")
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written: {error.strerror or error}") from error
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Writes a scratch file, which takes the place of `path` only if all goes well."""
     target = check_output(path)

@@ -17,8 +17,7 @@ from rules.catalogue.weapons import Arms, profiles_of, wargear_names, weapons_by
 from rules.table.units import Model
 
 _MARKS = {stem(mark) for mark in ("Khorne", "Nurgle", "Slaanesh", "Tzeentch", "Chaos Undivided")}
-MOST_COPIES = 24
-"""Of one weapon on one model."""
+MOST_OF_ONE_WEAPON = 24
 _JOINED = r" & | and |, | \+ | w/ ?| with "
 
 
@@ -141,7 +140,7 @@ class Armoury:
             bundle = 2 if paired and totals[key] % 2 == 0 and not shared else 1
             each, spare = divmod(totals[key] // bundle, len(queue))
             for rank, bearer in enumerate(queue):
-                bearer.gear += [key] * min(MOST_COPIES, bundle * (each + (rank < spare)))
+                bearer.gear += [key] * min(MOST_OF_ONE_WEAPON, bundle * (each + (rank < spare)))
 
     def fights(self, bearer: Bearer) -> bool:
         return any(weapon.melee for key in bearer.gear for weapon in self.arms[key])

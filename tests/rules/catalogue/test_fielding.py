@@ -127,3 +127,9 @@ def test_the_army_command_names_a_file_that_is_no_list(capsys, tmp_path):
     status, out, error = run(capsys, tmp_path / "notes.txt")
     assert (status, out) == (2, "")
     assert "notes.txt: is not an army list" in error
+
+
+def test_an_army_saved_while_a_model_fights_on_has_that_model_whole_again():
+    position = with_army(table(), sisters(), "attacker")
+    dying = position.units[0].with_models(lambda model: replace(model, dying="d-boyz"))
+    assert army_of(position.with_units(dying), "attacker") == army_of(position, "attacker")

@@ -9,7 +9,7 @@ from shapely import affinity
 
 from geometry.shapes import MM
 from rules.board.stored import SIDES, InputError
-from rules.board.terrain import polygon, table_region, whole_areas
+from rules.board.terrain import Floor, Terrain, polygon, table_region, whole_areas
 from rules.catalogue import personal_layouts as personal
 from rules.catalogue import terrain_parts
 from rules.catalogue.data import dataset
@@ -139,3 +139,8 @@ def test_a_broken_personal_layout_is_reported_and_hides_no_other(club):
     shelf = personal.personal_layouts()
     assert [each.source.name for each in shelf.layouts] == ["Club"]
     assert "my-broken.warboard" in shelf.problems[0]
+
+
+def test_a_layout_of_floors_alone_can_be_read_once_it_is_kept():
+    kept = personal.keep_layout(Terrain(floors=(Floor(((2, 2), (8, 2), (8, 8), (2, 8))),)), "Plateau")
+    assert personal.personal_layouts() == personal.Shelf((kept,), ())
