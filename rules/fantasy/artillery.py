@@ -12,7 +12,7 @@ from rules.board.terrain import polygon
 from rules.fantasy import templates
 from rules.fantasy.dice import HIT, MISFIRE
 from rules.fantasy.formation import swung
-from rules.fantasy.position import Guess, Position
+from rules.fantasy.position import Guess, Numbers, Position
 from rules.fantasy.sight import FAR, view_of
 from rules.fantasy.templates import along, bearing, under
 from rules.fantasy.units import GUESSED, Model, Unit, Weapon
@@ -37,7 +37,7 @@ def needs_sight(position: Position, weapon: Weapon) -> bool:
 def aim_point(position: Position, unit: Unit, target: Unit) -> Point | None:
     """The model nearest the target's middle that the machine may aim at."""
     (machine, weapon), view = machine_of(unit), view_of(position)
-    middle = shapely.MultiPoint([model.at for model in target.bodies]).centroid.coords[0]
+    middle = target.middle
     for model in sorted(target.bodies, key=lambda each: math.dist(each.at, middle)):
         if _aimed_at_enemy(position, unit, bearing(machine.at, model.at), target) or not needs_sight(
             position, weapon
@@ -74,6 +74,15 @@ def short_handed(unit: Unit) -> bool:
     return sum(model.role == "crew" and model.destroyed for model in unit.models) >= 2
 
 
+def missing_a_turn(position: Position, unit: Unit) -> Unit:
+    return replace(unit, ready_round=max(unit.ready_round, position.turn.round + 1) + 1)
+
+
+def flies_wild(numbers: Numbers, face: int) -> bool:
+    """Whether a Doom Diver still takes off, on this die of the misfire chart."""
+    return face > max(numbers.misfire_destroyed, numbers.misfire_delayed)
+
+
 def fire(toll: Toll, unit: Unit, guess: Guess) -> int:
     """Returns 0, or on a misfire the chart's die."""
     (machine, weapon), dice = machine_of(unit), toll.dice
@@ -93,7 +102,7 @@ def fire(toll: Toll, unit: Unit, guess: Guess) -> int:
             _fall(toll, unit, _steered(toll, unit, centre) if weapon.kind == "diver" else centre)
             return 0
     (face,) = dice.roll("misfire", 1, unit.side)
-    if weapon.kind == "diver" and face > toll.position.numbers.misfire_delayed:
+    if weapon.kind == "diver" and flies_wild(toll.position.numbers, face):
         _wild_flight(toll, unit, guess.aim, straight=face < 6)
     return face
 
@@ -158,11 +167,9 @@ def first_met(position: Position, unit: Unit, start: Point, end: Point) -> tuple
 def after_misfire(position: Position, unit: Unit, weapon: Weapon, face: int) -> tuple[Unit, str]:
     numbers = position.numbers
     if face <= numbers.misfire_destroyed:
-        wreck = unit.with_models(*(replace(model, destroyed=True) for model in unit.living))
-        return wreck, "misfires, and is destroyed with its crew"
+        return unit.with_slain(*unit.living), "misfires, and is destroyed with its crew"
     if face > numbers.misfire_delayed:
         return unit, "" if weapon.kind == "diver" else "misfires, and cannot fire this turn"
     crew = unit.of_role("crew")[-1:] if weapon.kind == "stone" else ()
-    unit = unit.with_models(*(replace(model, destroyed=True) for model in crew))
-    unit = replace(unit, ready_round=max(unit.ready_round, position.turn.round + 1) + 1)
+    unit = missing_a_turn(position, unit.with_slain(*crew))
     return unit, f"misfires{', loses a crewman' * len(crew)}, and cannot fire this turn or next"

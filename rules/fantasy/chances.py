@@ -8,7 +8,15 @@ from rules.board.dice import dice_of
 from rules.fantasy.dice import chance
 from rules.fantasy.position import Position
 from rules.fantasy.units import Unit
-from rules.fantasy.wounds import Blow, pools, save_need, shielded, spread, wound_need
+from rules.fantasy.wounds import (
+    Blow,
+    hits_spill,
+    next_in_line,
+    pools,
+    save_need,
+    spread,
+    wound_need,
+)
 
 State = tuple[int, ...]
 """The wounds that each of the target's pools has lost."""
@@ -25,14 +33,13 @@ class Target:
         self.start: Chances = {tuple(pool.lost for pool in self.pools): 1.0}
         faces = spread(position.numbers, unit)
         self.spread: Takers = [(faces.count(pool) / len(faces), pool) for pool in dict.fromkeys(faces)]
-        self._spills = position.house_rules.excess_hits_reach_characters and shielded(unit)
+        self._spills = hits_spill(position, unit)
 
     def takers(self, state: State) -> Takers:
         """Of a hit on the unit as a whole."""
         if not self._spills:
             return self.spread
-        left = [index for index, pool in enumerate(self.pools) if not pool.spent(state[index])]
-        left = [0] if 0 in left and self.unit.of_role("trooper") else left
+        left = next_in_line(self.unit, state)
         return [(1 / len(left), index) for index in left] or [(1.0, None)]
 
     def hit(self, before: Chances, blow: Blow, takers: Callable[[State], Takers]) -> Chances:

@@ -9,8 +9,8 @@ from rules.board.stored import InputError, Stored
 from rules.fantasy.position import Numbers
 from rules.fantasy.units import Weapon
 from rules.home import home
-from rules.record.reading import MEGABYTE, check_format, parse_json, read_bytes, refuse_unknown, typed
-from rules.record.writing import write_atomically
+from rules.record.reading import MEGABYTE, check_format, naming, parse_json, read_bytes, refuse_unknown, typed
+from rules.record.writing import make_folder, write_atomically
 
 FORMAT = 1
 NAME = "fantasy.json"
@@ -45,20 +45,15 @@ def _index(names: list[str], name: str, place: str, noun: str) -> int:
 def data() -> Data:
     """The player's own copy, if they have one."""
     path = home() / NAME
-    try:
+    with naming(path):
         return _read(read_bytes(path, MEGABYTE) if path.exists() else assets.read(NAME))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def own_copy() -> Path:
     """Makes the player's copy, unless it is there already."""
     path = home() / NAME
     if not path.exists():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{path.parent}: cannot be made: {error.strerror or error}") from error
+        make_folder(path.parent)
         write_atomically(path, assets.read(NAME))
     return path
 

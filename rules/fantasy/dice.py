@@ -70,7 +70,7 @@ class Dice:
     def roll(self, name: str, count: int, side: Side, why: str = "", sides: int = 6) -> list[int]:
         faces = self._faces(f"{name.capitalize()}{': ' if why else ''}{why}", count, sides)
         if faces:
-            self.rolls.append(Roll(name, tuple(faces), side, why=why))
+            self.rolls.append(Roll(name, tuple(faces), side, why=why, sides=sides))
         return faces
 
     def test(self, name: str, count: int, need: int, side: Side, why: str = "") -> list[bool]:

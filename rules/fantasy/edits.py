@@ -11,10 +11,8 @@ from rules.fantasy.formation import (
     faults,
     formation_faults,
     formed,
-    front_centre,
-    in_the_ranks,
+    formed_like,
     joined,
-    ranks,
     swung,
 )
 from rules.fantasy.position import Position
@@ -115,8 +113,7 @@ def wounded(unit: Unit, model_id: str, wounds: int) -> Unit:
         return formed(raised, 1, unit.bodies[0].front, unit.bodies[0].facing)
     if not any(formation_faults(raised, float("inf"))) and unit.formation == "ranked":
         return raised
-    files = min(len(ranks(unit)[0]), len(in_the_ranks(raised)))
-    return formed(raised, files, front_centre(unit), unit.bodies[0].facing)
+    return formed_like(raised, unit)
 
 
 def _closed(before: Unit, after: Unit) -> Unit:

@@ -114,6 +114,12 @@ def reformed(unit: Unit, files: int | None = None) -> Unit:
     return formed(unit, len(first) if files is None else files, front_centre(unit), first[0].facing)
 
 
+def formed_like(unit: Unit, before: Unit) -> Unit:
+    """On the front that it had before it lost or gained models, and as wide if enough are left."""
+    files = min(len(ranks(before)[0]), len(in_the_ranks(unit)))
+    return formed(unit, files, front_centre(before), before.bodies[0].facing)
+
+
 def swung(unit: Unit, degrees: float, about: Point, by: Point = (0.0, 0.0)) -> Unit:
     spots = ((model, turned(model.at, degrees, about)) for model in unit.living)
     return unit.with_models(*(m.moved((x + by[0], y + by[1]), m.facing + degrees) for m, (x, y) in spots))

@@ -3,20 +3,19 @@
 from collections import Counter
 from typing import Literal
 
-import shapely
 from msgspec import Struct
 from msgspec.structs import replace
 
 from geometry.distance import within
 from rules.board.marks import Mark
 from rules.board.stored import InputError, opponent
-from rules.board.terrain import outline_of, table_region
+from rules.board.terrain import outline_of
 from rules.fantasy import artillery, templates, volley
 from rules.fantasy.dice import Dice
-from rules.fantasy.formation import collisions, swung
+from rules.fantasy.panic import after_panic
 from rules.fantasy.position import Guess, Position
 from rules.fantasy.sight import view_of
-from rules.fantasy.templates import along, bearing
+from rules.fantasy.templates import bearing
 from rules.fantasy.units import GUESSED, Kind, Model, Unit
 from rules.fantasy.wounds import Toll
 from rules.record.node import Action
@@ -177,14 +176,14 @@ def shoot(position: Position, order: Order, dice: Dice) -> tuple[Position, Actio
     shooter = after.unit(unit.id)
     reloading = position.house_rules.handguns_reload and any(w.reloads for _, w in unit.armed(order.kind))
     if reloading or (order.kind in ("stone", "cannon") and artillery.short_handed(unit)):
-        shooter = replace(shooter, ready_round=max(shooter.ready_round, position.turn.round + 1) + 1)
+        shooter = artillery.missing_a_turn(position, shooter)
     after = after.with_units(replace(shooter, fired=(*unit.fired, order.kind)))
     dice.told += filter(
         None, (_losses(position.unit(each.id), each) for each in after.units if each.id != unit.id)
     )
     struck = [each for each in after.units if each.losses > position.unit(each.id).losses]
     for each in struck:
-        after = _panic(after, each, unit, dice)
+        after = after_panic(after, each, unit, dice)
     told = f"{text}: {'; '.join(dice.told)}" if dice.told else text
     targets = tuple(filter(None, (order.target, order.second))) if order.kind in ("missile", "bolt") else ()
     rolls, marks = tuple(dice.rolls), tuple(dice.marks)
@@ -270,32 +269,3 @@ def _guessed(position: Position, unit: Unit, order: Order, dice: Dice) -> tuple[
         after = after.with_units(unit)
         dice.told += [told] * bool(told)
     return after, f'{unit.title} fires at a guess of {guess.range:g}"'
-
-
-def _panic(position: Position, unit: Unit, shooter: Unit, dice: Dice) -> Position:
-    numbers, began = position.numbers, len(unit.living) + unit.losses
-    if unit.panic_tested or not unit.living or unit.losses < numbers.panic_share * began:
-        return position
-    unit = replace(unit, panic_tested=True)
-    why = f"{unit.title} lost {unit.losses} of {began}"
-    if dice.leadership(max(model.profile.Ld for model in unit.living), unit.side, why):
-        dice.told.append(f"no panic in {unit.title}")
-        return position.with_units(unit)
-    fast = min(model.profile.M for model in unit.bodies) > numbers.fast_flight
-    inches = sum(dice.roll("flee", 3 if fast else 2, unit.side, unit.title))
-    middle = _middle(unit)
-    away = bearing(_middle(shooter), middle)
-    unit = replace(unit, fleeing=True, melee="", charging="")
-    unit = swung(unit, away - unit.bodies[0].facing, middle, along((0, 0), away, inches))
-    while any(collisions(position, unit)):
-        unit = swung(unit, 0, middle, along((0, 0), away, 0.5))
-    if not shapely.intersects_xy(table_region(position.terrain), *_middle(unit)):
-        dice.told.append(f"panic: {unit.title} off the table")
-        return position.with_units(unit.with_models(*(replace(m, destroyed=True) for m in unit.living)))
-    dice.told.append(f'panic: {unit.title} in flight for {inches}"')
-    return position.with_units(unit)
-
-
-def _middle(unit: Unit) -> tuple[float, float]:
-    middle = shapely.MultiPoint([model.at for model in unit.bodies or unit.models]).centroid
-    return middle.x, middle.y

@@ -12,6 +12,7 @@ from geometry.shapes import Point
 from rules.board.ruleset import Report
 from rules.board.stored import InputError
 from rules.fantasy import templates, volley
+from rules.fantasy.artillery import needs_sight
 from rules.fantasy.chances import mean
 from rules.fantasy.formation import formation_faults
 from rules.fantasy.odds import best_breath, odds_of
@@ -69,7 +70,7 @@ def outlook(position: Position, unit: Unit, target: Unit, kind: Kind | None = No
         under = sum(bool(touch.need) and touch.unit.id == target.id for touch in touches)
         text = f"{under} under the template" if under else "beyond the template"
         return Outlook(under > 0, text, text, hits=under)
-    if kind == "diver" and not lines and position.house_rules.doom_diver_no_los:
+    if kind and not lines and not needs_sight(position, unit.armed(kind)[0][1]):
         return Outlook(True, "needs no sight (F17)", f"{sight}; a Doom Diver needs no sight (F17)")
     return Outlook(bool(lines), sight, sight, lines)
 

@@ -161,11 +161,7 @@ def _dive(
 ) -> list[float]:
     """A misfire may also end on the target: anywhere on a 6, and else straight ahead."""
     (_, weapon), target, pips = artillery.machine_of(unit), Target(position, enemy), range(1, 7)
-    wild = [
-        face
-        for face in pips
-        if face > max(position.numbers.misfire_delayed, position.numbers.misfire_destroyed)
-    ]
+    wild = [face for face in pips if artillery.flies_wild(position.numbers, face)]
     spots, flights = [model.at for model in enemy.bodies], [artillery.WILD_FLIGHT * pip for pip in pips]
     ends = []
     for odds, at in landings:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Annotated, Literal
 
+import shapely
 from msgspec import Meta
 from msgspec.structs import replace
 
@@ -175,6 +176,14 @@ class Unit(Stored, frozen=True, cache_hash=True):
     @property
     def kinds(self) -> tuple[Kind, ...]:
         return tuple(dict.fromkeys(model.weapon.kind for model in self.living if model.weapon))
+
+    @property
+    def middle(self) -> Point:
+        middle = shapely.MultiPoint([model.at for model in self.bodies or self.models]).centroid
+        return middle.x, middle.y
+
+    def with_slain(self, *models: Model) -> "Unit":
+        return self.with_models(*(replace(model, destroyed=True) for model in models))
 
     def with_models(self, *models: Model) -> "Unit":
         given = {model.id: model for model in models}

@@ -12,7 +12,7 @@ from rules.board.stored import Angle, InputError, Spot, Stored
 from rules.fantasy.data import data
 from rules.fantasy.formation import formed, in_the_ranks
 from rules.fantasy.units import Model, Profile, Unit
-from rules.record.reading import MOST_MODELS, typed
+from rules.record.reading import MOST_MODELS, naming, typed
 from rules.record.units_file import refuse_repeated_ids, written_unit
 
 SHARED_KEYS = ("role", "base", "profile", "weapon", "armour", "save_bonus", "mounted", "size", "large_target")
@@ -90,10 +90,8 @@ def _drawn_up(unit: Unit, first: Model, block: _Block, place: str) -> Unit:
         models.append(_read_model({"name": "Character", **hero}, here))
     unit = replace(unit, models=tuple(replace(m, id=f"{unit.id}.{i}") for i, m in enumerate(models)))
     usual = min(5, len(in_the_ranks(_checked(unit, place))))
-    try:
+    with naming(f"{place}.files"):
         unit = formed(unit, usual if block.files is None else block.files, block.at, block.facing)
-    except InputError as error:
-        raise InputError(f"{place}.files: {error}") from error
     for index, model in enumerate(unit.models):  # Or else the game would save, and not open again.
         typed(msgspec.to_builtins(model), Model, f"{place}.models[{index}]")
     return unit
@@ -121,10 +119,8 @@ def _read_model(written: dict[str, Any], place: str) -> Model:
         # Players of this game give the frontage first, and one number for a square.
         if short := re.fullmatch(r"\s*(\d{1,4})\s*(?:mm)?\s*(?:[x×]\s*(\d{1,4}))?\s*(?:mm)?\s*", str(base)):
             base = f"hull {short[2] or short[1]}x{short[1]}"
-        try:
+        with naming(f"{place}.base"):
             shape_of(str(base))
-        except InputError as error:
-            raise InputError(f"{place}.base: {error}") from error
         written["base"] = str(base)
     if isinstance(written.get("weapon"), str):
         written["weapon"] = msgspec.to_builtins(data().weapon(written["weapon"], f"{place}.weapon"))

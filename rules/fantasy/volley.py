@@ -16,7 +16,16 @@ from rules.fantasy.formation import file_of, from_a_flank, rank_of, ranks
 from rules.fantasy.position import Position
 from rules.fantasy.sight import Sighting, view_of
 from rules.fantasy.units import Bulk, Kind, Model, Unit, Weapon
-from rules.fantasy.wounds import SHIELDING, Blow, Toll, allocated, blow_of, nearest_unit, shares, shielded
+from rules.fantasy.wounds import (
+    SHIELDING,
+    Blow,
+    Toll,
+    allocated,
+    blow_of,
+    hits_spill,
+    nearest_unit,
+    shares,
+)
 
 _BULKS = get_args(Bulk)
 
@@ -115,12 +124,17 @@ def hit_chance(position: Position, need: int) -> float:
     return odds if rolls else 0.0
 
 
-def _hits(position: Position, unit: Unit, fired: Sequence[Shot], dice: Dice) -> int:
+def _by_need(fired: Sequence[Shot]) -> Counter[tuple[int, str]]:
+    """How many shots need each roll, for each set of reasons."""
     alike: Counter[tuple[int, str]] = Counter()
     for shot in fired:
         alike[shot.need, shot.why] += shot.count
+    return alike
+
+
+def _hits(position: Position, unit: Unit, fired: Sequence[Shot], dice: Dice) -> int:
     total = 0
-    for (need, why), count in alike.items():
+    for (need, why), count in _by_need(fired).items():
         rolls = hit_rolls(position, need)
         for again, face in enumerate(rolls):
             note = f"{why}; {'the sixes again, for ' if again else 'needs '}{need}" if need > 6 else why
@@ -204,7 +218,7 @@ def bolt(toll: Toll, unit: Unit, target: Unit, shot: Shot) -> None:
         target = nearest_unit(friends, target.bodies)
         depth = len(ranks(target)) if target.formation == "ranked" else 1
     blow = blow_of(shot.model, shot.weapon)
-    spills = position.house_rules.excess_hits_reach_characters and shielded(target)
+    spills = hits_spill(position, target)
     for rank in range(depth):
         pool = (
             toll.next_victim(target) if spills else allocated(position.numbers, target, 1, dice, unit.side)[0]
@@ -221,11 +235,8 @@ def need_text(position: Position, need: int) -> str:
 
 def summary(position: Position, every: Sequence[Shot]) -> str:
     """Who fires and what they need, then who does not and why."""
-    alike: Counter[tuple[int, str]] = Counter()
-    for shot in every:
-        alike[shot.need, shot.why] += shot.count
     fired = []
-    for (need, why), count in (+alike).items():
+    for (need, why), count in (+_by_need(every)).items():
         fired.append(
             f"{count} {'shot needs' if count == 1 else 'shots need'} {need_text(position, need)} ({why})"
         )

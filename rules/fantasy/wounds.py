@@ -11,7 +11,7 @@ from geometry.distance import gaps
 from rules.board.dice import dice_of
 from rules.board.stored import Side, opponent
 from rules.fantasy.dice import Dice
-from rules.fantasy.formation import formation_faults, formed, front_centre, in_the_ranks, ranks
+from rules.fantasy.formation import formation_faults, formed_like, ranks
 from rules.fantasy.position import Numbers, Position
 from rules.fantasy.units import Model, Unit, Weapon
 
@@ -105,6 +105,17 @@ def shielded(unit: Unit) -> bool:
     return had_troopers and (len(unit.living) + unit.losses > SHIELDING or len(unit.living) >= SHIELDING)
 
 
+def hits_spill(position: Position, unit: Unit) -> bool:
+    """Whether hits reach its shielded characters once the rank and file have fallen (F11)."""
+    return position.house_rules.excess_hits_reach_characters and shielded(unit)
+
+
+def next_in_line(unit: Unit, lost: Sequence[int]) -> list[int]:
+    """The pools that the next such hit may go to, once each has lost these wounds."""
+    left = [index for index, pool in enumerate(pools(unit)) if not pool.spent(lost[index])]
+    return [0] if 0 in left and unit.of_role("trooper") else left
+
+
 def spread(numbers: Numbers, unit: Unit) -> Sequence[int | None]:
     """Where a hit on the unit goes, for each face of one fair die: a pool's number, or nowhere."""
     found = pools(unit)
@@ -140,10 +151,6 @@ class Toll:
     def lost(self, unit: Unit, pool: int) -> int:
         return self._lost.get((unit.id, pool), pools(unit)[pool].lost)
 
-    def standing(self, unit: Unit) -> list[int]:
-        """The pools that still have someone in them."""
-        return [i for i, pool in enumerate(pools(unit)) if not pool.spent(self.lost(unit, i))]
-
     def strike(self, unit: Unit, index: int, blow: Blow, hits: int) -> int:
         """Rolls to wound and to save. Returns how many models fell."""
         pool, numbers, dice = pools(unit)[index], self.position.numbers, self.dice
@@ -167,7 +174,7 @@ class Toll:
         self._spread_hits(unit, blow, hits)
 
     def _spread_hits(self, unit: Unit, blow: Blow, hits: int) -> None:
-        if self.position.house_rules.excess_hits_reach_characters and shielded(unit):  # F11
+        if hits_spill(self.position, unit):
             for _ in range(hits):
                 if (index := self.next_victim(unit)) is not None:
                     self.strike(unit, index, blow, 1)
@@ -180,8 +187,8 @@ class Toll:
 
     def next_victim(self, unit: Unit) -> int | None:
         """Under F11: the rank and file while any stand, and then a character at random."""
-        left = self.standing(unit)
-        if len(left) < 2 or (left[0] == 0 and unit.of_role("trooper")):
+        left = next_in_line(unit, [self.lost(unit, index) for index in range(len(pools(unit)))])
+        if len(left) < 2:
             return next(iter(left), None)
         why = ", ".join(f"{face} {pools(unit)[index].name}" for face, index in enumerate(left, 1))
         return left[self.dice.roll("who is hit", 1, self.side, why, len(left))[0] - 1]
@@ -208,8 +215,7 @@ def closed_up(before: Unit, after: Unit) -> Unit:
     )
     if after.formation != "ranked" or after.losses == before.losses or not any(formation_faults(after, 0)):
         return after
-    files = min(len(ranks(before)[0]), len(in_the_ranks(after)))
-    return formed(after, files, front_centre(before), before.bodies[0].facing)
+    return formed_like(after, before)
 
 
 def shares(hits: int, side: Side, dice: Dice) -> dict[Side, int]:

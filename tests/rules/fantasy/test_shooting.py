@@ -2,6 +2,7 @@ from collections import Counter
 
 import icepool
 import pytest
+from msgspec.structs import replace
 
 from rules.board.stored import InputError
 from rules.fantasy import phase, templates
@@ -323,3 +324,16 @@ def test_a_casualty_is_called_what_it_is():
         position = field(archers(), theirs(**target))
         dice = Dice(position.numbers, [(6,), (6,), (6,), (1, 1)])
         assert told in phase.shoot(position, Order("us", target="them"), dice)[1].text
+
+
+def test_a_roll_records_how_many_sides_its_dice_have():
+    dice = Dice(field(archers(), theirs()).numbers, [(3, 1)])
+    dice.roll("wounds", 2, "attacker", sides=3)
+    assert [(roll.faces, roll.sides) for roll in dice.rolls] == [((3, 1), 3)]
+
+
+def test_a_doom_diver_that_a_misfire_destroys_does_not_also_fly():
+    position = field(ours(troop="Doom Diver"), theirs(inches=19.6, count=20))
+    position = replace(position, numbers=replace(position.numbers, misfire_destroyed=5))
+    after = shoot(position, HIT, MISFIRE, 5, kind="diver", range=40)
+    assert (lost(after), after.unit("us").living) == (0, ())
