@@ -1,15 +1,12 @@
 """What the commands share: their usual arguments and how they print."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from desktop.terminal import printable
-from rules.board.stored import InputError
 
 GameFile = Annotated[Path, typer.Argument(metavar="FILE", help="A .warboard file.", show_default=False)]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.", show_default=False)]
@@ -18,12 +15,3 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 def say(data: Any, text: str, as_json: bool) -> None:
     print(json.dumps(data, allow_nan=False) if as_json else printable(text))
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Adds the file's name to bad input that is found in it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error

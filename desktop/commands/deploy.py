@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, GameFile, Output, naming, say
+from desktop.commands.common import AsJson, GameFile, Output, say
 from rules.board.stored import SIDES, InputError, Side
+from rules.record.reading import naming
 
 Boldness = Annotated[float, typer.Option(min=0, max=1, help="From 0, cautious, to 1, bold.")]
 Tolerance = Annotated[float, typer.Option(min=0, max=3, help="The inches by which a unit must be safe.")]

@@ -2,8 +2,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from desktop.commands.common import AsJson, GameFile, Output, naming, say
+from desktop.commands.common import AsJson, GameFile, Output, say
 from rules.board.stored import InputError
+from rules.record.reading import naming
 
 if TYPE_CHECKING:
     from rules.record.game import Game

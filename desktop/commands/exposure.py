@@ -3,8 +3,9 @@ from typing import Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, GameFile, naming, say
+from desktop.commands.common import AsJson, GameFile, say
 from rules.board.stored import InputError
+from rules.record.reading import naming
 
 
 def command(

@@ -1,4 +1,5 @@
-from desktop.commands.common import AsJson, GameFile, naming, say
+from desktop.commands.common import AsJson, GameFile, say
+from rules.record.reading import naming
 
 
 def command(file: GameFile, as_json: AsJson = False) -> None:

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, GameFile, naming, say
+from desktop.commands.common import AsJson, GameFile, say
+from rules.record.reading import naming
 
 
 def command(

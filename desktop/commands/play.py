@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, GameFile, Output, naming, say
+from desktop.commands.common import AsJson, GameFile, Output, say
+from rules.record.reading import naming
 
 
 def command(

@@ -11,10 +11,11 @@ from desktop.frame.actions import IN_40K, Entry
 from desktop.frame.widgets import RulingLabel, button, column, row
 from desktop.panels.unit_sheet import selected_unit
 from desktop.tools.set_down import SetDown
+from rules.battle.aboard import transport_of
 from rules.battle.moving import to_reserves
 from rules.battle.phases.muster import reserves_bars
 from rules.battle.recording import last_fallen, wounded
-from rules.battle.transports import boarding_bars, embarked, transport_of
+from rules.battle.transports import boarding_bars, embarked
 from rules.board.pieces import Violation
 from rules.record.node import Action
 from rules.table.position import Position

@@ -152,7 +152,7 @@ class TerrainEditor(QMainWindow):
             Entry("copy", "Duplicate", "Edit", draft.duplicate, "Add a copy of the selection", ("Ctrl+D",),
                   order=30, enabled=some),
             Entry("across", "Copy to the Other Half", "Edit", draft.copy_across,
-                  "Give the selection, or with none everything, a twin across the centre", ("Ctrl+M",),
+                  "Give the selection, or with none everything, a twin across the centre", ("Shift+Y",),
                   order=31),
             Entry("delete", "Delete", "Edit", draft.delete, "Remove the selection and what stands on it",
                   ("Del",), "delete-outline", 32, "view", enabled=some),

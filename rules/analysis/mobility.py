@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from rules.battle.moves import Move
+from rules.battle.moves.passage import may_take_mobile
 from rules.battle.roll_effects import fixed_advance, roll_bonus
 from rules.table.units import Unit
 
@@ -20,5 +21,5 @@ def longest_advance(unit: Unit) -> Move:
 
 def manners_of(unit: Unit, move: Move) -> list[Move]:
     """The move on foot, with MOBILE if it may take that (24.35), and then in flight if it can fly."""
-    on_foot = replace(move, mobile=any(unit.ability(model, "Super-heavy Walker") for model in unit.living))
+    on_foot = replace(move, mobile=may_take_mobile(unit))
     return [on_foot, replace(on_foot, flying=True)] if unit.has_keyword("Fly") else [on_foot]

@@ -3,8 +3,7 @@
 from msgspec.structs import replace
 
 from geometry.distance import within
-from rules.battle.aboard import passengers, room_aboard
-from rules.battle.aboard import transport_of as transport_of
+from rules.battle.aboard import passengers, room_aboard, transport_of
 from rules.battle.asking import PASS, legal
 from rules.battle.attacks.harm import Hazard, remove_models
 from rules.battle.moves import Move, MoveKind

@@ -119,10 +119,13 @@ def _depth(a: Model, b: Model) -> float:
     return depth_in(a.footprint, b.footprint.core) + b.footprint.radius
 
 
+def stacked(a: Model, b: Model) -> bool:
+    return a.elevation >= b.elevation + b.height - LEVEL or b.elevation >= a.elevation + a.height - LEVEL
+
+
 def share_space(a: Model, b: Model) -> bool:
     """Whether the bases overlap, with neither model clear above the other."""
-    stacked = a.elevation >= b.elevation + b.height - LEVEL or b.elevation >= a.elevation + a.height - LEVEL
-    return not stacked and overlap(a.footprint, b.footprint)
+    return not stacked(a, b) and overlap(a.footprint, b.footprint)
 
 
 def _deployment(position: Position, unit: Unit, slack: float) -> list[Violation]:

@@ -8,14 +8,11 @@ from msgspec import Struct
 from geometry.shadows import Flags
 from geometry.sight.scene import Line
 from rules.table import blockers
-from rules.table.concealment import lone_operative
 from rules.table.doubts import sight_doubt
 from rules.table.look import Crowd, Look, crowd, party
 from rules.table.position import Position
 from rules.table.ruling import TOLERANCE
 from rules.table.units import Model, Unit
-
-__all__ = ["Visibility", "hidden", "lone_operative", "sees", "unit_visible", "visibility"]
 
 
 class Visibility(Struct, frozen=True):

@@ -20,12 +20,13 @@ from rules.battle.attacks.modifiers import (
 from rules.battle.attacks.numbers import Amount
 from rules.battle.attacks.pools import Shot, is_big, is_damaged, shoots_after_advancing
 from rules.board.pieces import Violation
+from rules.table.concealment import lone_operative
 from rules.table.cover import cover, plunging_fire, screened
 from rules.table.position import Position
 from rules.table.ranges import ENGAGEMENT, distances, engaged, engaged_with, in_reach, unit_distance
 from rules.table.turn import Use
 from rules.table.units import Model, Unit
-from rules.table.visibility import lone_operative, sees, unit_visible, visibility
+from rules.table.visibility import sees, unit_visible, visibility
 
 Manner = Literal["normal", "assault", "close-quarters", "indirect", "snap", "fight"]
 Occasion = Literal["shoot", "snap", "fight"]

@@ -8,7 +8,7 @@ import numpy as np
 from geometry.shapes import EPSILON
 from rules.battle.moves.aims import Aim, aim_of
 from rules.battle.moves.formation import Formation, has_moved
-from rules.battle.moves.passage import STEP_OVER, Passage, gait_of
+from rules.battle.moves.passage import STEP_OVER, Passage, gait_of, may_take_mobile
 from rules.battle.moves.set_ups import in_own_zone, outside_zone, set_up_faults, too_near_enemies, too_wide
 from rules.battle.moves.spec import (
     FLIGHTS,
@@ -123,7 +123,7 @@ def declaration_faults(position: Position, unit: Unit, move: Move) -> Iterator[V
         yield Violation(
             "21.03", "Only FLY units take to the skies, and only to move, advance, fall back or charge"
         )
-    walker = move.mobile and any(unit.ability(model, "Super-heavy Walker") for model in unit.living)
+    walker = move.mobile and may_take_mobile(unit)
     if move.mobile and not (walker and move.kind in STRIDES):
         yield Violation(
             "24.35", "Only a Super-heavy Walker takes MOBILE, and only to move, advance or fall back"

@@ -13,12 +13,12 @@ from geometry.shapes import EPSILON, Floats
 from geometry.sweeps import turn_between
 from rules.battle.aboard import hull_of, transport_of
 from rules.battle.moves.aims import BETTER, Aim, Marks, aim_of
-from rules.battle.moves.room import SHY, Room, stacked, turns_freely
+from rules.battle.moves.room import SHY, Room, turns_freely
 from rules.battle.moves.spec import Move, Path, Paths, allowance, arrived, flies, maximum, path_length
 from rules.battle.moves.ways import Ways, levels
 from rules.board.pieces import Pose
 from rules.table.coherency import LINK, SPAN, coherent
-from rules.table.placement import CLIMBERS
+from rules.table.placement import CLIMBERS, stacked
 from rules.table.position import Position
 from rules.table.ranges import VERTICAL_REACH, measured, vertical
 from rules.table.units import Model, Unit

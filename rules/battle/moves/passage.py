@@ -185,3 +185,8 @@ class Passage:
             floors = Obstacles([part for floor in crossed for part in convex_parts(floor.outline)])
             if floors.under(base):
                 yield Violation("13.06", "Only infantry, beasts and swarms pass through floors", (model.id,))
+
+
+def may_take_mobile(unit: Unit) -> bool:
+    """24.35"""
+    return any(unit.ability(model, "Super-heavy Walker") for model in unit.living)

@@ -19,7 +19,7 @@ from rules.battle.moves.spec import DISEMBARKS, KEEP_AWAY, Move, maximum
 from rules.battle.moves.targets import barred_enemies
 from rules.board.stored import opponent
 from rules.board.terrain import Feature, Floor, Terrain, polygon
-from rules.table.placement import INFILTRATION, LEVEL, surface_at
+from rules.table.placement import INFILTRATION, LEVEL, stacked, surface_at
 from rules.table.position import Position
 from rules.table.ranges import ENGAGEMENT, VERTICAL_REACH, bounds, measured, measured_span, vertical
 from rules.table.units import Model, Unit
@@ -35,10 +35,6 @@ def at_origin(footprint: Footprint) -> Footprint:
 def turns_freely(model: Model) -> bool:
     """Whether its facing makes no difference to where it may stand."""
     return bool(model.footprint.radius and measured(model).radius)
-
-
-def stacked(a: Model, b: Model) -> bool:
-    return a.elevation >= b.elevation + b.height - LEVEL or b.elevation >= a.elevation + a.height - LEVEL
 
 
 def footing(terrain: Terrain, model: Model) -> BaseGeometry:

@@ -11,6 +11,7 @@ from rules.battle.attacks.declaring import Shoot
 from rules.battle.attacks.harm import Hazard
 from rules.battle.command_points import stratagem_bars, use_stratagem
 from rules.battle.moves import Move, MoveKind
+from rules.battle.moves.passage import may_take_mobile
 from rules.battle.moves.spec import DISEMBARKS, FALL_BACKS
 from rules.battle.moving import STAY, MakeMove, note_set_up
 from rules.battle.roll_effects import fixed_advance, roll_bonus, rolled_again
@@ -118,7 +119,7 @@ class ChooseMove(Ask, frozen=True):
     def _options(self, position: Position, unit: Unit) -> Iterator[Option]:
         manners = [""]
         if unit.on_table:
-            manners += ["flying"] * unit.has_keyword("Fly") + ["mobile"] * unit.all_have("Super-heavy Walker")
+            manners += ["flying"] * unit.has_keyword("Fly") + ["mobile"] * may_take_mobile(unit)
         for kind, bars in move_types(position, unit).items():
             if not (self.onward and kind in FALL_BACKS):
                 label = _LABELS.get(kind) or kind.replace("_", " ").capitalize()
