@@ -15,7 +15,7 @@ from rules.board.pieces import Squad
 
 LONGEST = 22
 # What it costs to cover a pixel of another unit, of the label's own, and of another label.
-OTHERS, OWN, LABELS = 1.0, 0.3, 8.0
+OTHERS, OWN, LABELS = 1.5, 0.3, 30.0
 
 
 @lru_cache(maxsize=1024)
