@@ -57,6 +57,7 @@ class Actions:
         self._window, self._session, self._toolbar = window, session, toolbar
         self.entries: dict[str, Entry] = {}
         self._actions: dict[str, QAction] = {}
+        self._setting: tuple[Mode, str] | None = None
         self._menus = {name: window.menuBar().addMenu(f"&{name}") for name in MENUS}
         for signal in (
             session.changed,
@@ -114,6 +115,7 @@ class Actions:
                     self._shelve(entry)
             if shelf != SHELVES[-1]:
                 self._toolbar.addSeparator()
+        self._setting = None
         self.refresh()
 
     def _shelve(self, entry: Entry) -> None:
@@ -132,14 +134,23 @@ class Actions:
         return menu
 
     def refresh(self) -> None:
+        """This runs several times for each action, so it touches only what has changed."""
+        setting = (self._session.mode, self._session.game.ruleset.id)
+        moved, self._setting = setting != self._setting, setting
         for entry in self.entries.values():
-            action, offered = self[entry.id], entry.where.holds(self._session)
+            if moved or entry.enabled or entry.checked:
+                self._update(entry, moved)
+        for menu in reversed(self._menus.values()) if moved else ():
+            menu.menuAction().setVisible(any(a.isVisible() and not a.isSeparator() for a in menu.actions()))
+
+    def _update(self, entry: Entry, moved: bool) -> None:
+        action, offered = self._actions[entry.id], entry.where.holds(self._session)
+        if moved:
             action.setVisible(offered)
+        if moved or offered:
             action.setEnabled(offered and (entry.enabled is None or entry.enabled()))
             if entry.checked is not None:
                 action.setChecked(entry.checked())
-        for menu in reversed(self._menus.values()):
-            menu.menuAction().setVisible(any(a.isVisible() and not a.isSeparator() for a in menu.actions()))
 
 
 def keys_text(entry: Entry) -> str:
