@@ -44,6 +44,7 @@ from desktop.setup.armies.menu import ArmyEdits, add_army_menu
 from desktop.setup.menu import add_layouts
 from desktop.setup.update import Updater
 from desktop.shell.autosave import add_autosave
+from desktop.shell.game_menu import add_game_menu
 from desktop.shell.help import add_help, add_rulebook
 from desktop.shell.input_guard import guard_input
 from desktop.shell.live_query import LiveQuery
@@ -125,6 +126,9 @@ def furnish(window: Window) -> None:
     window.started.connect(sight.compile_kernels)
     # So that File > New has its thumbnails at once.
     window.started.connect(lambda: QTimer.singleShot(GALLERY_DELAY_MS, window, lambda: layouts.ask(gallery)))
+    add_game_menu(
+        session, actions, ("file.new", "file.open", "file.sample"), ("table.layout", "table.terrain")
+    )
     actions.build()
     files.list_recent()
     guard_input()

@@ -4,20 +4,23 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from desktop.canvas.selecting import SelectTool
 from desktop.canvas.view import Canvas
 from desktop.shell.actions import Actions
 from desktop.shell.files import Files
-from desktop.shell.layout import stack, three_panes
+from desktop.shell.layout import column, stack
 from desktop.shell.panels import Inspector, Panels
 from desktop.shell.roster import RosterList
 from desktop.shell.session import AnySession, Session
+from desktop.shell.status import Key
 from desktop.shell.worker import Worker
 from rules.core.ruleset import State
 from rules.core.stored import home
 from rules.record.game import Game
+
+PANEL_PIXELS = 400
 
 
 class Window(QMainWindow):
@@ -35,9 +38,9 @@ class Window(QMainWindow):
         self.banner = self.canvas.banner
         self.action_table = Actions(self, self.session)
         self.files = Files(self.session, self.banner, self.action_table, self.settings, self)
-        self.panels = Panels(self.session)
-        self.inspector = Inspector(self.session, self.settings, self.panels)
+        self.panels, self.key = Panels(self.session), Key()
         self.roster = RosterList(self.session, self.action_table)
+        self.inspector = Inspector(self.session, self.settings, self.panels, self.roster)
         self.select_tool = SelectTool(self.canvas)
         self._lay_out()
         self.canvas.start_with(self.select_tool)
@@ -45,13 +48,19 @@ class Window(QMainWindow):
         self.session.open(self.session.game, path)
 
     def _lay_out(self) -> None:
-        self._splitter = three_panes(self.roster, self.canvas, self.panels, 226, 800, 340)
+        self._splitter = QSplitter(handleWidth=1)
+        self._splitter.addWidget(self.canvas)
+        self._splitter.addWidget(column(self.panels, self.key, spacing=0, grow=self.panels))
+        self._splitter.setStretchFactor(0, 1)
+        self._splitter.setCollapsible(0, False)
+        self._splitter.setSizes((800, PANEL_PIXELS))
+        self.statusBar().setFixedHeight(24)
         self.setCentralWidget(central := QWidget())
         self.column = stack(central, self._splitter, spacing=0, grow=self._splitter)
         """Holds the table and its panels; the timeline goes under them."""
         self.setAcceptDrops(True)
         self.resize(QSize(1600, 960).boundedTo(self.screen().availableSize()))
-        for key, restore in (("geometry", self.restoreGeometry), ("splitter", self._splitter.restoreState)):
+        for key, restore in (("geometry", self.restoreGeometry), ("panel", self._splitter.restoreState)):
             if isinstance(saved := self.settings.value(key), QByteArray):
                 restore(saved)
         self.canvas.setFocus()
@@ -61,6 +70,7 @@ class Window(QMainWindow):
             signal.connect(self._name_window)
         self.canvas.tool_changed.connect(self.action_table.refresh)
         self.canvas.menu_asked.connect(lambda: self.action_table.right_click_menu().popup(QCursor.pos()))
+        self.canvas.legend_changed.connect(self.key.show_items, Qt.ConnectionType.QueuedConnection)
         self.worker.refused.connect(self.banner.complain)
         self.session.held_changed.connect(self._offer_override)
         self.banner.closed.connect(self._put_back)
@@ -100,7 +110,7 @@ class Window(QMainWindow):
             return
         self.session.interrupted.emit()
         self.settings.setValue("geometry", self.saveGeometry())
-        self.settings.setValue("splitter", self._splitter.saveState())
+        self.settings.setValue("panel", self._splitter.saveState())
         self.closing.emit()
         self.worker.close()
         self.settings.sync()

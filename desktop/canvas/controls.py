@@ -3,13 +3,15 @@
 from functools import partial
 from itertools import starmap
 
-from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from desktop.canvas.sketch import inches
 from desktop.canvas.view import Canvas
 from desktop.shell import theme
-from desktop.shell.actions import Actions, Entry
+from desktop.shell.actions import PLAIN, Actions, Entry
 from desktop.shell.session import MODES, AnySession, Mode
+from desktop.shell.status import Hint
 from desktop.shell.widgets import label
 from desktop.shell.worker import Job, Worker
 
@@ -31,6 +33,8 @@ def add_table_keys(session: AnySession, canvas: Canvas, actions: Actions) -> Non
     actions.add(
         *starmap(mode_entry, enumerate(MODES, 1)),
         *view_entries(session, canvas),
+        Entry(PLAIN, "Plain Table", "View", actions.clear_overlays, "Show the table with no overlay",
+              order=20, shelf="overlays", checked=lambda: not actions.overlays_on(), short="Plain"),
         Entry("view.fit", "Fit Table", "View", canvas.fit, "Show the whole table", ("0",),
               "fit-to-screen-outline", 12, "view"),
         Entry("view.turn", "Turn Table Round", "View", canvas.turn_round, "Look from the other side", ("F",),
@@ -132,15 +136,14 @@ def _add_stepping(session: AnySession, actions: Actions) -> None:
 
 
 def add_status_bar(session: AnySession, canvas: Canvas, worker: Worker, status_bar: QStatusBar) -> None:
-    hint, work, spot = label(role="muted", wrap=False), label(wrap=False), label(role="muted", wrap=False)
+    hint, work, spot = Hint(), label(wrap=False), label(role="muted", wrap=False)
     bar, cancel = QProgressBar(), QToolButton()
-    hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    hint.setIndent(6)
     bar.setFixedWidth(110)
-    spot.setFixedSize(104, 24)
+    spot.setFixedSize(96, 20)
+    spot.setAlignment(Qt.AlignmentFlag.AlignCenter)
     cancel.setIcon(theme.icon("close"))
     cancel.setToolTip("Cancel this work")
-    cancel.setFixedHeight(22)
+    cancel.setFixedHeight(20)
     status_bar.setSizeGripEnabled(False)
     status_bar.addWidget(hint, 1)
     for widget in (work, bar, cancel, spot):
@@ -164,7 +167,7 @@ def add_status_bar(session: AnySession, canvas: Canvas, worker: Worker, status_b
         show_hint()
 
     def show_hint() -> None:
-        hint.setText(canvas.tool.hint)
+        hint.say(canvas.tool.hint)
 
     cancel.clicked.connect(lambda: worker.cancel(job.key) if (job := latest()) else None)
     worker.changed.connect(show_work)

@@ -177,7 +177,7 @@ def add_ranges(session: AnySession, canvas: Canvas, actions: Actions) -> None:
 
     actions.add(
         Entry("ranges", "Ranges", "View", ranges.switch, "Outline the selection's Move and weapon ranges",
-              ("R",), "radar", 21, "overlays", checked=lambda: ranges.on),
+              ("R",), "radar", 29, "view", checked=lambda: ranges.on),
         choice("move", "Move", "Outline the unit's Move", 22),
         choice("weapons", "Weapons", "Outline the range of each of its weapons", 22),
         *(choice(far, f'{far}"', f'Outline {far}" round the selection', 23) for far in USUAL),

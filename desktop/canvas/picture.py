@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from desktop.canvas.marks import paint_marks
-from desktop.canvas.pieces import paint_labels, paint_pieces
+from desktop.canvas.pieces import keep_labels_off, paint_labels, paint_pieces
 from desktop.canvas.sketch import Sketch, tag_size
 from desktop.canvas.terrain import Legend, paint_objectives, paint_terrain, terrain_legend
 from desktop.shell import theme
@@ -41,6 +41,7 @@ def paint_board(
     painter.fillRect(frame, QColor(theme.BACKDROP))
     room = frame if bare else frame.adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN - LEGEND_ROW / 2)
     sketch = Sketch(painter, fitted(board.terrain.table, room, turned), frame)
+    keep_labels_off(sketch, board.squads)
     paint_terrain(sketch, board.terrain, board.measuring)
     paint_objectives(sketch, board.terrain, board.control)
     for layer in ground:

@@ -3,13 +3,14 @@
 import math
 import re
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainterPath, QPen, QTransform
 
+from desktop.canvas.labels import LabelRoom
 from desktop.canvas.sketch import Sketch, outline_path, placing, shape_path, tag_size
 from desktop.shell import theme
 from desktop.shell.theme import colour
@@ -117,6 +118,19 @@ def squad_bounds(pieces: tuple[Piece, ...]) -> QRectF:
     left, top = (min(at[axis] + box[axis] for at, box in boxes) for axis in (0, 1))
     right, bottom = (max(at[axis] + box[axis + 2] for at, box in boxes) for axis in (0, 1))
     return QRectF(left, top, right - left, bottom - top)
+
+
+def keep_labels_off(sketch: Sketch, squads: Sequence[Squad]) -> None:
+    def boxes() -> Iterator[QRectF]:
+        return (sketch.view.mapRect(box) for squad in squads for box in _model_bounds(squad.pieces))
+
+    sketch.room = LabelRoom(sketch.frame, boxes)
+
+
+@lru_cache(maxsize=512)
+def _model_bounds(pieces: tuple[Piece, ...]) -> list[QRectF]:
+    boxes = ((p.base.at, _turned_bounds(p.base.shape, p.base.facing)) for p in pieces)
+    return [QRectF(QPointF(*box[:2]), QPointF(*box[2:])).translated(*at) for at, box in boxes]
 
 
 @lru_cache(maxsize=1024)

@@ -21,6 +21,7 @@ from PySide6.QtGui import (
 )
 from shapely.geometry.base import BaseGeometry
 
+from desktop.canvas.labels import LabelRoom
 from desktop.shell import theme
 from geometry.shapes import Footprint, Outline, Point, Shape
 
@@ -107,6 +108,7 @@ class Sketch:
         self.painter, self.view, self.frame = painter, view, frame
         self.px = 1 / math.hypot(view.m11(), view.m12())
         """One pixel, in inches."""
+        self.room = LabelRoom(frame)
         self._flat = painter.worldTransform()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         painter.setWorldTransform(view, True)
@@ -248,3 +250,21 @@ class Sketch:
             painter.setPen(QColor(ink))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
         return box
+
+    def label(
+        self, about: Sequence[float] | QRectF, text: str, ink: Paint = theme.TEXT, *, pixels: int = 11
+    ) -> QRectF:
+        """Words beside a table point or a box in inches, clear of models and of other labels."""
+        box = (
+            self.view.mapRect(about) if isinstance(about, QRectF) else QRectF(self.pixel(about), QSizeF(0, 0))
+        )
+        if not box.adjusted(-1, -1, 1, 1).intersects(self.frame):
+            return QRectF()
+        place = self.room.take(box, tag_size(text, pixels))
+        if not place.adjusted(-14, -14, 14, 14).intersects(box.adjusted(-1, -1, 1, 1)):
+            x, y = place.center().x(), place.center().y()
+            near = QPointF(min(max(x, box.left()), box.right()), min(max(y, box.top()), box.bottom()))
+            with self.in_pixels() as painter:
+                painter.setPen(QPen(theme.colour(ink, 0.5), 1))
+                painter.drawLine(near, place.center())
+        return self.tag(place.center(), text, ink, pixels=pixels)

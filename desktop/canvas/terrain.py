@@ -131,8 +131,8 @@ def _paint_edge_rulers(sketch: Sketch, terrain: Terrain) -> None:
         return
     for axis, length in enumerate(terrain.table):
         for inch in range(int(length) + 1):
-            ends = [(inch, -out * sketch.px) for out in (1, 4 if inch % 6 else 7, 15)]
+            ends = [(inch, inward * sketch.px) for inward in (-4, 0 if inch % 6 else 3, 10)]
             start, end, number = (point[::-1] if axis else point for point in ends)
             sketch.hairline([start, end], "#4a5464")
-            if inch % 6 == 0 and inch:
+            if inch % 6 == 0 and 0 < inch < length:
                 sketch.tag(number, str(inch), theme.MUTED, None, pixels=10, bold=False)

@@ -23,15 +23,14 @@ from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
 from desktop.canvas import arrange
 from desktop.canvas.marks import paint_marks
-from desktop.canvas.picture import LEGEND_ROW, MARGIN, fitted, paint_legend
-from desktop.canvas.pieces import paint_labels, paint_pieces, squad_bounds
+from desktop.canvas.picture import fitted
+from desktop.canvas.pieces import keep_labels_off, paint_labels, paint_pieces, squad_bounds
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.terrain import (
     Legend,
     paint_changed_hands,
     paint_objectives,
     paint_terrain,
-    terrain_legend,
 )
 from desktop.shell import theme
 from desktop.shell.actions import EVERYWHERE, Entry, Where
@@ -68,6 +67,10 @@ class Overlay(QObject):
 
     def legend(self) -> Legend:
         return []
+
+    def named(self) -> Collection[str]:
+        """The ids of the units that are part of its answer. The canvas names them."""
+        return ()
 
     def extra(self) -> Extra | None:
         """What it shows that a picture of the table may leave out."""
@@ -169,6 +172,7 @@ class Tool(Overlay):
 
 Added = TypeVar("Added", bound=Overlay)
 PIXELS_PER_INCH = (2.0, 400.0)
+MARGIN = 6
 
 
 class Canvas(QGraphicsView):
@@ -179,6 +183,7 @@ class Canvas(QGraphicsView):
     tool_changed = Signal()
     menu_asked = Signal()
     painted = Signal()
+    legend_changed = Signal(list)
 
     def __init__(self, session: AnySession) -> None:
         super().__init__()
@@ -195,6 +200,7 @@ class Canvas(QGraphicsView):
         self._space = False
         self._layers: dict[str, tuple[object, QPixmap]] = {}
         self._ground_version = 0
+        self._legend: Legend | None = None
         self.setScene(QGraphicsScene(self))
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -288,7 +294,7 @@ class Canvas(QGraphicsView):
         """Takes inches to the viewport's pixels."""
         frame = QRectF(self.viewport().rect())
         if self._fitting:
-            room = frame.adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN - LEGEND_ROW)
+            room = frame.adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN)
             return fitted(self.board.terrain.table, room, self.turned)
         view = QTransform().translate(frame.center().x(), frame.center().y()).scale(self._scale, self._scale)
         return view.rotate(180 if self.turned else 0).translate(-self._centre.x(), -self._centre.y())
@@ -339,9 +345,10 @@ class Canvas(QGraphicsView):
         size = (view, self.viewport().size(), self.devicePixelRatioF())
         ground = (size, board.terrain, board.measuring)
         mat = self._layer("mat", ground, None, lambda s: paint_terrain(s, board.terrain, board.measuring))
-        key = (ground, self._ground_version, self.session.settled_board.control, still, self.legend())
+        key = (ground, self._ground_version, self.session.settled_board.control, still)
         painter.drawPixmap(0, 0, self._layer("still", key, mat, lambda s: self._paint_still(s, still)))
         sketch = Sketch(painter, view, QRectF(self.viewport().rect()), live=True)
+        keep_labels_off(sketch, board.squads)
         held = self.session.settled_board.control
         paint_changed_hands(
             sketch, board.terrain, {k: v for k, v in board.control.items() if held.get(k) != v}
@@ -352,6 +359,9 @@ class Canvas(QGraphicsView):
         for overlay in self.active_overlays("top"):
             overlay.paint(sketch)
         sketch.finish()
+        if (legend := self.legend()) != self._legend:
+            self._legend = legend
+            self.legend_changed.emit(legend)
         self.painted.emit()
 
     def _paint_still(self, sketch: Sketch, squads: list[Squad]) -> None:
@@ -360,7 +370,6 @@ class Canvas(QGraphicsView):
             overlay.paint(sketch)
         paint_pieces(sketch, (piece for squad in squads for piece in squad.pieces))
         paint_labels(sketch, squads)
-        paint_legend(sketch, self.legend(), terrain_legend(self.board.terrain))
 
     def _layer(
         self, name: str, key: object, under: QPixmap | None, paint: Callable[[Sketch], None]

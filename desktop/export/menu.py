@@ -28,7 +28,8 @@ def add_export(
 
     actions.add(
         Entry("file.export", "Export…", "File", ask,
-              "Share a web replay, a GIF, a PDF report or a picture", ("Ctrl+E",), "export-variant", 20),
+              "Share a web replay, a GIF, a PDF report or a picture", ("Ctrl+E",), "export-variant", 20,
+              "share", short="Share"),
         Entry("file.copy_picture", "Copy Picture", "File", copy, "Copy the table as it is on show",
               ("Ctrl+Shift+C",), order=21, on_right_click=True),
     )  # fmt: skip

@@ -184,7 +184,7 @@ def add_assumptions(
             line.setText(f"{short} ▾".replace("&", "&&"))
             line.setToolTip(tip(f"{text}.\nEvery map and check assumes this. Click to change it."))
 
-    line.setFixedHeight(22)
+    line.setFixedHeight(20)
     line.setStyleSheet("padding: 0 6px")
     line.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     line.clicked.connect(change)

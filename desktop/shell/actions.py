@@ -1,20 +1,19 @@
-"""The one table of actions that feeds the menus, the toolbar, the shortcuts and the help sheet."""
+"""The one table of actions that feeds the menus, the bars, the shortcuts and the help sheet."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import get_args
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
 
 from desktop.shell import theme
+from desktop.shell.bars import RAIL, Rail, Shelf, TopBar
 from desktop.shell.session import MODES, AnySession, Mode
 from desktop.shell.widgets import tip
 
 MENUS = ("File", "Edit", "Army", "Table", "Tools", "View", "Plan", "Game", "Help")
-Shelf = Literal["modes", "history", "tools", "overlays", "view"]
-SHELVES: tuple[Shelf, ...] = ("modes", "tools", "overlays", "view", "history")
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Where:
 
 EVERYWHERE = Where()
 IN_40K = Where(("40k-11",))
+PLAIN = "view.plain"
+"""The choice of no overlay."""
 
 
 @dataclass(frozen=True)
@@ -45,20 +46,23 @@ class Entry:
     order: int = 50
     """Its place in the menu and on the shelf. A line divides each ten from the next."""
     shelf: Shelf | None = None
-    """Where it stands on the toolbar."""
+    """Where it stands in the top bar or the rail."""
     on_right_click: bool = False
     where: Where = EVERYWHERE
     enabled: Callable[[], bool] | None = None
     checked: Callable[[], bool] | None = None
+    short: str = ""
+    """Its words in the top bar, if they are not its `text`."""
 
 
 class Actions:
     def __init__(self, window: QMainWindow, session: AnySession) -> None:
         self._window, self._session = window, session
-        self._toolbar = QToolBar("Tools", movable=False, iconSize=QSize(18, 18))
-        self._toolbar.setMinimumHeight(38)
-        self._toolbar.toggleViewAction().setVisible(False)
-        window.addToolBar(self._toolbar)
+        self.top_bar, self.rail, top = TopBar(), Rail(), QToolBar("Modes", movable=False)
+        top.toggleViewAction().setVisible(False)
+        top.addWidget(self.top_bar)
+        window.addToolBar(top)
+        window.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.rail)
         self.entries: dict[str, Entry] = {}
         self._actions: dict[str, QAction] = {}
         self._setting: tuple[Mode, str] | None = None
@@ -75,6 +79,7 @@ class Actions:
             assert entry.id not in self.entries, entry.id
             action = QAction(entry.text, self._window)
             action.setShortcuts([QKeySequence(key) for key in entry.keys])
+            action.setIconText(entry.short or entry.text)
             action.setCheckable(entry.checked is not None)
             action.setToolTip(tip(f"{entry.tip} ({keys_text(entry)})" if entry.keys else entry.tip))
             action.setMenuRole(QAction.MenuRole.NoRole)
@@ -86,9 +91,22 @@ class Actions:
 
     def _run(self, entry: Entry) -> None:
         try:
+            # With Ctrl, an overlay is laid over those on show.
+            adding = QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
+            if entry.shelf == "overlays" and entry not in self.overlays_on() and not adding:
+                self.clear_overlays()
             entry.run()
         finally:
             self.refresh()
+
+    def overlays_on(self) -> list[Entry]:
+        """Those that `run` would switch off."""
+        shelved = (e for e in self.entries.values() if e.shelf == "overlays" and e.id != PLAIN)
+        return [e for e in shelved if e.where.holds(self._session) and e.checked and e.checked()]
+
+    def clear_overlays(self) -> None:
+        for entry in self.overlays_on():
+            entry.run()
 
     def ordered(self) -> list[Entry]:
         return sorted(self.entries.values(), key=lambda entry: entry.order)
@@ -100,7 +118,7 @@ class Actions:
         return self._menus[path]
 
     def build(self) -> None:
-        """Fills the menus and the toolbar, once all the entries are in."""
+        """Fills the menus and the bars, once all the entries are in."""
         last: dict[str, int] = {}
         for entry in self.ordered():
             top = entry.menu if entry.menu in self._menus else entry.menu.rpartition("/")[0]
@@ -109,20 +127,16 @@ class Actions:
             last[top] = entry.order // 10
             self.menu(entry.menu).addAction(self[entry.id])
             self.menu(entry.menu).setToolTipsVisible(True)
-        for shelf in SHELVES:
-            for entry in self.ordered():
-                if entry.shelf == shelf:
-                    self._shelve(entry)
-            if shelf != SHELVES[-1]:
-                self._toolbar.addSeparator()
+        for shelf in get_args(Shelf):
+            shelved = [self[entry.id] for entry in self.ordered() if entry.shelf == shelf]
+            if shelf in RAIL:
+                self.rail.addActions(shelved)
+                self.rail.addSeparator().setVisible(shelf != RAIL[-1])
+            else:
+                for action in shelved:
+                    self.top_bar.add(shelf, action)
         self._setting = None
         self.refresh()
-
-    def _shelve(self, entry: Entry) -> None:
-        self._toolbar.addAction(self[entry.id])
-        shelved = self._toolbar.widgetForAction(self[entry.id])
-        if isinstance(shelved, QToolButton) and entry.shelf in ("modes", "tools", "overlays"):
-            shelved.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 
     def right_click_menu(self) -> QMenu:
         menu = QMenu(self._window)
@@ -140,8 +154,11 @@ class Actions:
         for entry in self.entries.values():
             if moved or entry.enabled or entry.checked:
                 self._update(entry, moved)
-        for menu in reversed(self._menus.values()) if moved else ():
-            menu.menuAction().setVisible(any(a.isVisible() and not a.isSeparator() for a in menu.actions()))
+        if moved:
+            for menu in reversed(self._menus.values()):
+                offers = any(each.isVisible() and not each.isSeparator() for each in menu.actions())
+                menu.menuAction().setVisible(offers)
+            self.top_bar.refresh()
 
     def _update(self, entry: Entry, moved: bool) -> None:
         action, offered = self._actions[entry.id], entry.where.holds(self._session)

@@ -1,11 +1,11 @@
-"""The tabs on the right of the table, and the inspector's sections."""
+"""The panel on the right of the table: its pages, and the card that stands above the roster."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import QPoint, QSettings, QTimer
+from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QTabWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QSplitter, QTabWidget, QToolButton, QWidget
 
 from desktop.shell.actions import EVERYWHERE, Where
 from desktop.shell.layout import column, scrolling, stack
@@ -34,7 +34,8 @@ class Panels(QTabWidget):
         self.setDocumentMode(True)
         self.tabBar().setDrawBase(False)
         self.tabBar().setExpanding(True)
-        self.setMinimumWidth(260)
+        self.setMinimumWidth(300)
+        self.setTabBarAutoHide(True)
         session.mode_changed.connect(self.refresh)
 
     def add(self, title: str, widget: QWidget, tooltip: str, order: int, where: Where = EVERYWHERE) -> None:
@@ -61,11 +62,16 @@ class _Section:
 
 
 class Inspector(QWidget):
-    def __init__(self, session: AnySession, settings: QSettings, panels: Panels) -> None:
+    def __init__(self, session: AnySession, settings: QSettings, panels: Panels, roster: QWidget) -> None:
         super().__init__()
         self._session, self._settings, self._panels = session, settings, panels
         self._area = scrolling(self)
-        panels.add("Inspect", self._area, "The selected unit, and the rulings on it", 10)
+        self.page = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        self.page.addWidget(self._area)
+        self.page.addWidget(roster)
+        # The card keeps its height, so that the roster does not jump under the pointer.
+        self.page.setSizes((520, 480))
+        panels.add("Units", self.page, "The selected unit, the rulings on it, and both armies", 10)
         self._revealed: QWidget | None = None
         self._area.verticalScrollBar().rangeChanged.connect(soon(self, self._scroll, 0))
         for signal in (self._area.verticalScrollBar().actionTriggered, session.selection_changed):
@@ -115,7 +121,7 @@ class Inspector(QWidget):
 
     def reveal(self, section: QWidget) -> None:
         """Sections above it grow as their answers come, so it is followed until the player moves on."""
-        self._panels.setCurrentWidget(self._area)
+        self._panels.setCurrentWidget(self.page)
         self.refresh()
         self._revealed = section
         QTimer.singleShot(0, self, self._scroll)

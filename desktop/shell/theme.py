@@ -20,9 +20,15 @@ TEXT = "#e4e8ee"
 MUTED = "#94a0b1"
 FAINT = "#667080"
 ACCENT = "#8fd6c4"
+"""The next thing to do, and links."""
 GOOD = "#6fd39a"
+"""Safe. Its mark is ✓."""
 WARNING = "#f2d15c"
+"""At risk, or in doubt. Its mark is ▲."""
 DANGER = "#ff6b7a"
+"""The enemy can see it, shoot it or charge it. Its mark is ●."""
+FAULT = "#d9a0ff"
+"""Against the rules, or refused. Its mark is ✕."""
 TABLE = "#1f242c"
 DENSE = "#36504f"
 DENSE_EDGE = "#648f8a"
@@ -62,7 +68,7 @@ def icon(name: str, tint: str = TEXT) -> QIcon:
 
     # QtAwesome draws the glyph in Python on every paint, so it is drawn here once for each likely size.
     glyph, made = qtawesome.icon(f"mdi6.{name}", color=tint, color_disabled=FAINT), QIcon()
-    for size in (18, 36, 54):
+    for size in (18, 20, 30, 40, 60):
         for mode in (QIcon.Mode.Normal, QIcon.Mode.Disabled):
             made.addPixmap(glyph.pixmap(QSize(size, size), 1.0, mode), mode)
     return made
@@ -92,6 +98,6 @@ def apply_theme(app: QApplication) -> None:
     sheet = assets.read("theme/theme.qss").decode()
     sheet = sheet.replace("@FOLDER", Path(str(files(assets) / "theme")).as_posix())
     named = {"BACKDROP": BACKDROP, "PANEL": PANEL, "RAISED": RAISED, "LINE": LINE, "TEXT": TEXT}
-    for name, value in (named | {"MUTED": MUTED, "FAINT": FAINT, "ACCENT": ACCENT, "DANGER": DANGER}).items():
+    for name, value in (named | {"MUTED": MUTED, "FAINT": FAINT, "ACCENT": ACCENT, "FAULT": FAULT}).items():
         sheet = sheet.replace(f"@{name}", value)
     app.setStyleSheet(sheet)

@@ -257,7 +257,7 @@ def add_deployment(worker: Worker, actions: Actions, panels: Panels, planner: De
     actions.add(
         Entry("deploy.suggest", "Suggest a Deployment", "Plan", suggest,
               "Search for places that keep your points safe from the enemy's first turn", ("Ctrl+D",),
-              "auto-fix", 60, where=PLANNING, enabled=has_army),
+              "auto-fix", 60, "main", where=PLANNING, enabled=has_army, short="Suggest a deployment"),
         Entry("deploy.place", "Suggest a Place for This Unit", "Plan", planner.place_unit,
               "Find the best place for the selected unit alone", ("Ctrl+Shift+D",), order=61,
               on_right_click=True, where=PLANNING, enabled=planner.can_place),

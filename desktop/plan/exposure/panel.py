@@ -128,9 +128,9 @@ def add_exposure(
             panels.setCurrentWidget(tab)
 
     actions.add(
-        Entry("exposure.map", "Exposure", "Plan", switch,
-              "Shade where the selected model could be seen or shot", ("X",), "shield-search", 10,
-              "overlays", where=IN_40K, checked=lambda: planner.on)
+        Entry("exposure.map", "Safe Ground", "View", switch,
+              "Shade where the selected model could be seen or shot", ("X",), "shield-search", 22,
+              "overlays", where=IN_40K, checked=lambda: planner.on, short="Safe ground")
     )  # fmt: skip
 
     verdict = RulingLabel(session)

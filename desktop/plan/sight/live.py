@@ -195,7 +195,7 @@ def add_sight_marks(canvas: Canvas, actions: Actions, settings: QSettings, sight
     actions.add(
         Entry("sight.marks", "Who Sees", "View", marks.switch,
               "Mark how each enemy unit and the selected unit see each other", ("Shift+L",),
-              "eye-outline", 20, "overlays", where=IN_40K, checked=lambda: marks.on)
+              "eye-outline", 21, "overlays", where=IN_40K, checked=lambda: marks.on, short="Sight")
     )  # fmt: skip
 
 

@@ -271,7 +271,7 @@ def add_threats(
         map.changed.connect(lambda: actions[f"threats.{name}"].setChecked(map.on))
         actions.add(
             Entry(f"threats.{name}", text, "View", toggle, tip, (key,), icon, 28,
-                  "overlays" if icon else None, where=IN_40K, checked=lambda: map.on)
+                  "overlays", where=IN_40K, checked=lambda: map.on, short=name.capitalize())
         )  # fmt: skip
 
     add(charges, "charges", "Charges", "Shade the chance of being charged next turn", "C", "sword-cross")

@@ -179,6 +179,14 @@ class Timeline(Strip):
         self.row.addWidget(self.record)
         actions["record"].visibleChanged.connect(self._offer_record)
         playback.changed.connect(self._refresh)
+        for signal in (session.changed, session.mode_changed):
+            signal.connect(self._appear)
+        self.hide()
+
+    def _appear(self) -> None:
+        """A plan has no time in it, so until there is a battle the table gets the room."""
+        session, game = self._session, self._session.game
+        self.setVisible(session.mode != "plan" or game.in_battle(session.node) or game.in_battle(game.end))
 
     def _offer_record(self) -> None:
         self.record.setVisible(self._actions["record"].isVisible())

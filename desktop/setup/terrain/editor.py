@@ -186,7 +186,7 @@ class TerrainEditor(QMainWindow):
 
         def switch(field: str, text: str, tooltip: str, key: str, icon: str) -> Entry:
             return Entry(field, text, "Tools", lambda: setattr(draft, field, not getattr(draft, field)),
-                         tooltip, (key,), icon, 20, "overlays", checked=lambda: getattr(draft,
+                         tooltip, (key,), icon, 20, "switches", checked=lambda: getattr(draft,
                          field))  # fmt: skip
 
         return [
