@@ -194,6 +194,8 @@ class Canvas(QGraphicsView):
         self.overlays: list[Overlay] = []
         self.pointer: Pointer | None = None
         self.turned = False
+        self.level: float | None = None
+        """The height of the floor in view, or None for all floors. Models on the others are faded."""
         self._shown: Board | None = None
         self._centre, self._scale, self._fitting = QPointF(), 10.0, True
         self._pan_from: QPointF | None = None

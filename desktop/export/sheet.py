@@ -10,10 +10,11 @@ from desktop.canvas.picture import fitted
 from desktop.canvas.sketch import Sketch, outline_path
 from desktop.export.still import a4_writer, print_font
 from desktop.shell import theme
+from rules.core.landmarks import objective_letter
 from rules.core.stored import SIDES, Side, opponent
 from rules.core.terrain import Terrain, table_region, whole_areas
 from rules.record.writing import write_atomically
-from rules.w40k.analysis.deployment.checklist import Checklist, objective_names
+from rules.w40k.analysis.deployment.checklist import Checklist
 from rules.w40k.analysis.deployment.pack import Plan
 from rules.w40k.analysis.deployment.plans import taped
 from rules.w40k.analysis.exposure.threat import flagged
@@ -199,7 +200,7 @@ def _paint_terrain(sketch: Sketch, terrain: Terrain) -> None:
     for feature in terrain.features:
         sketch.draw(outline_path(feature.outline), FEATURES[feature.category])
     for objective in objectives(terrain):
-        sketch.tag(objective.at, objective_names(terrain)[objective.id], INK, "#ffffff", pixels=9)
+        sketch.tag(objective.at, objective_letter(terrain, objective.id), INK, "#ffffff", pixels=9)
     sketch.draw(table_region(terrain), None, INK, 1.2)
     edges = {
         "top": (0.5, 0, 0, -21),

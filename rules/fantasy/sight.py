@@ -14,6 +14,7 @@ from geometry.distance import gap_to
 from geometry.shapes import EPSILON, Flags, Floats, Indices, Point
 from geometry.sight.from_a_point import SEEN, Edges, Points, seen_from
 from geometry.traced import plainer
+from rules.core.landmarks import area_name, feature_name
 from rules.core.stored import SIDES, Side
 from rules.core.terrain import Terrain, polygon, whole_areas
 from rules.fantasy.formation import rank_of
@@ -72,11 +73,12 @@ def _scenery(terrain: Terrain) -> tuple[_Obstacle, ...]:
         return _Obstacle(name, plainer(region, -1, error=SEAM), kind, level, height)
 
     kinds = {"hedge": "hedge", "wall": "wall"}
+    woods = (area for area in whole_areas(terrain) if area.parts[0].kind == "wood")
     return (
-        *(standing("a hill", polygon(hill.outline), "hill", hill.height) for hill in terrain.floors),
-        *(standing("a wood", a.region, "wood") for a in whole_areas(terrain) if a.parts[0].kind == "wood"),
+        *(standing(feature_name(terrain, h), polygon(h.outline), "hill", h.height) for h in terrain.floors),
+        *(standing(area_name(terrain, wood.id), wood.region, "wood") for wood in woods),
         *(
-            standing(f"a {f.kind or 'building'}", polygon(f.outline), kinds.get(f.kind, "solid"), f.height)
+            standing(feature_name(terrain, f), polygon(f.outline), kinds.get(f.kind, "solid"), f.height)
             for f in terrain.features
         ),
     )

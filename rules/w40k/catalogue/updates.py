@@ -15,6 +15,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, fields, replace
 
 import assets
+from rules.core.landmarks import area_name
 from rules.core.stored import SIDES, InputError
 from rules.core.terrain import Area, Feature, Floor, Terrain, polygon, whole_areas
 from rules.record.game import Game
@@ -314,12 +315,11 @@ def _with_traits(model: Model, new: Model, traits: Sequence[str], weapons: tuple
 def _terrain_differences(old: Terrain, new: Terrain) -> Iterator[str]:
     for area in whole_areas(new):
         if len({was.group or was.id for was in old.areas if was.id in [part.id for part in area.parts]}) > 1:
-            yield "The footprints at {:.0f}, {:.0f} are one area, and not two.".format(*area.middle)
+            yield f"The footprints of {area_name(new, area.id)} are one area, and not two."
     for was, now in zip(old.areas, new.areas, strict=True):
         before, after = polygon(was.outline), polygon(now.outline)
         if (far := before.hausdorff_distance(after)) >= 0.05:
-            x, y = before.centroid.coords[0]
-            yield f'The {was.kind.lower()} at {x:.0f}, {y:.0f} was up to {far:.1f}" out.'
+            yield f'The footprint of {area_name(new, now.group or now.id)} was up to {far:.1f}" out.'
     if old.territories != new.territories:
         yield "The line between the territories was not where it is printed."
 

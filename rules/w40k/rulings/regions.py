@@ -9,6 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from geometry.caches import TABLES, per_table
 from geometry.distance import gap_to, wholly_inside, within
 from geometry.shapes import Point
+from rules.core.landmarks import area_name, objective_name
 from rules.core.stored import SIDES, Side, opponent
 from rules.core.terrain import Terrain, polygon, table_region, whole_areas
 from rules.w40k.rulings.objectives import objectives
@@ -49,15 +50,14 @@ def places(terrain: Terrain) -> dict[str, Place]:
     found = {}
     for area in whole_areas(terrain):
         x, y = area.region.representative_point().coords[0]
-        found[area.id] = Place(area.id, f"the area at ({x:.0f}, {y:.0f})", area.region, (x, y), True, False)
+        found[area.id] = Place(area.id, area_name(terrain, area.id), area.region, (x, y), True, False)
     for each in objectives(terrain):
         zones = (side for side in SIDES if terrain.zones.of(side) and each.role in (None, "home"))
         home = next((s for s in zones if shapely.intersects_xy(polygon(terrain.zones.of(s)), *each.at)), None)
-        kind = {"center": "central ", "expansion": "expansion "}.get(each.role or "", "")
-        name = "the {}objective at ({:.0f}, {:.0f})".format(kind, *each.at)
+        name = objective_name(terrain, each.id)
         found[each.id] = Place(
             each.id,
-            f"the {home}'s home objective" if home else name,
+            f"{name} (the {home}'s home)" if home else name,
             each.region.buffer(each.radius) if each.marker else each.region,
             each.at,
             area=not each.marker,

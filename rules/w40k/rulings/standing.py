@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from geometry.distance import depth_in, within
+from rules.core.landmarks import objective_name
 from rules.core.pieces import Violation
 from rules.core.stored import opponent
 from rules.core.terrain import whole_areas
@@ -21,7 +22,7 @@ from rules.w40k.rulings.placement import placement
 from rules.w40k.rulings.ranges import ENGAGEMENT, engaged_with, horizontals, in_reach, may_be_within, measured
 from rules.w40k.rulings.sight.cover import PLUNGING_HEIGHT, TOWERING_RANGE, has_high_ground
 from rules.w40k.rulings.sight.visibility import GONE_TO_GROUND, SMALL, detection_range, may_hide, party
-from rules.w40k.rulings.wording import TOLERANCE, Ruling, close, objective_name, shift_cause
+from rules.w40k.rulings.wording import TOLERANCE, Ruling, close, shift_cause
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
@@ -141,7 +142,7 @@ def _plunging_fire(position: Position, unit: Unit, tolerance: float) -> Iterator
 def _objectives(position: Position, unit: Unit, tolerance: float) -> Iterator[Ruling]:
     held, mine = control(position), models_in_range(position.terrain, unit)
     for objective in objectives(position.terrain):
-        name, state = objective_name(objective.role, objective.id, objective.at), held[objective.id]
+        name, state = objective_name(position.terrain, objective.id), held[objective.id]
         on_edge = _on_edge(objective, unit, tolerance)
         if not (models := mine.get(objective.id)):
             if on_edge:

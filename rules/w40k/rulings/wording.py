@@ -1,10 +1,7 @@
 """What rulings share: their wording for players, and the doubt that a real table brings."""
 
 from msgspec import Struct
-from shapely.geometry.base import BaseGeometry
 
-from geometry.shapes import Point
-from rules.core.terrain import Feature, WholeArea, polygon
 from rules.w40k.state.units import Model, Unit
 
 TOLERANCE = 0.25
@@ -47,30 +44,6 @@ def model_label(unit: Unit, model: Model) -> str:
     if len(namesakes) < 2 or model.id not in namesakes:
         return name
     return f"{name} {namesakes.index(model.id) + 1}"
-
-
-def _named(given: str, generated: bool, noun: str, region: BaseGeometry) -> str:
-    """An id that a player chose, or else what the thing is and where."""
-    if not (generated or given[-1].isdigit()):
-        return given
-    middle = region.centroid
-    return f"the {noun} at {middle.x:.0f}, {middle.y:.0f}"
-
-
-def area_name(area: WholeArea) -> str:
-    return _named(area.id, bool(area.parts[0].kind), f"{area.category} area", area.region)
-
-
-def feature_name(feature: Feature) -> str:
-    noun = "ruin wall" if feature.windows else feature.kind.lower() or f"{feature.category} feature"
-    return _named(feature.id, bool(feature.kind), noun, polygon(feature.outline))
-
-
-def objective_name(role: str | None, given: str, at: Point) -> str:
-    if not (role or given[-1].isdigit()):
-        return given
-    kind = "centre " if role == "center" else f"{role} " if role else ""
-    return f"the {kind}objective at {at[0]:.0f}, {at[1]:.0f}"
 
 
 def percent(chance: float) -> str:

@@ -149,7 +149,7 @@ def test_units_scenery_and_house_rules_are_set_up(make_window):
     player.drag((24, 13), (36, 18))
     player.click((30, 9.6))
     player.settle()
-    assert player.find(Arcs).outlooks["them"].brief == "blocked by a hill"
+    assert player.find(Arcs).outlooks["them"].brief == "blocked by hill A"
     push(player, "Remove…")
     player.click((30, 15))
     assert session.board.terrain.floors == ()

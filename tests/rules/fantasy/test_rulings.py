@@ -74,7 +74,7 @@ def test_f5_its_rider_sees_over_troops_but_not_over_a_monster_or_scenery():
     rider = ours(troop="Monster", characters=[{**HERO, "weapon": "Bow"}])
     assert shots(field(rider, theirs("screen", 6, **SCREEN), theirs()))[0].count == 1
     assert shots(field(rider, theirs("big", 6, troop="Monster"), theirs()))[0].refusal == "blocked by Monster"
-    assert shots(field(rider, theirs(), features=HOUSE))[0].refusal == "blocked by a building"
+    assert shots(field(rider, theirs(), features=HOUSE))[0].refusal == "blocked by house"
 
 
 def test_f6_a_template_that_touches_both_sides_is_shared():

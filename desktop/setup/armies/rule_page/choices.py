@@ -11,6 +11,7 @@ from desktop.setup.armies.rule_page.keepers import GameKeeper
 from desktop.shell.fields import combo, tick_box
 from desktop.shell.layout import add_widgets, clear, column, row, stack
 from desktop.shell.widgets import label
+from rules.core.landmarks import objective_name
 from rules.core.stored import Side
 from rules.w40k.abilities.rule_wording import clause_words
 from rules.w40k.abilities.sense import conditions_of
@@ -28,7 +29,6 @@ from rules.w40k.rulings.rule_uses import (
     with_use,
     without_use,
 )
-from rules.w40k.rulings.wording import objective_name
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import Clause, Rule
 from rules.w40k.state.turn import RuleUse
@@ -40,7 +40,8 @@ _WIDTH = 300
 
 
 def _titles(position: Position) -> dict[str, str]:
-    places = {e.id: capitalised(objective_name(e.role, e.id, e.at)) for e in objectives(position.terrain)}
+    terrain = position.terrain
+    places = {each.id: capitalised(objective_name(terrain, each.id)) for each in objectives(terrain)}
     return places | {unit.id: unit.title for unit in position.units}
 
 

@@ -3,14 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rules.core.landmarks import objective_letter
 from rules.core.stored import Side, opponent
-from rules.core.terrain import Terrain
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.approaches import Approach, approaches, open_to_them, opened_by, watchers
 from rules.w40k.analysis.deployment.attacks import Attack, attacks_of
@@ -41,7 +41,6 @@ from rules.w40k.rulings.wording import CLOSE, model_label, percent
 from rules.w40k.state.position import Position, passengers
 from rules.w40k.state.units import Unit
 
-ROLES = {"home": "Home", "expansion": "Expansion", "center": "Centre"}
 Verdict = Literal["exposed", "at_risk", "safe"]
 
 
@@ -150,7 +149,7 @@ class Check(Struct, frozen=True):
         lines = {
             f"The most exposed is {self.culprit}.": self.culprit,
             f"Seen by {count} unit{'s' * (count > 1)}, but not in range.": count and not self.threats.shot_by,
-            f"Reaches {', '.join(self.objectives) or 'no objective'} with a normal move.": True,
+            f"Reaches {_objectives(self.objectives)} with a normal move.": True,
         }
         return [text for text, applies in lines.items() if applies]
 
@@ -230,21 +229,13 @@ class Checklist(Struct, frozen=True):
             check.headline: True,
             f"charge {percent(charge)}": charge and check.threats.shot_by,
             f"loses {lost:.0f} pts": round(lost),
-            f"reaches {', '.join(check.objectives)}": check.objectives,
+            f"reaches {_objectives(check.objectives)}": check.objectives,
         }
         return " · ".join(text for text, applies in parts.items() if applies)
 
 
-@lru_cache(maxsize=8)
-def objective_names(terrain: Terrain) -> dict[str, str]:
-    """Such as "Centre" and "Expansion 2", numbered from the left. One with no role goes by its id."""
-    found = sorted(objectives(terrain), key=lambda each: each.at)
-    names = {}
-    for each in found:
-        alike = [other.id for other in found if other.role == each.role]
-        number = f" {alike.index(each.id) + 1}" * (len(alike) > 1)
-        names[each.id] = ROLES[each.role] + number if each.role else each.id
-    return names
+def _objectives(letters: tuple[str, ...]) -> str:
+    return f"objective{'s' * (len(letters) > 1)} {', '.join(letters)}" if letters else "no objective"
 
 
 class Checking:
@@ -310,9 +301,7 @@ class Checking:
             shot_after_a_move=any(each.direct and threat.walking.allows(each.way) for each in self._found),
             seen_by=() if brief else tuple(self._seen_by),
             if_they_spend=added,
-            objectives=tuple(
-                name for key, name in objective_names(position.terrain).items() if key in reached
-            ),
+            objectives=tuple(sorted(objective_letter(position.terrain, each) for each in reached)),
             close=close,
             culprit=model_label(unit, worst) if 0 < len(counts) < len(unit.living) else "",
             margin=margin if math.isfinite(margin) else None,

@@ -9,10 +9,10 @@ from msgspec import Struct
 from geometry.caches import TABLES, per_table, weighed
 from geometry.shapes import EPSILON, MM, Floats
 from geometry.sight.scene import Blocker, Prism, Scene
+from rules.core.landmarks import area_name, feature_name
 from rules.core.terrain import Feature, Terrain, WholeArea, polygon, whole_areas
 from rules.w40k.rulings.placement import shut_height
 from rules.w40k.rulings.ranges import Stands
-from rules.w40k.rulings.wording import area_name, feature_name
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
@@ -61,8 +61,8 @@ def _unit_group(unit: Unit) -> str:
     return f"unit {unit.id}"
 
 
-def _feature_obstacles(feature: Feature) -> Iterable[Obstacle]:
-    name, region = feature_name(feature), polygon(feature.outline)
+def _feature_obstacles(terrain: Terrain, feature: Feature) -> Iterable[Obstacle]:
+    name, region = feature_name(terrain, feature), polygon(feature.outline)
     dense = feature.category == "dense"
     open_above = shut_height(feature) < feature.height
     if open_above or not dense:
@@ -78,11 +78,12 @@ def terrain_scenery(terrain: Terrain) -> Scenery:
     obstacles = []
     for area in (each for each in whole_areas(terrain) if each.category != "exposed"):
         blocker = Blocker(area.region, kind=OBSCURING, group=area_group(area))
-        obstacles.append((blocker, Reason(f"Obscured by {area_name(area)}", "13.10", area.id)))
-    obstacles += (obstacle for feature in terrain.features for obstacle in _feature_obstacles(feature))
+        obstacles.append((blocker, Reason(f"Obscured by {area_name(terrain, area.id)}", "13.10", area.id)))
+    obstacles += (each for feature in terrain.features for each in _feature_obstacles(terrain, feature))
     for floor in terrain.floors:
         slab = Blocker(polygon(floor.outline), floor.height, floor.height, WALL)
-        obstacles.append((slab, Reason(f'Blocked by the floor {floor.height:g}" up', "06.01", floor.id)))
+        why = f'Blocked by {feature_name(terrain, floor)}, {floor.height:g}" up'
+        obstacles.append((slab, Reason(why, "06.01", floor.id)))
     return Scenery(obstacles)
 
 

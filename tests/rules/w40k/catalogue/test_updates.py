@@ -4,6 +4,7 @@ In the plan, the towers were measured, and the second Allarus were given another
 """
 
 import json
+import re
 
 import pytest
 import shapely
@@ -70,7 +71,7 @@ def test_it_says_what_differs(plan):
     update = update_of(plan)
     layout = " ".join(update.layouts["Take vs Take 01"])
     assert layout.count("are one area") == 2
-    assert 'The large footprint at 19, 7 was up to 1.0" out.' in layout
+    assert re.search(r'The footprint of ruin [A-Z] was up to 1.0" out', layout)
     assert "territories" in layout
     assert "base 40 → 90 mm" in update.units["C’tan Shard of the Nightbringer (Dynasty)"][0]
     assert "Plasmancer (Dynasty)" not in update.units

@@ -189,7 +189,7 @@ def test_a_card_for_the_enemys_turn_waits_for_it_unless_none_is_left():
 def test_each_award_says_why_and_the_forecast_agrees_with_it():
     position = playing("immovable-object", ours(CENTRE))
     (award,) = after(position).missions.awards
-    assert award.why == "You control a central objective: the central objective at (30, 22)."
+    assert award.why == "You control a central objective: centre."
     assert award.units == ("a0",)
     assert tasks.forecast(position, "attacker") == [award]
 
