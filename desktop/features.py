@@ -9,8 +9,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QVBoxLayout
 
 from desktop.canvas.controls import add_status_bar, add_table_keys
+from desktop.canvas.floors import add_floors
 from desktop.canvas.measuring import add_placing_by_tape, add_ranges, add_ruler
-from desktop.canvas.selecting import Selection, add_formations
+from desktop.canvas.selecting import add_formations
+from desktop.canvas.selection import Selection
 from desktop.export.menu import add_export
 from desktop.fantasy.tabs import add_fantasy
 from desktop.plan.assumptions import add_assumptions
@@ -71,6 +73,7 @@ def furnish(window: Window) -> None:
     add_table_keys(session, canvas, actions)
     add_status_bar(session, canvas, worker, window.statusBar())
     add_formations(actions, window.select_tool)
+    add_floors(canvas, actions)
     add_ruler(session, canvas, actions)
     canvas.add_overlay(Selection(canvas, roster))
     add_ranges(session, canvas, actions)

@@ -1,51 +1,90 @@
 """Centres and facings for a group of shapes drawn out along a stroke."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import Literal
 
+from geometry.distance import gaps
 from geometry.shapes import Footprint, Point, Shape, turned
 
 Formation = Literal["line", "block", "ring"]
+Spots = list[tuple[float, float, float]]
+"""An x, a y and a facing for each shape."""
+TIGHT = 0.02
+"""The gap between bases that stand as close as they can."""
 
 
 def form(
-    shapes: Sequence[Shape], start: Point, end: Point, formation: Formation, gap: float
+    shapes: Sequence[Shape],
+    start: Point,
+    end: Point,
+    formation: Formation,
+    gap: float,
+    span: float = math.inf,
 ) -> list[Footprint]:
-    """The shapes in order, `gap` apart.
+    """The shapes in order, `gap` apart, or closer where two would then be more than `span` apart.
 
     A line or a block starts at `start` and faces to the left of the stroke; a block is as wide as the stroke
-    is long. A ring is centred on `start` and faces outwards.
+    is long, and a line as wide as it may be. A ring is centred on `start` and faces outwards.
     """
     heading = math.degrees(math.atan2(end[1] - start[1], end[0] - start[0]))
-    if formation == "ring" and len(shapes) > 2:
-        local = _ring(shapes, gap)
-    else:
-        local = _ranks(shapes, math.dist(start, end) if formation == "block" else math.inf, gap)
+    width = round(math.dist(start, end), 1) if formation == "block" else math.inf
+    local = _formed(tuple(shapes), formation == "ring" and len(shapes) > 2, width, gap, span)
     return [
         Footprint(shape, turned((start[0] + x, start[1] + y), heading, start), (heading + facing) % 360)
         for shape, (x, y, facing) in zip(shapes, local, strict=True)
     ]
 
 
-def _ranks(shapes: Sequence[Shape], width: float, gap: float) -> list[tuple[float, float, float]]:
-    ranks: list[list[tuple[float, Shape]]] = [[]]
-    for shape in shapes:
-        x = ranks[-1][-1][0] + (ranks[-1][-1][1].width + shape.width) / 2 + gap if ranks[-1] else 0.0
-        if x > width:
-            ranks.append([])
-            x = 0.0
-        ranks[-1].append((x, shape))
-    spots = []
-    front = -max(shape.length for _, shape in ranks[0]) / 2
-    for rank in ranks:
-        depth = max(shape.length for _, shape in rank)
-        spots += [(x, front + depth / 2, -90.0) for x, _ in rank]
-        front += depth + gap
+@lru_cache(maxsize=256)
+def _formed(shapes: tuple[Shape, ...], ring: bool, width: float, gap: float, span: float) -> Spots:
+    def fits(spots: Spots) -> bool:
+        bases = [
+            Footprint(shape, (x, y), facing) for shape, (x, y, facing) in zip(shapes, spots, strict=True)
+        ]
+        return bool(gaps(bases, bases).max() <= span)
+
+    def widest(spaced: Callable[[float], Spots]) -> Spots:
+        low, high = min(TIGHT, gap), gap
+        if fits(spaced(high)):
+            return spaced(high)
+        for _ in range(10):
+            middle = (low + high) / 2
+            low, high = (middle, high) if fits(spaced(middle)) else (low, middle)
+        return spaced(low)
+
+    if ring:
+        return widest(partial(_ring, shapes))
+    files = _abreast(shapes, width, gap)
+    ways = (partial(_ranks, shapes, count, taper) for count in range(files, 0, -1) for taper in (0, 1))
+    return widest(next((way for way in ways if fits(way(TIGHT))), partial(_ranks, shapes, files, 0)))
+
+
+def _abreast(shapes: Sequence[Shape], width: float, gap: float) -> int:
+    along = 0.0
+    for count in range(1, len(shapes)):
+        if (along := along + (shapes[count - 1].width + shapes[count].width) / 2 + gap) > width:
+            return count
+    return len(shapes)
+
+
+def _ranks(shapes: Sequence[Shape], files: int, taper: int, gap: float) -> Spots:
+    """Each rank is centred on the first, and is `taper` shorter than the one before it."""
+    spots: Spots = []
+    front = middle = 0.0
+    while rank := shapes[len(spots) : len(spots) + files]:
+        depth, along = max(shape.length for shape in rank), [0.0]
+        for before, shape in zip(rank, rank[1:], strict=False):
+            along.append(along[-1] + (before.width + shape.width) / 2 + gap)
+        if not spots:
+            front, middle = -depth / 2, along[-1] / 2
+        spots += [(x + middle - along[-1] / 2, front + depth / 2, -90.0) for x in along]
+        front, files = front + depth + gap, max(1, files - taper)
     return spots
 
 
-def _ring(shapes: Sequence[Shape], gap: float) -> list[tuple[float, float, float]]:
+def _ring(shapes: Sequence[Shape], gap: float) -> Spots:
     spans = [shape.width / 2 if shape.kind == "round" else shape.reach for shape in shapes]
     chords = [spans[i] + spans[(i + 1) % len(spans)] + gap for i in range(len(spans))]
     low, high = max(chords) / 2, sum(chords)

@@ -16,22 +16,24 @@ def middle(pieces: Sequence[Piece]) -> Point:
     return sum(p.base.at[0] for p in pieces) / len(pieces), sum(p.base.at[1] for p in pieces) / len(pieces)
 
 
-def stood(terrain: Terrain, piece: Piece, at: Point, facing: float) -> Pose:
-    """The pose there. A model that leaves its floor drops to the next one down."""
+def stood(terrain: Terrain, piece: Piece, at: Point, facing: float, level: float | None = None) -> Pose:
+    """The pose there, on its own level or the one given. With no floor there, it drops to the next one down."""
     x, y = (min(max(at[i], -FURTHEST_OFF_TABLE), terrain.table[i] + FURTHEST_OFF_TABLE) for i in (0, 1))
-    elevation = piece.elevation
-    if elevation and (x, y) != piece.base.at:
-        levels = floor_heights(terrain, Footprint(piece.base.shape, (x, y), facing))
-        elevation = max(level for level in levels if level <= elevation)
+    elevation = piece.elevation if level is None else level
+    if elevation and ((x, y), elevation) != (piece.base.at, piece.elevation):
+        heights = floor_heights(terrain, Footprint(piece.base.shape, (x, y), facing))
+        elevation = max(height for height in heights if height <= elevation)
     return Pose((round(x, 6), round(y, 6)), round(facing % 360, 6), elevation)
 
 
-def shifted(terrain: Terrain, pieces: Sequence[Piece], by: Point, degrees: float = 0.0) -> Poses:
+def shifted(
+    terrain: Terrain, pieces: Sequence[Piece], by: Point, degrees: float = 0.0, level: float | None = None
+) -> Poses:
     """Turned about their middle, and then moved."""
     about = middle(pieces)
     spots = [turned(piece.base.at, degrees, about) if degrees else piece.base.at for piece in pieces]
     return {
-        piece.id: stood(terrain, piece, (x + by[0], y + by[1]), piece.base.facing + degrees)
+        piece.id: stood(terrain, piece, (x + by[0], y + by[1]), piece.base.facing + degrees, level)
         for piece, (x, y) in zip(pieces, spots, strict=True)
     }
 
@@ -48,6 +50,11 @@ def place(session: AnySession, poses: Mapping[str, Pose], verb: str, *, merge: b
         what = f"{len(poses)} of {first.name}"
     action = Action("place", f"{verb} {what}", first.side, first.id)
     session.move_by_hand(action, position, merge=frozenset(poses) if merge else None)
+
+
+def drop(session: AnySession, poses: Mapping[str, Pose], verb: str, *, settle: bool = True) -> None:
+    """Lets go of models, which then slide off walls and other bases, and into coherency."""
+    place(session, session.game.ruleset.settled(session.position, poses) if settle else poses, verb)
 
 
 def nudge(session: AnySession, dx: float, dy: float) -> None:

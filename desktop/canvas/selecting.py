@@ -1,4 +1,4 @@
-"""The select tool, which clicks, boxes, drags and forms up, and the rings that show what it has done."""
+"""The select tool, which clicks, boxes, drags, turns and forms up."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,40 +6,46 @@ from functools import partial
 from typing import Literal, get_args
 
 import shapely
+from PySide6.QtCore import QRectF
 
 from desktop.canvas import arrange
+from desktop.canvas.handle import Handle, handle_for, swing
 from desktop.canvas.pieces import squad_bounds
+from desktop.canvas.selection import paint_fault
 from desktop.canvas.sketch import Sketch, inches, outline_path
-from desktop.canvas.view import DRAG_PIXELS, Canvas, Overlay, Pointer, Tool
+from desktop.canvas.view import DRAG_PIXELS, Canvas, Pointer, Tool
 from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
-from desktop.shell.roster import RosterList
 from desktop.shell.theme import colour
-from desktop.shell.widgets import soon
 from geometry.distance import gap_to, within
-from geometry.formations import Formation, form
-from geometry.shapes import Point
-from rules.core.pieces import Piece, Violation
+from geometry.formations import TIGHT, Formation, form
+from geometry.shapes import Footprint
+from rules.core.pieces import Piece
+from rules.core.snapping import Snap
 
-TIGHT, SPREAD = 0.02, 1.99
+SPARE = 0.01
+"""Kept in hand on the limits of coherency."""
+SNAP_PIXELS = 4
 HINT = (
-    "Drag a unit; Alt-click or double-click for one model. Q and E turn it, W A S D nudge it, "
-    "and a right-drag draws it out into a formation."
+    "Drag to move; Ctrl stops the snapping. Alt-click picks one model. Right-drag forms up. ? lists the keys."
 )
 REFEREED_HINT = (
     "Click a unit to see its choices; Enter takes the highlighted one. A drag now needs an override."
 )
+Kind = Literal["drag", "turn", "box", "formation"]
+VERBS = {"drag": "Place", "turn": "Turn", "formation": "Form up"}
 
 
 @dataclass
 class _Gesture:
-    kind: Literal["drag", "box", "formation"]
+    kind: Kind
     start: Pointer
-    end: Point
+    now: Pointer
     pieces: list[Piece]
     started: bool = False
     degrees: float = 0.0
-    spread: bool = False
+    """Turned by the keys."""
+    snap: Snap | None = None
     poses: arrange.Poses = field(default_factory=dict)
 
 
@@ -47,6 +53,7 @@ class SelectTool(Tool):
     def __init__(self, canvas: Canvas) -> None:
         super().__init__(canvas)
         self._gesture: _Gesture | None = None
+        self._handle: tuple[object, Handle | None] = (None, None)
         self.formation: Formation = "block"
         self.spread = False
         for signal in (self.session.changed, self.session.mode_changed):
@@ -69,6 +76,8 @@ class SelectTool(Tool):
             self._begin("formation", pointer)
         elif pointer.piece:
             self._pick(pointer, pointer.piece, alone=pointer.alt)
+        elif (handle := self.handle) and handle.holds(pointer.at, pointer.px):
+            self._begin("turn", pointer)
         else:
             self._begin("box", pointer)
 
@@ -92,37 +101,72 @@ class SelectTool(Tool):
         units = {piece.unit for piece in pieces}
         return {piece.id for piece in self.session.board.pieces() if piece.unit in units}
 
-    def _begin(self, kind: Literal["drag", "box", "formation"], pointer: Pointer) -> None:
-        self._gesture = _Gesture(kind, pointer, pointer.at, self.session.selected_pieces)
+    def _begin(self, kind: Kind, pointer: Pointer) -> None:
+        self._gesture = _Gesture(kind, pointer, pointer, self.session.selected_pieces)
+
+    @property
+    def handle(self) -> Handle | None:
+        session, view = self.session, self.canvas.view()
+        free = session.recording or (session.mode == "plan" and not session.moves_need_override)
+        if not free or session.previewing or self.canvas.board is not session.board:
+            return None
+        if self._handle[0] != (asked := (session.board.squads, session.selection, view)):
+            frame = view.inverted()[0].mapRect(QRectF(self.canvas.viewport().rect()).adjusted(8, 8, -8, -8))
+            self._handle = (
+                asked,
+                handle_for(session.board, session.selected_pieces, 1 / abs(view.m11()), frame),
+            )
+        return self._handle[1]
 
     def move(self, pointer: Pointer) -> None:
         if gesture := self._gesture:
-            gesture.end, gesture.spread = pointer.at, self.spread != pointer.shift
+            gesture.now = pointer
             gesture.started |= math.dist(gesture.start.at, pointer.at) > DRAG_PIXELS * pointer.px
             self._preview(gesture)
 
     def _preview(self, gesture: _Gesture) -> None:
-        if not gesture.started or gesture.kind == "box" or not gesture.pieces:
-            return
-        terrain, (x, y) = self.session.board.terrain, gesture.start.at
-        if gesture.kind == "drag":
-            by = (gesture.end[0] - x, gesture.end[1] - y)
-            gesture.poses = arrange.shifted(terrain, gesture.pieces, by, gesture.degrees)
-        else:
-            shapes = [piece.base.shape for piece in gesture.pieces]
-            spots = form(shapes, (x, y), gesture.end, self.formation, SPREAD if gesture.spread else TIGHT)
-            gesture.poses = {
-                piece.id: arrange.stood(terrain, piece, spot.at, spot.facing)
-                for piece, spot in zip(gesture.pieces, spots, strict=True)
-            }
-        self.session.preview(self.session.game.ruleset.placed(self.session.position, gesture.poses))
+        if gesture.started and gesture.kind != "box" and gesture.pieces:
+            poses = {"drag": self._dragged, "turn": self._turned, "formation": self._formed}[gesture.kind]
+            gesture.poses = poses(gesture)
+            self.session.preview(self.session.game.ruleset.placed(self.session.position, gesture.poses))
+
+    def _dragged(self, gesture: _Gesture) -> arrange.Poses:
+        (x0, y0), (x1, y1), pieces = gesture.start.at, gesture.now.at, gesture.pieces
+        shifted = partial(arrange.shifted, self.session.board.terrain, pieces, level=self.canvas.level)
+        poses = shifted((x1 - x0, y1 - y0), gesture.degrees)
+        if gesture.now.ctrl:
+            return poses
+        gesture.snap = gesture.snap or Snap(self.session.settled_board, pieces)
+        bases = [Footprint(piece.base.shape, poses[piece.id].at, poses[piece.id].facing) for piece in pieces]
+        dx, dy = gesture.snap.shift(bases, SNAP_PIXELS * gesture.now.px)
+        return shifted((x1 - x0 + dx, y1 - y0 + dy), gesture.degrees) if dx or dy else poses
+
+    def _turned(self, gesture: _Gesture) -> arrange.Poses:
+        pieces, now = gesture.pieces, gesture.now
+        degrees = swing(
+            arrange.middle(pieces), gesture.start.at, now.at, pieces[0].base.facing, free=now.ctrl
+        )
+        return arrange.shifted(self.session.board.terrain, pieces, (0, 0), degrees + gesture.degrees)
+
+    def _formed(self, gesture: _Gesture) -> arrange.Poses:
+        link, span = self.session.game.ruleset.coherency
+        span = span if len({piece.unit for piece in gesture.pieces}) == 1 else math.inf
+        gap = link - SPARE if self.spread != gesture.now.shift else TIGHT
+        shapes = [piece.base.shape for piece in gesture.pieces]
+        spots = form(shapes, gesture.start.at, gesture.now.at, self.formation, gap, span - SPARE)
+        return {
+            piece.id: arrange.stood(
+                self.session.board.terrain, piece, spot.at, spot.facing, self.canvas.level
+            )
+            for piece, spot in zip(gesture.pieces, spots, strict=True)
+        }
 
     def release(self, pointer: Pointer) -> None:
         gesture, self._gesture = self._gesture, None
         if gesture is None:
             return
         if gesture.poses:
-            arrange.place(self.session, gesture.poses, "Place" if gesture.kind == "drag" else "Form up")
+            arrange.drop(self.session, gesture.poses, VERBS[gesture.kind], settle=not pointer.ctrl)
         elif gesture.kind == "box":
             self._select_box(gesture, pointer)
         elif gesture.kind == "formation" and not gesture.started:
@@ -134,7 +178,10 @@ class SelectTool(Tool):
 
     def _select_box(self, gesture: _Gesture, pointer: Pointer) -> None:
         box = shapely.LineString([gesture.start.at, pointer.at]).envelope
-        inside = [p for p in self.session.board.pieces() if gesture.started and gap_to(p.base, box) == 0]
+        shown = (
+            piece for piece in self.session.board.pieces() if self.canvas.level in (None, piece.elevation)
+        )
+        inside = [piece for piece in shown if gesture.started and gap_to(piece.base, box) == 0]
         picked = {piece.id for piece in inside}
         self.session.select(picked | self.session.selection if pointer.shift else picked)
 
@@ -167,8 +214,10 @@ class SelectTool(Tool):
     def paint(self, sketch: Sketch) -> None:
         gesture = self._gesture
         if not gesture or not gesture.started:
+            if handle := self.handle:
+                handle.paint(sketch)
             return
-        (x0, y0), (x1, y1) = gesture.start.at, gesture.end
+        (x0, y0), (x1, y1) = gesture.start.at, gesture.now.at
         if gesture.kind == "box":
             box = outline_path(((x0, y0), (x1, y0), (x1, y1), (x0, y1)))
             sketch.draw(box, colour(theme.ACCENT, 0.1), theme.ACCENT)
@@ -178,12 +227,15 @@ class SelectTool(Tool):
     def _paint_move(self, sketch: Sketch, gesture: _Gesture) -> None:
         for piece in gesture.pieces:
             sketch.draw(piece.base, colour(theme.SIDE[piece.side], 0.2))
+        in_hand = tuple(self.session.selected_pieces)
+        say = partial(sketch.label, squad_bounds(in_hand), pixels=12)
         if self.session.moves_need_override:
-            for piece in self.session.selected_pieces:
-                sketch.draw(piece.base, colour(theme.DANGER, 0.45), theme.DANGER, 2)
-            sketch.tag(
-                gesture.end, "Not allowed now: needs an override", theme.DANGER, shift=(0, -34), pixels=12
-            )
+            for piece in in_hand:
+                paint_fault(sketch, piece.base)
+            say("✕ Not allowed now: needs an override", theme.FAULT)
+            return
+        if gesture.kind == "turn":
+            say(f"Facing {gesture.poses[gesture.pieces[0].id].facing:.0f}°")
             return
 
         def length(piece: Piece) -> float:
@@ -199,9 +251,9 @@ class SelectTool(Tool):
         sketch.dot(longest.base.at, ink)
         text = f'{inches(length(longest))} of M {squad.move:g}"'
         if gesture.kind == "formation":
-            spacing = '2" apart' if gesture.spread else "tight"
+            spacing = "spread out" if self.spread != gesture.now.shift else "tight"
             text += f"\n{self.formation.capitalize()} (1, 2, 3), {spacing} (4 or Shift)"
-        sketch.tag(gesture.end, text, ink, shift=(0, -34), pixels=12)
+        say(text, ink)
 
 
 def add_formations(actions: Actions, tool: SelectTool) -> None:
@@ -214,78 +266,8 @@ def add_formations(actions: Actions, tool: SelectTool) -> None:
     actions.add(
         tool.entry("select", "Select", "Select and move models", "V", "cursor-default-outline", order=1),
         *map(choice, "123", get_args(Formation)),
-        Entry("formation.spread", '2" Apart', "Edit/Formation",
+        Entry("formation.spread", "Spread Out", "Edit/Formation",
               lambda: setattr(tool, "spread", not tool.spread),
-              "Formations spread out to coherency range, not base to base", ("4",), order=41,
+              "Formations spread as wide as coherency allows", ("4",), order=41,
               checked=lambda: tool.spread),
     )  # fmt: skip
-
-
-MOST_CAUSES = 3
-UNITS_AT_A_TIME = 4
-
-
-class Selection(Overlay):
-    exported = False
-
-    def __init__(self, canvas: Canvas, roster: RosterList) -> None:
-        super().__init__(canvas)
-        self._roster = roster
-        self.violations: dict[str, list[Violation]] = {}
-        """By unit. The selected units' are live; the rest follow when the table is at rest."""
-        self.session.shown_changed.connect(self._judge_selected)
-        self.session.selection_changed.connect(self._judge_selected)
-        self._begin_judging = soon(self, self._judge_more, 80)
-        self._go_on = soon(self, self._judge_more, 0)
-        self.session.changed.connect(self._forget)
-
-    def _judge(self, units: set[str]) -> None:
-        for unit in units:
-            self.violations[unit] = self.session.game.ruleset.violations(self.session.shown, [unit])
-
-    def _selected(self) -> set[str]:
-        return set(filter(None, (self.session.unit_id, *(p.unit for p in self.session.selected_pieces))))
-
-    def _judge_selected(self) -> None:
-        self._judge(self._selected())
-
-    def _forget(self) -> None:
-        self.violations = {}
-        self._begin_judging()
-
-    def _judge_more(self) -> None:
-        """A few units at a time, so that a large table never holds up the pointer."""
-        waiting = [s.id for s in self.session.board.squads if s.pieces and s.id not in self.violations]
-        self._judge(set(waiting[:UNITS_AT_A_TIME]))
-        if waiting[UNITS_AT_A_TIME:]:
-            self._go_on()
-            return
-        marked = {unit: ("fault", theme.DANGER) for unit, violations in self.violations.items() if violations}
-        self._roster.set_badges("violations", marked)
-        self.update()
-
-    def paint(self, sketch: Sketch) -> None:
-        hovered = self.canvas.hovered_piece
-        settled = (
-            {piece.id: piece for piece in self.session.settled_board.pieces()} if self.session.held else None
-        )
-        for squad in self.canvas.board.squads:
-            violations = self.violations.get(squad.id, [])
-            in_breach = {model for violation in violations for model in violation.models}
-            if settled is not None:
-                in_breach |= {piece.id for piece in squad.pieces if piece != settled.get(piece.id)}
-            chosen = False
-            for piece in squad.pieces:
-                if piece.id in in_breach:
-                    sketch.draw(piece.base, colour(theme.DANGER, 0.45), theme.DANGER, 2)
-                if piece.id in self.session.selection:
-                    chosen = True
-                    if piece.id not in in_breach:
-                        sketch.draw(piece.base, line=theme.TEXT, width=1.8)
-                elif hovered and hovered.unit == squad.id and not self.session.previewing:
-                    sketch.draw(piece.base, colour(theme.TEXT, 0.22))
-            if violations and squad.pieces and (chosen or (hovered and hovered.unit == squad.id)):
-                causes = list(dict.fromkeys(map(str, violations)))[:MOST_CAUSES]
-                box = sketch.view.mapRect(squad_bounds(squad.pieces))
-                below = (0, box.height() / 2 + 20 + 8 * len(causes))
-                sketch.tag(box.center(), "\n".join(causes), theme.DANGER, shift=below)

@@ -22,6 +22,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
 from desktop.canvas import arrange
+from desktop.canvas.fingers import Fingers
 from desktop.canvas.marks import paint_marks
 from desktop.canvas.picture import fitted
 from desktop.canvas.pieces import keep_labels_off, paint_labels, paint_pieces, squad_bounds
@@ -153,6 +154,10 @@ class Tool(Overlay):
         """A key that is no shortcut. Returns whether it was used."""
         return False
 
+    def takes_backspace(self) -> bool:
+        """Whether `key` gets Backspace just now, which otherwise deletes."""
+        return False
+
     def cancel(self) -> bool:
         """Puts back any gesture, on Esc or before the position changes. Returns whether there was one."""
         return False
@@ -199,7 +204,7 @@ class Canvas(QGraphicsView):
         self._shown: Board | None = None
         self._centre, self._scale, self._fitting = QPointF(), 10.0, True
         self._pan_from: QPointF | None = None
-        self._space = False
+        self._space, self._fingers = False, Fingers()
         self._layers: dict[str, tuple[object, QPixmap]] = {}
         self._ground_version = 0
         self._legend: Legend | None = None
@@ -395,7 +400,8 @@ class Canvas(QGraphicsView):
         before = self.hovered_piece
         round_pointer = QRectF(at[0] - 2 * px, at[1] - 2 * px, 4 * px, 4 * px)
         near = (squad for squad in self.board.squads if squad_bounds(squad.pieces).intersects(round_pointer))
-        piece = piece_at([piece for squad in near for piece in squad.pieces], at, 2 * px)
+        shown = [piece for squad in near for piece in squad.pieces if self.level in (None, piece.elevation)]
+        piece = piece_at(shown, at, 2 * px)
         self.pointer = Pointer(at, px, piece, event.button(), event.buttons(), event.modifiers())
         self.pointed.emit()
         if (before and before.id) != (piece and piece.id):
@@ -433,7 +439,18 @@ class Canvas(QGraphicsView):
             self.redraw()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom(1.0015 ** event.angleDelta().y(), event.position())
+        """A wheel zooms, and two fingers pan. Windows reports a pinch as Ctrl with the wheel."""
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier or not self._fingers.made(event):
+            self.zoom(1.0015 ** event.angleDelta().y(), event.position())
+        else:
+            self.pan(QPointF(event.pixelDelta()) or QPointF(event.angleDelta()) / 2)
+
+    def event(self, event: QEvent) -> bool:
+        asked = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.key()
+        if asked == Qt.Key.Key_Backspace and self.tool.takes_backspace():
+            event.accept()
+            return True
+        return super().event(event)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QNativeGestureEvent):

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from desktop.canvas import arrange
-from desktop.canvas.selecting import TIGHT
 from desktop.canvas.view import Canvas, Pointer, Tool
+from desktop.review.recording.bar import hurt
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import combo, fill
@@ -17,9 +17,11 @@ from desktop.shell.layout import row, stack
 from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import RulingLabel, button
-from geometry.formations import form
+from geometry.formations import TIGHT, form
 from geometry.shapes import Point, turned
 from rules.core.pieces import Pose, Violation
+from rules.core.stored import SIDES
+from rules.core.terrain import Zones
 from rules.record.node import Action
 from rules.w40k.abilities.in_force import profile_of
 from rules.w40k.catalogue.fielding import with_uses_following
@@ -27,6 +29,7 @@ from rules.w40k.engine.moving import embarked, to_reserves
 from rules.w40k.engine.phases.muster import reserves_violations
 from rules.w40k.engine.recording import last_fallen, wounded
 from rules.w40k.rulings.permissions import boarding_violations
+from rules.w40k.rulings.placement import is_deploying
 from rules.w40k.state.position import Position, split, transport_of
 from rules.w40k.state.turn import Agenda
 from rules.w40k.state.units import Unit
@@ -75,7 +78,7 @@ class SetDown(Tool):
         poses = self._poses()
         self._finish()
         if pointer.left and poses:
-            arrange.place(self.session, poses, "Set down")
+            arrange.drop(self.session, poses, "Set down", settle=not pointer.ctrl)
             self.session.select(poses)
 
     def deactivate(self) -> None:
@@ -141,9 +144,13 @@ class Whereabouts(QWidget):
         self._commit(Action("edit", f"{unit.title} {text}", unit.side, unit.id), position.with_units(sent))
 
     def wound(self, wounds: int) -> None:
-        if unit := selected_unit(self._session):
-            models = [model.id for model in unit.living if model.id in self._session.selection]
-            self._commit(*wounded(self._session.position, unit.id, models, wounds))
+        pieces = self._session.selected_pieces
+        if self._session.recording:
+            hurt(self._session, pieces, wounds)
+            return
+        for unit in dict.fromkeys(piece.unit for piece in pieces):
+            models = [piece.id for piece in pieces if piece.unit == unit]
+            self._commit(*wounded(self._session.position, unit, models, wounds))
 
     def revive(self) -> None:
         if (unit := selected_unit(self._session)) and (model := last_fallen(unit)):
@@ -175,6 +182,23 @@ def add_whereabouts(
     def losses() -> bool:
         return bool(session.squad and session.squad.alive < session.squad.size)
 
+    def deploying() -> bool:
+        return IN_40K.holds(session) and any(is_deploying(session.position, side) for side in SIDES)
+
+    def may_deploy() -> bool:
+        position = session.position
+        return not position.turn.round and position.agenda is None and position.terrain.zones != Zones()
+
+    def switch_deploying() -> None:
+        turn = replace(session.position.turn, deploying=not deploying())
+        text = "Units keep to their zones" if turn.deploying else "Units may stand anywhere"
+        session.commit(Action("edit", text), replace(session.position, turn=turn))
+
+    actions.add(
+        Entry("plan.deploying", "Keep Units to Their Zones", "Plan", switch_deploying,
+              "While deploying, a model outside its zone is a fault", order=8, on_right_click=True,
+              where=IN_40K, enabled=may_deploy, checked=deploying)
+    )  # fmt: skip
     entry = partial(
         Entry, menu="Edit", where=IN_40K, on_right_click=True, enabled=lambda: bool(session.selection)
     )
@@ -190,7 +214,7 @@ def add_whereabouts(
               tip="Each selected model loses a wound"),
         entry("model.heal", "Regain a Wound", run=partial(box.wound, -1), order=61, keys=("Shift+H",),
               tip="Each selected model regains a wound"),
-        entry("model.destroy", "Remove as Casualties", run=partial(box.wound, 999), order=62, keys=("Del",),
+        entry("model.destroy", "Remove as Casualties", run=partial(box.wound, 999), order=62, keys=("Del", "Backspace"),
               tip="The selected models are destroyed"),
         entry("model.revive", "Bring a Casualty Back", run=box.revive, order=63, enabled=losses,
               tip="A destroyed model returns where it fell"),

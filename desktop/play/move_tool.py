@@ -308,6 +308,9 @@ class MoveTool(SelectTool):
     def activate(self) -> None:
         self._show()
 
+    def takes_backspace(self) -> bool:
+        return self.draft is not None
+
     def key(self, event: QKeyEvent) -> bool:
         if event.key() != Qt.Key.Key_Backspace or not (self.draft and self.draft.waypoints):
             return False

@@ -128,13 +128,10 @@ class Actions:
             self.menu(entry.menu).addAction(self[entry.id])
             self.menu(entry.menu).setToolTipsVisible(True)
         for shelf in get_args(Shelf):
-            shelved = [self[entry.id] for entry in self.ordered() if entry.shelf == shelf]
-            if shelf in RAIL:
-                self.rail.addActions(shelved)
-                self.rail.addSeparator().setVisible(shelf != RAIL[-1])
-            else:
-                for action in shelved:
-                    self.top_bar.add(shelf, action)
+            for action in (self[entry.id] for entry in self.ordered() if entry.shelf == shelf):
+                self.rail.add(action) if shelf in RAIL else self.top_bar.add(shelf, action)
+            if shelf in RAIL[:-1]:
+                self.rail.addSeparator()
         self._setting = None
         self.refresh()
 

@@ -115,3 +115,11 @@ class Rail(QToolBar):
         self.setObjectName("rail")
         self.setFixedWidth(44)
         self.toggleViewAction().setVisible(False)
+        self.menus: dict[QAction, QMenu] = {}
+        """What an action's button opens, in place of running it."""
+
+    def add(self, action: QAction) -> None:
+        self.addAction(action)
+        if action in self.menus and isinstance(made := self.widgetForAction(action), QToolButton):
+            made.setMenu(self.menus[action])
+            made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

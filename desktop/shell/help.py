@@ -28,11 +28,12 @@ MOUSE = (
     ("Click", "Select a unit"),
     ("Alt-click, double-click", "Select one model"),
     ("Drag on the mat", "Select with a box; Shift adds"),
-    ("Drag a model", "Move the selection"),
+    ("Drag a model", "Move the selection. With Ctrl it neither snaps nor settles"),
+    ("Drag the handle", "Turn the selection"),
     ("Right-drag", "Draw the selection out into a formation"),
     ("Right-click", "More for this unit"),
     ("Wheel, pinch", "Zoom at the pointer"),
-    ("Middle-drag, Space-drag", "Pan"),
+    ("Two fingers, middle-drag, Space-drag", "Pan"),
 )
 DATA_LINK = "https://40kdc.alpacasoft.dev"
 CC_BY = "https://creativecommons.org/licenses/by/4.0/"

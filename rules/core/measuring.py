@@ -42,6 +42,14 @@ class Tape(Struct, frozen=True):
         return math.hypot(self.across, self.rise)
 
 
+class Link(Struct, frozen=True):
+    """The gap between two models of a unit."""
+
+    tape: Tape
+    fault: str = ""
+    """How it is too long, if it is."""
+
+
 def tape(a: End, b: End) -> Tape:
     radii = [end.piece.base.radius if end.piece else 0.0 for end in (a, b)]
     cores = [a.core, b.core]

@@ -1,12 +1,15 @@
 """The seam between a ruleset and the record, the canvas and the commands."""
 
 import json
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct
 
+from geometry.shapes import Point
+from rules.core.measuring import Link
 from rules.core.pieces import Board, Pose, Status, Violation
 from rules.core.stored import Stored
 from rules.core.terrain import Terrain
@@ -59,6 +62,8 @@ def _ascii(value: object) -> str:
 class Ruleset(Protocol[S]):
     id: str
     title: str
+    coherency: tuple[float, float] = (2.0, math.inf)
+    """How far a model may be from its nearest mate, and from its furthest."""
 
     def read(self, table: dict[str, Any]) -> S:
         """The position in a file's top-level keys. Raises InputError."""
@@ -87,6 +92,18 @@ class Ruleset(Protocol[S]):
 
     def violations(self, position: S, units: Collection[str]) -> list[Violation]:
         """What is wrong with where these units stand."""
+
+    def links(self, position: S, unit: str) -> Sequence[Link]:
+        """The gaps that decide whether the unit holds together."""
+        return ()
+
+    def settled(self, position: S, poses: Mapping[str, Pose]) -> Mapping[str, Pose]:
+        """The nearest poses to these that break no rule, where there are such."""
+        return poses
+
+    def filling(self, position: S, unit: str, level: float, near: Point) -> Mapping[str, Pose]:
+        """The unit with as many models as fit on the floor nearest a point. Empty if none can stand there."""
+        return {}
 
     def refereed(self, position: S) -> bool:
         """Whether the rules engine is running the game here, so that moving a model by hand overrides it."""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from geometry.caches import per_table
 from geometry.shapes import Point
+from rules.core.measuring import Link
 from rules.core.pieces import Board, Mark, Piece, Pose, ScoreLine, Squad, Status, Violation
 from rules.core.ruleset import Measurement, Report, Ruleset
 from rules.core.stored import SIDES, InputError
@@ -20,9 +21,9 @@ from rules.record.reading import typed
 from rules.record.table_file import TERRAIN_KEYS, read_terrain, write_terrain
 from rules.w40k.abilities.attacks import equipped_by, longest_range
 from rules.w40k.abilities.in_force import has_keyword, model_is, profile_of
-from rules.w40k.rulings.coherency import coherency
+from rules.w40k.rulings.coherency import LINK, SPAN, coherency, links
 from rules.w40k.rulings.objectives import control
-from rules.w40k.rulings.placement import placement
+from rules.w40k.rulings.placement import is_deploying, placement
 from rules.w40k.rulings.resolve import resolve, unresolved
 from rules.w40k.state.missions import Award, Missions
 from rules.w40k.state.position import Position
@@ -33,6 +34,7 @@ from rules.w40k.state.units_file import read_units, write_unit
 class Warhammer40k(Ruleset[Position]):
     id = "40k-11"
     title = "Warhammer 40,000 (11th edition)"
+    coherency = (LINK, SPAN)
 
     def read(self, table: dict[str, Any]) -> Position:
         terrain = _layout_terrain(table) if "layout" in table else read_terrain(table)
@@ -73,8 +75,27 @@ class Warhammer40k(Ruleset[Position]):
 
     def violations(self, position: Position, units: Collection[str]) -> list[Violation]:
         judged = [unit for unit in position.on_table() if unit.id in units]
-        zone = position.must_be_in_zone
-        return [v for unit in judged for v in (*placement(position, unit, zone=zone), *coherency(unit))]
+        return [
+            violation
+            for unit in judged
+            for violation in (
+                *placement(position, unit, zone=is_deploying(position, unit.side)),
+                *coherency(unit),
+            )
+        ]
+
+    def links(self, position: Position, unit: str) -> Sequence[Link]:
+        return links(position.unit(unit))
+
+    def settled(self, position: Position, poses: Mapping[str, Pose]) -> Mapping[str, Pose]:
+        from rules.w40k.rulings.moves.settling import settled
+
+        return settled(position, poses)
+
+    def filling(self, position: Position, unit: str, level: float, near: Point) -> Mapping[str, Pose]:
+        from rules.w40k.rulings.moves.settling import filling
+
+        return filling(position, position.unit(unit), level, near)
 
     def refereed(self, position: Position) -> bool:
         return position.agenda is not None

@@ -118,7 +118,7 @@ def add_recording(
         entry("record.heal", "Regain a Wound", "Each selected model regains a wound",
               lambda: recording.bar.hurt_selected(-1), enabled=chosen, on_right_click=True),
         entry("record.remove", "Remove as Casualties", "The selected models are destroyed",
-              lambda: recording.bar.hurt_selected(None), "Backspace", enabled=chosen, on_right_click=True),
+              lambda: recording.bar.hurt_selected(None), enabled=chosen, on_right_click=True),
         entry("record.return", "Return a Casualty", "Put one of the unit's destroyed models back",
               lambda: recording.bar.return_casualty(), enabled=depleted, on_right_click=True),
         entry("record.no_photo", "Remove the Photo", "Take the photo of the table out of this game",

@@ -146,7 +146,7 @@ class TerrainEditor(QMainWindow):
                   "Give the selection, or with none everything, a twin across the centre", ("Shift+Y",),
                   order=31),
             Entry("delete", "Delete", "Edit", draft.delete, "Remove the selection and what stands on it",
-                  ("Del",), "delete-outline", 32, "view", enabled=some),
+                  ("Del", "Backspace"), "delete-outline", 32, "view", enabled=some),
             Entry("all", "Select All", "Edit", lambda: draft.select(draft.things), "Select everything",
                   ("Ctrl+A",), order=40),
             Entry("next", "Select Next", "Edit", partial(draft.select_next, 1), "Select the next thing",

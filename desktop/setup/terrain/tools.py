@@ -215,6 +215,9 @@ class OutlineTool(EditTool):
         if self._dragging:
             self._finish(self._with(pointer))
 
+    def takes_backspace(self) -> bool:
+        return True
+
     def key(self, event: QKeyEvent) -> bool:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._finish(self._points)

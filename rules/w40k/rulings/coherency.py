@@ -1,12 +1,15 @@
 """Unit coherency (03.03): one chain of 2" links, and no two models more than 9" apart."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
+from geometry.distance import shortest_line
 from geometry.shapes import EPSILON, Flags, Floats
+from rules.core.measuring import Link, Tape
 from rules.core.pieces import Violation
-from rules.w40k.rulings.ranges import VERTICAL_REACH, horizontals, verticals
+from rules.w40k.rulings.ranges import VERTICAL_REACH, horizontals, measured, verticals
 from rules.w40k.rulings.wording import model_label
 from rules.w40k.state.units import Unit
 
@@ -42,6 +45,39 @@ def coherency(unit: Unit, slack: float = 0.0) -> tuple[Violation, ...]:
         text = f'more than {VERTICAL_REACH:g}" above or below another model'
         violations.append(_violation(unit, _outliers(too_high, body), text, float(too_high.max())))
     return tuple(violations)
+
+
+@lru_cache(maxsize=64)
+def links(unit: Unit) -> tuple[Link, ...]:
+    """The shortest chain that joins the models, and the furthest and highest pairs if they are too far."""
+    models = unit.living
+    if len(models) < 2 or unit.place != "table":
+        return ()
+    across, up = horizontals(models, models), verticals(models, models)
+
+    def link(i: int, j: int, most: float) -> Link:
+        a, b = measured(models[i]), measured(models[j])
+        gap = Tape(*shortest_line(a.core, a.radius, b.core, b.radius))
+        if across[i, j] > most + EPSILON:
+            return Link(gap, f'{across[i, j]:.2f}" apart, over {most:g}"')
+        return Link(
+            gap, f'{up[i, j]:g}" up, over {VERTICAL_REACH:g}"' * bool(up[i, j] > VERTICAL_REACH + EPSILON)
+        )
+
+    found = [link(i, j, LINK) for i, j in _chain(across + SPAN * (up > VERTICAL_REACH + EPSILON))]
+    if not any(each.fault for each in found):
+        worst = (link(*divmod(int(each.argmax()), len(models)), SPAN) for each in (across, up))
+        found += dict.fromkeys(each for each in worst if each.fault)
+    return tuple(found)
+
+
+def _chain(apart: Floats) -> Iterator[tuple[int, int]]:
+    """The pairs of the shortest tree that joins them all."""
+    joined = np.arange(len(apart)) == 0
+    while not joined.all():
+        i, j = divmod(int(np.where(joined[:, None] & ~joined, apart, np.inf).argmin()), len(apart))
+        joined[j] = True
+        yield i, j
 
 
 def _largest_group(linked: Flags) -> Flags:

@@ -224,6 +224,25 @@ SOLID_HEIGHT = 3.0
 """Windows and doors up to here are shut (13.11)."""
 
 
+def is_deploying(position: Position, side: Side) -> bool:
+    """Whether its units must keep to their zone: unless the player has said, while most of them do.
+
+    Never under the engine, which checks its own deployments, and lets a Scout move leave the zone.
+    """
+    outline = position.terrain.zones.of(side)
+    if position.turn.round or position.agenda is not None or not outline:
+        return False
+    if position.turn.deploying is not None:
+        return position.turn.deploying
+    units = [unit for unit in position.army(side) if not (unit.on_table and all_have(unit, "Infiltrators"))]
+    return not units or 2 * sum(_at_home(unit, outline) for unit in units) > len(units)
+
+
+@lru_cache(maxsize=1024)
+def _at_home(unit: Unit, zone: Outline) -> bool:
+    return not unit.on_table or any(gap_to(model.footprint, polygon(zone)) == 0 for model in unit.living)
+
+
 def placement(position: Position, unit: Unit, *, zone: bool, slack: float = 0.0) -> list[Violation]:
     """What is wrong with where the unit stands, one violation for each cause.
 

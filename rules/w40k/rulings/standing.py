@@ -18,7 +18,7 @@ from rules.w40k.rulings.objectives import (
     objective_distance,
     objectives,
 )
-from rules.w40k.rulings.placement import placement
+from rules.w40k.rulings.placement import is_deploying, placement
 from rules.w40k.rulings.ranges import ENGAGEMENT, engaged_with, horizontals, in_reach, may_be_within, measured
 from rules.w40k.rulings.sight.cover import PLUNGING_HEIGHT, TOWERING_RANGE, has_high_ground
 from rules.w40k.rulings.sight.visibility import GONE_TO_GROUND, SMALL, detection_range, may_hide, party
@@ -49,7 +49,7 @@ def _broken(subject: str, violation: Violation, tolerance: float) -> Ruling:
 
 
 def _placement(position: Position, unit: Unit, tolerance: float) -> Iterator[Ruling]:
-    zone = position.must_be_in_zone and bool(position.terrain.zones.of(unit.side))
+    zone = is_deploying(position, unit.side)
     if violations := placement(position, unit, zone=zone):
         yield from (_broken("Placement", violation, tolerance) for violation in violations)
         return

@@ -33,11 +33,6 @@ class Position(State, frozen=True):
     agenda: Agenda | None = None
     """None unless the rules engine is running the game."""
 
-    @property
-    def must_be_in_zone(self) -> bool:
-        """Not under the engine: it checks its own deployments, and a Scout move may leave the zone."""
-        return self.turn.round == 0 and self.agenda is None
-
     def player(self, side: Side) -> Player:
         return self.attacker if side == "attacker" else self.defender
 

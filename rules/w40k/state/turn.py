@@ -111,6 +111,8 @@ class Turn(Stored, frozen=True):
     uses: tuple[RuleUse, ...] = ()
     tokens: tuple[Tokens, ...] = ()
     told: tuple[Told, ...] = ()
+    deploying: bool | None = None
+    """Whether the player has said that the armies are being deployed, and so must keep to their zones."""
 
     @property
     def tick(self) -> int:

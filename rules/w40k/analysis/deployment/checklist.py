@@ -35,7 +35,7 @@ from rules.w40k.analysis.foresight.caveats import caveats
 from rules.w40k.analysis.threats.charges import charge_margin, objectives_in_reach
 from rules.w40k.rulings.coherency import coherency
 from rules.w40k.rulings.objectives import objectives
-from rules.w40k.rulings.placement import placement
+from rules.w40k.rulings.placement import is_deploying, placement
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.rulings.wording import CLOSE, model_label, percent
 from rules.w40k.state.position import Position, passengers
@@ -292,7 +292,7 @@ class Checking:
         counts = Counter(model for _, model in {(e.enemy, m) for e in self._found for m in e.seen})
         worst = max(unit.living, key=lambda model: counts[model.id])
         reached, doubts = objectives_in_reach(position, unit), rule_doubts(position, unit, threat)
-        broken = (*placement(position, unit, zone=position.must_be_in_zone), *coherency(unit))
+        broken = (*placement(position, unit, zone=is_deploying(position, unit.side)), *coherency(unit))
         return Check(
             unit.id,
             unit.title,

@@ -77,7 +77,7 @@ def _legal(formation: Formation) -> bool:
     return False
 
 
-def _middle(models: Sequence[Model]) -> Point:
+def middle_of(models: Sequence[Model]) -> Point:
     x, y = np.mean([model.at for model in models], axis=0).tolist()
     return x, y
 
@@ -113,11 +113,11 @@ def _fill(formation: Formation, order: Sequence[Model], score: Score, fixed: Cal
 
 def _marches(formation: Formation, goal: Point | None) -> Iterator[None]:
     position, unit, models = formation.position, formation.unit, formation.models
-    middle = _middle(models)
+    middle = middle_of(models)
     budget = max(map(formation.budget, models))
     retreat = formation.move.kind in FALL_BACKS and engaged_with(position, unit)
     if goal is None and retreat:
-        threat = _middle([model for enemy in retreat for model in enemy.living])
+        threat = middle_of([model for enemy in retreat for model in enemy.living])
         scale = 2 * budget / max(math.dist(middle, threat), 0.01)
         goal = middle[0] + (middle[0] - threat[0]) * scale, middle[1] + (middle[1] - threat[1]) * scale
     if goal is None:
@@ -260,7 +260,7 @@ def _returning(formation: Formation, goal: Point | None) -> Iterator[None]:
     spots = np.array([model.at for model in old or new])
     out = LINK + 2 * max(measured(model).shape.reach for model in formation.models)
     formation.use_points(lattice((*(spots.min(axis=0) - out), *(spots.max(axis=0) + out)), 0.3))
-    near = nearest_to(goal or _middle(old or new))
+    near = nearest_to(goal or middle_of(old or new))
     are_old = np.array([model in old for model in formation.models])
 
     def beside_the_old(model: Model, sheet: Sheet, rows: Rows) -> Floats:
@@ -291,7 +291,7 @@ def _suggested(terrain: Terrain, units: tuple[Unit, ...], round: int, unit: Unit
     return propose(Position(terrain, units, turn=Turn(round)), unit, move)
 
 
-_OFF_LEVEL = 2.5
+OFF_LEVEL = 2.5
 """A model keeps to the level that it is pulled at, unless another brings it this many inches nearer."""
 _NEARBY = lattice((-0.6, -0.6, 0.6, 0.6), 0.04)
 _AROUND = lattice((-3.0, -3.0, 3.0, 3.0), 0.3)
@@ -374,7 +374,7 @@ class MoveDraft:
     ) -> None:
         def score(model: Model, sheet: Sheet, rows: Rows) -> Floats:
             goal = goals[model.id]
-            return sheet.distances(goal.at, rows) + (sheet.model.elevation != goal.elevation) * _OFF_LEVEL
+            return sheet.distances(goal.at, rows) + (sheet.model.elevation != goal.elevation) * OFF_LEVEL
 
         formation.use_points(points)
         formation.clear(keep_places=False)
