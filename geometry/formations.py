@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from geometry.distance import gaps
@@ -56,9 +57,9 @@ def _formed(shapes: tuple[Shape, ...], ring: bool, width: float, gap: float, spa
 
     if ring:
         return widest(partial(_ring, shapes))
-    files = _abreast(shapes, width, gap)
-    ways = (partial(_ranks, shapes, count, taper) for count in range(files, 0, -1) for taper in (0, 1))
-    return widest(next((way for way in ways if fits(way(TIGHT))), partial(_ranks, shapes, files, 0)))
+    files, tapers = _abreast(shapes, width, gap), (True, False) if width == math.inf else (False,)
+    ways = (partial(_ranks, shapes, count, taper) for count in range(files, 0, -1) for taper in tapers)
+    return widest(next((way for way in ways if fits(way(TIGHT))), partial(_ranks, shapes, files, False)))
 
 
 def _abreast(shapes: Sequence[Shape], width: float, gap: float) -> int:
@@ -69,18 +70,17 @@ def _abreast(shapes: Sequence[Shape], width: float, gap: float) -> int:
     return len(shapes)
 
 
-def _ranks(shapes: Sequence[Shape], files: int, taper: int, gap: float) -> Spots:
-    """Each rank is centred on the first, and is `taper` shorter than the one before it."""
+def _ranks(shapes: Sequence[Shape], files: int, taper: bool, gap: float) -> Spots:
+    """With `taper`, each rank is one shorter and close behind the middle, so the front may be wide."""
     spots: Spots = []
-    front = middle = 0.0
+    front = across = 0.0
     while rank := shapes[len(spots) : len(spots) + files]:
-        depth, along = max(shape.length for shape in rank), [0.0]
-        for before, shape in zip(rank, rank[1:], strict=False):
-            along.append(along[-1] + (before.width + shape.width) / 2 + gap)
+        depth = max(shape.length for shape in rank)
+        along = [0.0, *accumulate((a.width + b.width) / 2 + gap for a, b in pairwise(rank))]
         if not spots:
-            front, middle = -depth / 2, along[-1] / 2
-        spots += [(x + middle - along[-1] / 2, front + depth / 2, -90.0) for x in along]
-        front, files = front + depth + gap, max(1, files - taper)
+            front, across = -depth / 2, along[-1]
+        spots += [(x + taper * (across - along[-1]) / 2, front + depth / 2, -90.0) for x in along]
+        front, files = front + depth + (TIGHT if taper else gap), max(1, files - taper)
     return spots
 
 

@@ -17,7 +17,7 @@ def middle(pieces: Sequence[Piece]) -> Point:
 
 
 def stood(terrain: Terrain, piece: Piece, at: Point, facing: float, level: float | None = None) -> Pose:
-    """The pose there, on its own level or the one given. With no floor there, it drops to the next one down."""
+    """The pose there, on its own level or the one given, or else on the next floor down."""
     x, y = (min(max(at[i], -FURTHEST_OFF_TABLE), terrain.table[i] + FURTHEST_OFF_TABLE) for i in (0, 1))
     elevation = piece.elevation if level is None else level
     if elevation and ((x, y), elevation) != (piece.base.at, piece.elevation):

@@ -10,7 +10,7 @@ STROKE_MS = 300
 
 
 class Fingers:
-    """Windows reports a trackpad as a wheel that turns by parts of a notch, and now and then by a whole one."""
+    """Windows reports a trackpad as a wheel that turns by parts of a notch, and at times by a whole one."""
 
     def __init__(self) -> None:
         self._last = -math.inf

@@ -85,8 +85,9 @@ def add_floors(canvas: Canvas, actions: Actions) -> None:
         return bool(session.squad and session.squad.pieces and session.board.terrain.floors)
 
     actions.add(
-        Entry("floor.switch", "Show the Next Floor", "View", switcher.step, "Show one floor at a time", ("U",),
-              "layers-outline", 14, "view", where=IN_40K, checked=lambda: canvas.level is not None),
+        Entry("floor.switch", "Show the Next Floor", "View", switcher.step, "Show one floor at a time",
+              ("U",), "layers-outline", 14, "view", where=IN_40K,
+              checked=lambda: canvas.level is not None),
         Entry("floor.fill", "Fill This Floor", "Edit", switcher.fill,
               "Stand as many of the unit as fit on the nearest floor, and the rest below", ("Shift+U",),
               order=33, on_right_click=True, where=IN_40K, enabled=can_fill),

@@ -214,8 +214,8 @@ def add_whereabouts(
               tip="Each selected model loses a wound"),
         entry("model.heal", "Regain a Wound", run=partial(box.wound, -1), order=61, keys=("Shift+H",),
               tip="Each selected model regains a wound"),
-        entry("model.destroy", "Remove as Casualties", run=partial(box.wound, 999), order=62, keys=("Del", "Backspace"),
-              tip="The selected models are destroyed"),
+        entry("model.destroy", "Remove as Casualties", run=partial(box.wound, 999), order=62,
+              keys=("Del", "Backspace"), tip="The selected models are destroyed"),
         entry("model.revive", "Bring a Casualty Back", run=box.revive, order=63, enabled=losses,
               tip="A destroyed model returns where it fell"),
     )  # fmt: skip

@@ -1,7 +1,7 @@
 """Drives the window with real mouse and key events, in table inches."""
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
@@ -20,8 +20,13 @@ class Player:
     def pixel(self, at):
         return self.canvas.view().map(QPointF(*at)).toPoint()
 
-    def hover(self, at):
-        QTest.mouseMove(self.canvas.viewport(), self.pixel(at))
+    def hover(self, at, keys=Qt.NoModifier):
+        if keys == Qt.NoModifier:
+            QTest.mouseMove(self.canvas.viewport(), self.pixel(at))
+        else:
+            spot = QPointF(self.pixel(at))
+            event = QMouseEvent(QEvent.MouseMove, spot, spot, Qt.NoButton, QApplication.mouseButtons(), keys)
+            QApplication.sendEvent(self.canvas.viewport(), event)
 
     def press(self, at, button=LEFT, keys=Qt.NoModifier):
         QTest.mousePress(self.canvas.viewport(), button, keys, self.pixel(at))
@@ -40,7 +45,7 @@ class Player:
     def drag(self, start, *through, button=LEFT, keys=Qt.NoModifier):
         self.press(start, button, keys)
         for at in through:
-            self.hover(at)
+            self.hover(at, keys)
         self.release(through[-1], button, keys)
 
     def key(self, *sequences):

@@ -188,6 +188,17 @@ def _sweeps(floor: BaseGeometry, level: float) -> Iterator[Score]:
         way = np.array(turned((1.0, 0.0), degrees))
         return lambda model, sheet, rows: sheet.points[rows] @ way
 
+    def squared(degrees: float) -> Score:
+        """Rows in which no base nestles between two of the row before."""
+        way, along = np.array(turned((1.0, 0.0), degrees)), rows_along(degrees + 90)
+
+        def cost(model: Model, sheet: Sheet, rows: Rows) -> Floats:
+            depth = sheet.points @ way
+            row = np.round((depth[rows] - depth.min()) / (2 * model.footprint.shape.reach))
+            return np.asarray(1e3 * row + 2 * along(model, sheet, rows) + depth[rows])
+
+        return cost
+
     yield on_it(nearest_to((floor.centroid.x, floor.centroid.y)))
     for quarter in range(0, 360, 90):
-        yield from (on_it(rows_along(heading + quarter + lean)) for lean in (5, -5))
+        yield from map(on_it, (squared(heading + quarter), rows_along(heading + quarter + 5)))

@@ -178,7 +178,7 @@ def test_hidden_is_explained():
 
 
 def test_a_unit_that_scouted_out_of_its_zone_under_the_engine_is_not_misdeployed():
-    by_hand = table(a((20, 20)), zones={"attacker": box(0, 0, 12, 44)})
+    by_hand = table(a((20, 20)), zones={"attacker": box(0, 0, 12, 44)}, turn={"deploying": True})
     refereed = replace(by_hand, agenda=Agenda(version=1))
     broken = [[each.rule for each in unit_rulings(p, p.units[0]) if each.broken] for p in (by_hand, refereed)]
     assert broken == [["03.02"], []]
