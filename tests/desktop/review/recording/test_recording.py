@@ -20,7 +20,7 @@ def player(make_window):
     wall = {"id": "wall", "outline": box(9, 9, 9.5, 15)}
     ruin = {"id": "ruin", "category": "dense", "outline": box(8, 8, 16, 16)}
     player = make_window(game(lurkers, brutes, areas=[ruin], features=[wall]))
-    player.push("Record")
+    player.key("Ctrl+R")
     player.bar = player.find(Recording).bar
     return player
 
