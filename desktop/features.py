@@ -130,7 +130,11 @@ def furnish(window: Window) -> None:
     # So that File > New has its thumbnails at once.
     window.started.connect(lambda: QTimer.singleShot(GALLERY_DELAY_MS, window, lambda: layouts.ask(gallery)))
     add_game_menu(
-        session, actions, ("file.new", "file.open", "file.sample"), ("table.layout", "table.terrain")
+        session,
+        actions,
+        ("file.new", "file.open", "file.sample"),
+        ("table.layout", "table.terrain"),
+        ("record",),
     )
     actions.build()
     files.list_recent()

@@ -65,7 +65,7 @@ class Player:
         buttons = (within or self.window).findChildren(QAbstractButton)
         found = [b for b in buttons if b.isVisible() and b.isEnabled() and b.text().startswith(text)]
         assert found, f"no button {text!r} among {[b.text() for b in buttons if b.isVisible()]}"
-        QTest.mouseClick(found[0], LEFT)
+        QTest.mouseClick(min(found, key=lambda b: b.text() != text), LEFT)
 
     def settle(self, timeout=60_000):
         """Waits for delayed refreshes and background work."""

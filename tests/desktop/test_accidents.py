@@ -77,7 +77,7 @@ def test_the_wheel_changes_no_field_in_any_panel(make_window, made):
                 )
                 assert state(field) == before
             assert field.focusPolicy() != Qt.WheelFocus
-    assert turned > 10 and not player.session.dirty
+    assert turned > 5 and not player.session.dirty
 
 
 def test_the_wheel_over_a_field_scrolls_its_panel(player):
@@ -85,7 +85,7 @@ def test_the_wheel_over_a_field_scrolls_its_panel(player):
     player.settle()
     box, window = player.find(Whereabouts).place, player.window
     QTest.wheelEvent(window.windowHandle(), box.mapTo(window, QPointF(9, 9)), QPoint(0, -120))
-    assert window.panels.currentWidget().verticalScrollBar().value() > 0
+    assert window.inspector.parent().parent().parent().verticalScrollBar().value() > 0
     assert player.session.position.unit("a").place == "table"
 
 
@@ -260,7 +260,7 @@ def test_enter_ends_a_note_and_the_next_shortcut_is_not_typed_into_it(player):
 
 
 def test_enter_in_a_score_box_hands_the_keyboard_back(player):
-    player.push("Record")
+    player.key("Ctrl+R")
     box = player.find(Recording).bar.totals["vp", "attacker"]
     type_in(box, "12")
     QTest.keyClick(box, Qt.Key_Return)

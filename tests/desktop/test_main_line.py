@@ -39,7 +39,7 @@ def is_finished(played):
 @pytest.fixture
 def recording(make_window):
     player = make_window(duel())
-    player.push("Record")
+    player.key("Ctrl+R")
     player.push("Next turn")
     return player
 

@@ -124,7 +124,7 @@ def test_fantasy_targets_go_with_their_shooter(make_window):
     player = make_window(sample_game())
     first, *_, last = player.session.board.squads
     player.session.select_unit(first.id)
-    open_tab(player, "Inspect")
+    open_tab(player, "Units")
     assert last.name in player.find(UnitSection).targets.text()
     assert last.id in player.find(Arcs).outlooks
     player.session.select_unit(last.id)

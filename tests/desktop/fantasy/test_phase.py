@@ -108,7 +108,7 @@ def test_the_sample_is_played_with_rolled_dice(make_window):
 def test_a_regiment_is_dragged_wheeled_reformed_and_joined(make_window):
     player = make_window(fantasy_game(archers(10), ours("hero", 40, **HERO), theirs(), **SMALL))
     session, section = player.session, player.find(UnitSection)
-    open_tab(player, "Inspect")
+    open_tab(player, "Units")
     player.drag((30, 9.6), (25, 14.6))
     player.drag((10, 20), (12.6, 20), button=Qt.RightButton)
     assert [len(rank) for rank in ranks(session.position.unit("us"))] == [4, 4, 2]
@@ -157,7 +157,7 @@ def test_units_scenery_and_house_rules_are_set_up(make_window):
     assert session.position.house_rules.machines_over_enemies
 
 
-@pytest.mark.parametrize("tab", ["Shoot", "Set-up", "Inspect"])
+@pytest.mark.parametrize("tab", ["Shoot", "Set-up", "Units"])
 def test_one_window_goes_from_one_ruleset_to_the_other_and_back(make_window, tab):
     player = make_window(sample_game())
     player.session.select_unit("archers")
