@@ -20,8 +20,10 @@ from desktop.plan.deployment.panel import add_deployment
 from desktop.plan.deployment.planner import DeploymentPlanner
 from desktop.plan.exposure.panel import add_exposure
 from desktop.plan.odds.section import add_odds
-from desktop.plan.sight.evidence import Evidence
-from desktop.plan.sight.live import LiveSight, add_rulings, add_sight_marks
+from desktop.plan.sight.evidence import SightEvidence
+from desktop.plan.sight.inset import add_models_eye
+from desktop.plan.sight.live import LiveSight, add_rulings
+from desktop.plan.sight.marks import add_sight_marks
 from desktop.plan.sight.tool import add_sight_tool
 from desktop.plan.threats.tab import add_threats
 from desktop.plan.unit_sheet import add_unit_sheet
@@ -69,6 +71,8 @@ def furnish(window: Window) -> None:
     w40k, fantasy = cast("Session[Position]", session), cast("Session[FantasyPosition]", session)
     sight, desk, playback = LiveSight(w40k, worker), Desk(w40k, banner, settings), Playback(session, canvas)
     layouts = LiveQuery[Gallery](window, worker)
+    evidence = SightEvidence(canvas, worker, sight)
+    add_models_eye(w40k, canvas, worker, actions, evidence)
 
     add_table_keys(session, canvas, actions)
     add_status_bar(session, canvas, worker, window.statusBar())
@@ -121,7 +125,7 @@ def furnish(window: Window) -> None:
     add_export(session, canvas, worker, actions, files, settings)
 
     add_exposure(w40k, canvas, worker, actions, panels, inspector, assumed)
-    canvas.add_overlay(Evidence(canvas, worker, sight))
+    canvas.add_overlay(evidence)
 
     autosave.was_recording.connect(actions["record"].trigger)
     window.closing.connect(autosave.close)

@@ -12,7 +12,7 @@ from geometry.shapes import Flags, Floats
 from geometry.sight.scene import Point3, Prism
 
 NOTHING = -1
-NARROWEST, WIDEST = math.radians(9), math.radians(120)
+NARROWEST, WIDEST = math.radians(13), math.radians(120)
 """The limits on the angle from the top of a picture to its foot."""
 ROOM = 2.6
 """A picture is this many times the size of its target."""
@@ -120,7 +120,11 @@ def picture(camera: Camera, things: Sequence[Thing], target: Solid) -> Picture:
             shown &= surface.depth > aim.depth
         if not thing.see_through:
             before = surface.depth < depth
-            depth[before], nearest[before], light[before] = surface.depth[before], index, surface.light[before]
+            depth[before], nearest[before], light[before] = (
+                surface.depth[before],
+                index,
+                surface.light[before],
+            )
         elif (before := (surface.depth < depth) & ~(shown & (aim.depth < surface.depth))).any():
             veils[index] = before.astype(np.uint8)
             if thing.barred:

@@ -49,8 +49,8 @@ class Evidence(Struct, frozen=True):
     word: Word
     observer: Figure
     target: Figure
-    heading: str
-    """Who looks at whom."""
+    titles: tuple[str, str]
+    """The unit or model that looks, and the one that is looked at."""
     line: Line
     """The clear line, or else the one that comes nearest to it."""
     inches: float | None

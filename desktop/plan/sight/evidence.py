@@ -1,218 +1,129 @@
-"""The evidence for one sight ruling: the clear line or what blocks it, and the view from the side."""
+"""The evidence for the look under the pointer, for those that are pinned, and for the inset's."""
 
-import math
-import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
 
-import shapely
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPen
+from msgspec.structs import replace
+from PySide6.QtCore import QRectF
 
-from desktop.canvas.sketch import Sketch, inches, region_path, tag_size
+from desktop.canvas.sketch import Sketch
 from desktop.canvas.view import Canvas, Extra, Overlay
-from desktop.plan.sight.live import INKS, LiveSight
+from desktop.plan.sight.drawing import clear_spot, paint_evidence
+from desktop.plan.sight.live import LiveSight
+from desktop.plan.sight.placard import WORDS, Placard, distance_text
+from desktop.plan.sight.tool import SightTool
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.session import Session
 from desktop.shell.theme import colour
-from desktop.shell.widgets import plate
 from desktop.shell.worker import Worker
-from geometry.shapes import Point
-from geometry.sight.scene import Line
+from rules.core.evidence import Evidence
 from rules.core.pieces import Mark
-from rules.w40k.rulings.ranges import distance
-from rules.w40k.rulings.sight import blockers
-from rules.w40k.rulings.sight.blockers import scenery
-from rules.w40k.rulings.sight.evidence import Visibility, visibility
-from rules.w40k.rulings.wording import model_label
+from rules.w40k.rulings.sight.exhibit import End, Exhibit, doubt_of, exhibit, sightlines_of
 from rules.w40k.state.position import Position
-from rules.w40k.state.units import Model, Unit
 
-HEIGHT = 110
-_BLOCKER_INKS = {
-    blockers.OBSCURING: colour(theme.DENSE_EDGE, 0.35),
-    blockers.WALL: colour(theme.WALL),
-    blockers.WINDOWS: colour(theme.WALL, 0.35),
-    blockers.CLUTTER: colour(theme.BARRICADE, 0.7),
-    blockers.HULL: colour(theme.MUTED, 0.8),
-}
-Slab = tuple[float, float, float, float, QColor]
-"""From and to along the line, its foot and top, and its colour."""
+Look = tuple[End, End]
+"""The observer and the target."""
+HINT = "P pins it  ·  I looks from the model's eye"
 
 
-def slabs(position: Position, a: Model, b: Model, start: Point, end: Point) -> Iterator[Slab]:
-    length = math.dist(start, end) or 1.0
-
-    def along(points: list[list[float]]) -> tuple[float, float]:
-        way = (end[0] - start[0]) / length, (end[1] - start[1]) / length
-        steps = [(x - start[0]) * way[0] + (y - start[1]) * way[1] for x, y in points]
-        return min(steps), max(steps)
-
-    models = [
-        (unit, model) for unit in position.on_table() for model in unit.living if model.id in (a.id, b.id)
-    ]
-    areas = blockers.areas_of(position.terrain, [model for _, model in models])
-    ignored = {
-        g for (u, m), within in zip(models, areas, strict=True) for g in blockers.prism(u, m, within).ignores
-    }
-    cut = shapely.LineString([start, end])
-    for blocker in blockers.scenery(position).scene.blockers:
-        if blocker.group not in ignored and blocker.region.intersects(cut):
-            for part in shapely.get_parts(blocker.region.intersection(cut)):
-                span = along(shapely.get_coordinates(part).tolist())
-                yield *span, max(0.0, blocker.low), blocker.high, _BLOCKER_INKS[blocker.kind]
-    for unit, model in models:
-        top = model.elevation + model.height
-        yield *along(model.outline.ring.tolist()), model.elevation, top, QColor(theme.SIDE[unit.side])
-
-
-def paint_side_view(
-    sketch: Sketch, position: Position, a: Model, b: Model, line: Line | None, text: str
-) -> None:
-    start, end = (line[0][:2], line[1][:2]) if line else (a.at, b.at)
-    found = list(slabs(position, a, b, start, end))
-    near, far = min(slab[0] for slab in found), max(slab[1] for slab in found)
-    tallest = math.ceil(max(3.0, *(slab[3] for slab in found if slab[3] < 100))) + 1
-    words = tag_size(text, 11, False)
-    card = QRectF(0, 0, max(340.0, words.width() + 12), HEIGHT + words.height() + 22)
-    card.moveCenter(sketch.frame.center())
-    # It keeps to the half of the picture that the line is not in.
-    if sketch.pixel(start).y() + sketch.pixel(end).y() < 2 * sketch.frame.center().y():
-        card.moveBottom(sketch.frame.bottom() - 46)
-    else:
-        card.moveTop(sketch.frame.top() + 8)
-    plot = QRectF(card.left() + 34, card.top() + 10, card.width() - 46, HEIGHT)
-    flipped = sketch.pixel(start).x() > sketch.pixel(end).x()
-
-    def spot(step: float, height: float) -> QPointF:
-        share = (step - near) / max(far - near, 0.1)
-        x = plot.left() + plot.width() * (1 - share if flipped else share)
-        return QPointF(x, plot.bottom() - plot.height() * min(height, tallest) / tallest)
-
-    marks = range(0, tallest, max(1, round(tallest / 5)))
-    with sketch.in_pixels() as painter:
-        plate(painter, card, colour(theme.BACKDROP, 0.95), 7, theme.LINE)
-        for height in marks:
-            painter.drawLine(spot(near, height), spot(far, height))
-        for low, high, foot, top, ink in found:
-            painter.fillRect(
-                QRectF(spot(low, foot), spot(high, top)).normalized().adjusted(-0.5, -1, 0.5, 0), ink
-            )
-        if line:
-            painter.setPen(QPen(QColor(theme.DANGER), 2, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
-            painter.drawLine(spot(0, line[0][2]), spot(math.dist(start, end), line[1][2]))
-    for height in marks:
-        sketch.tag(
-            QPointF(card.left() + 18, spot(near, height).y()), f'{height}"', theme.MUTED, None, pixels=9
-        )
-    sketch.tag(
-        QPointF(card.center().x(), card.bottom() - 6 - words.height() / 2), text, fill=None, bold=False
-    )
-
-
-@dataclass(frozen=True)
-class Pair:
-    observer: Model
-    target: Model
-    names: tuple[str, str]
-    out: Visibility
-    back: Visibility
-
-    def text(self) -> str:
-        a, b = self.names
-        ways = [f"{a} sees {b}? {self.out}", f"{b} sees {a}? {self.back}"]
-        if str(self.out) == str(self.back):
-            ways = [f"Both ways: {self.out}"]
-        title = f"{a} and {b}, {inches(distance(self.observer, self.target), 2)} apart"
-        return "\n".join((title, *(textwrap.fill(way, 72) for way in ways)))
-
-
-def pair_of(position: Position, observer: str, target: str, tolerance: float | None = None) -> Pair | None:
-    found: dict[str, tuple[Unit, Model]] = {m.id: (u, m) for u in position.on_table() for m in u.living}
-    if observer not in found or target not in found:
-        return None
-    a, b = found[observer], found[target]
-    out, back = visibility(position, *a, *b, tolerance), visibility(position, *b, *a, tolerance)
-    return Pair(a[1], b[1], (model_label(*a)[:28], model_label(*b)[:28]), out, back)
-
-
-def _doubted(position: Position, pairs: list[tuple[str, str]], tolerance: float) -> list[Pair | None]:
-    return [pair_of(position, *ids, tolerance) for ids in pairs]
-
-
-class Evidence(Overlay):
+class SightEvidence(Overlay):
     session: Session[Position]
     where = IN_40K
 
     def __init__(self, canvas: Canvas, worker: Worker, sight: LiveSight) -> None:
         super().__init__(canvas)
         self._live = sight
-        self._pairs: dict[tuple[str, str], Pair | None] = {}
-        self._pinned, self._hovered = (LiveQuery[list[Pair | None]](self, worker) for _ in range(2))
-        for query in (self._pinned, self._hovered):
-            query.changed.connect(self.update)
-        self.session.shown_changed.connect(lambda: self._pairs.clear())
+        self._known: dict[Look, Exhibit | None] = {}
+        self._earlier: dict[Look, Exhibit | None] = {}
+        self.inset: tuple[Look, QRectF] | None = None
+        """What the model's-eye inset shows, and the pixels that it covers."""
+        self._doubt = LiveQuery[str](self, worker, delay=60)
+        self._doubt.changed.connect(self.update)
+        self.session.shown_changed.connect(self._forget)
 
-    def hovered(self) -> tuple[str, str] | None:
-        """With one model selected, it and the model under the pointer; else the two units' evidence."""
-        unit, piece = self._live.unit, self.canvas.hovered_piece
-        if not unit or not piece or piece.side == unit.side or self.session.previewing:
+    def _forget(self) -> None:
+        self._earlier, self._known = self._known, {}
+
+    def exhibit(self, look: Look) -> Exhibit | None:
+        """Of the position on show. A drag that changes nothing about it costs it nothing."""
+        if look not in self._known:
+            seen, before = sightlines_of(self.session.shown, *look), self._earlier.get(look)
+            same = before and before.seen is seen
+            self._known[look] = before if same else seen and exhibit(self.session.shown, seen)
+        return self._known[look]
+
+    def selected(self) -> End | None:
+        """The selected unit, or its one selected model."""
+        if not (unit := self._live.unit):
             return None
-        if len(self.session.selection) == 1:
-            return next(iter(self.session.selection)), piece.id
-        both = self._live.sights().get(piece.unit)
-        if both is None:
+        chosen = [model.id for model in unit.living if model.id in self.session.selection]
+        return End(unit.id, chosen[0] if len(chosen) == 1 < len(unit.living) else "")
+
+    def hovered(self) -> Look | None:
+        """From the selected unit to the enemy under the pointer, or from one model to the other."""
+        unit, observer, piece = self._live.unit, self.selected(), self.canvas.hovered_piece
+        if not (unit and observer and piece) or piece.side == unit.side or self.session.previewing:
             return None
-        if both.incoming.word in ("seen", "cover") or both.outgoing.word == "obscured":
-            return both.incoming.target, both.incoming.observer
-        return both.outgoing.observer, both.outgoing.target
+        if self.canvas.tool is not self.canvas.usual_tool and not isinstance(self.canvas.tool, SightTool):
+            return None
+        return observer, End(piece.unit, piece.id if observer.model else "")
+
+    def pinned(self) -> list[Look]:
+        pins = [pin.pieces for pin in self.session.game.pins if pin.kind == "sight"]
+        units = {piece.id: piece.unit for piece in self.session.board.pieces()} if pins else {}
+        return [(End(units[a], a), End(units[b], b)) for a, b in pins if a in units and b in units]
 
     def extra(self) -> Extra | None:
         return Extra.PINS if self.session.game.pins else None
 
     def pin(self) -> Mark | None:
-        return Mark("sight", pieces=ids) if (ids := self.hovered()) else None
+        look = self.hovered() or (self.inset and self.inset[0])
+        if not look or look[0].ghost or look[1].ghost or not (shown := self.exhibit(look)):
+            return None
+        return Mark("sight", pieces=(shown.evidence.observer.id, shown.evidence.target.id))
 
-    def _ruled(self, doubts: LiveQuery[list[Pair | None]], pairs: list[tuple[str, str]]) -> list[Pair]:
-        """At once without their doubts, which follow from the worker when the table is at rest."""
-        position = self.session.shown
-        if pairs and not self.session.previewing:
-            doubts.ask(_doubted, position, pairs, self.session.tolerance)
-        else:
-            doubts.drop()
-        self._pairs |= {ids: pair_of(position, *ids) for ids in pairs if ids not in self._pairs}
-        return list(filter(None, doubts.answer or map(self._pairs.get, pairs)))
+    def _looks(self) -> list[Look]:
+        """The last is the one that is read."""
+        if self.canvas.board is not self.session.board:
+            return []
+        looks = (*self.pinned(), self.inset and self.inset[0], self.hovered())
+        return [look for look in looks if look and self.exhibit(look)]
+
+    def named(self) -> Collection[str]:
+        return [end.unit for look in self._looks()[-1:] for end in look if not end.ghost]
 
     def paint(self, sketch: Sketch) -> None:
-        if self.canvas.board is not self.session.board:
-            return
-        pins = [(pin.pieces[0], pin.pieces[1]) for pin in self.session.game.pins if pin.kind == "sight"]
-        pinned = self._ruled(self._pinned, pins)
-        for pair in pinned:
-            self._paint_line(sketch, pair)
-        if pinned:
-            paint_side_view(sketch, self.session.shown, pinned[-1].observer, pinned[-1].target,
-                            pinned[-1].out.line, pinned[-1].text())  # fmt: skip
-        ids = self.hovered()
-        for hovered in self._ruled(self._hovered, [ids] if ids and ids not in pins[-1:] else []):
-            self._paint_line(sketch, hovered)
-            middle = [(a + b) / 2 for a, b in zip(hovered.observer.at, hovered.target.at, strict=True)]
-            sketch.tag(middle, f"{hovered.text()}\nP pins it, with a side view", shift=(0, -48), bold=False)
+        looks = self._looks()
+        shown = {look: each.evidence for look in looks if (each := self.exhibit(look))}
+        read = (
+            looks[-1] if looks and not (sketch.live and self.inset and looks[-1] == self.inset[0]) else None
+        )
+        pairs = {(each.observer.id, each.target.id): (look, each) for look, each in shown.items()}
+        for look, evidence in pairs.values():
+            for end, figure in zip(look, (evidence.observer, evidence.target), strict=True):
+                if end.ghost:
+                    sketch.draw(figure.outline, colour(theme.SIDE[figure.side], 0.3))
+            paint_evidence(sketch, evidence)
+            if look != looks[-1]:
+                sketch.label(evidence.line[0], f"{WORDS[evidence.word]} {distance_text(evidence)}")
+        if read and not self.session.previewing:
+            self._doubt.ask(doubt_of, self.session.shown, *read, self.session.tolerance)
+        else:
+            self._doubt.drop()
+        if read:
+            evidence = replace(shown[read], doubt=self._doubt.answer or "")
+            hint = HINT if read == self.hovered() and sketch.live else ""
+            placard = Placard(evidence, self._other_way(read, evidence), hint)
+            taken = [self.inset[1]] if self.inset and sketch.live else []
+            box = clear_spot(sketch.frame, placard.size, sketch.view, self.session.board, evidence, taken)
+            placard.paint_over(sketch, box)
 
-    def _paint_line(self, sketch: Sketch, pair: Pair) -> None:
-        for model in (pair.observer, pair.target):
-            sketch.draw(model.outline, line=theme.ACCENT, width=2)
-        if line := pair.out.line:
-            ink = INKS["seen" if pair.out.visible or pair.back.visible else "hidden"]
-            sketch.line(line, colour(theme.BACKDROP, 0.7), 5)
-            sketch.line(line, ink, 2.2, dashed=not (pair.out.visible and pair.back.visible))
-            for end in line:
-                sketch.dot(end, ink)
-            return
-        sketch.line([pair.observer.at, pair.target.at], theme.MUTED, 1.5, dashed=True)
-        found = scenery(self.session.shown)
-        for blocker, denial in zip(found.scene.blockers, found.denials, strict=False):
-            if denial.blocker == pair.out.blocker:
-                sketch.draw(region_path(blocker.region), colour(theme.ACCENT, 0.25), theme.ACCENT, 2)
+    def _other_way(self, look: Look, evidence: Evidence) -> str:
+        seen = sightlines_of(self.session.shown, look[1], look[0])
+        # The best failed line is the slow part, and is the same both ways.
+        mutual = evidence.word == "obscured" and not (seen and seen.clear.any())
+        back = None if mutual else self.exhibit((look[1], look[0]))
+        if not back or back.evidence.word == evidence.word:
+            return ""
+        return f"The other way: {WORDS[back.evidence.word]}. {back.evidence.why}"

@@ -37,6 +37,11 @@ def shift_cause(tolerance: float, flips: bool = True) -> str:
     return f'{tolerance:g}" either way changes it' if flips and tolerance else ""
 
 
+def short_of(inches: float, outcome: str) -> str:
+    """The doubt where so small a shift has that outcome."""
+    return f'{max(round(inches, 2), 0.01):g}" from {outcome}'
+
+
 def model_label(unit: Unit, model: Model) -> str:
     """A name that tells the model from the rest of its unit."""
     name = model.name or unit.title

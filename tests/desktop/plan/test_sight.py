@@ -1,7 +1,6 @@
 import pytest
 import shapely
 
-from desktop.plan.sight.evidence import Evidence, pair_of, slabs
 from desktop.plan.sight.live import LiveSight
 from desktop.plan.sight.tool import SightTool
 from tests.support.tables import BASE, box, game, unit
@@ -42,28 +41,7 @@ def test_the_inspector_gives_the_reason_its_rule_and_the_doubt(player):
     text = player.reads(player.window.inspector)
     assert f'Hidden beyond 15", by {45 - 28.6 - BASE - 15:.2f}"' in text
     assert 'href="13.09"' in text
-    assert "close: check the table" in text
-
-
-def test_hovering_names_the_blocker_and_a_pin_keeps_it(player):
-    player.click((10, 20))
-    player.hover((45, 20))
-    evidence = player.find(Evidence)
-    assert pair_of(player.session.position, *evidence.hovered()).out.blocker == "ruin"
-    player.key("P")
-    player.settle()
-    assert [(pin.kind, pin.pieces) for pin in player.session.game.pins] == [("sight", ("mine.0", "guns.0"))]
-
-
-def test_the_side_view_shows_each_thing_at_its_place_and_height():
-    wall = {"id": "wall", "height": 2, "outline": box(14, 5, 15, 15)}
-    position = game(
-        unit("a", "attacker", (10, 10), height=7), unit("b", "defender", (20, 10)), features=[wall]
-    ).start
-    a, b = (each.models[0] for each in position.units)
-    found = [slab[:4] for slab in slabs(position, a, b, a.at, b.at)]
-    r = BASE / 2
-    assert found == [pytest.approx(each) for each in ((4, 5, 0, 2), (-r, r, 0, 7), (10 - r, 10 + r, 0, 1.5))]
+    assert '0.15" from being seen' in text
 
 
 def test_the_sight_tool_shades_from_a_unit_and_from_a_spot(player):

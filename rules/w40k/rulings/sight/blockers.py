@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import shapely
 from msgspec import Struct
+from msgspec.structs import replace
 
 from geometry.caches import TABLES, per_table, weighed
 from geometry.shapes import EPSILON, MM, Floats
@@ -46,7 +47,8 @@ class Scenery:
 
     def __init__(self, obstacles: Sequence[Obstacle], under: "Scenery | None" = None) -> None:
         self.scene: Scene = Scene((each for each, _ in obstacles), LINE_WIDTH, under.scene if under else None)
-        named = (*(under.denials[:-1] if under else ()), *(why for _, why in obstacles))
+        self.obstacles: tuple[Obstacle, ...] = (*(under.obstacles if under else ()), *obstacles)
+        named = (why for _, why in self.obstacles)
         self.denials: tuple[Reason, ...] = (*named, Reason("No clear line", "06.01"))
         """One for each of the scene's blockers, and last one for lines that no single blocker stops."""
         self.screens = under is not None
@@ -61,8 +63,15 @@ def _unit_group(unit: Unit) -> str:
     return f"unit {unit.id}"
 
 
-def _feature_obstacles(terrain: Terrain, feature: Feature) -> Iterable[Obstacle]:
+def is_feature(blocker: Blocker) -> bool:
+    """Not an area, a floor or a hull."""
+    return bool(blocker.kind & (DENSE | CLUTTER)) and blocker.low < blocker.high
+
+
+def feature_obstacles(terrain: Terrain, feature: Feature, height: float | None = None) -> Iterable[Obstacle]:
+    """At its own height, or a supposed one."""
     name, region = feature_name(terrain, feature), polygon(feature.outline)
+    feature = replace(feature, height=height) if height else feature
     dense = feature.category == "dense"
     open_above = shut_height(feature) < feature.height
     if open_above or not dense:
@@ -79,7 +88,7 @@ def terrain_scenery(terrain: Terrain) -> Scenery:
     for area in (each for each in whole_areas(terrain) if each.category != "exposed"):
         blocker = Blocker(area.region, kind=OBSCURING, group=area_group(area))
         obstacles.append((blocker, Reason(f"Obscured by {area_name(terrain, area.id)}", "13.10", area.id)))
-    obstacles += (each for feature in terrain.features for each in _feature_obstacles(terrain, feature))
+    obstacles += (each for feature in terrain.features for each in feature_obstacles(terrain, feature))
     for floor in terrain.floors:
         slab = Blocker(polygon(floor.outline), floor.height, floor.height, WALL)
         why = f'Blocked by {feature_name(terrain, floor)}, {floor.height:g}" up'

@@ -14,7 +14,6 @@ from rules.w40k.rulings.sight.cover import cover, plunging_fire, screened
 from rules.w40k.rulings.sight.evidence import explained, mutual_sights, visibility
 from rules.w40k.rulings.sight.spots import seen_from, seen_region
 from rules.w40k.rulings.sight.visibility import sees, sightlines
-from rules.w40k.rulings.wording import CLOSE
 from tests.benchmarks.sight_tables import scattered
 from tests.geometry.plain_sight import plain_sights
 from tests.rules.w40k.rulings.pieces import a, b, floor, piece, upstairs
@@ -115,7 +114,7 @@ def test_one_line_must_clear_every_kind_of_blocker():
 def test_hulls_of_other_units_block_and_bases_do_not(keys, seen, either_way):
     found = ruling(a((10, 20)), b((30, 20)), unit("tank", "attacker", (20, 20), **{"height": 3, **keys}))
     assert found.visible == seen
-    assert ("another model as a screen" in found.doubt) != seen
+    assert ("depends on a hull" in found.doubt) != seen
 
 
 def test_a_units_own_hulls_do_not_block():
@@ -124,15 +123,20 @@ def test_a_units_own_hulls_do_not_block():
 
 def test_a_ruling_that_would_flip_within_the_tolerance_says_so():
     behind = a((35, 20)), b((19.3, 20))
-    assert CLOSE in ruling(*behind, areas=RUIN).doubt
+    # Its base ends 0.07" short of the ruin, which hides it only while it is outside.
+    assert ruling(*behind, areas=RUIN).doubt == '0.1" from being seen'
     assert not ruling(*behind, areas=RUIN, tolerance=0.05).doubt
 
 
 def test_a_ruling_that_rests_on_an_estimated_height_says_so():
     wall = piece("wall", 24, 0, 24.5, 44, height=1.6)
-    assert "estimated size" in ruling(a((23, 20), estimated=["height"]), b((30, 20)), features=[wall]).doubt
     assert (
-        "wall's estimated" in ruling(a((20, 20)), b((30, 20)), features=[{**wall, "estimated": True}]).doubt
+        'estimated 1.5" height of a'
+        in ruling(a((23, 20), estimated=["height"]), b((30, 20)), features=[wall]).doubt
+    )
+    assert (
+        'estimated 1.6" height of wall'
+        in ruling(a((20, 20)), b((30, 20)), features=[{**wall, "estimated": True}]).doubt
     )
     assert not ruling(a((20, 20)), b((30, 20)), features=[wall]).doubt
 

@@ -1,0 +1,193 @@
+"""The model's-eye inset: what this model sees of that one, floating over a corner of the table."""
+
+from msgspec.structs import replace
+from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from desktop.canvas.view import Canvas
+from desktop.plan.sight.drawing import clear_spot, in_the_way
+from desktop.plan.sight.evidence import Look, SightEvidence
+from desktop.plan.sight.eye_picture import SHARPNESS, eye_image, paint_notes
+from desktop.plan.sight.heights import Heights
+from desktop.plan.sight.placard import MARGIN, SIDE_VIEW, WIDTH, Placard, paint_side_view
+from desktop.shell import theme
+from desktop.shell.actions import IN_40K, Actions, Entry
+from desktop.shell.live_query import LiveQuery
+from desktop.shell.session import Session
+from desktop.shell.widgets import icon_button, plate, write
+from desktop.shell.worker import Worker
+from rules.core.evidence import Evidence
+from rules.w40k.rulings.ranges import nearest_enemy
+from rules.w40k.rulings.sight.exhibit import End, doubt_of
+from rules.w40k.rulings.sight.eye_view import EyeView, eye_view
+from rules.w40k.state.position import Position
+from rules.w40k.state.units import Model, Unit
+
+PICTURE, GAP, BUTTON = 150, 5, 26
+
+
+class ModelsEye(QWidget):
+    def __init__(
+        self, session: Session[Position], canvas: Canvas, worker: Worker, table: SightEvidence
+    ) -> None:
+        super().__init__(canvas)
+        self._session, self._canvas, self._table = session, canvas, table
+        self.ends: Look | None = None
+        self.evidence: Evidence | None = None
+        self._pointed_at: Look | None = None
+        self._image: QImage | None = None
+        self.view = LiveQuery[EyeView | None](self, worker, delay=20)
+        self._doubt = LiveQuery[str](self, worker, delay=60)
+        self.heights = Heights(session)
+        self.heights.setParent(self)
+        buttons = (("Close", "close", self.dismiss), ("Swap ends", "swap-horizontal", self.swap))
+        for place, (text, icon, run) in enumerate(buttons, 1):
+            made = icon_button(text, theme.icon(icon), run)
+            made.setParent(self)
+            made.setGeometry(WIDTH + 2 * MARGIN - 4 - place * BUTTON, 3, BUTTON, BUTTON - 2)
+        self.setAccessibleName("The model's-eye view")
+        self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        self.hide()
+        self.view.changed.connect(self._develop)
+        self._doubt.changed.connect(self._lay_out)
+        session.opened.connect(self.dismiss)
+        session.shown_changed.connect(self._refresh)
+        session.selection_changed.connect(self._note_pointer)
+        canvas.menu_asked.connect(self._note_pointer)
+        canvas.painted.connect(self._keep_clear, Qt.ConnectionType.QueuedConnection)
+
+    def look(self, observer: Unit | Model, target: Unit | Model) -> None:
+        """A model may be a ghost, at a pose that it could move to. Of a unit, the deciding model is shown."""
+        position = self._session.position
+        self._open((End.of(position, observer), End.of(position, target)))
+
+    def swap(self) -> None:
+        if self.ends:
+            self._open((self.ends[1], self.ends[0]))
+
+    def dismiss(self) -> None:
+        if self.isAncestorOf(self.window().focusWidget() or self._canvas):
+            self._canvas.setFocus()
+        self.ends = self.evidence = self._table.inset = None
+        self.view.drop()
+        self._doubt.drop()
+        self.hide()
+        self._table.update()
+
+    def _note_pointer(self) -> None:
+        """The pointer leaves the table for the right-click menu."""
+        self._pointed_at = self._table.hovered()
+
+    def toggle(self) -> None:
+        """Looks at the enemy under the pointer, or else along the last pin or at the nearest enemy."""
+        pointed, self._pointed_at = self._table.hovered() or self._pointed_at, None
+        if self.ends and pointed in (None, self.ends):
+            self.dismiss()
+        elif look := pointed or next(reversed(self._table.pinned()), None) or self._at_nearest():
+            self._open(look)
+        else:
+            self._canvas.banner.tell("To look from a model's eye: select it, point at an enemy and press I.")
+
+    def _at_nearest(self) -> Look | None:
+        position, observer = self._session.position, self._table.selected()
+        nearest = observer and nearest_enemy(position, position.unit(observer.unit))
+        return (observer, End(nearest[0].id)) if observer and nearest else None
+
+    def _open(self, look: Look) -> None:
+        self.ends = look
+        self.heights.forget()
+        self._refresh()
+        if self.ends:
+            self._move_clear()
+            self.show()
+
+    def _refresh(self) -> None:
+        if not self.ends:
+            return
+        if not (shown := self._table.exhibit(self.ends)):
+            self.dismiss()
+            return
+        position, self.evidence = self._session.shown, shown.evidence
+        self.heights.show_for(shown)
+        self.view.ask(
+            eye_view, position, *self.ends, (WIDTH * SHARPNESS, PICTURE * SHARPNESS), about=shown.seen
+        )
+        if self._session.previewing:
+            self._doubt.drop()
+        else:
+            self._doubt.ask(doubt_of, position, *self.ends, self._session.tolerance)
+        self._lay_out()
+
+    def _develop(self) -> None:
+        view = self.view.answer
+        self._image = eye_image(view, self.evidence) if view and self.evidence else None
+        self.update()
+
+    def _placard(self, evidence: Evidence) -> Placard:
+        ghost = self.ends and (self.ends[0].ghost or self.ends[1].ghost)
+        note = "From a spot that it could reach. No model counts as a screen." if ghost else ""
+        return Placard(replace(evidence, doubt=self._doubt.answer or ""), note)
+
+    def _lay_out(self) -> None:
+        """The fields stay where they are while the words above them change length."""
+        if self.evidence:
+            fields = self.heights.sizeHint().height()
+            top = MARGIN + self._placard(self.evidence).height + PICTURE + SIDE_VIEW + 3 * GAP
+            held = self.heights.y() + self.y() if self.heights.underMouse() else self.y() + top
+            self.heights.setGeometry(MARGIN, top, WIDTH, fields)
+            height = top + fields + MARGIN
+            y = max(0, min(held - top, self._canvas.height() - height))
+            self.setGeometry(self.x(), y, WIDTH + 2 * MARGIN, height)
+            self._tell_table()
+            self.update()
+
+    def _tell_table(self) -> None:
+        if self.ends and self._table.inset != (covering := (self.ends, QRectF(self.geometry()))):
+            self._table.inset = covering
+            self._table.update()
+
+    def _keep_clear(self) -> None:
+        if self.evidence and not self.underMouse():
+            off_table = not self._canvas.rect().contains(self.geometry())
+            if off_table or in_the_way(QRectF(self.geometry()), self._canvas.view(), self.evidence):
+                self._move_clear()
+
+    def _move_clear(self) -> None:
+        if self.evidence:
+            frame, size, view = QRectF(self._canvas.rect()), QSizeF(self.size()), self._canvas.view()
+            self.move(clear_spot(frame, size, view, self._session.board, self.evidence).topLeft().toPoint())
+            self._tell_table()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (evidence := self.evidence):
+            return
+        placard = self._placard(evidence)
+        box = QRectF(MARGIN, MARGIN + placard.height + GAP, WIDTH, PICTURE)
+        with QPainter(self) as painter:
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+            )
+            plate(painter, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), theme.PANEL, 8, theme.MUTED)
+            placard.paint(painter, MARGIN, MARGIN, 2 * BUTTON)
+            if self._image and self.view.answer:
+                painter.drawImage(box, self._image)
+                paint_notes(painter, box, self.view.answer, evidence)
+            else:
+                plate(painter, box, theme.BACKDROP, 5)
+                write(painter, box, self.view.waiting("Looking…"), theme.MUTED, Qt.AlignmentFlag.AlignHCenter)
+            start, end = (self._canvas.view().map(x, y)[0] for x, y, _ in evidence.line)
+            side = QRectF(MARGIN, box.bottom() + GAP, WIDTH, SIDE_VIEW)
+            paint_side_view(painter, side, evidence, flipped=start > end)
+
+
+def add_models_eye(
+    session: Session[Position], canvas: Canvas, worker: Worker, actions: Actions, table: SightEvidence
+) -> ModelsEye:
+    inset = ModelsEye(session, canvas, worker, table)
+    actions.add(
+        Entry("sight.eye", "Model's-Eye View", "View", inset.toggle,
+              "Show what the selection sees of the enemy under the pointer, or close that view", ("I",),
+              "cube-scan", 19, on_right_click=True, where=IN_40K)
+    )  # fmt: skip
+    return inset
