@@ -66,18 +66,18 @@ def _paint_detection(sketch: Sketch, evidence: Evidence, inches: float, stop: Po
     sketch.label(stop, f'detection range {inches:g}"', theme.GOOD, pixels=12)
 
 
-def in_the_way(box: QRectF, view: QTransform, evidence: Evidence) -> bool:
-    """Whether a box of pixels covers either model, or where the line is stopped."""
+def in_the_way(box: QRectF, view: QTransform, evidence: Evidence) -> int:
+    """0 if a box of pixels covers neither model, nor where the line is stopped. Models count for more."""
     figures = (footprint_path(each.outline).boundingRect() for each in (evidence.observer, evidence.target))
     stop = view.map(QPointF(*along(evidence.line, evidence.stopped)[:2]))
-    return box.contains(stop) or any(box.intersects(view.mapRect(each)) for each in figures)
+    return box.contains(stop) + 2 * sum(box.intersects(view.mapRect(each)) for each in figures)
 
 
 def clear_spot(
     frame: QRectF, size: QSizeF, view: QTransform, board: Board, evidence: Evidence,
     taken: Sequence[QRectF] = (),
 ) -> QRectF:  # fmt: skip
-    """The corner or side of the frame where a box keeps off the evidence, and covers the fewest models."""
+    """Where a box keeps off the evidence and covers the fewest models: a corner, other things equal."""
     room = frame.adjusted(INSET, INSET, -INSET - size.width(), -INSET - size.height())
     squads = [view.mapRect(squad_bounds(squad.pieces)) for squad in board.squads if squad.pieces]
     line = [view.map(QPointF(*along(evidence.line, step / 12)[:2])) for step in range(13)]
@@ -88,5 +88,7 @@ def clear_spot(
         away = -(box.center() - line[6]).manhattanLength()
         return in_the_way(box, view, evidence), crowded, sum(map(box.contains, line)), covered, away
 
-    spots = product((room.left(), room.right()), (room.top(), room.center().y(), room.bottom()))
+    spots = product(
+        (room.left(), room.center().x(), room.right()), (room.top(), room.center().y(), room.bottom())
+    )
     return min((QRectF(QPointF(max(x, 0), max(y, 0)), size) for x, y in spots), key=cost)

@@ -50,7 +50,7 @@ class SightEvidence(Overlay):
         if look not in self._known:
             seen, before = sightlines_of(self.session.shown, *look), self._earlier.get(look)
             same = before and before.seen is seen
-            self._known[look] = before if same else seen and exhibit(self.session.shown, seen)
+            self._known[look] = before if same else exhibit(self.session.shown, seen) if seen else None
         return self._known[look]
 
     def selected(self) -> End | None:

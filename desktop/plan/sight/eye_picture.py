@@ -69,7 +69,7 @@ def paint_notes(painter: QPainter, box: QRectF, view: EyeView, evidence: Evidenc
     """How much of the target shows, and a ring round a part too small to notice."""
     seen = view.picture
     shown = np.argwhere(seen.shown)
-    share = len(shown) / max(1, np.count_nonzero(seen.target))
+    share = len(shown) / max(1, int(np.count_nonzero(seen.target)))
     if (view.spot or len(shown)) and share < 0.03:
         column, row = view.spot or shown[len(shown) // 2].tolist()
         painter.setPen(QPen(QColor(INKS[evidence.word]), 2))

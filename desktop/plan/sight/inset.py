@@ -1,7 +1,7 @@
 """The model's-eye inset: what this model sees of that one, floating over a corner of the table."""
 
 from msgspec.structs import replace
-from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -41,6 +41,8 @@ class ModelsEye(QWidget):
         self._doubt = LiveQuery[str](self, worker, delay=60)
         self.heights = Heights(session)
         self.heights.setParent(self)
+        self._wide = False
+        """In two columns, for where the upright shape would cover the evidence."""
         buttons = (("Close", "close", self.dismiss), ("Swap ends", "swap-horizontal", self.swap))
         for place, (text, icon, run) in enumerate(buttons, 1):
             made = icon_button(text, theme.icon(icon), run)
@@ -53,8 +55,7 @@ class ModelsEye(QWidget):
         self._doubt.changed.connect(self._lay_out)
         session.opened.connect(self.dismiss)
         session.shown_changed.connect(self._refresh)
-        session.selection_changed.connect(self._note_pointer)
-        canvas.menu_asked.connect(self._note_pointer)
+        canvas.pointed.connect(self._note_pointer)
         canvas.painted.connect(self._keep_clear, Qt.ConnectionType.QueuedConnection)
 
     def look(self, observer: Unit | Model, target: Unit | Model) -> None:
@@ -76,8 +77,9 @@ class ModelsEye(QWidget):
         self._table.update()
 
     def _note_pointer(self) -> None:
-        """The pointer leaves the table for the right-click menu."""
-        self._pointed_at = self._table.hovered()
+        """A right-click selects the enemy, and its menu takes the pointer off the table."""
+        if pointer := self._canvas.pointer:
+            self._pointed_at = self._table.hovered() if pointer.right else None
 
     def toggle(self) -> None:
         """Looks at the enemy under the pointer, or else along the last pin or at the nearest enemy."""
@@ -129,16 +131,32 @@ class ModelsEye(QWidget):
         note = "From a spot that it could reach. No model counts as a screen." if ghost else ""
         return Placard(replace(evidence, doubt=self._doubt.answer or ""), note)
 
+    def _boxes(self, evidence: Evidence, wide: bool) -> tuple[QRectF, QRectF, QRectF]:
+        """For the picture, the side view and the fields."""
+        words = QRectF(MARGIN, MARGIN, WIDTH, self._placard(evidence).height)
+
+        def under(box: QRectF, height: int) -> QRectF:
+            return QRectF(box.left(), box.bottom() + GAP, WIDTH, height)
+
+        picture = QRectF(WIDTH + 2 * MARGIN, MARGIN, WIDTH, PICTURE) if wide else under(words, PICTURE)
+        side = under(words if wide else picture, SIDE_VIEW)
+        return picture, side, under(picture if wide else side, self.heights.sizeHint().height())
+
+    def _size(self, evidence: Evidence, wide: bool) -> QSizeF:
+        picture, side, fields = self._boxes(evidence, wide)
+        return QSizeF(picture.right() + MARGIN, max(side.bottom(), fields.bottom()) + MARGIN)
+
     def _lay_out(self) -> None:
-        """The fields stay where they are while the words above them change length."""
+        """Fields under the pointer stay where they are while the words above them change length."""
         if self.evidence:
-            fields = self.heights.sizeHint().height()
-            top = MARGIN + self._placard(self.evidence).height + PICTURE + SIDE_VIEW + 3 * GAP
-            held = self.heights.y() + self.y() if self.heights.underMouse() else self.y() + top
-            self.heights.setGeometry(MARGIN, top, WIDTH, fields)
-            height = top + fields + MARGIN
-            y = max(0, min(held - top, self._canvas.height() - height))
-            self.setGeometry(self.x(), y, WIDTH + 2 * MARGIN, height)
+            fields, size = (
+                self._boxes(self.evidence, self._wide)[2].toRect(),
+                self._size(self.evidence, self._wide),
+            )
+            y = self.y() + (self.heights.y() - fields.y()) * self.heights.underMouse()
+            self.heights.setGeometry(fields)
+            self.resize(size.toSize())
+            self.move(self.x(), max(0, min(y, self._canvas.height() - self.height())))
             self._tell_table()
             self.update()
 
@@ -154,16 +172,22 @@ class ModelsEye(QWidget):
                 self._move_clear()
 
     def _move_clear(self) -> None:
-        if self.evidence:
-            frame, size, view = QRectF(self._canvas.rect()), QSizeF(self.size()), self._canvas.view()
-            self.move(clear_spot(frame, size, view, self._session.board, self.evidence).topLeft().toPoint())
-            self._tell_table()
+        if evidence := self.evidence:
+            frame, view, board = QRectF(self._canvas.rect()), self._canvas.view(), self._session.board
+            tall, wide = (
+                clear_spot(frame, self._size(evidence, w), view, board, evidence) for w in (False, True)
+            )
+            better = in_the_way(wide, view, evidence) < in_the_way(tall, view, evidence)
+            self._wide = frame.contains(wide) and (better or not frame.contains(tall))
+            if (box := (wide if self._wide else tall).toRect()) != self.geometry():
+                self.setGeometry(box)
+                self._lay_out()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (evidence := self.evidence):
             return
         placard = self._placard(evidence)
-        box = QRectF(MARGIN, MARGIN + placard.height + GAP, WIDTH, PICTURE)
+        box, side, _ = self._boxes(evidence, self._wide)
         with QPainter(self) as painter:
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
@@ -176,8 +200,7 @@ class ModelsEye(QWidget):
             else:
                 plate(painter, box, theme.BACKDROP, 5)
                 write(painter, box, self.view.waiting("Looking…"), theme.MUTED, Qt.AlignmentFlag.AlignHCenter)
-            start, end = (self._canvas.view().map(x, y)[0] for x, y, _ in evidence.line)
-            side = QRectF(MARGIN, box.bottom() + GAP, WIDTH, SIDE_VIEW)
+            start, end = (self._canvas.view().map(QPointF(x, y)).x() for x, y, _ in evidence.line)
             paint_side_view(painter, side, evidence, flipped=start > end)
 
 

@@ -11,7 +11,7 @@ from desktop.plan.sight.drawing import INKS
 from desktop.shell import theme
 from desktop.shell.theme import colour
 from desktop.shell.widgets import plate, write
-from geometry.sight.scene import FAR
+from geometry.sight.packed import FAR
 from rules.core.evidence import Evidence, Figure, Stuff, Word
 
 WORDS: dict[Word, str] = {"seen": "Seen", "cover": "Seen in cover", "hidden": "Hidden", "obscured": "Blocked"}
@@ -102,7 +102,7 @@ def paint_side_view(painter: QPainter, box: QRectF, evidence: Evidence, *, flipp
     (start, end), ink = evidence.line, INKS[evidence.word]
     figures = [(each, *_span(each, evidence)) for each in (evidence.observer, evidence.target)]
     near, far = min(each[1] for each in figures), max(each[2] for each in figures)
-    tops = (each.high for each in (evidence.observer, evidence.target, *evidence.section) if each.high < FAR)
+    tops = (evidence.observer.high, evidence.target.high, *(s.high for s in evidence.section if s.high < FAR))
     tallest, plot = max(2.0, *tops) * 1.1, box.adjusted(24, 16, -4, -5)
     length = math.dist(start[:2], end[:2])
 

@@ -19,6 +19,7 @@ def player(make_window):
     mine = unit("mine", "attacker", (10, 20), name="Scouts")
     guns, far = unit("guns", "defender", (40, 20), name="Guns"), unit("far", "defender", (10, 42))
     player = make_window(game(mine, guns, far, features=[WALL]))
+    player.hover((10, 20))
     player.click((10, 20))
     return player
 
@@ -89,6 +90,7 @@ def test_a_model_on_a_floor_rises_with_it(make_window):
     above = unit("above", "defender", {"at": [40, 20], "elevation": 3})
     floors = [{"outline": box(30, 10, 50, 30), "height": 3}]
     player = make_window(game(unit("below", "attacker", (36, 20)), above, floors=floors))
+    player.hover((36, 20))
     player.click((36, 20))
     opened(player)
     type_height(player, 2, "4")

@@ -146,7 +146,7 @@ def exhibit(position: Position, seen: Sightlines) -> Exhibit:
         inches, why = detection + over, f'{denial.reason}, by {over:.2f}" ({denial.rule})'
     elif word == "cover":
         # Cover is the whole unit's, even where one model is looked at.
-        seeing = [model for model, sees in zip(us.models, seen.visible.any(axis=1), strict=True) if sees]
+        seeing = [model for model, sees in zip(us.models, seen.visible, strict=True) if sees.any()]
         whole = party(terrain, them.unit)
         shots = _between(seen.scenery, party(terrain, us.unit, tuple(seeing)), whole).open_shots
         if (shooter := int(shots[0, 0, 0])) >= 0:
