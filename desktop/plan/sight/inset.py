@@ -78,12 +78,14 @@ class ModelsEye(QWidget):
 
     def _note_pointer(self) -> None:
         """A right-click selects the enemy, and its menu takes the pointer off the table."""
-        if pointer := self._canvas.pointer:
+        if (pointer := self._canvas.pointer) and (pointer.left or pointer.right):
             self._pointed_at = self._table.hovered() if pointer.right else None
 
     def toggle(self) -> None:
         """Looks at the enemy under the pointer, or else along the last pin or at the nearest enemy."""
-        pointed, self._pointed_at = self._table.hovered() or self._pointed_at, None
+        clicked, self._pointed_at = self._pointed_at, None
+        still = clicked and clicked[1].unit == self._session.unit_id
+        pointed = self._table.hovered() or (clicked if still else None)
         if self.ends and pointed in (None, self.ends):
             self.dismiss()
         elif look := pointed or next(reversed(self._table.pinned()), None) or self._at_nearest():
