@@ -29,7 +29,7 @@ from desktop.plan.threats.tab import add_threats
 from desktop.plan.unit_sheet import add_unit_sheet
 from desktop.plan.welcome import add_welcome
 from desktop.plan.whereabouts import add_whereabouts
-from desktop.play.aim_tool import add_aiming
+from desktop.play.aim_tool import AimTool
 from desktop.play.by_hand import add_by_hand
 from desktop.play.desk import Desk, add_pace
 from desktop.play.missions.tab import add_missions
@@ -103,7 +103,7 @@ def furnish(window: Window) -> None:
     add_odds(w40k, canvas, worker, actions, inspector)
 
     add_missions(w40k, canvas, worker, panels, desk)
-    add_aiming(canvas, desk)
+    AimTool(canvas, worker, desk)
     opponent = Opponent(worker, banner, settings, desk, Recap(w40k, canvas, desk, playback))
     add_opponent(w40k, actions, opponent)
     add_tracker(canvas, actions, panels, desk, Tracker(w40k, canvas, roster, desk, opponent))

@@ -1,16 +1,19 @@
 """Choosing a target on the table while a unit's attacks are being declared."""
 
+from collections.abc import Collection
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
+from desktop.canvas.pieces import squad_bounds
 from desktop.canvas.sketch import Sketch
-from desktop.canvas.view import Canvas, Overlay, Pointer, Tool
-from desktop.plan.odds.views import paint_means
+from desktop.canvas.view import Canvas, Pointer, Tool
 from desktop.play.desk import IN_PLAY, Answering, Desk
 from desktop.shell import theme
 from desktop.shell.session import Session
 from desktop.shell.theme import colour
+from desktop.shell.worker import Worker
 from rules.record.story.motion import centre
 from rules.w40k.engine.decisions import Decision
 from rules.w40k.state.position import Position
@@ -25,28 +28,31 @@ class AimTool(Tool):
     cursor = Qt.CursorShape.CrossCursor
     hint = "Click an enemy unit to aim at it. Enter or a double-click rolls the attacks."
 
-    def __init__(self, canvas: Canvas, desk: Desk) -> None:
+    def __init__(self, canvas: Canvas, worker: Worker, desk: Desk) -> None:
         super().__init__(canvas)
-        self._desk = desk
+        self._worker, self._desk = worker, desk
         self._decision: Decision | None = None
         self.editor: AttackEditor | None = None
         desk.editors.append(self._make_editor)
         desk.changed.connect(self._follow)
 
+    @cached_property
+    def _made(self) -> "AttackEditor":
+        from desktop.play.attack_editor import AttackEditor
+
+        return AttackEditor(self.session, self.canvas, self._worker, self._desk)
+
     def _make_editor(self, decision: Decision) -> Answering | None:
         if decision.kind not in ("shoot", "fight"):
             return None
-        from desktop.play.attack_editor import AttackEditor
-
-        self._decision, self.editor = decision, AttackEditor(self.session, self.canvas, self._desk, decision)
+        self._decision, self.editor = decision, self._made
+        self.editor.pose(decision)
         self.canvas.usual_tool = self
         self.canvas.use(self)
         return self.editor
 
     def _follow(self) -> None:
         if self._desk.asked is not self._decision:
-            if self.editor:
-                self.canvas.redraw(ground=True)
             self._decision = self.editor = None
             if self.canvas.usual_tool is self:
                 self.canvas.usual_tool = self.canvas.select_tool
@@ -68,40 +74,27 @@ class AimTool(Tool):
         if self.editor and pointer.left and self._enemy(pointer):
             self.editor.confirm()
 
-    def paint(self, sketch: Sketch) -> None:
-        if not self.editor:
-            return
-        board, attacker, declaration = self.canvas.board, self.editor.attacker, self.editor.declaration
-        paint_means(sketch, board, self.editor.means, declaration.targets)
-        hovered = self.canvas.hovered_piece
-        if hovered and hovered.side != attacker.unit.side:
-            for refusal in attacker.offer(attacker.position.unit(hovered.unit)).violations:
-                sketch.tag(hovered.base.at, str(refusal), theme.DANGER, shift=(0, -26))
-
-
-class AimLines(Overlay):
-    """A line from each attacker to its target, and a ring round the target's models, under all marks."""
-
-    layer, where, exported = "ground", IN_PLAY, False
-
-    def __init__(self, tool: AimTool) -> None:
-        super().__init__(tool.canvas)
-        self._tool = tool
+    def named(self) -> Collection[str]:
+        return self.editor.declaration.targets if self.editor else ()
 
     def paint(self, sketch: Sketch) -> None:
-        if not (editor := self._tool.editor):
+        if not (editor := self.editor):
             return
-        board, declaration = self.canvas.board, editor.declaration
+        board, attacker, aimed = self.canvas.board, editor.attacker, editor.declaration.targets
+        ink, means = theme.SIDE[attacker.unit.side], editor.means
         places = {piece.id: piece.base.at for piece in board.pieces()}
-        for squad in board.squads:
-            if squad.id in declaration.targets and squad.pieces:
-                middle = centre(squad.pieces)
-                for model in {aim.model for aim in declaration.aims if aim.target == squad.id}:
-                    start = places.get(model, editor.attacker.unit.living[0].at)
-                    sketch.line([start, middle], colour(theme.TEXT, 0.6), 1)
-                for piece in squad.pieces:
-                    sketch.draw(piece.base, line=theme.TEXT, width=5)
-
-
-def add_aiming(canvas: Canvas, desk: Desk) -> None:
-    canvas.add_overlay(AimLines(AimTool(canvas, desk)))
+        squads = sorted((each for each in board.squads if each.pieces), key=lambda each: each.id not in aimed)
+        for squad in (each for each in squads if each.id in aimed):
+            middle = centre(squad.pieces)
+            for model in {aim.model for aim in editor.declaration.aims if aim.target == squad.id}:
+                sketch.hairline([places.get(model, attacker.unit.living[0].at), middle], colour(ink, 0.8))
+            for piece in squad.pieces:
+                sketch.draw(piece.base, line=ink, width=2.5)
+        hovered = self.canvas.hovered_piece
+        for squad in squads:
+            box = squad_bounds(squad.pieces)
+            if squad.id in means:
+                sketch.label(box, means[squad.id], ink if squad.id in aimed else theme.TEXT)
+            elif hovered and hovered.unit == squad.id and squad.side != attacker.unit.side:
+                for refusal in attacker.offer(attacker.position.unit(squad.id)).violations:
+                    sketch.label(box, f"✕ {refusal}", theme.FAULT)

@@ -34,6 +34,9 @@ def only_a_choice(action: Action, board: Board) -> bool:
 class Answering(QWidget):
     """A widget that answers what is pending."""
 
+    lasting = False
+    """It is kept for the next question of its kind."""
+
     def confirm(self) -> None:
         """What Enter does."""
 

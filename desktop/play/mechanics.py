@@ -4,10 +4,10 @@ import html
 from collections.abc import Iterator
 from functools import partial
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from desktop.play.desk import Desk
-from desktop.play.questions import menu_button
 from desktop.shell import theme
 from desktop.shell.layout import row, stack
 from desktop.shell.widgets import LinkLabel, linked, tip
@@ -82,17 +82,19 @@ class ArmyStrip(QWidget):
         self._desk, self._side = desk, side
         self.label = LinkLabel(desk.session.rule_asked.emit)
         self.label.setStyleSheet("font-size: 11px")
-        self._asks = menu_button("?", "What this army's rules ask you, and your answers", self.answers)
+        self._asks = QToolButton(text="?", toolTip="What this army's rules ask you, and your answers")
+        self._asks.setStyleSheet("padding: 0 6px")
+        self._asks.clicked.connect(lambda: self.answers().popup(QCursor.pos()))
         stack(self, row(self.label, self._asks, spacing=0, grow=self.label))
 
     def show_for(self, position: Position) -> None:
         shown, notes = mechanics(position, self._side), list(reminders(position, self._side))
-        more = [linked(f"{len(shown) - MOST_SHOWN} more", theme.FAINT)] * (len(shown) > MOST_SHOWN)
+        more = [linked(f"{len(shown) - MOST_SHOWN} more", theme.MUTED)] * (len(shown) > MOST_SHOWN)
         chips = " · ".join([*(_chip(*each) for each in shown[:MOST_SHOWN]), *more])
         answered = sum(each.side == self._side for each in position.turn.told)
         lines = [
             chips or linked("Your answers", theme.MUTED) * bool(answered),
-            *(linked(n, theme.WARNING) for n in notes),
+            *map(linked, notes),
         ]
         self.label.setText(linked("● ", theme.SIDE[self._side]) + "<br>".join(filter(None, lines)))
         self.label.setToolTip(

@@ -1,13 +1,13 @@
 """The tracker's controls for a pending move: what the draft breaks, and confirming or overriding it."""
 
-from functools import partial
+from functools import cache, partial
 
 from desktop.canvas.view import Canvas
-from desktop.play.desk import Answering, Desk
+from desktop.play.choices import Choices, Line, Row
+from desktop.play.desk import Desk
 from desktop.play.move_tool import MoveTool
 from desktop.shell import theme
-from desktop.shell.layout import row, stack
-from desktop.shell.widgets import RulingLabel, button, linked
+from desktop.shell.widgets import linked
 from desktop.shell.worker import Worker
 from rules.w40k.engine.decisions import Decision
 from rules.w40k.engine.moving import along
@@ -15,49 +15,60 @@ from rules.w40k.rulings.moves.check import cautions
 from rules.w40k.rulings.moves.spec import furthest
 
 
-class MoveEditor(Answering):
-    def __init__(self, tool: MoveTool, decision: Decision) -> None:
-        super().__init__()
-        self._tool, self._draft, self._decision = tool, tool.take_up(decision), decision
+class MoveEditor(Choices):
+    def __init__(self, tool: MoveTool) -> None:
+        super().__init__(tool.session)
+        self._tool = tool
+        tool.changed.connect(self._follow)
+
+    def pose(self, decision: Decision) -> "MoveEditor":
+        self._draft, self._decision = self._tool.take_up(decision), decision
         self._suggestible = decision.default.key == "move"
-        self._verdict = RulingLabel(tool.session)
-        self._confirm = button("Confirm", "Make the move as it is shown (Enter)", self._make, primary=True)
-        text = "Propose a place" if self._draft.move.sets_up else "Propose a move"
-        self._propose = button(text, "Show a legal move to adjust (Enter)", self.confirm, primary=True)
-        self._override = button(
-            "Override", "Make the move although it breaks a rule", partial(self._make, True)
-        )
-        self._again = button("Propose again", "Go back to the proposed move", tool.suggest)
-        self._restart = button("Start again", "Put every model back (Esc)", tool.restart)
-        rows = self._propose, row(self._confirm, self._override), row(self._again, self._restart)
-        layout = stack(self, *rows, spacing=4)
-        for option in decision.options:
-            if option.choice.key != "move":
-                tooltip = "\n".join([option.label, *map(str, option.violations)])
-                layout.addWidget(button(option.label, tooltip, partial(tool.desk.choose, option.choice)))
-        layout.addWidget(self._verdict)
-        tool.changed.connect(self.refresh)
         self.refresh()
+        return self
+
+    def _follow(self) -> None:
+        if self._tool.draft is self._draft:
+            self.refresh()
 
     def refresh(self) -> None:
         tool, draft = self._tool, self._draft
         begun = bool(draft.paths)
-        self._propose.setVisible(self._suggestible and not begun)
-        self._confirm.setVisible(begun)
-        self._confirm.setEnabled(not tool.violations)
-        self._override.setVisible(begun and bool(tool.violations))
-        self._again.setVisible(self._suggestible and begun)
-        self._restart.setVisible(begun)
-        lines = [linked(tool.notice, theme.WARNING)] * bool(tool.notice)
+        lines: list[Line] = []
+        if begun and tool.violations:
+            tooltip = "Make the move although it breaks a rule"
+            lines.append(Row("Override", tooltip, partial(self._make, True), "barred"))
+        elif begun:
+            gone = "" if draft.move.sets_up else f'{furthest(draft.unit, draft.move, draft.paths):.1f}"'
+            tooltip = "The move is legal. Make it as it is shown (Enter)"
+            lines.append(Row("Confirm", tooltip, self._make, "next", gone))
+        elif self._suggestible:
+            text = "Propose a place" if draft.move.sets_up else "Propose a move"
+            lines.append(Row(text, "Show a legal move to adjust (Enter)", self.confirm, "next"))
+        if told := self._verdict():
+            lines.append(f'<span style="font-size:13px">{"<br>".join(told)}</span>')
+        if begun and self._suggestible:
+            lines.append(Row("Propose again", "Go back to the proposed move", tool.suggest))
+        if begun:
+            lines.append(Row("Start again", "Put every model back (Esc)", tool.restart))
+        for option in self._decision.options:
+            if option.choice.key != "move":
+                tooltip = "\n".join([option.label, *map(str, option.violations)])
+                lines.append(Row(option.label, tooltip, partial(tool.desk.choose, option.choice)))
+        self.put([*lines, linked(tool.hint)])
+
+    def _verdict(self) -> list[str]:
+        tool, draft = self._tool, self._draft
+        lines = [linked(f"▲ {tool.notice}", theme.WARNING)] * bool(tool.notice)
         for violation in tool.violations:
             by = f', by {violation.over:.2f}"' if violation.over >= 0.005 else ""
-            lines.append(linked(f"{violation.text}{by} ({violation.rule})", theme.DANGER))
-        if begun and not tool.violations:
-            longest = furthest(draft.unit, draft.move, draft.paths)
-            text = "Legal" if draft.move.sets_up else f'Legal. The furthest model goes {longest:.1f}"'
+            lines.append(linked(f"✕ {violation.text}{by} ({violation.rule})", theme.FAULT))
+        if draft.paths and not tool.violations:
             warnings = cautions(draft.position, draft.unit, draft.move, draft.paths)
-            lines += [linked(text, theme.GOOD), *(linked(str(each), theme.WARNING) for each in warnings)]
-        self._verdict.setText("<br>".join([*lines, linked(tool.hint, theme.MUTED)]))
+            lines += (linked(f"▲ {each}", theme.WARNING) for each in warnings)
+        elif not draft.paths and not self._suggestible:
+            lines.append(linked("Drag the unit on the table.", theme.TEXT))
+        return lines
 
     def _make(self, override: bool = False) -> None:
         self._tool.desk.choose(along(self._draft.paths), override=override)
@@ -78,4 +89,5 @@ class MoveEditor(Answering):
 def add_moving(canvas: Canvas, worker: Worker, desk: Desk) -> None:
     tool = MoveTool(canvas, worker, desk)
     canvas.add_overlay(tool.shading)
-    desk.editors.append(lambda decision: MoveEditor(tool, decision) if decision.move else None)
+    editor = cache(lambda: MoveEditor(tool))
+    desk.editors.append(lambda decision: editor().pose(decision) if decision.move else None)

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainterPath
 from shapely.geometry.base import BaseGeometry
 
+from desktop.canvas.pieces import squad_bounds
 from desktop.canvas.selecting import SelectTool
 from desktop.canvas.sketch import Sketch, inches, region_path
 from desktop.canvas.terrain import Legend
@@ -47,24 +48,24 @@ class ReachShading(Overlay):
             self.query.drop()
 
     def _show(self) -> None:
-        self._paths = {
-            level: region_path(region) for level, region in sorted((self.query.answer or {}).items())
-        }
-        self.update()
+        paths = {level: region_path(region) for level, region in sorted((self.query.answer or {}).items())}
+        if paths or self._paths:
+            self._paths = paths
+            self.update()
 
     def paint(self, sketch: Sketch) -> None:
         for level, path in self._paths.items():
-            fill = None if level else colour(theme.GOOD, 0.13)
-            sketch.draw(path, fill, colour(theme.GOOD, 0.8), dashed=bool(level))
+            fill = None if level else colour(theme.ACCENT, 0.13)
+            sketch.draw(path, fill, colour(theme.ACCENT, 0.8), dashed=bool(level))
 
     def legend(self) -> Legend:
-        return [(theme.GOOD, "In reach (dashed: upstairs)" if any(self._paths) else "In reach")] * bool(
+        return [(theme.ACCENT, "In reach (dashed: upstairs)" if any(self._paths) else "In reach")] * bool(
             self._paths
         )
 
 
 _MOVING = (
-    "Drag the unit; Alt-drag for one model. Right-click in a drag, or Shift-drag, for a waypoint. "
+    "Alt-drag moves one model. Right-click in a drag, or Shift-drag, for a waypoint. "
     "Q and E turn, Page Up and Down change floor, Ctrl ignores the limits, Enter confirms."
 )
 _SETTING_UP = "Click where the unit should stand, then drag it or Alt-drag one model. Enter confirms."
@@ -365,13 +366,13 @@ class MoveTool(SelectTool):
         for model in draft.movers:
             start = draft.unit.model(model.id)
             if (path := draft.paths.get(model.id)) and not draft.move.sets_up:
-                ink = theme.DANGER if model.id in in_breach else theme.TEXT
+                ink = theme.FAULT if model.id in in_breach else theme.TEXT
                 sketch.draw(start.footprint, colour(theme.SIDE[draft.unit.side], 0.2))
                 sketch.hairline([start.at, *(pose.at for pose in path)], colour(ink, 0.6))
                 for pose in draft.waypoints.get(model.id, ())[-1:]:
                     sketch.dot(pose.at, ink)
             if model.id in in_breach:
-                sketch.draw(model.footprint, line=theme.DANGER, width=2.5)
+                sketch.draw(model.footprint, line=theme.FAULT, width=2.5)
         if self._pull and self._pull.started:
             self._paint_distance(sketch, draft, self._pull)
 
@@ -382,8 +383,9 @@ class MoveTool(SelectTool):
             limit = allowance(draft.unit, furthest, draft.move)
             lines.insert(0, f'{inches(draft.travelled(furthest))} of {limit:g}"')
         if lines:
-            ink = theme.DANGER if self.violations else theme.TEXT
-            sketch.tag(pull.end, "\n".join(lines), ink, shift=(0, -26 - 8 * len(lines)), pixels=12)
+            ink = theme.FAULT if self.violations else theme.TEXT
+            held = tuple(piece for piece in self.canvas.board.pieces() if piece.id in pull.poses)
+            sketch.label(squad_bounds(held), "\n".join(lines), ink, pixels=12)
 
 
 def _shifted(poses: dict[str, Pose], by: Point, degrees: float) -> dict[str, Pose]:

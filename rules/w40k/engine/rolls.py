@@ -29,12 +29,12 @@ def check_faces(dice: DiceToRoll, faces: tuple[int, ...]) -> None:
         raise InputError(f"A D{dice.sides} cannot show {wrong[0]}")
 
 
-def chance(dice: DiceToRoll) -> float | None:
-    """That one result succeeds, before any re-roll."""
-    if dice.good is None:
+def chance(dice: DiceToRoll, results: tuple[int, ...] | None = None) -> float | None:
+    """That one result succeeds, or is among `results`, before any re-roll."""
+    if (results := dice.good if results is None else results) is None:
         return None
     ways = list(product(range(1, dice.sides + 1), repeat=dice.count if dice.summed else 1))
-    return sum(sum((*way, *dice.given * dice.summed)) in dice.good for way in ways) / len(ways)
+    return sum(sum((*way, *dice.given * dice.summed)) in results for way in ways) / len(ways)
 
 
 def land(flow: Flow, step: Throw, dice: DiceToRoll, faces: tuple[int, ...]) -> None:
