@@ -15,8 +15,8 @@ from desktop.shell.widgets import RulingLabel, button, tip
 from desktop.shell.worker import Worker
 from rules.w40k.analysis.odds.outcomes import Odds, odds_of
 from rules.w40k.engine.attacks.declaring import declared
-from rules.w40k.engine.decisions import Choice, Decision
-from rules.w40k.rulings.attacks.declarations import Declaration
+from rules.w40k.engine.decisions import Choice, Decision, option_for
+from rules.w40k.rulings.attacks.declarations import Attacker, Declaration
 from rules.w40k.rulings.attacks.pools import Pool
 from rules.w40k.rulings.wording import percent
 from rules.w40k.state.position import Position
@@ -25,6 +25,13 @@ from rules.w40k.state.units import Unit
 
 def odds_of_each(unit: Unit, attacks: list[tuple[Unit, list[Pool]]]) -> dict[str, Odds]:
     return {target.id: odds_of(unit, target, pools) for target, pools in attacks}
+
+
+def _besides(odds: Odds) -> str:
+    """What the mean leaves out."""
+    wounds = f"{odds.mean_wounds:.1f} wounds" * (len(odds.wounds) > len(odds.slain) > 2)
+    destroyed = f"{percent(odds.slain[-1])} to destroy it" * (odds.slain[-1] >= 0.005)
+    return " · ".join(filter(None, (wounds, destroyed)))
 
 
 class AttackEditor(Answering):
@@ -42,11 +49,13 @@ class AttackEditor(Answering):
         self._go = button("", "Roll these attacks (Enter)", self.confirm, primary=True)
         self._more = button("Weapons", "Choose a target and a profile for each weapon", self._show_weapons)
         self._more.setCheckable(True)
-        self._spread = button("Spread", "", lambda: self._set(Choice("spread")))
+        self._spread = button("Spread", "", lambda: self._aim(Choice("spread")))
         self._hold = button("Hold", "Make no attacks", lambda: desk.choose(Choice("hold")))
         buttons = row(self._go, self._more, self._spread, self._hold, spacing=4, grow=self._go)
         self._layout = stack(self, buttons, self.targets, self._told, self._working, self._chart, spacing=4)
         self._others.changed.connect(self._hear)
+        self._unrolled: tuple[Attacker, Choice] | None = None
+        """What the player has aimed, and not yet rolled."""
 
     def pose(self, decision: Decision) -> None:
         assert decision.attacker
@@ -68,10 +77,25 @@ class AttackEditor(Answering):
         able = [offer for offer in attacker.offers() if offer.shots]
         attacks = [(each.target, attacker.pools(each.target, each.manner, each.shots)) for each in able]
         self._rated = {target.id: self._odds(target.id, pools) for target, pools in attacks[:1]}
-        self._set(decision.default)
+        self._set(self._kept(decision) or decision.default)
         self._others.drop()
         if attacks[1:]:
             self._others.ask(odds_of_each, attacker.unit, attacks[1:])
+
+    def _kept(self, decision: Decision) -> Choice | None:
+        """A stratagem or a note makes play ask again, which must not change the target."""
+        if not self._unrolled:
+            return None
+        (was, choice), now = self._unrolled, self.attacker
+        same = [(each.position.turn.moment, each.occasion, each.weapons) for each in (was, now)]
+        able = {offer.target.id for offer in now.offers() if offer.shots}
+        aimed = choice.declaration.targets if choice.declaration else choice.targets
+        offered = able >= set(aimed) if aimed else option_for(decision, choice)
+        return choice if was.unit.id == now.unit.id and same[0] == same[1] and offered else None
+
+    def _aim(self, choice: Choice) -> None:
+        self._unrolled = self.attacker, choice
+        self._set(choice)
 
     def _hear(self) -> None:
         if self._others.answer:
@@ -95,15 +119,14 @@ class AttackEditor(Answering):
         shown = [each for each in offers if each.shots or self._unfolded or each.target.id in aimed]
         for offer in shown:
             target, odds = offer.target, self._rated.get(offer.target.id)
-            why, figure = "; ".join(map(str, offer.violations)), ""
+            why = detail = "; ".join(map(str, offer.violations))
+            figure = f"≈{offer.estimate.wounds:.0f} wounds" * bool(offer.shots)
             if odds:
-                figure = mean_text(odds) + f" · {percent(odds.slain[-1])} ☠" * (odds.slain[-1] >= 0.005)
-            elif offer.shots:
-                figure = f"≈{offer.estimate.wounds:.0f} wounds"
+                figure, detail = mean_text(odds), _besides(odds)
             look: Look = "chosen" if target.id in aimed else "barred" if why else "plain"
             tooltip = why or (summary(odds) if odds else "Aim at this unit")
             aim = partial(self.aim_at, target.id)
-            lines.append(Row(target.title, tooltip, aim, look, figure, why, twice=self.confirm))
+            lines.append(Row(target.title, tooltip, aim, look, figure, detail, twice=self.confirm))
         if folded := len(offers) - len(shown):
             lines.append(Row(f"▸ {folded} cannot be attacked", "List them, with why", self._unfold, "quiet"))
         self.targets.put(lines)
@@ -113,7 +136,7 @@ class AttackEditor(Answering):
         self._list_targets()
 
     def aim_at(self, target: str) -> None:
-        self._set(Choice("attack", targets=(target,)))
+        self._aim(Choice("attack", targets=(target,)))
 
     def _show_weapons(self) -> None:
         if self.weapons is None:
@@ -126,7 +149,7 @@ class AttackEditor(Answering):
         self.targets.setVisible(not self._more.isChecked())
 
     def _edit(self, declaration: Declaration) -> None:
-        self._set(Choice("attack", declaration=declaration))
+        self._aim(Choice("attack", declaration=declaration))
 
     def _set(self, choice: Choice) -> None:
         attacker = self.attacker
@@ -169,4 +192,5 @@ class AttackEditor(Answering):
         self._canvas.redraw()
 
     def confirm(self) -> None:
+        self._unrolled = None
         self._desk.choose(self._choice)

@@ -188,6 +188,7 @@ class Choices(Answering):
             self._notes.append(made := RulingLabel(self._session))
             made.setParent(self)
             made.setStyleSheet(f"font-size: 11px; color: {theme.MUTED}")
+            made.ensurePolished()
         self._used_notes += 1
         (note := self._notes[self._used_notes - 1]).setText(markup)
         return note

@@ -234,7 +234,8 @@ class OfferList(Choices):
     def _back_row(self, key: Key, steps: list[Row]) -> Row:
         take, first = partial(self._toggle, key, partial(self._list, key, steps)), steps[0]
         if len(steps) > 1:
-            return Row(f"{key[1]}…", first.tooltip, take, edge=theme.SIDE[key[0]])
+            whose = self._desk.session.board.names[key[0]] * (key[0] != self._decision.side)
+            return Row(f"{key[1]}…", first.tooltip, take, detail=whose, edge=theme.SIDE[key[0]])
         return dataclasses.replace(first, text=f"{key[1]}: {first.text}", run=take, edge=theme.SIDE[key[0]])
 
     def _title(self, skipped: Skipped) -> str:

@@ -6,7 +6,7 @@ from desktop.play.choices import Choices, Line, Row
 from desktop.play.desk import Desk
 from desktop.shell.widgets import linked
 from rules.w40k.analysis.prospects import Prospect, next_step, prospects
-from rules.w40k.engine.decisions import DONE, Choice, Decision, Option
+from rules.w40k.engine.decisions import DONE, PASS, Choice, Decision, Option
 
 MOST_BARRED = 4
 """With nothing else to choose, so many greyed choices say why at once."""
@@ -56,7 +56,8 @@ class OptionList(Choices):
         def place(pair: tuple[Option, Prospect]) -> tuple[float, ...]:
             option, prospect = pair
             usual = option.choice == self.preferred
-            return not usual, not chosen(option), bool(option.violations), bool(option.unit), -prospect.chance
+            last = bool(option.violations), option.choice == PASS
+            return not usual, not chosen(option), *last, bool(option.unit), -prospect.chance
 
         listed = sorted(zip(decision.options, self._prospects, strict=True), key=place)
         if self.preferred != DONE and (end := ending(decision)):

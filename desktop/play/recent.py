@@ -1,6 +1,8 @@
 """What has just happened in Play, with the dice."""
 
 import html
+from collections import Counter
+from functools import partial
 
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QTextBrowser
@@ -9,6 +11,7 @@ from desktop.play.desk import only_a_choice
 from desktop.shell import theme
 from desktop.shell.session import AnySession
 from desktop.shell.widgets import linked
+from rules.core.pieces import Board
 from rules.record.node import Action, Node, Roll
 
 MOST_DICE = 40
@@ -43,10 +46,20 @@ def roll_markup(roll: Roll) -> str:
     return f'<p style="margin:3px 0; font-size:12px">{head} &nbsp;{_dice(roll)}{why}</p>'
 
 
-def action_markup(action: Action) -> str:
+def briefly(text: str, board: Board) -> str:
+    """Leaves out each unit's leaders, unless that would give two units one name."""
+    firsts = Counter(squad.name.partition(" + ")[0] for squad in board.squads)
+    for name in sorted((squad.name for squad in board.squads), key=len, reverse=True):
+        if firsts[first := name.partition(" + ")[0]] == 1:
+            text = text.replace(name, first)
+    return text
+
+
+def action_markup(action: Action, board: Board) -> str:
     edge = theme.SIDE[action.side] if action.side else theme.MUTED
     why = f"<br><i>{linked(action.why, theme.MUTED)}</i>" if action.why else ""
-    text = f'<p style="margin:6px 0 0"><span style="color:{edge}">●</span> {linked(action.text)}{why}</p>'
+    told = linked(briefly(action.text, board))
+    text = f'<p style="margin:6px 0 0"><span style="color:{edge}">●</span> {told}{why}</p>'
     return text + "".join(map(roll_markup, action.rolls))
 
 
@@ -74,11 +87,12 @@ class Recent(QTextBrowser):
             if not only_a_choice(each.action, self._session.board):
                 fresh.append(each.action)
         self._latest = game.nodes[node]
+        markup = partial(action_markup, board=self._session.board)
         if not goes_on:
-            self.setHtml("".join(map(action_markup, fresh[:FRESH_ACTIONS])))
+            self.setHtml("".join(map(markup, fresh[:FRESH_ACTIONS])))
         elif fresh:
             cursor = QTextCursor(self.document())
             cursor.insertBlock()
             cursor.movePosition(QTextCursor.MoveOperation.Start)
-            cursor.insertHtml("".join(map(action_markup, fresh)))
+            cursor.insertHtml("".join(map(markup, fresh)))
             self.verticalScrollBar().setValue(0)

@@ -17,7 +17,7 @@ from desktop.play.offers import OfferList
 from desktop.play.opponent import Opponent
 from desktop.play.options import END_KEY, OptionList, can_act, ending, ways_out
 from desktop.play.questions import DiceEntry, Onward, Start
-from desktop.play.recent import Recent
+from desktop.play.recent import Recent, briefly
 from desktop.play.standing import Standing
 from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
@@ -32,7 +32,7 @@ from rules.w40k.engine.decisions import DONE, BattleOver, Decision, DiceToRoll
 from rules.w40k.state.position import Position
 
 MARGIN, SPACING = 10, 6
-LOG_PIXELS = {"shoot": 0, "fight": 0, "rules": 110}
+LOG_PIXELS = {"shoot": 0, "fight": 0, "select_move": 110}
 USUAL_LOG, LEAST_QUESTION, LEAST_OFFERS = 170, 150, 110
 """Pixels that each keeps, where the panel is too short for them all."""
 
@@ -198,11 +198,12 @@ class Tracker(QWidget):
             return large("The computer is thinking…")
         if asked is None:
             return large("Play by the rules from this table")
-        who = linked(self._session.board.names[asked.side], theme.SIDE[asked.side])
+        board = self._session.board
+        who = linked(board.names[asked.side], theme.SIDE[asked.side])
         if computer := self._opponent.side.currentData():
             who += linked(" · the computer" if asked.side == computer else " · you", theme.MUTED)
         rule = linked(f" ({asked.rule})", theme.MUTED) if asked.rule else ""
-        lines = [f'<span style="font-size:11px">{who}{rule}</span>', large(asked.prompt)]
+        lines = [f'<span style="font-size:11px">{who}{rule}</span>', large(briefly(asked.prompt, board))]
         if isinstance(asked, DiceToRoll):
             lines += map(linked, filter(None, (f"Needs {asked.need}+" * bool(asked.need), asked.why)))
         return "<br>".join(lines)

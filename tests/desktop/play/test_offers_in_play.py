@@ -15,13 +15,13 @@ STRATAGEM = {"name": "Haste", "kind": "stratagem", "cp": 1, "who": {"has": "Infa
 
 @pytest.fixture
 def play(make_window):
-    def start(*rules, cp=(1, 0), phase="shooting", hurt=0, **own):
+    def start(*rules, cp=(1, 0), phase="shooting", hurt=0, far=(50, 35), **own):
         spots = [{"at": [10, 10 + 1.5 * i], "destroyed": i >= 3 - hurt} for i in range(3)]
         units = (
             ours("us", *spots, name="Troopers", weapons=[RIFLE | {"A": 10}]),
             ours("scouts", (10, 30), name="Scouts"),
             theirs("them", (20, 10), name="Ogre", profile={"W": 40}, points=100),
-            theirs("far", (50, 35), name="Runt", points=10),
+            theirs("far", far, name="Runt", points=10),
         )
         player = make_window(
             Game(RULESET, Battle(*units, phase=phase, cp=cp, ruled=having(*rules, **own)).position)
@@ -43,7 +43,7 @@ def press(player, *texts):
 
 
 def on_offer(player):
-    buttons = player.tracker.offers.findChildren(QAbstractButton)
+    buttons = sorted(player.tracker.offers.findChildren(QAbstractButton), key=lambda each: each.y())
     return [each.text().replace("\n", " ") for each in buttons if each.isVisible() and each.text() != "⋯"]
 
 
@@ -63,6 +63,20 @@ def test_a_stratagem_takes_one_click_beside_the_choice_of_target(play):
         [],
     )
     assert strip(player).toolTip().count("Haste: Troopers") == 1
+
+
+def test_the_chosen_target_outlasts_a_stratagem(play):
+    player = play(STRATAGEM | {"at": "selected"}, far=(30, 10))
+    press(player, "Troopers", "Runt", "Haste", "Shoot")
+    assert player.session.game.nodes[player.session.node].action.targets == ("far",)
+
+
+def test_no_offer_is_cut_off_where_there_is_room(play):
+    player = play(*(STRATAGEM | {"name": name, "at": "during"} for name in "AB"))
+    player.settle()
+    shown = [each for each in player.tracker.findChildren(QAbstractButton) if each.isVisible()]
+    assert len(shown) > 4
+    assert [each.text() for each in shown if each.visibleRegion().boundingRect() != each.rect()] == []
 
 
 def test_with_several_holders_the_selected_unit_is_meant_or_one_more_click_says_which(play):

@@ -1,19 +1,21 @@
 import re
 
 import pytest
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QFontMetrics, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QInputDialog
 
+from desktop.play.choices import ChoiceButton
 from desktop.play.desk import Desk
 from desktop.play.opponent import Opponent
-from desktop.play.questions import ChoiceButton, OptionList, fitted, typed_faces
-from desktop.play.tracker import Tracker, roll_markup
+from desktop.play.questions import typed_faces
+from desktop.play.recent import briefly, roll_markup
+from desktop.play.tracker import Tracker
+from desktop.shell import theme
 from desktop.shell.help import Rulebook
 from rules.core.stored import InputError
 from rules.record.node import Roll
-from rules.w40k.engine.decisions import Choice, Decision, Option
 from tests.desktop.player import LEFT
 from tests.support.tables import game, unit
 
@@ -181,14 +183,47 @@ def test_play_their_turn_answers_a_plan_with_a_named_variation(player):
     assert any(node.action.why and node.action.unit == "raiders" for node in nodes)
 
 
-def test_one_stray_enter_ends_no_phase_in_which_a_unit_can_still_act(player):
+def rows(player):
+    buttons = sorted(
+        player.tracker.findChildren(ChoiceButton), key=lambda b: b.mapTo(player.tracker, QPoint()).y()
+    )
+    return [(b.row.look, b.row.text, b.row.figure) for b in buttons if b.isVisible()]
+
+
+def test_enter_takes_the_next_unit_and_ends_the_phase_only_when_none_can_act(player):
     start(player, "movement")
+    assert rows(player) == [("next", "Troopers", '6"'), ("plain", "End the Movement phase", "1 left")]
     player.key("Return")
-    assert player.desk.asked.kind == "select_move"
-    assert "1 unit can still move" in player.window.banner.message.text()
-    player.key("Return")
-    assert player.desk.asked.kind != "select_move"
+    assert rows(player)[:2] == [("next", "Normal move", '6"'), ("plain", "Advance", '7–12"')]
+    player.push("Remain stationary")
+    assert rows(player)[0] == ("next", "End the Movement phase", "")
     assert not player.window.action_table["play.confirm"].autoRepeat()
+
+
+def test_shift_enter_ends_a_phase_in_which_a_unit_can_still_act(player):
+    start(player, "movement")
+    player.key("Shift+Return")
+    assert player.desk.asked.kind != "select_move"
+
+
+def test_a_long_charge_is_not_proposed_and_one_stray_enter_does_not_give_it_up(player):
+    start(player, "charge")
+    # The bases are 10.7" apart, which 3 rolls in 36 reach.
+    assert rows(player) == [("next", "End the Charge phase", ""), ("plain", "Troopers", "8%")]
+    player.key("Return")
+    assert player.desk.asked.kind == "select_charge"
+    assert "1 unit can still charge" in player.window.banner.message.text()
+    player.key("Return")
+    assert player.desk.asked.kind != "select_charge"
+
+
+def test_a_move_against_the_rules_is_a_fault(player):
+    start(player, "movement")
+    player.drag((20, 21), (22, 21), (24, 21))
+    player.drag((24, 21), (24, 22), (16, 21), keys=Qt.AltModifier)
+    assert theme.FAULT in player.reads(player.tracker)
+    assert theme.DANGER not in player.reads(player.tracker)
+    assert rows(player)[0][1] == "Override"
 
 
 def test_one_stray_enter_gives_up_no_move(player):
@@ -198,24 +233,6 @@ def test_one_stray_enter_gives_up_no_move(player):
     assert player.desk.asked.kind == "move"
     player.key("Return")
     assert player.session.position.unit("troopers").activity.move == "stationary"
-
-
-@pytest.mark.parametrize(
-    ("kind", "costly", "safe"),
-    [
-        ("mission", Choice("choose", targets=("beacon",)), Choice("choose")),
-        ("select_shoot", Choice("explosives", "troopers"), Choice("done")),
-    ],
-)
-def test_enter_discards_no_card_and_spends_no_cp(player, monkeypatch, kind, costly, safe):
-    taken = []
-    monkeypatch.setattr(player.desk, "choose", taken.append)
-    monkeypatch.setattr(player.desk, "choose_if_sure", lambda choice, _: taken.append(choice))
-    player.session.select_unit("troopers")
-    options = Option("Costly", costly, costly.unit), Option("Safe", safe)
-    decision = Decision(kind, "attacker", "", "", options, costly if kind == "mission" else safe)
-    OptionList(player.desk, player.session, decision, None).confirm()
-    assert taken == [safe]
 
 
 def test_the_second_half_of_a_double_click_answers_nothing(player):
@@ -239,12 +256,33 @@ def test_a_unit_can_be_put_back_until_dice_are_rolled(player):
     assert player.desk.unit_choice() is None
 
 
-def test_options_of_a_long_name_can_be_told_apart(qapp):
-    metrics = QFontMetrics(qapp.font())
-    text = "Terminator Squad + Librarian in Terminator Armour: into reserves"
-    lines = fitted(text, metrics, 200).splitlines()
-    assert lines[1] == "into reserves"
-    assert all(metrics.horizontalAdvance(line) <= 200 for line in lines)
+def test_a_long_name_wraps_whole_and_the_end_of_the_phase_stays_in_view(make_window):
+    name = "Terminator Assault Squad + Librarian in Terminator Armour & Friends"
+    units = [unit(f"u{n}", "attacker", (5 + 3 * n, 30), name=f"{name} {n}") for n in range(14)]
+    player = make_window(game(*units, unit("them", "defender", (5, 5))), size=(1280, 720))
+    player.key("Ctrl+2")
+    player.find(Desk).begin(round=1, side="attacker", phase="movement")
+    player.desk, player.tracker = player.find(Desk), (tracker := player.find(Tracker))
+    go_on(player, "select_move")
+    player.settle()
+    *listed, end = sorted(
+        (b for b in tracker.findChildren(ChoiceButton) if b.isVisible()),
+        key=lambda b: b.text().startswith("End"),
+    )
+    assert len({each.text() for each in listed}) == 14
+    for each in listed:
+        box = QFontMetrics(theme.font(13)).boundingRect(each.rect(), Qt.TextWordWrap, each.row.text)
+        assert each.height() >= box.height() > 20
+        assert each.parent().rect().contains(each.geometry())
+    assert end.visibleRegion().boundingRect() == end.rect()
+    assert tracker.recent.height() >= 80
+
+
+def test_leaders_are_left_out_of_the_account_unless_they_tell_two_units_apart():
+    names = ("Boyz + Warboss", "Boyz + Painboy", "Nobz + Big Mek")
+    made = game(*(unit(f"u{n}", "attacker", (5 + 3 * n, 30), name=name) for n, name in enumerate(names)))
+    board = made.ruleset.board(made.position(made.end))
+    assert briefly(", ".join(names), board) == "Boyz + Warboss, Boyz + Painboy, Nobz"
 
 
 def test_a_roll_off_keeps_its_dice_in_the_players_order():
