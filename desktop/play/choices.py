@@ -30,6 +30,7 @@ from desktop.shell.widgets import RulingLabel, plate, tip
 Look = Literal["plain", "next", "chosen", "barred", "quiet"]
 """`next` is what Enter takes."""
 PAD, GAP, INDENT = 8, 3, 14
+_LIT = QColor(theme.ACCENT).lighter(110).name()
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class ChoiceButton(QAbstractButton):
         row, lit = self.row, self.underMouse()
         fill, line, ink, small = {
             "plain": (theme.LINE if lit else theme.RAISED, theme.LINE, theme.TEXT, theme.MUTED),
-            "next": (QColor(theme.ACCENT).lighter(110 if lit else 100), "", theme.BACKDROP, theme.BACKDROP),
+            "next": (_LIT if lit else theme.ACCENT, "", theme.BACKDROP, theme.BACKDROP),
             "chosen": (theme.LINE, theme.TEXT, theme.TEXT, theme.TEXT),
             "barred": (theme.RAISED if lit else theme.PANEL, theme.LINE, theme.MUTED, theme.MUTED),
             "quiet": (theme.RAISED if lit else theme.PANEL, "", theme.MUTED, theme.MUTED),
@@ -158,7 +159,7 @@ class Choices(Answering):
         self._owned = [each for each in lines if isinstance(each, QWidget)]
         self._used_buttons = self._used_notes = 0
         pairs = (each if isinstance(each, tuple) else (each, None) for each in lines)
-        self._lines = [(self._widget(main), aside and self._button(aside)) for main, aside in pairs]
+        self._lines = [(self._widget(main), self._button(aside) if aside else None) for main, aside in pairs]
         for spare in (*self._buttons[self._used_buttons :], *self._notes[self._used_notes :]):
             spare.hide()
         self._place()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from desktop.play.desk import Desk
 from desktop.shell import theme
+from desktop.shell.fields import tipped
 from desktop.shell.layout import row, stack
 from desktop.shell.widgets import LinkLabel, linked, tip
 from rules.core.stored import SIDES, Side
@@ -82,7 +83,8 @@ class ArmyStrip(QWidget):
         self._desk, self._side = desk, side
         self.label = LinkLabel(desk.session.rule_asked.emit)
         self.label.setStyleSheet("font-size: 11px")
-        self._asks = QToolButton(text="?", toolTip="What this army's rules ask you, and your answers")
+        self._asks = tipped(QToolButton(), "What this army's rules ask you, and your answers")
+        self._asks.setText("?")
         self._asks.setStyleSheet("padding: 0 6px")
         self._asks.clicked.connect(lambda: self.answers().popup(QCursor.pos()))
         stack(self, row(self.label, self._asks, spacing=0, grow=self.label))

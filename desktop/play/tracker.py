@@ -41,7 +41,8 @@ class _Area(QScrollArea):
     """Its scroll bar takes the margin, so that the words never wrap anew as it comes and goes."""
 
     def __init__(self, *widgets: QWidget) -> None:
-        super().__init__(horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__()
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.column = stack(holder := QWidget(), *widgets, spacing=4)
         self.setWidget(holder)
         self._holder = holder
@@ -74,9 +75,8 @@ class Tracker(QWidget):
         self.options, self.offers, self._ways_out = OptionList(desk), OfferList(desk), Choices(session)
         self._asking, self._offering = _Area(opponent), _Area(self.offers)
         self._title = label("Just now", "heading", style=f"border-top: 1px solid {theme.LINE}")
-        for part in (self.standing, self.mechanics, self._prompt, self._asking, self._ways_out):
-            part.setParent(self)
-        for part in (self._offering, self._title, self.recent):
+        self._head = self.standing, self.mechanics, self._prompt
+        for part in (*self._head, self._asking, self._ways_out, self._offering, self._title, self.recent):
             part.setParent(self)
         self.setMinimumHeight(320)
         desk.changed.connect(self.refresh)
@@ -155,7 +155,7 @@ class Tracker(QWidget):
             part.setGeometry(MARGIN, top, width + extra, height)
             top += height + SPACING * bool(height)
 
-        for part in (self.standing, self.mechanics, self._prompt):
+        for part in self._head:
             place(part, 0 if part.isHidden() else part.heightForWidth(width))
         question, offers = self._asking.fill_width(width), self._offering.fill_width(width)
         ways = self._ways_out.heightForWidth(width)
@@ -172,8 +172,8 @@ class Tracker(QWidget):
                 place(self._ways_out, ways)
         title = self._title.sizeHint().height()
         told = self.height() - top - title
-        for part in (self._title, self.recent):
-            part.setVisible(told >= 30)
+        self._title.setVisible(told >= 30)
+        self.recent.setVisible(told >= 30)
         self._title.setGeometry(MARGIN, top, width, title)
         self.recent.setGeometry(0, top + title, self.width(), max(0, told))
 
