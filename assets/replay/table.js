@@ -18,61 +18,95 @@ const STAR = "M0-1L.25-.34.95-.31.4.13.59.81 0 .42-.59.81-.4.13-.95-.31-.25-.34z
 const mix = (a, b, share) => a + (b - a) * share;
 
 const terrains = document.querySelectorAll(".terrain");
-const objectives = game.objectives.map((ofTerrain) => ofTerrain.map(([outlines, [x, y]]) => {
+const objectives = game.objectives.map((ofTerrain) => ofTerrain.map((outlines) => {
   const group = svg(byId("objectives"), "g");
   for (const outline of outlines) svg(group, "polygon", { points: points(outline) });
-  svg(group, "circle", { cx: x, cy: y, r: 0.66 });
-  svg(group, "path", { d: `M${x - 0.38} ${y}l.38-.38 .38 .38-.38 .38z` });
   return group;
 }));
 
-function drawPiece(layer, index, [x, y, facing, elevation, lost]) {
-  const piece = game.pieces[index], a = piece.length / 2, b = piece.width / 2;
-  const group = svg(layer, "g", { class: piece.side, transform: `translate(${x} ${y})`, "data-piece": index });
-  const turned = svg(group, "g", { transform: `rotate(${facing})` });
-  if (piece.outline) svg(turned, "polygon", { class: "base", points: points(piece.outline) });
-  else svg(turned, "ellipse", { class: "base", rx: a, ry: b });
-  const nose = Math.min(0.5, 0.4 * Math.min(a, b));
-  svg(turned, "path", { class: "nose", d: `M${a} 0l${-nose * 1.1} ${nose * 0.7}v${-nose * 1.4}z` });
-  const size = Math.min(a, b, 0.9);
-  if (piece.leader && !lost) svg(group, "path", { class: "star", transform: `scale(${size * 0.55})`, d: STAR });
+// A model over others is drawn smaller, so that they show round it.
+function drawPiece(layer, index, [x, y, facing, elevation, lost], { scale = 1, shaken, monogram } = {}) {
+  const piece = game.pieces[index], unit = game.units[piece.unit], a = piece.length / 2, b = piece.width / 2;
+  const group = svg(layer, "g", { class: piece.side + (elevation > 1 ? " upstairs" : ""), transform: `translate(${x} ${y})`, "data-piece": index });
+  const turned = svg(group, "g", { transform: `rotate(${facing}) scale(${scale})` });
+  for (const paint of [elevation > 1 ? unit.upstairs : unit.fill, ...(shaken ? ["url(#stripes)"] : [])]) {
+    if (piece.outline) svg(turned, "polygon", { class: "base", fill: paint, points: points(piece.outline) });
+    else svg(turned, "ellipse", { class: "base", fill: paint, rx: a, ry: b });
+  }
+  const nose = Math.min(0.5, 0.4 * Math.min(a, b)), size = scale * Math.min(a, b, 0.9), crowded = monogram || lost;
+  if (!piece.round) svg(turned, "path", { class: "nose", d: `M${a} 0l${-nose * 1.1} ${nose * 0.7}v${-nose * 1.4}z` });
+  if (piece.leader) svg(group, "path", { class: "star", transform: crowded ? `translate(0 ${-size * 0.85}) scale(${size * 0.35})` : `scale(${size * 0.6})`, d: STAR });
   if (lost) {
-    svg(group, "circle", { class: "hurt", r: size * 0.72 });
-    svg(group, "text", { "font-size": size, style: "fill:var(--window);stroke:none;font-weight:700" }, piece.wounds - lost);
+    const down = monogram ? size * 0.8 : 0;
+    svg(group, "circle", { class: "hurt", cy: down, r: size * 0.58 });
+    svg(group, "text", { class: "left", y: down, "font-size": size * 0.85 }, piece.wounds - lost);
   }
   const height = elevation ? `, ${elevation}″ up` : "";
-  svg(group, "title", {}, `${piece.name}: ${piece.wounds - lost} of ${piece.wounds} wounds${height}`);
+  svg(group, "title", {}, `${unit.name}\n${piece.name}: ${piece.wounds - lost} of ${piece.wounds} wounds${height}`);
 }
 
 // Inches that text needs in order to be this many pixels high on this screen.
 const readable = (inches, pixels) => Math.max(inches, pixels / (byId("table").getScreenCTM().a || 10));
 
-const overlap = (a, b) =>
-  Math.max(0, Math.min(a.right, b.right) - Math.max(a.left, b.left)) * Math.max(0, Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top));
+const boxAt = (x, y, across, down) => ({ x, y, across, down });
+const overlap = (a, b) => Math.max(0, a.across + b.across - Math.abs(a.x - b.x)) * Math.max(0, a.down + b.down - Math.abs(a.y - b.y));
+const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+const least = (list, cost) => list.map((each) => [cost(each), each]).reduce((a, b) => (b[0] < a[0] ? b : a))[1];
 
-// Each label goes where it hides least. On a small screen, one that would hide much is left out unless its unit is in the action.
-function drawLabels(poses, involved) {
-  const layer = emptied("labels"), size = readable(0.68, 8), units = new Map(), bases = [], taken = [];
-  for (const [index, [x, y, facing]] of poses) {
-    const { unit, side, length, width } = game.pieces[index], turn = (facing * Math.PI) / 180;
+function basesOf(poses) {
+  return [...poses].map(([index, pose]) => {
+    const { unit, leader, length, width } = game.pieces[index], [x, y, facing, elevation, lost] = pose, turn = (facing * Math.PI) / 180;
     const across = Math.hypot(length * Math.cos(turn), width * Math.sin(turn)) / 2;
     const down = Math.hypot(length * Math.sin(turn), width * Math.cos(turn)) / 2;
-    bases.push({ unit, side, x, y, left: x - across, right: x + across, top: y - down, bottom: y + down });
-    units.set(unit, [...(units.get(unit) || []), bases[bases.length - 1]]);
+    return { ...boxAt(x, y, across, down), index, pose, unit, elevation, busy: leader || lost > 0, radius: Math.min(length, width) / 2 };
+  });
+}
+
+// Takes the first of these spots that is free, or else the one that covers least.
+function take(taken, spots, across, down) {
+  const covered = ([x, y]) => taken.reduce((sum, other) => sum + overlap(boxAt(x, y, across, down), other), 0);
+  const [x, y] = spots.find((spot) => !covered(spot)) ?? least(spots, covered);
+  taken.push(boxAt(x, y, across, down));
+  return [x, y];
+}
+
+function spotsRound({ x, y }, across, down) {
+  const within = (value, half, length) => Math.max(half, Math.min(length - half, value));
+  return [0.5, 1, 1.7, 2.5, 3.5, 5, 7, 10].flatMap((gap) => [[0, 1], [0, -1], [1, 0], [-1, 0], [1, 1], [-1, 1], [1, -1], [-1, -1]].map(
+    ([right, below]) => [within(x + right * (across + gap), across, game.table[0]), within(y + below * (down + gap), down, game.table[1])]));
+}
+
+function drawSigns(layer, taken, { terrain, holders, totals }) {
+  for (const [letter, objective, spots] of game.signs[terrain]) {
+    const size = readable(objective < 0 ? 0.66 : 0.8, objective < 0 ? 7 : 9), both = totals[objective], down = size * 0.75;
+    const half = Math.max(down, size * (0.3 * letter.length + 0.3)), across = half + (both ? size * 1.4 : 0);
+    const [x, y] = take(taken, [...spots, ...spotsRound({ x: spots[0][0], y: spots[0][1] }, across, down)], across, down);
+    const sign = svg(layer, "g", { class: objective < 0 ? "sign" : `sign badge ${holders[objective] || ""}`, "font-size": size });
+    svg(sign, "rect", { x: x - across, y: y - down, width: 2 * across, height: 2 * down, rx: objective < 0 ? 0.2 : down });
+    svg(sign, "text", { x, y }, letter);
+    both?.forEach((total, i) => svg(sign, "text", { x: x + (i ? 1 : -1) * (half + size * 0.5), y, class: `total ${SIDES[i]}` }, total));
   }
-  for (const [unit, own] of [...units].sort((a, b) => involved.includes(b[0]) - involved.includes(a[0]))) {
-    const name = game.units[unit], half = name.length * size * 0.3;
-    const x = Math.max(half, Math.min(game.table[0] - half, own.reduce((sum, base) => sum + base.x, 0) / own.length));
-    const top = Math.min(...own.map((base) => base.top)), bottom = Math.max(...own.map((base) => base.bottom));
-    const places = [bottom + size * 0.6, top - size * 0.6, bottom - size * 0.6, top + size * 0.6].map((y) => {
-      const box = { y, left: x - half, right: x + half, top: y - size / 2, bottom: y + size / 2 };
-      const hidden = bases.reduce((sum, base) => sum + overlap(box, base) * (base.unit === unit ? 0.3 : 1), 0);
-      return { ...box, cost: hidden + taken.reduce((sum, other) => sum + 8 * overlap(box, other), y > game.table[1] ? 99 : 0) };
-    });
-    const best = places.reduce((a, b) => (b.cost < a.cost ? b : a));
-    if (size > 1 && best.cost > 0.25 * half && !involved.includes(unit)) continue;
-    taken.push(best);
-    svg(layer, "text", { x, y: best.y, "font-size": size, class: own[0].side }, name);
+}
+
+// Each unit has its monogram on one model. Those in the action are named too, clear of all models.
+function drawModels(poses, control, shaken, involved) {
+  const [pieces, labels] = ["pieces", "labels"].map(emptied), bases = basesOf(poses), bearers = new Map();
+  const hides = (upper, lower) => lower.elevation < upper.elevation - 1 && apart(upper, lower) < 0.9 * (upper.radius + lower.radius);
+  for (const unit of new Set(bases.map((base) => base.unit))) {
+    const own = bases.filter((base) => base.unit === unit);
+    bearers.set(unit, least(own, (base) => own.reduce((sum, other) => sum + apart(base, other) ** 2, base.busy * 1e6)));
+  }
+  for (const base of [...bases].sort((a, b) => a.elevation - b.elevation)) {
+    const scale = base.elevation && bases.some((other) => hides(base, other)) ? 0.66 : 1;
+    drawPiece(pieces, base.index, base.pose, { scale, shaken: shaken.includes(base.unit), monogram: bearers.get(base.unit) === base });
+  }
+  drawSigns(labels, bases, control);
+  for (const [unit, bearer] of bearers) {
+    const { monogram, short, side } = game.units[unit], size = readable(0.72, 9), across = short.length * size * 0.33;
+    svg(labels, "text", { x: bearer.x, y: bearer.y, "font-size": readable(Math.min(0.9, bearer.radius), 7), class: "monogram" }, monogram);
+    if (!involved.includes(unit)) continue;
+    const [x, y] = take(bases, spotsRound(bearer, across, size * 0.6), across, size * 0.6);
+    svg(labels, "text", { x, y, "font-size": size, class: `name ${side}` }, short);
   }
 }
 
@@ -89,16 +123,24 @@ function drawMark(layer, { kind, points: spots = [], ink = "yellow", text, radiu
   if (text) svg(group, "text", { x: mix(x, endX, along), y: mix(y, endY, along), "font-size": readable(1, 10), style: `fill:${colour}` }, text);
 }
 
-function drawTable({ poses, control, trails = [], faded = [], opacity, marks, involved = [] }) {
+function drawTable({ poses, control, shaken, trails = [], faded = [], opacity, marks, involved = [] }) {
   terrains.forEach((terrain, i) => [terrain, ...objectives[i]].forEach((drawn) => drawn.toggleAttribute("hidden", i !== control.terrain)));
   objectives[control.terrain].forEach((drawn, i) => drawn.setAttribute("class", control.holders[i] || ""));
-  const layers = ["trails", "faded", "pieces", "marks"].map(emptied);
+  const layers = ["trails", "faded", "marks"].map(emptied);
   for (const [index, path] of trails) svg(layers[0], "polyline", { class: game.pieces[index].side, points: points(path) });
   layers[1].setAttribute("opacity", opacity);
   for (const [index, pose] of faded) drawPiece(layers[1], index, pose);
-  for (const [index, pose] of [...poses].sort((a, b) => a[1][3] - b[1][3])) drawPiece(layers[2], index, pose);
-  drawLabels(poses, involved);
-  for (const mark of marks) drawMark(layers[3], mark);
+  drawModels(poses, control, shaken, involved);
+  for (const mark of marks) drawMark(layers[2], mark);
+}
+
+for (const side of SIDES) {
+  html(byId("units"), "h2", { class: side }, game.names[side]);
+  for (const unit of game.units.filter((each) => each.side === side && each.name)) {
+    const row = html(byId("units"), "p", { class: side });
+    html(row, "b", {}, unit.monogram);
+    html(row, "span", {}, unit.name);
+  }
 }
 
 // The first `share` of a path, by length.

@@ -47,7 +47,7 @@ def _paint_measurement(sketch: Sketch, board: Board, mark: Mark) -> None:
         paint_tape(sketch, tape(start, end), theme.INK[mark.ink])
 
 
-def paint_tape(sketch: Sketch, measured: Tape, ink: Paint = theme.WARNING) -> None:
+def paint_tape(sketch: Sketch, measured: Tape, ink: Paint = theme.TEXT) -> None:
     sketch.line([measured.start, measured.end], colour(theme.BACKDROP, 0.6), 4)
     sketch.line([measured.start, measured.end], ink, 1.6)
     for point in (measured.start, measured.end):

@@ -1,21 +1,26 @@
 """A whole board in one picture, for the exports and thumbnails."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from desktop.canvas.marks import paint_marks
-from desktop.canvas.pieces import keep_labels_off, paint_labels, paint_pieces
+from desktop.canvas.pieces import paint_squads, short_name
+from desktop.canvas.signs import paint_badges, paint_letters
 from desktop.canvas.sketch import Sketch, tag_size
 from desktop.canvas.terrain import Legend, paint_objectives, paint_terrain, terrain_legend
 from desktop.shell import theme
+from rules.core.monograms import monograms
 from rules.core.pieces import Board, Mark
 from rules.core.stored import SIDES
 
 Layer = Callable[[Sketch], None]
 MARGIN = 26
-LEGEND_ROW = 20
+KEY_ROW = 17
+MOST_ROWS = 10
+"""Of one army in the key, so that there is always room for the table."""
 
 
 def fitted(table: tuple[float, float], into: QRectF, turned: bool = False) -> QTransform:
@@ -37,46 +42,75 @@ def paint_board(
     turned: bool = False,
     bare: bool = False,
 ) -> None:
-    """`bare` leaves out the margins and the legend, for a thumbnail."""
+    """`bare` leaves out the margins and the key, for a thumbnail."""
     painter.fillRect(frame, QColor(theme.BACKDROP))
-    room = frame if bare else frame.adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN - LEGEND_ROW / 2)
-    sketch = Sketch(painter, fitted(board.terrain.table, room, turned), frame)
-    keep_labels_off(sketch, board.squads)
+    rows = [] if bare else _rows([*(_Entry(*each) for each in legend or ())], frame.width())
+    rows += [] if bare else _key(board, frame.width())
+    room = frame if bare else frame.adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN / 2 - len(rows) * KEY_ROW)
+    above_key = frame.adjusted(0, 0, 0, -len(rows) * KEY_ROW)
+    sketch = Sketch(painter, fitted(board.terrain.table, room, turned), above_key)
+    sketch.keep_clear(piece.base for piece in board.pieces())
     paint_terrain(sketch, board.terrain, board.measuring)
     paint_objectives(sketch, board.terrain, board.control)
     for layer in ground:
         layer(sketch)
-    paint_pieces(sketch, board.pieces())
-    paint_labels(sketch, board.squads)
+    paint_squads(sketch, board.squads, monograms(board.squads))
+    paint_badges(sketch, board)
+    paint_letters(sketch, board.terrain)
     paint_marks(sketch, board, (*board.marks, *marks))
     for layer in top:
         layer(sketch)
-    if not bare:
-        sides = [(theme.SIDE[side], board.names[side][:30]) for side in SIDES]
-        paint_legend(sketch, legend or [], sides + terrain_legend(board.terrain))
+    _paint_key(sketch, rows)
     sketch.finish()
 
 
-def paint_legend(sketch: Sketch, *legends: Legend) -> None:
-    """Along the bottom of the frame, each legend on rows of its own."""
-    rows: list[list[tuple[str, str, float]]] = []
-    for legend in legends:
-        used = float("inf")
-        for tint, text in legend:
-            width = tag_size(text, 11, False).width() + 16
-            if used + width > sketch.frame.width() - 16:
-                rows.append([])
-                used = 0
-            rows[-1].append((tint, text, width))
-            used += width
-    for index, items in enumerate(rows):
-        total = sum(width for _, _, width in items)
-        x = sketch.frame.center().x() - total / 2
-        y = sketch.frame.bottom() - (len(rows) - index - 0.4) * LEGEND_ROW
-        with sketch.in_pixels() as painter:
-            painter.fillRect(QRectF(x - 6, y - 10, total + 6, LEGEND_ROW), theme.colour(theme.BACKDROP, 0.85))
-        for tint, text, width in items:
-            with sketch.in_pixels() as painter:
-                painter.fillRect(QRectF(x, y - 5, 10, 10), QColor(tint or "transparent"))
-            sketch.tag(QPointF(x + 2 + width / 2, y), text, theme.MUTED, None, bold=False)
-            x += width
+def key_height(board: Board, width: float) -> int:
+    """Of the key under a picture, which says what the monograms and the terrain's colours stand for."""
+    return KEY_ROW * len(_key(board, width))
+
+
+class _Entry(NamedTuple):
+    tint: str
+    text: str
+    lead: str = ""
+    """Words in that colour, in place of a swatch."""
+
+    @property
+    def indent(self) -> float:
+        return tag_size(self.lead).width() - 3 if self.lead else 14
+
+    @property
+    def width(self) -> float:
+        return self.indent + tag_size(self.text, 11, False).width() + 4
+
+
+def _key(board: Board, width: float) -> list[list[_Entry]]:
+    letters, rows = monograms(board.squads), []
+    for side in SIDES:
+        tint, squads = theme.SIDE[side], [squad for squad in board.squads if squad.side == side]
+        units = (_Entry(tint, short_name(squad.name), letters[squad.id]) for squad in squads)
+        rows += _rows([_Entry(tint, "", " ".join(board.names[side][:30].split())), *units], width)[:MOST_ROWS]
+    return rows + _rows([_Entry(*each) for each in terrain_legend(board.terrain)], width)
+
+
+def _rows(entries: list[_Entry], width: float) -> list[list[_Entry]]:
+    rows: list[list[_Entry]] = []
+    for entry in entries:
+        if not rows or sum(each.width for each in rows[-1]) + entry.width > width - 2 * MARGIN:
+            rows.append([])
+        rows[-1].append(entry)
+    return rows
+
+
+def _paint_key(sketch: Sketch, rows: list[list[_Entry]]) -> None:
+    for index, row in enumerate(rows):
+        x, y = sketch.frame.left() + MARGIN, sketch.frame.bottom() + index * KEY_ROW - 5
+        sketch.plate(QRectF(x - MARGIN, y, sketch.frame.width(), KEY_ROW + 5), theme.BACKDROP, 0)
+        for each in row:
+            if each.lead:
+                sketch.words(QRectF(x, y, each.indent - 5, KEY_ROW), each.lead, each.tint)
+            elif each.tint:
+                sketch.plate(QRectF(x, y + KEY_ROW / 2 - 5, 10, 10), each.tint, 2)
+            words = QRectF(x + each.indent, y, each.width - each.indent - 12, KEY_ROW)
+            sketch.words(words, each.text, theme.MUTED, bold=False)
+            x += each.width

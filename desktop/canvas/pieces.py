@@ -1,46 +1,165 @@
-"""Painting models, and one short label for each unit, placed where it hides least."""
+"""Painting models. Nothing is written on one but its unit's monogram and its own state."""
 
 import math
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
+from typing import Literal, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainterPath, QPen, QTransform
+import shapely
+import shapely.affinity
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainterPath, QTransform
 
-from desktop.canvas.labels import LabelRoom
-from desktop.canvas.sketch import Sketch, outline_path, placing, shape_path, tag_size
+from desktop.canvas.sketch import (
+    Sketch,
+    base_bounds,
+    outline_path,
+    placing,
+    region_path,
+    shape_path,
+    tag_size,
+)
 from desktop.shell import theme
 from desktop.shell.theme import colour
-from geometry.shapes import Shape
+from geometry.shapes import Floats, Footprint, Shape
 from rules.core.pieces import Piece, Squad
 from rules.core.stored import Side
 
-SHADES = tuple((turn, darkness) for turn in (-8, -1, 5) for darkness in (135, 175, 240))
+Style = Literal["placed", "provisional", "upstairs"]
+SHADES = tuple((turn, darkness) for turn in (-6, 0, 6) for darkness in (160, 185, 215))
+SHAKEN = {"shocked": "battle-shocked", "fleeing": "fleeing"}
+SAME_LEVEL = 0.05
+A_STEP = 1.0
+"""Inches. A model no higher than this above another is on a slope, not upstairs."""
+OTHER_LEVELS = 0.25
+"""How much shows of the models that are not on the floor in view."""
+OVER_ANOTHER = 0.66
+"""How large a model is drawn for each level of models under it, so that those show round it."""
+MINGLED = 0.2
+"""Inches. A model bears the monogram too, unless its own unit is nearer than any other by this much."""
+ROOMY, LEGIBLE = 13, 5
+"""Pixels across a base that holds a monogram, and across one that is too small to have any."""
+LONGEST = 22
+
+
+class Colours(NamedTuple):
+    rim: QColor
+    fill: QColor
+    ink: QColor
+
+
+class _Look(NamedTuple):
+    monogram: str = ""
+    shaken: bool = False
+    scale: float = 1.0
 
 
 @lru_cache(maxsize=1024)
-def unit_colours(side: Side, unit: str) -> tuple[str, str]:
-    """A rim and a fill. Each unit has its own shade of its side's colour, so mingled units stay distinct."""
+def unit_colours(side: Side, unit: str, style: Style = "placed") -> Colours:
+    """Each unit has its own shade of its side's colour."""
     turn, darkness = SHADES[zlib.crc32(unit.encode()) % len(SHADES)]
-    hue, saturation, value = (
-        getattr(QColor(theme.SIDE[side]), part)() for part in ("hue", "saturation", "value")
+    tint = QColor(theme.SIDE[side])
+    rim = QColor.fromHsv(tint.hue() + turn, tint.saturation(), tint.value())
+    pale = QColor.fromHsv(rim.hue(), 105, 255)
+    if style == "upstairs":
+        return Colours(QColor(theme.BACKDROP), pale, QColor(theme.BACKDROP))
+    if style == "provisional":
+        return Colours(colour(rim, 0.8), colour(theme.TABLE, 0.8), pale)
+    return Colours(rim, rim.darker(darkness), QColor("white"))
+
+
+def paint_squads(
+    sketch: Sketch,
+    squads: Sequence[Squad],
+    monograms: Mapping[str, str],
+    level: float | None = None,
+    over: Iterable[Squad] = (),
+) -> None:
+    """`level` is the floor in view. `over` are units that have been painted already."""
+    pieces = [piece for squad in squads for piece in squad.pieces]
+    shown = [piece for piece in pieces if level is None or abs(piece.elevation - level) < SAME_LEVEL]
+    if len(shown) < len(pieces):
+        with sketch.faded(OTHER_LEVELS):
+            paint_pieces(sketch, set(pieces) - set(shown))
+    if not shown:
+        return
+    others = (piece for squad in over for piece in squad.pieces)
+    stacked = level is None and any(piece.elevation for piece in shown)
+    depths, covered = _stacks([*shown, *others]) if stacked else ({}, set())
+    bearers = _bearers(sketch, shown, covered | set(depths), {squad.id for squad in squads if squad.block})
+    shaken = {squad.id for squad in squads if SHAKEN.keys() & squad.badges}
+    looks = {
+        piece.id: _Look(
+            monograms[piece.unit] if piece.id in bearers else "",
+            piece.unit in shaken,
+            OVER_ANOTHER ** depths.get(piece.id, 0),
+        )
+        for piece in shown
+    }
+    paint_pieces(sketch, shown, looks)
+
+
+def _stacks(pieces: Sequence[Piece]) -> tuple[dict[str, int], set[str]]:
+    """How many levels of models each upper model hides, and the models that are hidden."""
+    at, radii, levels = _arrays(pieces)
+    depths, covered = {}, set()
+    for index in np.flatnonzero(levels):
+        hides = np.hypot(*(at - at[index]).T) < 0.9 * (radii + radii[index])
+        if len(under := np.flatnonzero(hides & (levels < levels[index] - A_STEP))):
+            depths[pieces[index].id] = min(2, len(set(levels[under])))
+            covered |= {pieces[each].id for each in under}
+    return depths, covered
+
+
+def _bearers(sketch: Sketch, pieces: Sequence[Piece], stacked: set[str], blocks: set[str]) -> set[str]:
+    """The models with a monogram: a plain one amid each unit, and those that could pass for another's."""
+    at, radii, _ = _arrays(pieces)
+    ids = list(dict.fromkeys(piece.unit for piece in pieces))
+    units, sides = (
+        np.array([ids.index(p.unit) for p in pieces]),
+        np.array([p.side == "attacker" for p in pieces]),
     )
-    rim = QColor.fromHsv(hue + turn, saturation, value)
-    return rim.name(), rim.darker(darkness).name()
+    apart = np.hypot(at[:, None, 0] - at[:, 0], at[:, None, 1] - at[:, 1])
+    mates, across = units[:, None] == units, 2 * radii / sketch.px
+    gaps = apart - radii - radii[:, None] + np.diag(np.full(len(pieces), np.inf))
+    own = np.where(mates, gaps, np.inf).min(axis=1)
+    other = np.where(~mates & (sides[:, None] == sides), gaps, np.inf).min(axis=1)
+    mingled = np.flatnonzero((other < own + MINGLED) & (across >= ROOMY))
+    found = {p.id for p in map(pieces.__getitem__, mingled) if p.id not in stacked and p.unit not in blocks}
+    busy = np.array(
+        [2 * (p.id in stacked) + bool(p.leader or p.wounds_lost) - bool(p.elevation) / 2 for p in pieces]
+    )
+    for unit in range(len(ids)):
+        members = np.flatnonzero(units == unit)
+        # Rounded, so that the monogram of a dragged unit does not hop between equals.
+        spread = (apart[members][:, members] ** 2).sum(axis=1).round(1)
+        best = members[np.lexsort((spread, -radii[members], busy[members]))[0]]
+        if across[best] >= LEGIBLE:
+            found.add(pieces[best].id)
+    return found
 
 
-def paint_pieces(sketch: Sketch, pieces: Iterable[Piece]) -> None:
-    ordered = sorted(pieces, key=lambda piece: piece.elevation)
-    for piece in ordered:
+def _arrays(pieces: Sequence[Piece]) -> tuple[Floats, Floats, Floats]:
+    table = np.array(
+        [(*p.base.at, min(p.base.shape.length, p.base.shape.width) / 2, p.elevation) for p in pieces]
+    )
+    return table[:, :2], table[:, 2], table[:, 3]
+
+
+def paint_pieces(sketch: Sketch, pieces: Iterable[Piece], looks: Mapping[str, _Look] | None = None) -> None:
+    """By itself, for ghosts: they have no monogram."""
+    every = [(piece, looks[piece.id] if looks else _Look()) for piece in pieces]
+    every.sort(key=lambda each: (each[0].elevation, bool(each[1].monogram), each[0].id))
+    for piece, _ in every:
         if piece.silhouette:
             tint = theme.SIDE[piece.side]
             sketch.draw(piece.silhouette, colour(tint, 0.1), colour(tint, 0.5), dashed=True)
-    for piece in ordered:
+    for piece, look in every:
         base = piece.base
-        marks = (
+        state = (
             piece.elevation,
             piece.leader,
             piece.stand_in,
@@ -48,49 +167,68 @@ def paint_pieces(sketch: Sketch, pieces: Iterable[Piece]) -> None:
             piece.wounds_lost,
             piece.wounds,
         )
-        look = (base.shape, base.facing, unit_colours(piece.side, piece.unit), marks)
-        sketch.stamp(look, base.at, base.shape.reach, partial(_paint_piece, piece=piece))
+        key = (base.shape, base.shape.kind != "round" and base.facing, piece.side, piece.unit, state, look)
+        reach = max(base.shape.reach, 16 * sketch.px * bool(look.monogram))
+        sketch.stamp(key, base.at, reach, partial(_paint_piece, piece=piece, look=look))
 
 
-def _paint_piece(sketch: Sketch, piece: Piece) -> None:
-    painter, shape = sketch.painter, piece.base.shape
-    rim, fill = map(QColor, unit_colours(piece.side, piece.unit))
-    table = painter.worldTransform()
-    painter.setWorldTransform(placing(piece.base), True)
-    edge, inner = QColor(theme.TEXT) if piece.elevation else rim, _inner(shape, round(1.3 * sketch.px, 3))
-    if piece.provisional:
-        # Hollow, with a broken rim: it only holds a place.
-        painter.fillPath(shape_path(shape), colour(fill.name(), 0.35))
-        painter.strokePath(inner, _broken(edge, 1.4 * sketch.px))
-    else:
-        painter.fillPath(shape_path(shape), edge)
-        painter.fillPath(inner, fill.darker(190) if piece.stand_in else fill)
-    painter.fillPath(_nose(shape), rim.lighter(125))
+def _paint_piece(sketch: Sketch, piece: Piece, look: _Look) -> None:
+    painter, shape, upstairs = sketch.painter, piece.base.shape, piece.elevation > A_STEP
+    style: Style = "provisional" if piece.provisional else "upstairs" if upstairs else "placed"
+    colours, table = unit_colours(piece.side, piece.unit, style), painter.worldTransform()
+    placed = placing(piece.base).scale(look.scale, look.scale)
+    if piece.elevation:
+        drop = math.copysign(1.6 * sketch.px, sketch.view.m11())
+        sketch.draw(placed.map(shape_path(shape)).translated(drop, drop), colour("black", 0.55))
+    painter.setWorldTransform(placed, True)
+    painter.fillPath(shape_path(shape), colours.fill)
+    painter.fillPath(_rim(shape, round(1.2 * sketch.px / look.scale, 3)), colours.rim)
+    if look.shaken:
+        painter.fillPath(_stripes(shape, round(sketch.px, 3)), colour("black", 0.3 if upstairs else 0.6))
+    if shape.kind != "round":
+        painter.fillPath(_nose(shape), colours.rim)
     painter.setWorldTransform(table)
-    size = min(shape.length, shape.width) / sketch.px
-    if piece.wounds_lost:
-        left = str(piece.wounds - piece.wounds_lost)
-        sketch.dot(piece.base.at, theme.DANGER, min(9.0, max(5.5, size * 0.34)))
-        sketch.tag(piece.base.at, left, theme.BACKDROP, None, pixels=int(min(12, max(9, size * 0.5))))
-    elif piece.stand_in:
-        sketch.tag(piece.base.at, "?", theme.WARNING, None, pixels=int(min(16, max(8, size * 0.6))))
-    elif piece.leader:
-        radius = min(size * 0.3, 9) * sketch.px
-        sketch.draw(QTransform(radius, 0, 0, radius, *piece.base.at).map(_star()), "#fff4d6")
-    if piece.elevation and size > 26:
-        sketch.tag(piece.base.at, f'↑{piece.elevation:g}"', fill=None, shift=(0, size * 0.27), pixels=9)
+    _paint_lettering(
+        sketch, piece, look.monogram, look.scale * min(shape.length, shape.width) / sketch.px, colours
+    )
 
 
-def _broken(ink: QColor, width: float) -> QPen:
-    pen = QPen(ink, width, c=Qt.PenCapStyle.FlatCap)
-    pen.setDashPattern([2.4, 1.8])
-    return pen
+def _paint_lettering(sketch: Sketch, piece: Piece, monogram: str, size: float, colours: Colours) -> None:
+    """A leader's star, the monogram and the wounds left, in a column. The base is `size` pixels wide."""
+    left = f"{piece.wounds - piece.wounds_lost}{f'/{piece.wounds}' * (size >= 30)}" * bool(piece.wounds_lost)
+    lines = [line for line in (monogram, left or "?" * piece.stand_in) if line]
+    pixels = int(min(14, max(8, size * (0.32 if lines[1:] else 0.48))))
+    star = min(size * (0.17 if lines else 0.32), 8) * piece.leader
+    centre, row = sketch.pixel(piece.base.at), pixels + 1
+    top = centre.y() - len(lines) * row / 2 + (0.7 * star if lines else star)
+    if star:
+        with sketch.in_pixels() as painter:
+            painter.fillPath(QTransform(star, 0, 0, star, centre.x(), top - star).map(_star()), colours.ink)
+    for index, line in enumerate(lines):
+        width = tag_size(line, pixels).width() - pixels + 6
+        box = QRectF(centre.x() - width / 2, top + index * row, width, row)
+        if line == left:
+            sketch.plate(box, theme.TEXT, 3)
+        elif line == monogram and size < ROOMY:
+            sketch.plate(box, colours.fill, 3)
+        sketch.words(box, line, theme.BACKDROP if line == left else colours.ink, pixels=pixels)
 
 
 @lru_cache(maxsize=1024)
-def _inner(shape: Shape, rim: float) -> QPainterPath:
-    along, across = (max(0.5, 1 - 2 * rim / size) for size in (shape.length, shape.width))
-    return QTransform.fromScale(along, across).map(shape_path(shape))
+def _rim(shape: Shape, width: float) -> QPainterPath:
+    along, across = (max(0.5, 1 - 2 * width / size) for size in (shape.length, shape.width))
+    path = QPainterPath(shape_path(shape))
+    path.addPath(QTransform.fromScale(along, across).map(shape_path(shape)))
+    return path
+
+
+@lru_cache(maxsize=256)
+def _stripes(shape: Shape, px: float) -> QPainterPath:
+    step, reach = max(5 * px, shape.reach / 6), shape.reach
+    bars = shapely.MultiPolygon(
+        [shapely.box(x, -reach, x + step / 2, reach) for x in np.arange(-reach, reach, step)]
+    )
+    return region_path(shapely.affinity.rotate(bars, 45, (0, 0)) & Footprint(shape, (0, 0)).grown())
 
 
 @lru_cache(maxsize=1024)
@@ -114,34 +252,8 @@ def _star() -> QPainterPath:
 def squad_bounds(pieces: tuple[Piece, ...]) -> QRectF:
     if not pieces:
         return QRectF()
-    boxes = [(p.base.at, _turned_bounds(p.base.shape, p.base.facing)) for p in pieces]
-    left, top = (min(at[axis] + box[axis] for at, box in boxes) for axis in (0, 1))
-    right, bottom = (max(at[axis] + box[axis + 2] for at, box in boxes) for axis in (0, 1))
-    return QRectF(left, top, right - left, bottom - top)
-
-
-def keep_labels_off(sketch: Sketch, squads: Sequence[Squad]) -> None:
-    def boxes() -> Iterator[QRectF]:
-        return (sketch.view.mapRect(box) for squad in squads for box in _model_bounds(squad.pieces))
-
-    sketch.room = LabelRoom(sketch.frame, boxes)
-
-
-@lru_cache(maxsize=512)
-def _model_bounds(pieces: tuple[Piece, ...]) -> list[QRectF]:
-    boxes = ((p.base.at, _turned_bounds(p.base.shape, p.base.facing)) for p in pieces)
-    return [QRectF(QPointF(*box[:2]), QPointF(*box[2:])).translated(*at) for at, box in boxes]
-
-
-@lru_cache(maxsize=1024)
-def _turned_bounds(shape: Shape, facing: float) -> tuple[float, float, float, float]:
-    box = QTransform().rotate(facing).map(shape_path(shape)).boundingRect()
-    return box.left(), box.top(), box.right(), box.bottom()
-
-
-LONGEST = 22
-# What it costs to cover a pixel of another unit, of the label's own, and of another label.
-OTHERS, OWN, LABELS = 1.5, 0.3, 30.0
+    lefts, tops, rights, bottoms = zip(*(base_bounds(piece.base) for piece in pieces), strict=True)
+    return QRectF(QPointF(min(lefts), min(tops)), QPointF(max(rights), max(bottoms)))
 
 
 @lru_cache(maxsize=1024)
@@ -155,32 +267,19 @@ def short_name(name: str) -> str:
     return (short if len(short) <= LONGEST else short[: LONGEST - 1] + "…") + (number[0] if number else "")
 
 
-def paint_labels(sketch: Sketch, squads: Sequence[Squad]) -> None:
-    placed = [(s, sketch.view.mapRect(squad_bounds(s.pieces))) for s in squads if s.pieces]
-    placed = [(squad, box) for squad, box in placed if box.intersects(sketch.frame)]
-    if not placed or sketch.px > 1 / 5:
-        return
-    pixels = 9 if sketch.px > 1 / 14 else 10 if sketch.px > 1 / 22 else 12
-    taken = np.array([box.getCoords() for _, box in placed] * 2)
-    weights = np.repeat([OTHERS, 0.0], len(placed))
-    for index, (squad, box) in enumerate(placed):
-        text = short_name(squad.name) + " ⚠" * ("shocked" in squad.badges)
-        size = tag_size(text, pixels)
-        half = np.array([size.width(), size.height()]) / 2
-        rise, aside = box.height() / 2 + half[1] - 2, max(0.0, half[0] - box.width() / 2)
-        shifts = [(x, y) for x in (0, aside, -aside) for y in (rise, -rise, rise - half[1], half[1] - rise)]
-        shifts += [(way * (box.width() / 2 + half[0]), 0) for way in (1, -1)]
-        # A big model carries its own label, clear of the marks at its centre.
-        roomy = len(squad.pieces) == 1 and box.width() > 1.8 * half[0]
-        shifts.insert(0 if roomy else len(shifts), (0, min(box.height() / 4, 18) if roomy else 0))
-        centres = np.array(shifts) + np.array([box.center().x(), box.center().y()])
-        low = np.maximum((centres - half)[:, None], taken[:, :2])
-        high = np.minimum((centres + half)[:, None], taken[:, 2:])
-        own = weights.copy()
-        own[index] = 0.0 if roomy else OWN
-        costs = np.clip(high - low, 0, None).prod(axis=2) @ own + np.arange(len(shifts)) * 14
-        ink = QColor(theme.SIDE[squad.side]).lighter(128)
-        drawn = sketch.tag(
-            QPointF(*centres[int(costs.argmin())].tolist()), text, ink, "#c0101318", pixels=pixels
-        )
-        taken[len(placed) + index], weights[len(placed) + index] = drawn.getCoords(), LABELS
+def paint_name(sketch: Sketch, squad: Squad, *, full: bool, pointed: Piece | None = None) -> None:
+    """Beside the unit. Its `full` name comes with its state, and with that of the model `pointed` at."""
+    words = [short_name(squad.name)]
+    if full:
+        name = " ".join(squad.name.split())
+        words = [name if len(name) <= 2 * LONGEST else name[: 2 * LONGEST - 1] + "…"]
+        words += (said for badge, said in SHAKEN.items() if badge in squad.badges)
+    if pointed and pointed.elevation:
+        words.append(f'{pointed.elevation:g}" up')
+    if pointed and pointed.wounds_lost:
+        words.append(f"{pointed.wounds - pointed.wounds_lost} of {pointed.wounds} wounds")
+    box = squad_bounds(squad.pieces)
+    if box.width() * box.height() > 16 * sum(piece.base.shape.reach**2 for piece in squad.pieces):
+        # The box round a strung-out unit is mostly empty ground.
+        box = squad_bounds((squad.pieces[len(squad.pieces) // 2],))
+    sketch.label(box, " · ".join(words), unit_colours(squad.side, squad.id, "provisional").ink)

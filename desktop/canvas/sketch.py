@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 
+import numpy as np
 import shapely
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import (
@@ -23,9 +24,10 @@ from shapely.geometry.base import BaseGeometry
 
 from desktop.canvas.labels import LabelRoom
 from desktop.shell import theme
-from geometry.shapes import Footprint, Outline, Point, Shape
+from geometry.shapes import Floats, Footprint, Outline, Point, Shape
 
 Paint = str | QColor
+PLATE = "#ee101318"
 LARGEST_STAMP, MOST_STAMPS = 120, 400
 MOST_STAMP_PIXELS = 8_000_000
 """32 MB. Without it, large models turned on a sharp screen could fill ten times that."""
@@ -87,6 +89,17 @@ def footprint_path(footprint: Footprint) -> QPainterPath:
     return placing(footprint).map(shape_path(footprint.shape))
 
 
+def base_bounds(base: Footprint) -> tuple[float, float, float, float]:
+    (x, y), (left, top, right, bottom) = base.at, _turned_bounds(base.shape, base.facing)
+    return x + left, y + top, x + right, y + bottom
+
+
+@lru_cache(maxsize=1024)
+def _turned_bounds(shape: Shape, facing: float) -> tuple[float, float, float, float]:
+    box = QTransform().rotate(facing).map(shape_path(shape)).boundingRect()
+    return box.left(), box.top(), box.right(), box.bottom()
+
+
 @lru_cache(maxsize=32)
 def _font(pixels: int, bold: bool) -> QFont:
     return theme.font(pixels, bold=bold)
@@ -118,6 +131,17 @@ class Sketch:
 
     def pixel(self, point: Sequence[float]) -> QPointF:
         return self.view.map(QPointF(point[0], point[1]))
+
+    def pixels(self, points: Floats) -> Floats:
+        view = self.view
+        return points @ np.array([[view.m11(), view.m12()], [view.m21(), view.m22()]]) + (
+            view.dx(),
+            view.dy(),
+        )
+
+    def point(self, pixel: QPointF) -> Point:
+        point = self.view.inverted()[0].map(pixel)
+        return point.x(), point.y()
 
     @contextmanager
     def in_pixels(self) -> Iterator[QPainter]:
@@ -223,32 +247,59 @@ class Sketch:
         wings = [(x - dx - dy * side, y - dy + dx * side) for side in (0.45, -0.45)]
         self.painter.drawPolygon(polygon_of([(x, y), *wings]))
 
+    def plate(self, box: QRectF, fill: Paint, radius: float = 4, rim: Paint = "", width: float = 1) -> None:
+        inset = width / 2 if rim else 0
+        with self.in_pixels() as painter:
+            painter.setPen(QPen(QColor(rim), width) if rim else Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(fill))
+            painter.drawRoundedRect(box.adjusted(inset, inset, -inset, -inset), radius, radius)
+
+    def words(
+        self,
+        box: QRectF,
+        text: str,
+        ink: Paint = theme.TEXT,
+        fill: Paint | None = None,
+        *,
+        pixels: int = 11,
+        bold: bool = True,
+    ) -> None:
+        """Plain text in the middle of a box in pixels, whatever is there."""
+        if fill is not None:
+            self.plate(box, fill)
+        with self.in_pixels() as painter:
+            painter.setFont(_font(pixels, bold))
+            painter.setPen(QColor(ink))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+
     def tag(
         self,
         at: Sequence[float] | QPointF,
         text: str,
         ink: Paint = theme.TEXT,
-        fill: Paint | None = "#ee101318",
+        fill: Paint | None = PLATE,
         *,
         shift: Point = (0, 0),
         pixels: int = 11,
         bold: bool = True,
     ) -> QRectF:
-        """Plain text on a small plate, centred on a table point (or a QPointF in pixels) and kept in view."""
+        """Plain text centred on a table point, or on a QPointF in pixels.
+
+        On a plate, it is kept in view, and steps aside if it would cover a model or other words.
+        """
         box = QRectF(QPointF(), tag_size(text, pixels, bold))
         centre = at if isinstance(at, QPointF) else self.pixel(at)
         box.moveCenter(centre + QPointF(*shift))
         if fill is not None and self.frame.contains(centre):
             box.moveLeft(max(self.frame.left(), min(box.left(), self.frame.right() - box.width())))
             box.moveTop(max(self.frame.top(), min(box.top(), self.frame.bottom() - box.height())))
-        with self.in_pixels() as painter:
-            if fill is not None:
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(fill))
-                painter.drawRoundedRect(box, 4, 4)
-            painter.setFont(_font(pixels, bold))
-            painter.setPen(QColor(ink))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+            if self.room.is_free(box):
+                self.room.claim(text, box)
+            else:
+                box = self.make_room(QRectF(centre, QSizeF(0, 0)), text, box.size(), ink)
+        elif fill is not None and not self.room.is_free(box):
+            return QRectF()
+        self.words(box, text, ink, fill, pixels=pixels, bold=bold)
         return box
 
     def label(
@@ -260,11 +311,26 @@ class Sketch:
         )
         if not box.adjusted(-1, -1, 1, 1).intersects(self.frame):
             return QRectF()
-        place = self.room.take(box, tag_size(text, pixels))
-        if not place.adjusted(-14, -14, 14, 14).intersects(box.adjusted(-1, -1, 1, 1)):
-            x, y = place.center().x(), place.center().y()
-            near = QPointF(min(max(x, box.left()), box.right()), min(max(y, box.top()), box.bottom()))
+        place = self.make_room(box, text, tag_size(text, pixels), ink)
+        self.words(place, text, ink, PLATE, pixels=pixels)
+        return place
+
+    def make_room(self, about: QRectF, text: str, size: QSizeF, ink: Paint = theme.TEXT) -> QRectF:
+        """Takes the nearest free place beside a box in pixels, and draws a line to it if it is not near."""
+        place = self.room.beside(about, size) or QRectF(self.frame.topLeft(), size)
+        start = _nearest(about, place.center())
+        end = _nearest(place, start)
+        if (end - start).manhattanLength() > 14:
             with self.in_pixels() as painter:
-                painter.setPen(QPen(theme.colour(ink, 0.5), 1))
-                painter.drawLine(near, place.center())
-        return self.tag(place.center(), text, ink, pixels=pixels)
+                painter.setPen(QPen(theme.colour(ink, 0.6), 1))
+                painter.drawLine(start, end)
+        return self.room.claim(text, place)
+
+    def keep_clear(self, bases: Iterable[Footprint]) -> None:
+        """No later label covers these. An overlay need name only its own ghosts."""
+        corners = self.pixels(np.array([base_bounds(base) for base in bases]).reshape(-1, 2, 2))
+        self.room.keep_off(np.concatenate([corners.min(axis=1), corners.max(axis=1)], axis=1))
+
+
+def _nearest(box: QRectF, to: QPointF) -> QPointF:
+    return QPointF(min(max(to.x(), box.left()), box.right()), min(max(to.y(), box.top()), box.bottom()))

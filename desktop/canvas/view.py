@@ -23,15 +23,18 @@ from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
 from desktop.canvas import arrange
 from desktop.canvas.fingers import Fingers
+from desktop.canvas.labels import LabelRoom
 from desktop.canvas.marks import paint_marks
 from desktop.canvas.picture import fitted
-from desktop.canvas.pieces import keep_labels_off, paint_labels, paint_pieces, squad_bounds
+from desktop.canvas.pieces import paint_name, paint_squads, squad_bounds
+from desktop.canvas.signs import Places, paint_badges, paint_letters
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.terrain import (
     Legend,
     paint_changed_hands,
     paint_objectives,
     paint_terrain,
+    terrain_legend,
 )
 from desktop.shell import theme
 from desktop.shell.actions import EVERYWHERE, Entry, Where
@@ -39,6 +42,7 @@ from desktop.shell.banner import Banner
 from desktop.shell.session import AnySession
 from geometry.shapes import Point
 from rules.core.measuring import piece_at
+from rules.core.monograms import monograms
 from rules.core.pieces import Board, Mark, Piece, Squad
 
 
@@ -207,6 +211,9 @@ class Canvas(QGraphicsView):
         self._space, self._fingers = False, Fingers()
         self._layers: dict[str, tuple[object, QPixmap]] = {}
         self._ground_version = 0
+        self.room = self._still_room = LabelRoom(QRectF())
+        """The labels of the last frame, and those of its cached layer."""
+        self._badges: Places = {}
         self._legend: Legend | None = None
         self.setScene(QGraphicsScene(self))
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
@@ -352,31 +359,51 @@ class Canvas(QGraphicsView):
         size = (view, self.viewport().size(), self.devicePixelRatioF())
         ground = (size, board.terrain, board.measuring)
         mat = self._layer("mat", ground, None, lambda s: paint_terrain(s, board.terrain, board.measuring))
-        key = (ground, self._ground_version, self.session.settled_board.control, still)
+        held, letters = self.session.settled_board.control, monograms(board.squads)
+        key = (ground, self._ground_version, held, still, letters, self.level)
         painter.drawPixmap(0, 0, self._layer("still", key, mat, lambda s: self._paint_still(s, still)))
         sketch = Sketch(painter, view, QRectF(self.viewport().rect()), live=True)
-        keep_labels_off(sketch, board.squads)
-        held = self.session.settled_board.control
+        self.room = sketch.room = self._still_room.copy()
         paint_changed_hands(
             sketch, board.terrain, {k: v for k, v in board.control.items() if held.get(k) != v}
         )
-        paint_pieces(sketch, (piece for squad in moving for piece in squad.pieces))
-        paint_labels(sketch, moving)
+        sketch.keep_clear(piece.base for squad in moving for piece in squad.pieces)
+        paint_squads(sketch, moving, letters, self.level, still)
+        self._badges = paint_badges(sketch, board, self._badges if moving else None)
         paint_marks(sketch, board, (*board.marks, *self.marks()))
         for overlay in self.active_overlays("top"):
             overlay.paint(sketch)
+        self._paint_names(sketch)
         sketch.finish()
-        if (legend := self.legend()) != self._legend:
+        legend = self.legend() or (terrain_legend(board.terrain) if self.session.mode == "plan" else [])
+        if legend != self._legend:
             self._legend = legend
             self.legend_changed.emit(legend)
         self.painted.emit()
 
     def _paint_still(self, sketch: Sketch, squads: list[Squad]) -> None:
-        paint_objectives(sketch, self.board.terrain, self.session.settled_board.control)
+        board = self.board
+        sketch.keep_clear(piece.base for squad in squads for piece in squad.pieces)
+        paint_objectives(sketch, board.terrain, self.session.settled_board.control)
         for overlay in self.active_overlays("ground"):
             overlay.paint(sketch)
-        paint_pieces(sketch, (piece for squad in squads for piece in squad.pieces))
-        paint_labels(sketch, squads)
+        sketch.live = True
+        paint_squads(sketch, squads, monograms(board.squads), self.level)
+        paint_letters(sketch, board.terrain)
+        self._still_room, self._badges = sketch.room, {}
+
+    def _paint_names(self, sketch: Sketch) -> None:
+        """A unit in hand is not named: the pointer has other things to say."""
+        pointed, wanted = self.hovered_piece, {self.session.unit_id}
+        if self.session.previewing and self.pointer and self.pointer.held:
+            pointed, wanted = None, set()
+        else:
+            wanted |= {pointed and pointed.unit, *(piece.unit for piece in self.session.selected_pieces)}
+        named = wanted | {unit for overlay in self.active_overlays() for unit in overlay.named()}
+        for squad in sorted(self.board.squads, key=lambda squad: squad.id not in wanted):
+            if squad.pieces and squad.id in named:
+                own = next((piece for piece in squad.pieces if pointed and piece.id == pointed.id), None)
+                paint_name(sketch, squad, full=squad.id in wanted, pointed=own)
 
     def _layer(
         self, name: str, key: object, under: QPixmap | None, paint: Callable[[Sketch], None]

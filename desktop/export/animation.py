@@ -76,7 +76,7 @@ def _shots(game: Game[State], stretches: list[tuple[int, ...]], whole: bool) -> 
 def _encoded(
     game: Game[State], shots: list[_Shot], sharpness: float, progress: Callable[[float], object]
 ) -> bytes:
-    size = picture_size(shots[0].frame.board.terrain.table, 780) + QSize(0, HEADING + CAPTION)
+    size = picture_size(shots[0].frame.board, 780) + QSize(0, HEADING + CAPTION)
 
     def drawn(shot: _Shot) -> Image.Image:
         image = image_of(partial(_paint, game, shot), size, sharpness).convertToFormat(

@@ -77,7 +77,7 @@ class _Report:
         top = self._heading(
             turn.title(board.names), log.score_line(board), variation and f"Variation: {variation}"
         )
-        size = QSizeF(picture_size(board.terrain.table, 900))
+        size = QSizeF(picture_size(board, 900))
         scale = min(BODY.width() / size.width(), 600 / size.height())
         whole = QRectF(0, 0, BODY.width() / scale, size.height())
         drawn = (mark for node in turn.nodes for mark in game.nodes[node].marks)

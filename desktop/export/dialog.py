@@ -159,7 +159,7 @@ class ExportDialog(Dialog):
             painting = painting_of(
                 canvas, without, photo_layers(self._game) if self.photo.isChecked() else ()
             )
-            self._write(path, left_out, still(suffix, painting, canvas.board.terrain.table))
+            self._write(path, left_out, still(suffix, painting, canvas.board))
             return
         game, left_out = self._shared()
         span = [node for node in self._spans[self.span.currentIndex()] if node in game.nodes]

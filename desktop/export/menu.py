@@ -21,7 +21,7 @@ def add_export(
     def copy() -> None:
         from desktop.export.still import has_ghosts, image_of, painting_of, picture_size
 
-        size = picture_size(session.board.terrain.table)
+        size = picture_size(session.board)
         QGuiApplication.clipboard().setImage(image_of(painting_of(canvas, [Extra.GHOSTS]), size))
         without = f", without {Extra.GHOSTS.value}" * has_ghosts(canvas)
         canvas.banner.tell(f"A picture of the table is on the clipboard{without}.")

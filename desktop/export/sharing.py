@@ -57,7 +57,7 @@ def _drawn(game: Game[State], suffix: str, nodes: Sequence[int], progress: Progr
             ground=photo_layers(game),
             top=[partial(paint_frame, frame=frame)],
         )
-        return still(suffix, painting, frame.board.terrain.table)
+        return still(suffix, painting, frame.board)
     if suffix == ".gif":
         from desktop.export.animation import animation
 

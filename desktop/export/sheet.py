@@ -1,16 +1,18 @@
 """The set-up sheet: a map and tape measurements, in little ink, for putting a plan on a real table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPdfWriter
 
 from desktop.canvas.picture import fitted
-from desktop.canvas.sketch import Sketch, outline_path
+from desktop.canvas.signs import place_sign, sign_text
+from desktop.canvas.sketch import Sketch, outline_path, tag_size
 from desktop.export.still import a4_writer, print_font
 from desktop.shell import theme
-from rules.core.landmarks import objective_letter
+from rules.core.landmarks import landmarks
+from rules.core.monograms import monograms
 from rules.core.stored import SIDES, Side, opponent
 from rules.core.terrain import Terrain, table_region, whole_areas
 from rules.record.writing import write_atomically
@@ -18,14 +20,16 @@ from rules.w40k.analysis.deployment.checklist import Checklist
 from rules.w40k.analysis.deployment.pack import Plan
 from rules.w40k.analysis.deployment.plans import taped
 from rules.w40k.analysis.exposure.threat import flagged
-from rules.w40k.rulings.objectives import objectives
+from rules.w40k.ruleset import squad_of
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
 INK, FAINT, RULE = "#15181d", "#5c6573", "#c9ced6"
-SIDE: dict[Side, str] = {"attacker": "#c55f00", "defender": "#1666c0"}
-AREAS = {"dense": "#dde6e4", "light": "#f3efd9", "exposed": "#f4f4f4"}
-FEATURES = {"dense": "#38484a", "light": "#b3a35c", "exposed": "#b8b8b8"}
+SIDE: dict[Side, str] = {"attacker": "#b35600", "defender": "#1666c0"}
+AREAS = {"dense": "#dfe4eb", "light": "#f3efd9", "exposed": "#f4f4f4"}
+FEATURES = {"dense": "#3b4655", "light": "#b3a35c", "exposed": "#b8b8b8"}
+UPSTAIRS = "#b0ffe9c9"
+"""Clear enough to show the models underneath."""
 DOTS_PER_INCH = 120
 MARGIN = 50
 LINE = 16
@@ -33,7 +37,8 @@ MODELS_ACROSS = 7
 AWAY = {"reserves": "In reserves", "undeployed": "Not deployed"}
 HOW = (
     "Inches from the two named table edges to the nearest part of each base, numbered as on the map. "
-    "A facing of 0° points right and 90° down; ↑ is a floor's height."
+    "A facing of 0° points right and 90° down; ↑ is a floor's height, and those bases are tinted. "
+    "A white letter on black is an objective."
 )
 
 
@@ -131,13 +136,15 @@ def _sheet(pages: _Pages, title: str, position: Position, checks: Checklist) -> 
     )
     sketch = Sketch(pages.painter, fitted((width, depth), frame.adjusted(26, 30, -26, -16)), frame)
     _paint_terrain(sketch, position.terrain)
-    _paint_units(sketch, position, side)
+    letters = monograms(map(squad_of, position.units))
+    _paint_units(sketch, position, side, letters)
+    _paint_letters(sketch, position.terrain)
     sketch.finish()
     pages.y = frame.bottom() + 4
     pages.paragraph(HOW)
     verdicts = {check.unit: checks.summary(check) for check in checks.units}
-    for index, unit in enumerate(position.on_table(side)):
-        _unit(pages, position, unit, _letter(index), verdicts.get(unit.id, ""))
+    for unit in position.on_table(side):
+        _unit(pages, position, unit, letters[unit.id], verdicts.get(unit.id, ""))
     pages.rule()
     for unit in position.units:
         if unit.side == side and unit.living and not unit.on_table:
@@ -150,10 +157,6 @@ def _sheet(pages: _Pages, title: str, position: Position, checks: Checklist) -> 
     pages.paragraph(
         " ".join((*checks.left_out, *source.doubts, f"Layout: {source.credit}." * bool(source.credit))), 10
     )
-
-
-def _letter(index: int) -> str:
-    return (_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
 def _stance(model: Model) -> str:
@@ -199,8 +202,6 @@ def _paint_terrain(sketch: Sketch, terrain: Terrain) -> None:
         sketch.draw(outline_path(floor.outline), None, "#8d979d", 0.6)
     for feature in terrain.features:
         sketch.draw(outline_path(feature.outline), FEATURES[feature.category])
-    for objective in objectives(terrain):
-        sketch.tag(objective.at, objective_letter(terrain, objective.id), INK, "#ffffff", pixels=9)
     sketch.draw(table_region(terrain), None, INK, 1.2)
     edges = {
         "top": (0.5, 0, 0, -21),
@@ -212,13 +213,28 @@ def _paint_terrain(sketch: Sketch, terrain: Terrain) -> None:
         sketch.tag((x * width, y * depth), name, INK, None, shift=(dx, dy), pixels=11)
 
 
-def _paint_units(sketch: Sketch, position: Position, side: Side) -> None:
+def _paint_units(sketch: Sketch, position: Position, side: Side, letters: Mapping[str, str]) -> None:
+    sketch.keep_clear(model.footprint for unit in position.on_table() for model in unit.living)
     for unit in position.on_table(opponent(side)):
         for model in unit.living:
             sketch.draw(model.footprint, None, theme.colour(SIDE[unit.side], 0.4), 0.6, unit.provisional)
-    for index, unit in enumerate(position.on_table(side)):
-        for number, model in enumerate(unit.living, 1):
-            shape, name = model.footprint.shape, _letter(index) + str(number) * (len(unit.living) > 1)
-            fitting = 1.25 * min(shape.length, shape.width) / sketch.px / max(2, len(name))
-            sketch.draw(model.footprint, "#ffffff", SIDE[side], 1.2)
-            sketch.tag(model.at, name, INK, None, pixels=int(min(13, max(5, fitting))), bold=False)
+    models = [
+        (unit, number, model)
+        for unit in position.on_table(side)
+        for number, model in enumerate(unit.living, 1)
+    ]
+    for unit, number, model in sorted(models, key=lambda each: each[2].elevation):
+        shape, lines = model.footprint.shape, [letters[unit.id], *[str(number)] * (len(unit.living) > 1)]
+        pixels = int(min(13, max(5, 0.4 * min(shape.length, shape.width) / sketch.px)))
+        sketch.draw(model.footprint, UPSTAIRS if model.elevation else "#ffffff", SIDE[side], 1.2)
+        for index, line in enumerate(lines):
+            down = pixels * (index - (len(lines) - 1) / 2)
+            sketch.tag(model.at, line, INK, None, shift=(0, down), pixels=pixels, bold=not index)
+
+
+def _paint_letters(sketch: Sketch, terrain: Terrain) -> None:
+    """An objective's is white on black."""
+    for each in landmarks(terrain):
+        if box := place_sign(sketch, terrain, each, tag_size(sign_text(each))):
+            sketch.plate(box, INK if each.objective else "#ffffff", 7 if each.objective else 2, FAINT, 0.6)
+            sketch.words(box, sign_text(each), "#ffffff" if each.objective else INK, pixels=10)

@@ -9,9 +9,10 @@ from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QRectF, QSize
 from PySide6.QtGui import QFont, QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from desktop.canvas.picture import LEGEND_ROW, MARGIN, Layer, paint_board
+from desktop.canvas.picture import MARGIN, Layer, key_height, paint_board
 from desktop.canvas.view import Canvas, Extra
 from desktop.shell import theme
+from rules.core.pieces import Board
 
 _DASHED = re.compile(r'(<g [^>]*?stroke-dasharray=")([\d.,]+)("[^>]*?stroke-width=")([\d.e-]+)')
 # Qt drops some of the characters that XML forbids, but not all.
@@ -52,11 +53,11 @@ def need_fonts() -> None:
         QGuiApplication(["warboard", *(["-platform", "offscreen"] if linux else [])])
 
 
-def picture_size(table: tuple[float, float], longest: int = LONGEST_SIDE) -> QSize:
-    scale = longest / max(table)
-    return QSize(
-        max(520, round(table[0] * scale) + 2 * MARGIN), round(table[1] * scale) + 2 * MARGIN + LEGEND_ROW
-    )
+def picture_size(board: Board, longest: int = LONGEST_SIDE) -> QSize:
+    need_fonts()
+    across, down = (round(side * longest / max(board.terrain.table)) for side in board.terrain.table)
+    width = max(520, across + 2 * MARGIN)
+    return QSize(width, down + 3 * MARGIN // 2 + key_height(board, width))
 
 
 def image_of(painting: Painting, size: QSize, sharpness: float = 2.0) -> QImage:
@@ -68,13 +69,12 @@ def image_of(painting: Painting, size: QSize, sharpness: float = 2.0) -> QImage:
     return image
 
 
-def still(suffix: str, painting: Painting, table: tuple[float, float]) -> bytes:
-    need_fonts()
+def still(suffix: str, painting: Painting, board: Board) -> bytes:
     if suffix == ".svg":
-        return svg_of(painting, picture_size(table)).encode()
+        return svg_of(painting, picture_size(board)).encode()
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    image_of(painting, picture_size(table)).save(buffer, "PNG")  # type: ignore[call-overload]
+    image_of(painting, picture_size(board)).save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 

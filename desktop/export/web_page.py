@@ -10,14 +10,17 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QTransform
 
 import assets
-from desktop.canvas.pieces import short_name
+from desktop.canvas.pieces import SHAKEN, short_name, unit_colours
+from desktop.canvas.signs import sign_spots, sign_text
 from desktop.canvas.sketch import Sketch, inches
 from desktop.canvas.terrain import paint_terrain
 from desktop.export.still import need_fonts, svg_of
 from desktop.review.recording.photo import OPACITY, decoded, encoded
 from desktop.shell import theme
 from geometry.shapes import corners
+from rules.core.landmarks import landmarks
 from rules.core.measuring import End, tape
+from rules.core.monograms import monograms
 from rules.core.pieces import Board, Mark, Piece
 from rules.core.ruleset import State
 from rules.core.stored import SIDES, Side
@@ -31,6 +34,7 @@ from rules.record.story.motion import GHOST, Motion, picture
 from rules.record.variations import variations
 
 PIXELS_PER_INCH = 15
+SPOTS = 120
 EDGE = 1.7
 """Room for the inch rulers."""
 COLOURS = {
@@ -41,6 +45,7 @@ COLOURS = {
     "text": theme.TEXT,
     "muted": theme.MUTED,
     "accent": theme.ACCENT,
+    "fault": theme.FAULT,
     **{str(ink): tint for ink, tint in theme.INK.items()},
 }
 
@@ -101,7 +106,20 @@ def _rings(region: shapely.Geometry) -> list[list[tuple[float, float]]]:
 def _objectives(terrain: Terrain) -> dict[str, object]:
     regions = {area.id: area.region for area in whole_areas(terrain) if area.objective}
     regions |= {marker.id: marker.footprint.grown(3) for marker in terrain.markers}
-    return {name: (_rings(region), *_spots(region.centroid.coords)) for name, region in regions.items()}
+    return {name: _rings(region) for name, region in regions.items()}
+
+
+def _signs(terrain: Terrain) -> list[tuple[object, ...]]:
+    """Each landmark's letter, its place among the objectives or -1, and the spots that it may take."""
+    places = {name: index for index, name in enumerate(_objectives(terrain))}
+    return [
+        (
+            sign_text(each),
+            places[each.id] if each.objective else -1,
+            _spots(sign_spots(terrain, each)[:SPOTS]),
+        )
+        for each in landmarks(terrain)
+    ]
 
 
 def _drawn(board: Board, marks: Iterable[Mark]) -> Iterator[Mark]:
@@ -131,6 +149,7 @@ class _Telling:
         self._pieces: dict[tuple[object, ...], int] = {}
         self._looks: list[dict[str, object]] = []
         self._units: dict[tuple[str, str], int] = {}
+        self._named: list[dict[str, object]] = []
         self._chapters: dict[tuple[int, Side | None, str], int] = {}
 
     def told(self, progress: Callable[[float], object]) -> dict[str, object]:
@@ -157,9 +176,10 @@ class _Telling:
             "names": names,
             "table": last.terrain.table,
             "objectives": [list(each.values()) for each in self._objectives.values()],
+            "signs": list(map(_signs, self._objectives)),
             "measures": list(charted(last.status).items()),
             "ghost": GHOST,
-            "units": [short_name(name) for _, name in self._units],
+            "units": self._named,
             "pieces": self._looks,
             "chapters": [msgspec.structs.asdict(each) | {"title": each.title(names)} for each in chapters],
             "nodes": list(nodes.values()),
@@ -205,7 +225,12 @@ class _Telling:
             "control": {
                 "terrain": list(self._objectives).index(board.terrain),
                 "holders": [board.control.get(name) for name in self._objectives[board.terrain]],
+                "totals": [
+                    totals and [totals.attacker, totals.defender]
+                    for totals in map(board.control_totals.get, self._objectives[board.terrain])
+                ],
             },
+            "shaken": [self._unit(board, each.id) for each in board.squads if SHAKEN.keys() & each.badges],
             "pins": list(_drawn(board, (*board.marks, *self._game.pins))),
         }
 
@@ -221,7 +246,20 @@ class _Telling:
 
     def _unit(self, board: Board, unit: str) -> int:
         squad = board.squad(unit)
-        return self._units.setdefault((unit, squad.name if squad else ""), len(self._units))
+        key = unit, squad.name if squad else ""
+        if key not in self._units:
+            self._units[key], side = len(self._named), squad.side if squad else "attacker"
+            self._named.append(
+                {
+                    "name": key[1],
+                    "short": short_name(key[1]),
+                    "side": side,
+                    "monogram": monograms(board.squads).get(unit, ""),
+                    "fill": unit_colours(side, unit).fill.name(),
+                    "upstairs": unit_colours(side, unit, "upstairs").fill.name(),
+                }
+            )
+        return self._units[key]
 
     def _index(self, board: Board, piece: Piece) -> int:
         """A piece whose looks have been edited is a new one to the page."""
@@ -234,6 +272,7 @@ class _Telling:
                     "unit": self._unit(board, piece.unit),
                     "length": round(shape.length, 2),
                     "width": round(shape.width, 2),
+                    "round": shape.kind == "round",
                     "outline": None if shape.kind in ("round", "oval") else _spots(corners(shape)),
                     **{name: getattr(piece, name) for name in ("side", "name", "leader", "wounds")},
                 }

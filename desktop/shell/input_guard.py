@@ -73,7 +73,7 @@ class InputGuard(QObject):
 
     def _tint(self) -> None:
         if isinstance(line := self.sender(), QLineEdit) and isinstance(box := line.parent(), NumberBox):
-            style = "" if _reads(box) else f"color: {theme.DANGER}"
+            style = "" if _reads(box) else f"color: {theme.FAULT}"
             if style != line.styleSheet():
                 line.setStyleSheet(style)
 

@@ -16,7 +16,7 @@ Badge = tuple[str, str]
 """A word and its colour."""
 Row = tuple[str, str, str, Squad | None]
 """A name, a figure, a colour and the unit."""
-_BADGE_INKS = {"shocked": theme.DANGER, "stand-in": theme.WARNING}
+_BADGE_INKS = {"shocked": theme.WARNING, "stand-in": theme.WARNING}
 
 
 class RosterList(QListWidget):

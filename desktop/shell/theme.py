@@ -15,27 +15,30 @@ from rules.core.stored import Side
 BACKDROP = "#101318"
 PANEL = "#191d24"
 RAISED = "#262c36"
-LINE = "#343c49"
+LINE = "#2f3642"
+CHOSEN = "#38465c"
+"""Behind what is selected or switched on."""
 TEXT = "#e4e8ee"
-MUTED = "#94a0b1"
+MUTED = "#9ca8b8"
 FAINT = "#667080"
+"""For what is disabled, and for lines. It is too dim for words that must be read."""
 ACCENT = "#8fd6c4"
 """The next thing to do, and links."""
-GOOD = "#6fd39a"
+GOOD = "#66e8b4"
 """Safe. Its mark is ✓."""
-WARNING = "#f2d15c"
+WARNING = "#f5d94e"
 """At risk, or in doubt. Its mark is ▲."""
-DANGER = "#ff6b7a"
+DANGER = "#ff7280"
 """The enemy can see it, shoot it or charge it. Its mark is ●."""
 FAULT = "#d9a0ff"
 """Against the rules, or refused. Its mark is ✕."""
-TABLE = "#1f242c"
-DENSE = "#36504f"
-DENSE_EDGE = "#648f8a"
-WALL = "#c3dcd6"
-LIGHT = "#4b4733"
-LIGHT_EDGE = "#938a58"
-BARRICADE = "#cdbd78"
+TABLE = "#20262f"
+DENSE = "#3b4655"
+DENSE_EDGE = "#68788d"
+WALL = "#c4cedb"
+LIGHT = "#403d30"
+LIGHT_EDGE = "#8a8158"
+BARRICADE = "#c9ba76"
 SIDE: dict[Side, str] = {"attacker": "#f5973d", "defender": "#4fa5ff"}
 INK: dict[Ink, str] = {
     "yellow": WARNING,
@@ -87,7 +90,7 @@ def apply_theme(app: QApplication) -> None:
         ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText, role.HighlightedText), TEXT),
         ((role.ToolTipBase,), RAISED),
         ((role.PlaceholderText,), MUTED),
-        ((role.Highlight,), "#35585a"),
+        ((role.Highlight,), CHOSEN),
         ((role.Link, role.LinkVisited), ACCENT),
     ):
         for each in roles:
@@ -95,9 +98,14 @@ def apply_theme(app: QApplication) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(FAINT))
     app.setPalette(palette)
+    app.setStyleSheet(style_sheet())
+
+
+def style_sheet() -> str:
     sheet = assets.read("theme/theme.qss").decode()
-    sheet = sheet.replace("@FOLDER", Path(str(files(assets) / "theme")).as_posix())
-    named = {"BACKDROP": BACKDROP, "PANEL": PANEL, "RAISED": RAISED, "LINE": LINE, "TEXT": TEXT}
-    for name, value in (named | {"MUTED": MUTED, "FAINT": FAINT, "ACCENT": ACCENT, "FAULT": FAULT}).items():
+    named = {"BACKDROP": BACKDROP, "PANEL": PANEL, "RAISED": RAISED, "LINE": LINE, "CHOSEN": CHOSEN}
+    named |= {"TEXT": TEXT, "MUTED": MUTED, "FAINT": FAINT, "ACCENT": ACCENT, "FAULT": FAULT}
+    named["FOLDER"] = Path(str(files(assets) / "theme")).as_posix()
+    for name, value in named.items():
         sheet = sheet.replace(f"@{name}", value)
-    app.setStyleSheet(sheet)
+    return sheet

@@ -135,6 +135,8 @@ class Board(Struct, frozen=True):
     score: tuple[ScoreLine, ...] = ()
     marks: tuple[Mark, ...] = ()
     """Tokens that are part of the position, such as operation markers."""
+    control_totals: dict[str, BySide] = {}
+    """Each side's level of control, for the objectives that anyone is in range of."""
 
     def pieces(self) -> Iterator[Piece]:
         return (piece for squad in self.squads for piece in squad.pieces)

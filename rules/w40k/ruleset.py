@@ -13,7 +13,7 @@ from geometry.shapes import Point
 from rules.core.measuring import Link
 from rules.core.pieces import Board, Mark, Piece, Pose, ScoreLine, Squad, Status, Violation
 from rules.core.ruleset import Measurement, Report, Ruleset
-from rules.core.stored import SIDES, InputError
+from rules.core.stored import SIDES, BySide, InputError
 from rules.core.terrain import Terrain, whole_areas
 from rules.record.game import Game
 from rules.record.game_file import GAME_KEYS
@@ -56,15 +56,16 @@ class Warhammer40k(Ruleset[Position]):
         return unresolved(position)
 
     def board(self, position: Position) -> Board:
-        names = {side: position.name_of(side) for side in SIDES}
+        names, held = {side: position.name_of(side) for side in SIDES}, control(position)
         return Board(
             position.terrain,
             tuple(map(squad_of, position.units)),
             names,
             status_of(position),
-            {name: held.side for name, held in control(position).items()},
+            {name: each.side for name, each in held.items()},
             score=score_lines(position),
             marks=mission_marks(position),
+            control_totals={name: BySide(c.attacker, c.defender) for name, c in held.items() if c.units},
         )
 
     def status(self, position: Position) -> Status:

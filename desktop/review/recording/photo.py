@@ -182,15 +182,15 @@ class _Picker(QWidget):
             paint_board(painter, small, self._board, top=[self._paint_next], bare=True)
             sketch = Sketch(painter, self.view(), QRectF(self.rect()))
             painter.drawImage(0, 0, self._photo)
-            sketch.line(self.corners + self.corners[:1] * (len(self.corners) == 4), theme.WARNING, 2)
+            sketch.line(self.corners + self.corners[:1] * (len(self.corners) == 4), theme.ACCENT, 2)
             for number, corner in enumerate(self.corners, 1):
-                sketch.dot(corner, theme.WARNING, 4)
-                sketch.tag(corner, str(number), theme.WARNING, shift=(0, -16))
-            sketch.tag(self.view().map(self._cross), "+", theme.WARNING, None, pixels=22)
+                sketch.dot(corner, theme.ACCENT, 4)
+                sketch.tag(corner, str(number), theme.ACCENT, shift=(0, -16))
+            sketch.tag(self.view().map(self._cross), "+", theme.ACCENT, None, pixels=22)
 
     def _paint_next(self, sketch: Sketch) -> None:
         for corner in corners_of(*self._board.terrain.table)[len(self.corners) :][:1]:
-            sketch.dot(corner, theme.WARNING, 7)
+            sketch.dot(corner, theme.ACCENT, 7)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._cross = self.view().inverted()[0].map(event.position())

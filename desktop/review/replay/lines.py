@@ -87,7 +87,7 @@ class OffTheMainLine(Overlay):
     def paint(self, sketch: Sketch) -> None:
         if not self.session.on_main_line:
             width, depth = self.canvas.board.terrain.table
-            sketch.line([(0, 0), (width, 0), (width, depth), (0, depth), (0, 0)], theme.WARNING, 3)
+            sketch.line([(0, 0), (width, 0), (width, depth), (0, depth), (0, 0)], theme.ACCENT, 3)
 
 
 def add_variations(

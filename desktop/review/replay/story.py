@@ -63,9 +63,9 @@ def _rows(session: AnySession, phases: list[Chapter]) -> list[LogRow]:
             action = node.action
             texts = [
                 (headline(action), theme.TEXT),
-                *((f"⚠ {each}", theme.DANGER) for each in node.conflicts),
+                *((f"✕ {each}", theme.FAULT) for each in node.conflicts),
             ]
-            texts += [(node.note, theme.WARNING)] * bool(node.note)
+            texts += [(f"“{node.note}”", theme.TEXT)] * bool(node.note)
             # The heading stands for the action that only opens its phase.
             if texts[1:] or action.rolls or (action.kind, node.id) != ("phase", phase.nodes[0]):
                 rows.append(

@@ -22,6 +22,7 @@ from rules.record.story.chapters import Chapter, chapter_of
 from rules.record.story.log import keeps_score
 from rules.record.variations import name_of, variation_start
 
+PHASE_TINTS = (0.42, 0.3)
 EDGE = 6
 BAR = (6.0, 19.0)
 """Its top and its height."""
@@ -83,11 +84,16 @@ class Track(QWidget):
         with QPainter(self._picture) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_chapters(painter)
-            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour(theme.TEXT))
             for step, node in enumerate(map(game.nodes.__getitem__, line)):
-                if node.note or node.marks or node.conflicts:
-                    painter.setBrush(theme.colour(theme.DANGER if node.conflicts else theme.WARNING))
-                    painter.drawEllipse(QPointF(self.x_of(step), 3), 2.6, 2.6)
+                x = self.x_of(step)
+                if node.conflicts:
+                    painter.setPen(QPen(theme.colour(theme.FAULT), 1.6))
+                    for way in (2.5, -2.5):
+                        painter.drawLine(QPointF(x - way, 0.5), QPointF(x + way, 5.5))
+                elif node.note or node.marks:
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.drawEllipse(QPointF(x, 3), 2.6, 2.6)
             painter.setPen(QPen(theme.colour(theme.ACCENT), 2))
             foot = top + height
             for x, _ in self._forks():
@@ -105,7 +111,7 @@ class Track(QWidget):
             left = self.x_of(step)
             for index, phase in enumerate(phases):
                 start, step = self.x_of(step), step + len(phase.nodes)
-                tint = theme.colour(theme.SIDE[side] if side else theme.MUTED, 0.3 if index % 2 else 0.42)
+                tint = theme.colour(theme.SIDE[side] if side else theme.MUTED, PHASE_TINTS[index % 2])
                 painter.fillRect(QRectF(start, top, self.x_of(step) - start, height), tint)
             painter.fillRect(QRectF(left - 1, top, 2, height), theme.colour(theme.PANEL))
             room = QRectF(left + 5, top, self.x_of(step) - left - 6, height)
@@ -115,7 +121,7 @@ class Track(QWidget):
             fitting = (
                 name for name in names if painter.fontMetrics().horizontalAdvance(name) <= room.width()
             )
-            write(painter, room, next(fitting, ""), theme.colour(theme.TEXT, 0.85))
+            write(painter, room, next(fitting, ""), theme.TEXT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         others = self._fork_at(event.position())
@@ -197,7 +203,7 @@ class Timeline(Strip):
             words = f'<b>Main line</b><br><span style="color:{theme.MUTED}">'
             words += "latest moment" if session.at_line_end else "earlier moment"
         else:
-            words = f'<span style="color:{theme.WARNING}"><b>Variation</b><br>not the main line'
+            words = f'<span style="color:{theme.ACCENT}"><b>Variation</b><br>not the main line'
         self.line.setText(f"{words}</span>")
         self.line.setToolTip("The main line is the real game: the one that is scored, replayed and reopened")
         for each in self._ways_back:
