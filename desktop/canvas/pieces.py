@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ from desktop.shell import theme
 from desktop.shell.theme import colour
 from geometry.shapes import Floats, Footprint, Shape
 from rules.core.pieces import Piece, Squad
-from rules.core.stored import Side
+from rules.core.stored import SIDES, Side
 
 Style = Literal["placed", "provisional", "upstairs"]
 SHADES = tuple((turn, darkness) for turn in (-6, 0, 6) for darkness in (160, 185, 215))
@@ -106,46 +107,57 @@ def _stacks(pieces: Sequence[Piece]) -> tuple[dict[str, int], set[str]]:
     """How many levels of models each upper model hides, and the models that are hidden."""
     at, radii, levels = _arrays(pieces)
     depths, covered = {}, set()
-    for index in np.flatnonzero(levels):
+    for index in np.flatnonzero(levels).tolist():
         hides = np.hypot(*(at - at[index]).T) < 0.9 * (radii + radii[index])
         if len(under := np.flatnonzero(hides & (levels < levels[index] - A_STEP))):
             depths[pieces[index].id] = min(2, len(set(levels[under])))
-            covered |= {pieces[each].id for each in under}
+            covered |= {pieces[each].id for each in under.tolist()}
     return depths, covered
 
 
 def _bearers(sketch: Sketch, pieces: Sequence[Piece], stacked: set[str], blocks: set[str]) -> set[str]:
     """The models with a monogram: a plain one amid each unit, and those that could pass for another's."""
-    at, radii, _ = _arrays(pieces)
-    ids = list(dict.fromkeys(piece.unit for piece in pieces))
-    units, sides = (
-        np.array([ids.index(p.unit) for p in pieces]),
-        np.array([p.side == "attacker" for p in pieces]),
-    )
-    apart = np.hypot(at[:, None, 0] - at[:, 0], at[:, None, 1] - at[:, 1])
-    mates, across = units[:, None] == units, 2 * radii / sketch.px
-    gaps = apart - radii - radii[:, None] + np.diag(np.full(len(pieces), np.inf))
-    own = np.where(mates, gaps, np.inf).min(axis=1)
-    other = np.where(~mates & (sides[:, None] == sides), gaps, np.inf).min(axis=1)
-    mingled = np.flatnonzero((other < own + MINGLED) & (across >= ROOMY))
-    found = {p.id for p in map(pieces.__getitem__, mingled) if p.id not in stacked and p.unit not in blocks}
-    busy = np.array(
-        [2 * (p.id in stacked) + bool(p.leader or p.wounds_lost) - bool(p.elevation) / 2 for p in pieces]
-    )
-    for unit in range(len(ids)):
-        members = np.flatnonzero(units == unit)
-        # Rounded, so that the monogram of a dragged unit does not hop between equals.
-        spread = (apart[members][:, members] ** 2).sum(axis=1).round(1)
-        best = members[np.lexsort((spread, -radii[members], busy[members]))[0]]
-        if across[best] >= LEGIBLE:
-            found.add(pieces[best].id)
+    units: dict[str, list[Piece]] = {}
+    for piece in pieces:
+        units.setdefault(piece.unit, []).append(piece)
+    central = (_central(own, stacked) for own in units.values())
+    found = {piece.id for piece in central if _across(piece) >= LEGIBLE * sketch.px}
+    for side in SIDES if len(units) > 1 else ():
+        army = [piece for piece in pieces if piece.side == side and piece.unit not in blocks]
+        found |= {p.id for p in _mingled(army) if p.id not in stacked and _across(p) >= ROOMY * sketch.px}
     return found
 
 
+def _central(pieces: Sequence[Piece], stacked: set[str]) -> Piece:
+    x, y = (sum(piece.base.at[axis] for piece in pieces) / len(pieces) for axis in (0, 1))
+
+    def rank(piece: Piece) -> tuple[float, ...]:
+        # Rounded, so that the monogram of a dragged unit does not hop between equals.
+        away = round(math.dist(piece.base.at, (x, y)), 2)
+        busy = piece.leader or piece.wounds_lost > 0
+        return piece.id in stacked, busy, -piece.elevation, -_across(piece), away
+
+    return min(pieces, key=rank)
+
+
+def _mingled(army: Sequence[Piece]) -> Iterable[Piece]:
+    if not army:
+        return ()
+    at, radii, _ = _arrays(army)
+    gaps = np.hypot(at[:, None, 0] - at[:, 0], at[:, None, 1] - at[:, 1]) - radii
+    np.fill_diagonal(gaps, np.inf)
+    units = np.unique([piece.unit for piece in army], return_inverse=True)[1]
+    mates = units[:, None] == units
+    own, other = (np.where(which, gaps, np.inf).min(axis=1) for which in (mates, ~mates))
+    return compress(army, other < own + MINGLED)
+
+
+def _across(piece: Piece) -> float:
+    return min(piece.base.shape.length, piece.base.shape.width)
+
+
 def _arrays(pieces: Sequence[Piece]) -> tuple[Floats, Floats, Floats]:
-    table = np.array(
-        [(*p.base.at, min(p.base.shape.length, p.base.shape.width) / 2, p.elevation) for p in pieces]
-    )
+    table = np.array([(*piece.base.at, _across(piece) / 2, piece.elevation) for piece in pieces])
     return table[:, :2], table[:, 2], table[:, 3]
 
 
@@ -188,9 +200,7 @@ def _paint_piece(sketch: Sketch, piece: Piece, look: _Look) -> None:
     if shape.kind != "round":
         painter.fillPath(_nose(shape), colours.rim)
     painter.setWorldTransform(table)
-    _paint_lettering(
-        sketch, piece, look.monogram, look.scale * min(shape.length, shape.width) / sketch.px, colours
-    )
+    _paint_lettering(sketch, piece, look.monogram, look.scale * _across(piece) / sketch.px, colours)
 
 
 def _paint_lettering(sketch: Sketch, piece: Piece, monogram: str, size: float, colours: Colours) -> None:

@@ -89,22 +89,23 @@ def paint_badges(sketch: Sketch, board: Board, before: Places | None = None) -> 
         else:
             box = place_sign(sketch, board.terrain, each, size)
         if box:
-            places[each.id], at = box, sketch.point(box.center())
-            paint = partial(_paint_badge, at=at, text=text, holder=holder, totals=totals)
-            sketch.stamp((text, holder, totals), at, size.width() / 2 * sketch.px, paint)
+            places[each.id] = box
+            paint = partial(_paint_badge, text=text, holder=holder, totals=totals)
+            sketch.stamp_box((text, holder, totals), box, paint)
     return places
 
 
+@lru_cache(maxsize=256)
 def _widths(text: str, totals: BySide | None) -> tuple[float, float, float]:
     """Of the attacker's total, the letter and the defender's total."""
     left, right = (tag_size(str(totals.of(side))).width() + 2 if totals else 0 for side in SIDES)
     return left, max(BADGE, tag_size(text).width()), right
 
 
-def _paint_badge(sketch: Sketch, at: Point, text: str, holder: Side | None, totals: BySide | None) -> None:
+def _paint_badge(
+    sketch: Sketch, whole: QRectF, text: str, holder: Side | None, totals: BySide | None
+) -> None:
     left, middle, right = _widths(text, totals)
-    whole = QRectF(0, 0, left + middle + right, BADGE)
-    whole.moveCenter(sketch.pixel(at))
     if totals:
         halves = whole.adjusted(0, 1, -right - middle / 2, -1), whole.adjusted(left + middle / 2, 1, 0, -1)
         numbers = whole.adjusted(0, 0, -right - middle, 0), whole.adjusted(left + middle, 0, 0, 0)

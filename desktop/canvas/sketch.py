@@ -27,11 +27,25 @@ from desktop.shell import theme
 from geometry.shapes import Floats, Footprint, Outline, Point, Shape
 
 Paint = str | QColor
+_CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 PLATE = "#ee101318"
-LARGEST_STAMP, MOST_STAMPS = 120, 400
+LARGEST_STAMP, MOST_STAMPS = 120, 1000
 MOST_STAMP_PIXELS = 8_000_000
 """32 MB. Without it, large models turned on a sharp screen could fill ten times that."""
-_stamps: dict[Hashable, QPixmap] = {}
+
+
+class _Stamps(dict[Hashable, QPixmap]):
+    pixels = 0
+
+    def keep(self, look: Hashable, picture: QPixmap) -> None:
+        if len(self) >= MOST_STAMPS or self.pixels > MOST_STAMP_PIXELS:
+            self.clear()
+            self.pixels = 0
+        self[look] = picture
+        self.pixels += picture.width() * picture.height()
+
+
+_stamps = _Stamps()
 
 
 def _rgba(paint: Paint | None) -> object:
@@ -123,6 +137,9 @@ class Sketch:
         """One pixel, in inches."""
         self.room = LabelRoom(frame)
         self._flat = painter.worldTransform()
+        # Read once: a frame has hundreds of stamps, and each call into Qt counts.
+        self._matrix = view.m11(), view.m12(), view.m21(), view.m22(), view.dx(), view.dy()
+        self._sharpness = painter.device().devicePixelRatioF()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         painter.setWorldTransform(view, True)
 
@@ -133,15 +150,9 @@ class Sketch:
         return self.view.map(QPointF(point[0], point[1]))
 
     def pixels(self, points: Floats) -> Floats:
-        view = self.view
-        return points @ np.array([[view.m11(), view.m12()], [view.m21(), view.m22()]]) + (
-            view.dx(),
-            view.dy(),
-        )
-
-    def point(self, pixel: QPointF) -> Point:
-        point = self.view.inverted()[0].map(pixel)
-        return point.x(), point.y()
+        matrix = np.reshape(self._matrix, (3, 2))
+        found: Floats = points @ matrix[:2] + matrix[2]
+        return found
 
     @contextmanager
     def in_pixels(self) -> Iterator[QPainter]:
@@ -167,20 +178,31 @@ class Sketch:
         if not self.live or half > LARGEST_STAMP:
             paint(self)
             return
-        centre, sharpness = self.pixel(at), self.painter.device().devicePixelRatioF()
-        key = (look, self.view.m11(), sharpness)
-        if key not in _stamps:
-            pixels = sum(each.width() * each.height() for each in _stamps.values())
-            if len(_stamps) >= MOST_STAMPS or pixels > MOST_STAMP_PIXELS:
-                _stamps.clear()
-            picture = _stamps[key] = clear_pixmap(QSize(2 * half, 2 * half), sharpness)
-            view = self.view * QTransform.fromTranslate(half - centre.x(), half - centre.y())
+        xx, xy, yx, yy, dx, dy = self._matrix
+        self._stamp((look, xx), at[0] * xx + at[1] * yx + dx, at[0] * xy + at[1] * yy + dy, half, half, paint)
+
+    def stamp_box(self, look: Hashable, box: QRectF, paint: Callable[["Sketch", QRectF], object]) -> None:
+        """As `stamp`, for something that fills a box in pixels."""
+        if not self.live:
+            paint(self, box)
+            return
+        middle, across, down = box.center(), int(box.width() / 2) + 2, int(box.height() / 2) + 2
+        within = box.translated(QPointF(across, down) - middle)
+        self._stamp(look, middle.x(), middle.y(), across, down, lambda sketch: paint(sketch, within))
+
+    def _stamp(
+        self, look: Hashable, x: float, y: float, across: int, down: int, paint: Callable[["Sketch"], object]
+    ) -> None:
+        if (picture := _stamps.get((look, self._sharpness))) is None:
+            picture = clear_pixmap(QSize(2 * across, 2 * down), self._sharpness)
             with QPainter(picture) as painter:
-                paint(Sketch(painter, view, QRectF(0, 0, 2 * half, 2 * half)))
-        table = self.painter.worldTransform()
+                view = self.view * QTransform.fromTranslate(across - x, down - y)
+                paint(Sketch(painter, view, QRectF(0, 0, 2 * across, 2 * down)))
+            _stamps.keep((look, self._sharpness), picture)
+        before = self.painter.worldTransform()
         self.painter.setWorldTransform(self._flat)
-        self.painter.drawPixmap(round(centre.x()) - half, round(centre.y()) - half, _stamps[key])
-        self.painter.setWorldTransform(table)
+        self.painter.drawPixmap(round(x) - across, round(y) - down, picture)
+        self.painter.setWorldTransform(before)
 
     def pen(self, line: Paint, width: float = 1.0, dashed: bool = False) -> QPen:
         pen = QPen(QColor(line), width * self.px)
@@ -265,12 +287,19 @@ class Sketch:
         bold: bool = True,
     ) -> None:
         """Plain text in the middle of a box in pixels, whatever is there."""
-        if fill is not None:
-            self.plate(box, fill)
-        with self.in_pixels() as painter:
-            painter.setFont(_font(pixels, bold))
-            painter.setPen(QColor(ink))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+
+        def paint(sketch: Sketch, box: QRectF) -> None:
+            if fill is not None:
+                sketch.plate(box, fill)
+            with sketch.in_pixels() as painter:
+                painter.setFont(_font(pixels, bold))
+                painter.setPen(QColor(ink))
+                painter.drawText(box, _CENTRED, text)
+
+        if fill is None:
+            paint(self, box)
+        else:
+            self.stamp_box((text, _rgba(ink), _rgba(fill), pixels, bold, round(box.width())), box, paint)
 
     def tag(
         self,

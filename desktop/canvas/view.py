@@ -398,7 +398,7 @@ class Canvas(QGraphicsView):
         if self.session.previewing and self.pointer and self.pointer.held:
             pointed, wanted = None, set()
         else:
-            wanted |= {pointed and pointed.unit, *(piece.unit for piece in self.session.selected_pieces)}
+            wanted |= {piece.unit for piece in (pointed, *self.session.selected_pieces) if piece}
         named = wanted | {unit for overlay in self.active_overlays() for unit in overlay.named()}
         for squad in sorted(self.board.squads, key=lambda squad: squad.id not in wanted):
             if squad.pieces and squad.id in named:

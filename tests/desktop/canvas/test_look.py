@@ -8,7 +8,7 @@ import shapely
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor
 
-from desktop.canvas.sketch import Sketch
+from desktop.canvas.sketch import Sketch, _stamps
 from desktop.canvas.view import Overlay
 from desktop.export.still import painting_of, still
 from rules.core.stored import BySide
@@ -68,7 +68,7 @@ def written(monkeypatch):
         words(sketch, box, text, *rest, **keys)
 
     monkeypatch.setattr(Sketch, "words", spy)
-    monkeypatch.setattr("desktop.canvas.sketch._stamps", {})
+    _stamps.clear()
     return seen
 
 
