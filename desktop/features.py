@@ -46,6 +46,7 @@ from desktop.setup.armies.effects import add_effects
 from desktop.setup.armies.in_force import add_army_rules
 from desktop.setup.armies.menu import ArmyEdits, add_army_menu
 from desktop.setup.menu import add_layouts
+from desktop.setup.players import add_players
 from desktop.setup.update import Updater
 from desktop.shell.autosave import add_autosave
 from desktop.shell.game_menu import add_game_menu
@@ -91,7 +92,8 @@ def furnish(window: Window) -> None:
     add_army_menu(w40k, actions, files, ArmyEdits(w40k, worker, banner, files, window))
     add_army_rules(w40k, worker, banner, actions, inspector)
     add_effects(w40k, worker, actions, inspector)
-    add_layouts(w40k, canvas, worker, actions, inspector, files, layouts)
+    add_layouts(w40k, canvas, worker, actions, inspector, files, settings, layouts)
+    add_players(session, worker, actions, settings, window)
     Updater(w40k, worker, banner, actions)
 
     assumed = add_assumptions(w40k, worker, actions, window.statusBar(), window)

@@ -270,7 +270,7 @@ def squad_bounds(pieces: tuple[Piece, ...]) -> QRectF:
 def short_name(name: str) -> str:
     """Leaves out the leader and the wargear, but keeps the unit's number."""
     own = " ".join(name.split(" + ")[0].split())
-    number = re.search(r" \d+$", own)
+    number = re.search(r"( \d+| [AB])+$", own)
     words = re.split(r" (?:with|in|on|of the) ", own[: number.start()] if number else own)[0].split(" ")
     words = words[:-1] if words[1:] and words[-1] in ("Squad", "Team", "Mob") else words
     short = " ".join(words)

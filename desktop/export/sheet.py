@@ -102,7 +102,8 @@ def save_sheets(path: Path, plans: Sequence[Plan]) -> Path | None:
 
 def _contents(pages: _Pages, plans: Sequence[Plan]) -> None:
     _, position, checks = plans[0]
-    pages.paragraph(f"Event pack: {position.player(checks.side).name or checks.side}", 24, INK, True)
+    army = position.player(checks.side).army_title or position.name_of(checks.side)
+    pages.paragraph(f"Event pack: {army}", 24, INK, True)
     pages.paragraph("What the enemy could do to each plan if they took the first turn.")
     pages.paragraph(f"{checks.assumed}.")
     rows = [("Plan", "Zones", *(name for name, _ in checks.totals))]
@@ -123,7 +124,8 @@ def _sheet(pages: _Pages, title: str, position: Position, checks: Checklist) -> 
     side, source = checks.side, position.terrain.source
     pages.paragraph(title[:120], 22, INK, True)
     facts = (
-        f"{position.player(side).name} as the {side}".removeprefix(" as the "),
+        f"{position.name_of(side)} as the {side}".removeprefix(f"{side.capitalize()} as the "),
+        position.player(side).army,
         source.name,
         source.deployment,
     )

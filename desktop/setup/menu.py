@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from PySide6.QtCore import QSettings
+
 from desktop.canvas.view import Canvas
 from desktop.setup.new_game import ChangeLayoutDialog, NewGameDialog
 from desktop.setup.terrain.editor import TerrainEditor
@@ -39,12 +41,13 @@ def add_layouts(
     actions: Actions,
     inspector: Inspector,
     files: Files,
+    settings: QSettings,
     layouts: LiveQuery[Gallery],
 ) -> None:
     picker = partial(LayoutPicker, session, worker, files, layouts)
 
     def new_game() -> None:
-        NewGameDialog(session, worker, canvas.banner, files, picker()).open()
+        NewGameDialog(session, worker, canvas.banner, files, settings, picker()).open()
 
     def change_layout() -> None:
         ChangeLayoutDialog(session, canvas, worker, picker()).open()

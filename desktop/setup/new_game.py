@@ -4,17 +4,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from desktop.canvas.view import Canvas
 from desktop.setup.armies.picker import ArmyPicker
+from desktop.setup.fitting import FittedDialog
+from desktop.setup.players import MY_NAME, name_box, typed_names
 from desktop.setup.terrain.picker import LayoutPicker
 from desktop.shell import theme
-from desktop.shell.banner import Banner
+from desktop.shell.banner import Banner, reporting
 from desktop.shell.fields import fill, tipped
 from desktop.shell.files import Files
-from desktop.shell.layout import Dialog, add_widgets, column, row
+from desktop.shell.layout import add_widgets, column, row
 from desktop.shell.session import Session
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
@@ -22,16 +25,17 @@ from rules.core.ruleset import S
 from rules.core.stored import SIDES, Side
 from rules.record.game import Game
 from rules.record.node import Action
+from rules.record.players import with_players_named
+from rules.w40k.catalogue.army import Army
 from rules.w40k.new_game import game_on, left_out, on_layout
 from rules.w40k.state.position import Position
 
-SAMPLES: dict[Side, str] = {"attacker": "space-marines", "defender": "necrons"}
 RULESETS = {"40k-11": "Warhammer 40,000 (11th edition)", "fantasy-5": "Fantasy Battle (5th edition)"}
 T = TypeVar("T")
 JOB = "layouts.game"
 
 
-class _LayoutDialog(Dialog):
+class _LayoutDialog(FittedDialog):
     verb = about = heading = ""
 
     def __init__(self, worker: Worker, parent: QWidget, layouts: LayoutPicker) -> None:
@@ -43,7 +47,7 @@ class _LayoutDialog(Dialog):
         self.body, self.footer = QVBoxLayout(self), QHBoxLayout()
         self.footer.addWidget(self.status, 1)
         add_widgets(self.footer, button("Cancel", "Keep the open game as it is", self.reject), self.go)
-        self.resize(QSize(1130, 720).boundedTo(parent.screen().availableSize() - QSize(20, 50)))
+        self.resize(1130, 690)
         self.layouts.changed.connect(self.check)
         self.layouts.activated.connect(self.go.click)
         self.rejected.connect(lambda: worker.cancel(JOB))
@@ -60,67 +64,122 @@ class _LayoutDialog(Dialog):
 
 
 class NewGameDialog(_LayoutDialog):
-    heading, verb, about = "New game", "Create", "Set the table and deploy both armies"
+    heading, verb, about = "New game", "Create", "Set the table and line up both armies"
 
     def __init__(
-        self, session: Session[Position], worker: Worker, banner: Banner, files: Files, layouts: LayoutPicker
+        self,
+        session: Session[Position],
+        worker: Worker,
+        banner: Banner,
+        files: Files,
+        settings: QSettings,
+        layouts: LayoutPicker,
     ) -> None:
         super().__init__(worker, banner.window(), layouts)
-        self._session, self._banner, self._files = session, banner, files
+        self._session, self._banner, self._files, self._settings = session, banner, files, settings
         self.ruleset = tipped(QComboBox(), "The rules to play by")
         fill(self.ruleset, RULESETS)
-        self.armies = {side: ArmyPicker(session, worker, files) for side in SIDES}
-        sides = []
-        for side, picker in self.armies.items():
-            heading = label(side, "heading", style=f"color: {theme.SIDE[side]}")
-            sides.append(column(heading, picker, margin=6))
-            picker.changed.connect(partial(self._follow_army, side))
-        self._unsampled = list(SIDES)
-        self._known: dict[Side, object] = {}
-        scenario = label(
-            "This ruleset opens with its sample scenario: two armies drawn up to shoot.", "muted"
-        )
-        scenario.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        pages = QStackedWidget()
-        pages.addWidget(column(self.layouts, row(*sides), grow=self.layouts))
-        pages.addWidget(scenario)
-        self.ruleset.currentIndexChanged.connect(pages.setCurrentIndex)
+        self.mine, self.theirs = (ArmyPicker(session, worker, files) for _ in SIDES)
+        self.my_name = name_box(str(settings.value(MY_NAME, "")), "Your name (optional)")
+        self.their_name = name_box("", "Their name (optional)")
+        sides = {side: f"You are the {side}" for side in SIDES}
+        self.my_side = tipped(QComboBox(), "Which deployment zone is yours")
+        fill(self.my_side, sides)
+        self._titles = [label(text, "title", wrap=False) for text in ("1  Your army", "2  Their army")]
+        self._unsampled = {self.mine: "space-marines", self.theirs: "necrons"}
+        self._followed: dict[ArmyPicker, Army] = {}
+        self._lay_out()
+        for each in (self.mine, self.theirs, layouts):
+            each.changed.connect(self._follow_armies)
+        self.my_side.currentIndexChanged.connect(self._change_sides)
         self.ruleset.currentIndexChanged.connect(self.check)
-        self.footer.insertWidget(0, self.ruleset)
-        self.body.addWidget(pages, 1)
-        self.body.addLayout(self.footer)
+        QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(
+            lambda: self._next_to_paste().paste()
+        )
         self.layouts.cards.setFocus()
+        self._change_sides()
+
+    def _lay_out(self) -> None:
+        mine = column(row(self._titles[0], self.my_name, self.my_side, spacing=10), self.mine)
+        theirs = column(row(self._titles[1], self.their_name, spacing=10), self.theirs)
+        self.layouts.put_first(label("3  The table", "title", wrap=False))
+        self._scenario = label("It opens with its sample scenario: two armies drawn up to shoot.", "muted")
+        self._scenario.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        armies = QHBoxLayout(spacing=24)
+        for each in (mine, theirs):
+            armies.addWidget(each, 1)
+        self.body.addLayout(armies)
+        self.body.addWidget(self.layouts, 1)
+        self.body.addWidget(self._scenario, 1)
+        self.footer.insertWidget(0, self.ruleset)
+        self.body.addLayout(self.footer)
+
+    def _by_side(self, mine: T, theirs: T) -> dict[Side, T]:
+        both = (mine, theirs) if self.my_side.currentData() == SIDES[0] else (theirs, mine)
+        return dict(zip(SIDES, both, strict=True))
+
+    @property
+    def armies(self) -> dict[Side, ArmyPicker]:
+        return self._by_side(self.mine, self.theirs)
+
+    @property
+    def _is_fantasy(self) -> bool:
+        return bool(self.ruleset.currentData() == "fantasy-5")
+
+    def _next_to_paste(self) -> ArmyPicker:
+        return self.theirs if self.mine.is_own else self.mine
+
+    def _change_sides(self) -> None:
+        """Each army takes its disposition along."""
+        for side, title in self._by_side(*self._titles).items():
+            title.setStyleSheet(f"color: {theme.SIDE[side]}")
+        first, second = self.layouts.dispositions.values()
+        chosen = first.currentIndex(), second.currentIndex()
+        second.setCurrentIndex(chosen[0])
+        first.setCurrentIndex(chosen[1])
         self.check()
 
-    def _follow_army(self, side: Side) -> None:
-        """The player's own list narrows the layouts to its disposition; the opening sample does not."""
-        army, box = self.armies[side].army, self.layouts.dispositions[side]
-        if army and self._known.setdefault(side, army) is not army:
-            self._known[side] = army
-            if army.disposition:
-                box.setCurrentIndex(max(0, box.findData(army.disposition)))
+    def _follow_armies(self) -> None:
+        """The player's own list narrows the layouts to its disposition; a sample does not."""
+        for side, picker in self.armies.items():
+            army, box = picker.army, self.layouts.dispositions[side]
+            loaded = box.count() > 1 and not picker.busy
+            if army and loaded and picker.is_own and self._followed.get(picker) is not army:
+                self._followed[picker] = army
+                if army.disposition:
+                    box.setCurrentIndex(max(0, box.findData(army.disposition)))
         self.check()
 
     def check(self) -> None:
-        ready = self.layouts.chosen is not None and not any(picker.busy for picker in self.armies.values())
-        self.go.setEnabled((ready and not self._unsampled) or self.ruleset.currentData() == "fantasy-5")
+        fantasy, pickers = self._is_fantasy, (self.mine, self.theirs)
+        for each in (*pickers, self.layouts):
+            each.setHidden(fantasy)
+        self._scenario.setVisible(fantasy)
+        ready = self.layouts.chosen is not None and not any(picker.busy for picker in pickers)
+        self.go.setEnabled((ready and not self._unsampled) or fantasy)
+        whose = "their" if self.mine.is_own else "your"
+        hint = f"Copy {whose} list from the app that made it, and press Paste list or Ctrl+V."
+        self.status.setText("" if fantasy or all(picker.is_own for picker in pickers) else hint)
         # One job at a time, so that one process loads the data set and not three.
         if ready and self._unsampled:
-            side = self._unsampled.pop(0)
-            self.check() if self.armies[side].army else self.armies[side].choose(SAMPLES[side])
+            sample = self._unsampled.pop(picker := next(iter(self._unsampled)))
+            self.check() if picker.army else picker.choose(sample)
 
     def start(self) -> None:
-        if self.ruleset.currentData() == "fantasy-5":
-            from rules.fantasy.ruleset import sample_game
+        with reporting(self.status.setText):
+            names = typed_names(self._by_side(self.my_name, self.their_name))
+            self._settings.setValue(MY_NAME, names[self.my_side.currentData()])
+            if self._is_fantasy:
+                from rules.fantasy.ruleset import sample_game
 
-            self._open(sample_game())
-        elif source := self.layouts.chosen:
-            armies = (picker.army for picker in self.armies.values())
-            self.work(game_on, source.layout, self.layouts.pair, *armies, done=self._open)
+                self._open(names, sample_game())
+            elif source := self.layouts.chosen:
+                armies = (picker.army for picker in self.armies.values())
+                self.work(game_on, source.layout, self.layouts.pair, *armies, done=partial(self._open, names))
 
-    def _open(self, game: Game[S]) -> None:
+    def _open(self, names: dict[Side, str], game: Game[S]) -> None:
         self.status.clear()
-        if self._files.replace_game(game):
+        if self._files.replace_game(with_players_named(game, names) if any(names.values()) else game):
             self.accept()
             self._session.set_mode("plan")
             if isinstance(game.start, Position) and (notes := left_out(game.start)):

@@ -11,7 +11,7 @@ from msgspec import Struct
 from geometry.shapes import Point
 from rules.core.measuring import Link
 from rules.core.pieces import Board, Pose, Status, Violation
-from rules.core.stored import Stored
+from rules.core.stored import Side, Stored
 from rules.core.terrain import Terrain
 
 
@@ -83,6 +83,12 @@ class Ruleset(Protocol[S]):
         return position
 
     def board(self, position: S) -> Board: ...
+
+    def names(self, position: S) -> dict[Side, str]:
+        """What each player is called."""
+
+    def named(self, position: S, names: Mapping[Side, str]) -> S:
+        """With the players called these. An empty name leaves the default."""
 
     def status(self, position: S) -> Status:
         """As in its board, but cheap enough to ask of every node."""

@@ -3,8 +3,9 @@
 import itertools
 import math
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import shapely
@@ -114,6 +115,33 @@ def pivot_of(things: Iterable[Thing]) -> Point:
     return x, y
 
 
+class Frame(NamedTuple):
+    """The box round some things that lies along their straight sides."""
+
+    middle: Point
+    width: float
+    depth: float
+    angle: float
+    """Of its width, clockwise from the table's."""
+
+
+def frame_of(things: Iterable[Thing], near: float | None = None) -> Frame:
+    """An outline keeps no angle, so of the four that fit, it takes the nearest, or else its length's."""
+    rings = [np.array(points_of(thing)) for thing in things]
+    sides = np.concatenate([np.roll(ring, -1, axis=0) - ring for ring in rings])
+    sides = sides[np.argsort(-np.hypot(*sides.T), kind="stable")[:200]]
+    lengths, angles = np.hypot(*sides.T), np.degrees(np.arctan2(sides[:, 1], sides[:, 0]))
+    square = np.abs((angles[:, None] - angles + 45) % 90 - 45) < 0.1
+    angle = round(float(angles[np.round(square @ lengths, 6).argmax()]), 2)
+    angle = angle % 90 if near is None else (near + (angle - near + 45) % 90 - 45) % 360
+    points = np.array([turned(point, -angle) for point in np.concatenate(rings).tolist()])
+    (x, y), (width, depth) = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).tolist()
+    middle = turned((float(x), float(y)), angle)
+    if near is None and depth > width + 1e-3:
+        return Frame(middle, depth, width, angle + 90)
+    return Frame(middle, width, depth, angle)
+
+
 def check_thing(thing: Thing) -> None:
     if max(abs(value) for point in points_of(thing) for value in point) > FURTHEST:
         raise InputError("that is too far from the table")
@@ -168,6 +196,54 @@ def turn(degrees: float, about: Point) -> Move:
 
 def mirror(about: Point) -> Move:
     return lambda point: (2 * about[0] - point[0], point[1])
+
+
+def stretch(frame: Frame, width: float, depth: float) -> Move:
+    """What gives the frame this size, about its middle."""
+
+    def move(point: Point) -> Point:
+        (x, y), (mid_x, mid_y) = turned(point, -frame.angle, frame.middle), frame.middle
+        to = mid_x + (x - mid_x) * width / frame.width, mid_y + (y - mid_y) * depth / frame.depth
+        return turned(to, frame.angle, frame.middle)
+
+    return move
+
+
+def zones_on(zones: Zones, was: Point, table: Point) -> Zones:
+    """A pattern for one table on another. It keeps its distances from the centre, and reaches the edges."""
+
+    def placed(value: float, axis: int) -> float:
+        if value in (0, was[axis]):
+            return value and table[axis]
+        if not 0 < (to := round(value + (table[axis] - was[axis]) / 2, 4)) < table[axis]:
+            inner = (p[axis] for side in SIDES for p in zones.of(side) if 0 < p[axis] < was[axis])
+            least = max(abs(2 * each - was[axis]) for each in inner)
+            raise InputError(f'it needs a table over {least:g}" {("wide", "deep")[axis]}')
+        return to
+
+    return Zones(*(tuple((placed(x, 0), placed(y, 1)) for x, y in zones.of(side)) for side in SIDES))
+
+
+def with_pattern(terrain: Terrain, pattern: Terrain) -> Terrain:
+    """With the pattern's zones and territories."""
+    name = pattern.source.deployment
+    try:
+        zones, territories = (
+            zones_on(each, pattern.table, terrain.table) for each in (pattern.zones, pattern.territories)
+        )
+    except InputError as error:
+        raise InputError(f"{name} does not fit, as {error}") from error
+    source = replace(terrain.source, deployment=name)
+    return replace(terrain, zones=zones, territories=territories, source=source)
+
+
+def pattern_of(terrain: Terrain, patterns: Iterable[Terrain]) -> Terrain | None:
+    """The pattern that its zones and territories follow."""
+    for pattern in patterns:
+        with suppress(InputError):
+            if replace(with_pattern(terrain, pattern), source=terrain.source) == terrain:
+                return pattern
+    return None
 
 
 def opposite(terrain: Terrain) -> Move:

@@ -10,13 +10,13 @@ import assets
 from geometry.caches import per_table, weighed
 from rules.core.pieces import Board, Piece, Pose, Squad, Status, Violation
 from rules.core.ruleset import Ruleset
-from rules.core.stored import SIDES, InputError
+from rules.core.stored import SIDES, InputError, Side
 from rules.core.terrain import Terrain
 from rules.fantasy import computer, reports
 from rules.fantasy.data import data
 from rules.fantasy.edits import read_scenery
 from rules.fantasy.formation import posed, violations
-from rules.fantasy.position import Numbers, Position, Unit, ground
+from rules.fantasy.position import Numbers, Player, Position, Unit, ground
 from rules.fantasy.units_file import read_units, write_unit
 from rules.record.game import Game
 from rules.record.game_file import GAME_KEYS, decode_game
@@ -46,11 +46,17 @@ class FantasyBattle(Ruleset[Position]):
         rest |= {"house_rules": asdict(position.house_rules), "units": list(map(write_unit, position.units))}
         return write_terrain(position.terrain) | dict(rest)
 
+    def names(self, position: Position) -> dict[Side, str]:
+        return {side: position.name(side) for side in SIDES}
+
+    def named(self, position: Position, names: Mapping[Side, str]) -> Position:
+        return replace(position, attacker=Player(names["attacker"]), defender=Player(names["defender"]))
+
     def board(self, position: Position) -> Board:
         return Board(
             position.terrain,
             tuple(_squad(position.terrain, unit, bool(position.opponents(unit))) for unit in position.units),
-            {side: position.name(side) for side in SIDES},
+            self.names(position),
             self.status(position),
             measuring=position.turn.stage != "guess",
         )

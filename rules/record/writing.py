@@ -15,7 +15,7 @@ from pathlib import Path
 from rules.core.stored import InputError, home
 from rules.record.reading import MEGABYTE, parse_json, read_bytes
 
-SUFFIX = ".warboard"
+SUFFIX, ARMY_SUFFIX = ".warboard", ".warmy"
 SCRATCH = ".warboard-scratch"
 ABANDONED_SECONDS = 60
 PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.7)
@@ -132,14 +132,18 @@ def write_atomically(
 ) -> Path | None:
     """Writes a scratch file, which takes the place of `path` only if all goes well.
 
-    A game that was there is kept, unless `outlives` says that `data` has all of it. Returns the kept copy.
+    A game or an army that was there is kept, unless `outlives` says that `data` has all of it.
+    Returns the kept copy.
     """
     with _writing(path):
         target, kept = _target(path), None
         if target.exists():
             _patiently(lambda: target.open("rb").close())
-            if (old := target.read_bytes()) != data and not outlives(old) and holds_game(path):
-                kept = keep_copy(target, old)
+            if (old := target.read_bytes()) != data and not outlives(old):
+                if _holds_army(path):
+                    kept = keep_copy(target, old, ARMY_SUFFIX)
+                elif holds_game(path):
+                    kept = keep_copy(target, old)
         _put(target, data)
     return kept
 
@@ -148,11 +152,23 @@ def holds_game(path: Path) -> bool:
     """A file that is named as a game counts even if it is damaged, or of a newer format."""
     if path.suffix.lower() == SUFFIX:
         return path.is_file() and path.stat().st_size > 0
-    try:
-        keys = parse_json(read_bytes(path)).keys()
-    except InputError:
+    return not _own_keys(path).isdisjoint(("units", "history", "areas", "layout"))
+
+
+def _holds_army(path: Path) -> bool:
+    if path.suffix.lower() == SUFFIX:
         return False
-    return "format" in keys and not keys.isdisjoint(("units", "history", "areas", "layout"))
+    keys = _own_keys(path)
+    return "army" in keys if keys else path.suffix.lower() == ARMY_SUFFIX and path.stat().st_size > 0
+
+
+def _own_keys(path: Path) -> set[str]:
+    """The top-level keys of a file of Warboard's, and none for any other."""
+    try:
+        keys = set(parse_json(read_bytes(path)))
+    except InputError:
+        return set()
+    return keys if "format" in keys else set()
 
 
 def fingerprint(path: Path | None) -> str:
@@ -164,9 +180,9 @@ def fingerprint(path: Path | None) -> str:
     return ""
 
 
-def keep_copy(path: Path, data: bytes) -> Path:
+def keep_copy(path: Path, data: bytes, suffix: str = SUFFIX) -> Path:
     """Keeps what `path` held, in Warboard's folder, or beside `path` if that folder cannot be written."""
-    name = f"{path.stem[:50]}.{hashlib.sha256(data).hexdigest()[:8]}{SUFFIX}"
+    name = f"{path.stem[:50]}.{hashlib.sha256(data).hexdigest()[:8]}{suffix}"
     try:
         (kept := home() / "replaced" / name).parent.mkdir(parents=True, exist_ok=True)
         _put(kept, data)
@@ -178,10 +194,10 @@ def keep_copy(path: Path, data: bytes) -> Path:
     return kept
 
 
-def kept_copies() -> list[Path]:
+def kept_copies(suffix: str = SUFFIX) -> list[Path]:
     """The newest first."""
     found = []
-    for path in (home() / "replaced").glob(f"*{SUFFIX}"):
+    for path in (home() / "replaced").glob(f"*{suffix}"):
         with suppress(OSError):
             found.append((path.stat().st_mtime_ns, path))
     return [path for _, path in sorted(found, reverse=True)]
@@ -193,7 +209,7 @@ def name_of_copy(kept: Path) -> str:
 
 def _trim(newest: Path) -> None:
     """A name's copies between its first and its last go first, so a script's loop pushes nothing else out."""
-    sizes = {path: path.stat().st_size for path in reversed(kept_copies())}
+    sizes = {path: path.stat().st_size for path in reversed(kept_copies(newest.suffix))}
     while len(sizes) > 1 and (len(sizes) > MOST_KEPT or sum(sizes.values()) > MOST_KEPT_BYTES):
         by_name = defaultdict(list)
         for path in sizes:
@@ -205,4 +221,6 @@ def _trim(newest: Path) -> None:
 
 
 def kept_notice(path: Path, kept: Path) -> str:
+    if kept.suffix == ARMY_SUFFIX:
+        return f"{path} held an army. It is kept as {kept}, and under Army > My Armies > Earlier versions."
     return f"{path} held a game that the new file does not. It is kept as {kept}, and under File > Recover."

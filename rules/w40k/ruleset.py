@@ -13,7 +13,7 @@ from geometry.shapes import Point
 from rules.core.measuring import Link
 from rules.core.pieces import Board, Mark, Piece, Pose, ScoreLine, Squad, Status, Violation
 from rules.core.ruleset import Measurement, Report, Ruleset
-from rules.core.stored import SIDES, BySide, InputError
+from rules.core.stored import SIDES, BySide, InputError, Side
 from rules.core.terrain import Terrain, whole_areas
 from rules.record.game import Game
 from rules.record.game_file import GAME_KEYS
@@ -55,12 +55,19 @@ class Warhammer40k(Ruleset[Position]):
     def stored(self, position: Position) -> Position:
         return unresolved(position)
 
+    def names(self, position: Position) -> dict[Side, str]:
+        return {side: position.name_of(side) for side in SIDES}
+
+    def named(self, position: Position, names: Mapping[Side, str]) -> Position:
+        attacker, defender = (position.player(side).named(names[side]) for side in SIDES)
+        return replace(position, attacker=attacker, defender=defender)
+
     def board(self, position: Position) -> Board:
-        names, held = {side: position.name_of(side) for side in SIDES}, control(position)
+        held = control(position)
         return Board(
             position.terrain,
             tuple(map(squad_of, position.units)),
-            names,
+            self.names(position),
             status_of(position),
             {name: each.side for name, each in held.items()},
             score=score_lines(position),

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
+from desktop.canvas.pieces import short_name
 from desktop.plan.odds.views import SituationBar, summary
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
@@ -109,7 +110,7 @@ class Matchups(QDialog):
             cells.setHorizontalHeaderItem(index, heading := QTableWidgetItem(_heading(target)))
             heading.setToolTip(tip(target.title))
         cells.setVerticalHeaderLabels(
-            [textwrap.shorten(unit.title, 36, placeholder="…") for unit in self._mine]
+            [unit.title if len(unit.title) <= 36 else short_name(unit.title) for unit in self._mine]
         )
         for y, (unit, against) in enumerate(zip(self._mine, rows, strict=True)):
             for x, (target, odds) in enumerate(zip(self._theirs, against, strict=True)):

@@ -17,10 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from desktop.setup.fitting import FittedDialog
 from desktop.shell import theme
 from desktop.shell.fields import combo, tipped
 from desktop.shell.files import Files
-from desktop.shell.layout import DIALOG_MARGIN, Dialog, add_widgets, stack
+from desktop.shell.layout import DIALOG_MARGIN, add_widgets, stack
 from desktop.shell.session import Session
 from desktop.shell.widgets import button, icon_button, label
 from desktop.shell.worker import Worker
@@ -34,7 +35,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
-class Form(Dialog):
+class Form(FittedDialog):
     """A dialog that reports bad input in place, and stays open so that nothing typed is lost."""
 
     def __init__(self, worker: Worker, parent: QWidget, title: str, verb: str, tooltip: str) -> None:

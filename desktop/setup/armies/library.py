@@ -1,21 +1,33 @@
 """The player's saved armies and measurements, and passing them round as files."""
 
 from collections.abc import Callable
-from datetime import date
+from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtWidgets import QPushButton, QTreeWidgetItem, QWidget
+from msgspec.structs import replace
+from PySide6.QtWidgets import QComboBox, QCompleter, QPushButton, QTreeWidgetItem, QWidget
 
 from desktop.setup.armies.form import ARMIES, Form, ask_for_list, choose_row, current_row, table_of
+from desktop.shell.fields import text_box, tipped
 from desktop.shell.files import Files
 from desktop.shell.layout import add_widgets, row
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
 from rules.core.stored import InputError
-from rules.record.writing import unused, write_atomically
+from rules.record.writing import kept_copies, name_of_copy, unused, write_atomically
 from rules.w40k.catalogue.armies import kept_army, open_army, recall
 from rules.w40k.catalogue.army import Army
-from rules.w40k.catalogue.library import keep_army, library, load_army, write_army
+from rules.w40k.catalogue.library import (
+    SUFFIX,
+    checked_title,
+    keep_army,
+    library,
+    load_army,
+    rename_army,
+    saved_as,
+    update_army,
+    write_army,
+)
 from rules.w40k.catalogue.personal import (
     load_measurements,
     read_measurements,
@@ -39,6 +51,7 @@ class _Shelf(Form):
         self._restore: Callable[[], object] | None = None
         self.undo = self._button("Undo delete", "Put back what was last deleted", self._undo)
         self._chosen_only = [
+            *self.more_buttons(),
             self._button("Export…", "Write a file to pass on", self.export),
             self._button("Delete", "Delete the chosen row", self._delete),
         ]
@@ -46,7 +59,7 @@ class _Shelf(Form):
         self.footer.addWidget(
             row(self._button("Import…", "Take in a file", self.take_in), *self._chosen_only, self.undo)
         )
-        self.resize(720, 440)
+        self.resize(780, 440)
         self.attempt(self.refresh)
         self.present()
 
@@ -73,6 +86,9 @@ class _Shelf(Form):
             self._restore()
         self._restore = None
 
+    def more_buttons(self) -> list[QPushButton]:
+        return []
+
     def rows(self) -> list[list[str]]:
         raise NotImplementedError
 
@@ -98,11 +114,27 @@ class ArmyLibrary(_Shelf):
         )
         self._files = files
         self.table.itemDoubleClicked.connect(self.confirm.click)
+        earlier = button("Earlier versions…", "Bring back an army that was written over", self._earlier)
+        self.body.removeWidget(self.about)
+        self.body.insertWidget(0, row(self.about, earlier, grow=self.about))
+
+    def more_buttons(self) -> list[QPushButton]:
+        return [button("Rename…", "Give the chosen army another name", self._rename)]
+
+    def _show(self, path: Path) -> None:
+        self.refresh()
+        choose_row(self.table, self._paths.index(path))
+
+    def _rename(self) -> None:
+        RenameArmy(self._worker, self, self._paths[current_row(self.table)], self._show)
+
+    def _earlier(self) -> None:
+        EarlierVersions(self._worker, self, self._show)
 
     def rows(self) -> list[list[str]]:
         self._paths = library()
         self.confirm.setEnabled(bool(self._paths))
-        empty = 'Nothing here yet. Tick "Keep in my library" when you review a list, or import one.'
+        empty = 'Nothing here yet. Tick "Keep in My Armies" when you review a list, or import one.'
         self.about.setText("Each keeps its edits and lasting effects." if self._paths else empty)
         return [[path.stem, *_facts(path)] for path in self._paths]
 
@@ -138,6 +170,79 @@ class ArmyLibrary(_Shelf):
         self.ask(kept_army, path, done=read)
 
 
+class RenameArmy(Form):
+    def __init__(self, worker: Worker, parent: QWidget, path: Path, done: Callable[[Path], object]) -> None:
+        super().__init__(worker, parent, "Rename the army", "Rename", "Keep it under this name")
+        self._path, self._done = path, done
+        self.name = text_box("The army’s name", path.stem)
+        self.name.selectAll()
+        self.body.addWidget(self.name)
+        self.setMinimumWidth(380)
+        self.present()
+
+    def finish(self) -> None:
+        path = rename_army(self._path, self.name.text())
+        self.accept()
+        self._done(path)
+
+
+class SaveArmy(Form):
+    """Saves under a new name, or updates the saved army that has the name."""
+
+    def __init__(self, worker: Worker, parent: QWidget, army: Army, tell: Callable[[str], object]) -> None:
+        super().__init__(worker, parent, "Save to My Armies", "Save", "Keep the army under this name")
+        self._army, self._tell = army, tell
+        self.name = tipped(QComboBox(editable=True), "Type a new name, or choose a saved army to update")
+        self.name.setCompleter(QCompleter(self))  # Completing a new name to an old one would update it.
+        self.name.addItems([path.stem for path in library()])
+        self.name.setEditText(army.name)
+        self.about = label(role="muted")
+        add_widgets(self.body, label("Name"), self.name, self.about)
+        self.name.editTextChanged.connect(self._follow)
+        self._follow()
+        self.resize(440, 190)
+        self.present()
+
+    def _follow(self) -> None:
+        saved = saved_as(self.name.currentText())
+        self.confirm.setText("Update" if saved else "Save")
+        self.about.setText(
+            "You have an army of this name, which this updates. Its earlier version is kept."
+            if saved
+            else "It keeps its edits and lasting effects."
+        )
+
+    def finish(self) -> None:
+        army = replace(self._army, name=checked_title(self.name.currentText()))
+        if saved := saved_as(army.name):
+            self._tell(f"Updated {update_army(army, saved).stem}. My Armies keeps its earlier version.")
+        else:
+            self._tell(f"Saved to My Armies as {keep_army(army).stem}.")
+        self.accept()
+
+
+class EarlierVersions(Form):
+    def __init__(self, worker: Worker, parent: QWidget, done: Callable[[Path], object]) -> None:
+        super().__init__(worker, parent, "Earlier versions", "Bring it back", "Add it to your armies")
+        self._paths, self._done = kept_copies(SUFFIX), done
+        columns = ("Army", "Faction", "Points", "Models", "Written over")
+        self.table = table_of("Armies that were written over", columns, (230, 150, 70, 70))
+        for path in self._paths:
+            QTreeWidgetItem(self.table, [name_of_copy(path), *_facts(path)])
+        choose_row(self.table, 0)
+        about = "One that you bring back stands beside the newer one."
+        add_widgets(self.body, label(about if self._paths else "No army has been written over.", "muted"))
+        self.body.addWidget(self.table)
+        self.confirm.setEnabled(bool(self._paths))
+        self.resize(720, 380)
+        self.present()
+
+    def finish(self) -> None:
+        path = keep_army(load_army(self._paths[current_row(self.table)]))
+        self.accept()
+        self._done(path)
+
+
 def _facts(path: Path) -> list[str]:
     try:
         army = load_army(path)
@@ -147,7 +252,7 @@ def _facts(path: Path) -> list[str]:
         army.faction,
         f"{army.points:,}",
         str(army.models),
-        date.fromtimestamp(path.stat().st_mtime).isoformat(),
+        datetime.fromtimestamp(path.stat().st_mtime).isoformat(" ", "minutes"),
     ]
 
 

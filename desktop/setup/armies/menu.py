@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from desktop.setup.armies.form import ARMIES, Form, PasteList, as_bytes, ask_for_list, side_box
-from desktop.setup.armies.library import ArmyLibrary, MyMeasurements
+from desktop.setup.armies.library import ArmyLibrary, MyMeasurements, SaveArmy
 from desktop.setup.armies.picker import ArmyPicker
 from desktop.setup.armies.review import ArmyReview, DatasheetSearch, Reviewed, join_choices
 from desktop.setup.armies.unit_editor import UnitEditor
@@ -32,7 +32,7 @@ from rules.w40k.catalogue import editing, fielding
 from rules.w40k.catalogue.armies import bodyguards, new_entry, open_army, read_army, recall
 from rules.w40k.catalogue.army import Army, Bodyguards, may_join
 from rules.w40k.catalogue.datasheets import Heading
-from rules.w40k.catalogue.library import file_name, keep_army, write_army
+from rules.w40k.catalogue.library import file_name, write_army
 from rules.w40k.catalogue.personal import Measurements, load_measurements, measured
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Agenda
@@ -223,6 +223,7 @@ class ArmyEdits(QObject):
                     f"{unit.title} changed while you were editing it, so the edit was not made."
                 )
             elif changed != unit:
+                changed = changed if changed.title == unit.title else fielding.told_apart(position, changed)
                 position = position.with_units(*(measured(each, sizes) for each in position.units), changed)
                 self._commit(f"{changed.title} is edited", unit.side, position, unit.id)
 
@@ -253,7 +254,7 @@ class ArmyEdits(QObject):
         army = fielding.army_of(self._session.position, side)
         with reporting(self._banner.complain):
             if not export:
-                self._banner.tell(f"Saved to your library as {keep_army(army).stem}.")
+                SaveArmy(self._worker, self._parent, army, self._banner.tell)
             elif path := self._files.ask_to_write("Export the army", ARMIES, file_name(army)):
                 write_army(army, path)
                 self._banner.tell(f"Exported to {path.name}.")
@@ -303,7 +304,7 @@ def add_army_menu(session: Session[Position], actions: Actions, files: Files, ed
         unit_entry("detach", "Detach Leader", "Make its leader a unit of its own", 15, edits.detach,
                    fits=attached),
         unit_entry("remove", "Remove Unit", "Take it out of the army", 16, edits.remove_unit),
-        entry("library", "My Armies…", "Use, import or export saved armies", 80, edits.open_library),
+        entry("library", "My Armies…", "Use, rename, import or export saved armies", 80, edits.open_library),
         entry("measurements", "My Measurements…", "The sizes of your own models", 85,
               edits.open_measurements),
     )  # fmt: skip
@@ -312,7 +313,7 @@ def add_army_menu(session: Session[Position], actions: Actions, files: Files, ed
         (True, "Export Army", "Write this army to a file, to pass on"),
     ):
         for side in SIDES:
-            name, text = f"army.{'export' if export else 'save'}_{side}", side.title() + "…" * export
+            name, text = f"army.{'export' if export else 'save'}_{side}", f"{side.title()}…"
             run, enabled = partial(edits.save_army, side, export), partial(has_units, side)
             actions.add(
                 Entry(name, text, f"Army/{menu}", run, tip, order=81 + export, where=IN_40K, enabled=enabled)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -19,10 +19,11 @@ from PySide6.QtWidgets import (
 )
 
 from desktop.setup.armies.form import listed
+from desktop.setup.armies.hull_view import HullPreview
 from desktop.shell.fields import combo, inch_box, number_box, text_box, tick_box
-from desktop.shell.layout import add_rows, form_of, row
-from desktop.shell.widgets import label, tip
-from geometry.shapes import Outline
+from desktop.shell.layout import column, form_of, row, stack
+from desktop.shell.widgets import button, label, tip
+from rules.core.hulls import Written, with_base_in_view
 from rules.core.notation import retyped, shape_of
 from rules.core.stored import InputError
 from rules.record.reading import typed
@@ -69,15 +70,15 @@ class WeaponTable(QTableWidget):
             self.insertRow(row)
             reach, skill = "melee" if w.melee else f"{w.inches:g}", f"{w.skill}+" if w.skill else ""
             cells = (count, w.name, reach, w.A, skill, w.S, w.AP, w.D, ", ".join(w.abilities), w.choice)
-            for column, cell in enumerate(cells):
-                self.setItem(row, column, QTableWidgetItem(str(cell)))
+            for place, cell in enumerate(cells):
+                self.setItem(row, place, QTableWidgetItem(str(cell)))
 
     def weapons(self) -> tuple[Weapon, ...]:
         read = tuple(weapon for row in range(self.rowCount()) for weapon in self._read(row))
         return self._shown if Counter(read) == Counter(self._shown) else read
 
     def _read(self, row: int) -> list[Weapon]:
-        cells = (self.item(row, column) for column in range(len(COLUMNS)))
+        cells = (self.item(row, place) for place in range(len(COLUMNS)))
         count, name, reach, a, skill, s, ap, d, abilities, choice = (
             c.text().strip() if c else "" for c in cells
         )
@@ -126,8 +127,13 @@ _STATS = {
 
 
 class ModelForm(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, shape: Callable[[], object]) -> None:
+        """`shape` opens the hull editor."""
         super().__init__()
+        self._shapes: tuple[Written, Written | None] = "32", None
+        """What the two boxes stood for before the player typed in them."""
+        self.preview = HullPreview()
+        self.preview.setFixedSize(190, 116)
         self.name = text_box("What these models are called")
         self.count = number_box("How many such models the unit has", 0, 200)
         self.base = text_box(
@@ -157,14 +163,19 @@ class ModelForm(QWidget):
         for size_box, kind in zip((self.base, self.silhouette), self.kinds, strict=True):
             size_box.textChanged.connect(self._show_kinds)
             kind.setMinimumWidth(64)
-        form = form_of(self)
-        form.addRow("Models", row(self.count, self.name))
-        form.addRow("Base (mm)", row(self.base, self.kinds[0], self.estimates["base"]))
-        form.addRow("Height", row(self.tall, self.estimates["height"]))
-        form.addRow("Silhouette (mm)", row(self.silhouette, self.kinds[1], self.estimates["silhouette"]))
-        form.addRow("Blocks sight", row(self.solid, label("Transport space", wrap=False), self.space))
-        form.addRow("Profile", self._profile_grid())
-        add_rows(form, ("Keywords", self.keywords), ("Abilities", self.abilities))
+        sizes = form_of(
+            None,
+            ("Models", row(self.count, self.name)),
+            ("Base (mm)", row(self.base, self.kinds[0], self.estimates["base"])),
+            ("Height", row(self.tall, self.estimates["height"])),
+            ("Silhouette (mm)", row(self.silhouette, self.kinds[1], self.estimates["silhouette"])),
+            ("Blocks sight", row(self.solid, label("Transport space", wrap=False), self.space)),
+        )
+        edit = button("Shape…", "Choose a shape, or draw the model's own outline", shape)
+        rest = form_of(None, ("Keywords", self.keywords), ("Abilities", self.abilities))
+        stack(
+            self, row(sizes, column(self.preview, edit), spacing=10, grow=sizes), self._profile_grid(), rest
+        )
         for box in (self.tall, self.solid):
             box.setSizePolicy(self.base.sizePolicy())
         changes = (self.base.textChanged, self.tall.valueChanged, self.silhouette.textChanged)
@@ -177,35 +188,53 @@ class ModelForm(QWidget):
         grid.setVerticalSpacing(0)
         boxes: list[tuple[str, QAbstractSpinBox]] = [("M", self.speed)]
         boxes += [(_STATS[key][0], box) for key, box in self.stats.items()]
-        for column, (name, box) in enumerate(boxes):
-            grid.addWidget(label(name, "muted"), 0, column)
-            grid.addWidget(box, 1, column)
+        for place, (name, box) in enumerate(boxes):
+            grid.addWidget(label(name, "muted"), 0, place)
+            grid.addWidget(box, 1, place)
             box.setMinimumWidth(56)
-            box.setSpecialValueText("–" if column > 5 else "")
+            box.setSpecialValueText("–" if place > 5 else "")
         return made
 
     def _measured(self, size: str, *_: object) -> None:
         self.estimates[size].setChecked(False)
 
-    def _base(self) -> str | Outline:
-        return _shape("Base", self.base, self._shown.base)
+    def _base(self) -> Written:
+        return _shape("Base", self.base, self._shapes[0])
 
-    def _silhouette(self) -> str | Outline | None:
-        before = self._shown.silhouette or self._shown.base
+    def _silhouette(self) -> Written | None:
+        before = self._shapes[1] or self._shapes[0]
         return _shape("Silhouette", self.silhouette, before) if self.silhouette.text().strip() else None
+
+    def shapes(self) -> tuple[Written, Written | None]:
+        base, silhouette = self._base(), self._silhouette()
+        if silhouette and (base, silhouette) != (self._shown.base, self._shown.silhouette):
+            silhouette = with_base_in_view(silhouette, base)
+        return base, silhouette
+
+    def set_shapes(self, base: Written, silhouette: Written | None) -> None:
+        before, self._shapes = self._shapes, (base, silhouette)
+        for box, size, was, now in zip(
+            (self.base, self.silhouette), ("base", "silhouette"), before, self._shapes, strict=True
+        ):
+            box.setText(OUTLINE if isinstance(now, tuple) else now or "")
+            if was != now:
+                self._measured(size)
+        self._show_kinds()
 
     def _show_kinds(self) -> None:
         for kind, read in zip(self.kinds, (self._base, self._silhouette), strict=True):
             kind.clear()
             with suppress(InputError):
                 kind.setText(_kind(size) if (size := read()) else "")
+        self.preview.show_shapes(None, None)
+        with suppress(InputError):
+            self.preview.show_shapes(*(shape_of(each) if each else None for each in self.shapes()))
 
     def show_model(self, model: Model, count: int) -> None:
         self._shown = model
         self.name.setText(model.name)
         self.count.setValue(count)
-        for box, shape in ((self.base, model.base), (self.silhouette, model.silhouette or "")):
-            box.setText(shape if isinstance(shape, str) else OUTLINE)
+        self.set_shapes(model.base, model.silhouette)
         self.tall.setValue(model.height)
         for size, tick in self.estimates.items():
             tick.setChecked(size in model.estimated)
@@ -219,14 +248,14 @@ class ModelForm(QWidget):
             box.setCursorPosition(0)
 
     def model(self) -> Model:
-        shown = self._shown
+        shown, (base, silhouette) = self._shown, self.shapes()
         figures: dict[str, int | None] = {key: box.value() for key, box in self.stats.items()}
         figures |= {key: None for key, value in figures.items() if key.startswith("InSv") and value == 1}
         return replace(
             shown,
             name=self.name.text().strip(),
-            base=self._base(),
-            silhouette=self._silhouette(),
+            base=base,
+            silhouette=silhouette,
             height=shown.height if round(shown.height, 2) == self.tall.value() else self.tall.value(),
             estimated=tuple(size for size in SIZES if self.estimates[size].isChecked()),
             solid=self.solid.currentData(),
@@ -237,7 +266,7 @@ class ModelForm(QWidget):
         )
 
 
-def _shape(name: str, box: QLineEdit, before: str | Outline) -> str | Outline:
+def _shape(name: str, box: QLineEdit, before: Written) -> Written:
     if box.text().strip() == (before if isinstance(before, str) else OUTLINE):
         return before
     try:
@@ -246,7 +275,7 @@ def _shape(name: str, box: QLineEdit, before: str | Outline) -> str | Outline:
         raise InputError(f"{name}: {error}") from error
 
 
-def _kind(size: str | Outline) -> str:
+def _kind(size: Written) -> str:
     if not isinstance(size, str):
         return ""
     return "rectangle" if size.startswith("hull") else "round" if shape_of(size).kind == "round" else "oval"

@@ -1,4 +1,4 @@
-"""Choosing one army: a sample, one from the library, or a list that is pasted or opened and then reviewed."""
+"""Choosing one army: a sample, one from the library, or a list that is pasted, opened or dropped."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from desktop.setup.armies.form import PasteList, as_bytes, ask_for_list
 from desktop.setup.armies.review import ArmyReview
@@ -34,7 +34,7 @@ class ArmyPicker(QWidget):
         self._job = job = f"army-picker-{id(self)}"
         self.destroyed.connect(lambda: worker.cancel(job))
         self.army: Army | None = None
-        self._source = NONE
+        self._source, self._reading = NONE, False
         self._given: Army | None = None
         self.choices = combo("A sample army, or one from your library")
         self.choices.setMaxVisibleItems(20)
@@ -42,15 +42,40 @@ class ArmyPicker(QWidget):
         self.summary = label(role="muted", wrap=False)
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.review = button("Review…", "See and change the army's units", self._review_own)
-        paste = button("Paste…", "Paste an army list", lambda: PasteList(worker, self, self._review))
+        self.paste_button = button("Paste list", "Read the army list that you have copied", self.paste)
         browse = button("Open…", "Open an army list, a roster or an army file", self._open)
-        stack(self, row(self.choices, paste, browse, self.review, grow=self.choices), self.summary)
+        stack(
+            self, row(self.paste_button, browse, self.choices, self.review, grow=self.choices), self.summary
+        )
         self.setAcceptDrops(True)
         self._show()
 
     @property
     def busy(self) -> bool:
         return self._job in self._worker.jobs
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it holds, or is reading, an army that is no sample."""
+        return self._reading if self.busy else self._source not in (NONE, *SAMPLES)
+
+    def paste(self) -> None:
+        """What is no list opens in a box, with the cause, to be put right."""
+
+        def failed(cause: str) -> None:
+            self._show()
+            self.changed.emit()
+            PasteList(self._worker, self, self._arrive).complain(cause if text.strip() else "")
+
+        text = QApplication.clipboard().text()
+        self._load(self._arrive, read_army, as_bytes(text), recall(), failed=failed)
+
+    def _arrive(self, army: Army) -> None:
+        """Only a list with problems stops for the review."""
+        if army.problems:
+            self._review(army)
+        else:
+            self._take(army, GIVEN)
 
     def choose(self, source: str) -> None:
         """A sample's name, or the path of an army in the library."""
@@ -71,18 +96,20 @@ class ArmyPicker(QWidget):
         function: Callable[..., Army],
         *arguments: object,
         subject: str = "",
+        failed: Callable[[str], object] | None = None,
     ) -> None:
-        def failed(text: str) -> None:
+        def complain(text: str) -> None:
             self._show(f"{subject}{text}")
             self.changed.emit()
 
-        self._worker.run(self._job, function, *arguments, done=done, failed=failed)
+        self._reading = function is not sample_army
+        self._worker.run(self._job, function, *arguments, done=done, failed=failed or complain)
         self._say("Reading the list…", theme.MUTED)
         self.changed.emit()
 
     def _open(self) -> None:
         if path := ask_for_list(self._files):
-            self._load(self._review, open_army, path, recall())
+            self._load(self._arrive, open_army, path, recall())
 
     def _review(self, army: Army, kept: Path | None = None) -> None:
         self._show()
@@ -110,7 +137,7 @@ class ArmyPicker(QWidget):
     def _show(self, error: str = "") -> None:
         army = self.army
         choices = {GIVEN: self._given.name} if self._given else {}
-        choices |= {str(path): f"My library: {path.stem}" for path in library()}
+        choices |= {str(path): f"My Armies: {path.stem}" for path in library()}
         choices |= {name: f"Sample: {name.replace('-', ' ').title()}" for name in SAMPLES}
         fill(self.choices, choices | {NONE: "No army yet"}, self._source)
         self.review.setEnabled(army is not None)
@@ -132,8 +159,8 @@ class ArmyPicker(QWidget):
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         if paths:
-            self._load(self._review, open_army, paths[0], recall())
+            self._load(self._arrive, open_army, paths[0], recall())
         else:
             self._load(
-                self._review, read_army, as_bytes(event.mimeData().text()), recall(), subject="That text "
+                self._arrive, read_army, as_bytes(event.mimeData().text()), recall(), subject="That text "
             )

@@ -139,7 +139,11 @@ class ArmyReview(Form):
             "Take the likeliest matches", "Match each stand-in to its first suggestion", self._match_all
         )
         self.rules = button("Rules…", "Read, switch off or correct the army’s rules", self._open_rules)
-        self.keep = tick_box("Keep in my library", "Save it, to choose again later", kept is not None)
+        self.keep = tick_box(
+            "Update in My Armies" if kept else "Keep in My Armies",
+            "Save it, to choose again later",
+            kept is not None,
+        )
         self.side = side_box(session, side or "attacker")
         self._lay_out(side is not None)
         self.table.currentItemChanged.connect(self._show_entry)
@@ -189,11 +193,11 @@ class ArmyReview(Form):
     def _show(self, army: Army, chosen: int | None = None) -> None:
         chosen = current_row(self.table) if chosen is None else chosen
         self.table.clear()
-        self.army = army
+        self.army, self._titles = army, army.titles
         for index, entry in enumerate(army.entries):
-            unit, title, problems = entry.unit, self._title(index), army.problems_of(entry)
+            unit, title, problems = entry.unit, self._titles[index], army.problems_of(entry)
             name = title if stem(entry.name) == stem(unit.title) else f"{entry.name} → {title}"
-            guard = "" if entry.joins is None else self._title(entry.joins)
+            guard = "" if entry.joins is None else self._titles[entry.joins]
             bases = ", ".join(dict.fromkeys(map(base_name, unit.models)))
             cells = [name, str(len(unit.models)), bases, str(unit.points), guard, " ".join(problems)]
             item = QTreeWidgetItem(self.table, cells)
@@ -214,11 +218,6 @@ class ArmyReview(Form):
         self._details.setVisible(bool(army.entries))
         choose_row(self.table, chosen)
 
-    def _title(self, index: int) -> str:
-        titles = [entry.unit.title for entry in self.army.entries]
-        title = titles[index]
-        return f"{title} {titles[: index + 1].count(title)}" if titles.count(title) > 1 else title
-
     def _show_entry(self, item: QTreeWidgetItem | None) -> None:
         if item is None:
             return
@@ -229,9 +228,9 @@ class ArmyReview(Form):
         sheets |= {SEARCH: "Search the datasheets…"}
         sheets.setdefault("", "None: use a stand-in")
         fill(self.datasheet, sheets, part.datasheet)
-        free = {i: self._title(i) for i, other in enumerate(entries) if i != index and other.joins is None}
+        free = {i: self._titles[i] for i, other in enumerate(entries) if i != index and other.joins is None}
         guards = join_choices(free, lambda i: may_join(entry.bodyguards, *self.army.joined(i, entry)))
-        leaders = ", ".join(self._title(i) for i, other in enumerate(entries) if other.joins == index)
+        leaders = ", ".join(self._titles[i] for i, other in enumerate(entries) if other.joins == index)
         fill(self.joins, {None: f"Joined by {leaders}" if leaders else "Nobody"} | guards, entry.joins)
         self.joins.setEnabled(not leaders)
         self.agree.setVisible(GUESS in entry.problems)

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QScrollArea, QWidget
 
 from desktop.setup.armies.form import Form, listed
+from desktop.setup.armies.hull_editor import HullEditor
 from desktop.setup.armies.model_form import ModelForm, WeaponTable
 from desktop.shell.fields import combo, fill, number_box, text_box, tick_box, tipped
 from desktop.shell.layout import column, row
@@ -47,7 +48,7 @@ class UnitEditor(Form):
         )
         self.stand_in.setChecked(any(part.stand_in for part in unit.parts))
         self.groups = tipped(QListWidget(), "The unit's models, with like ones together")
-        self.models, self.weapons = ModelForm(), WeaponTable()
+        self.models, self.weapons = ModelForm(lambda: self.attempt(self._shape)), WeaponTable()
         self.armoury = combo("Add one of the datasheet's weapons")
         self.remember = tick_box(
             "Use my sizes for every such model",
@@ -66,22 +67,27 @@ class UnitEditor(Form):
             self._known.ask(weapons_of, keys)
 
     def _lay_out(self) -> None:
-        self.groups.setFixedWidth(230)
         split = button("Split off one model", "Give one of these models its own size or weapons", self._split)
         add = button("Add another kind", "Add a model to the unit, starting as a copy", self._add_group)
         room = self.room, label("for", "muted"), self.needs, label("but not", "muted"), self.excluded
         left = column(
             self.groups, split, add, label("Transport capacity", "heading"), *room, grow=self.groups
         )
+        left.setFixedWidth(200)
         self.stand_in.setHidden(not self.stand_in.isChecked())
         self._offer_weapons()
         new = button("New weapon", "Add a row to fill in", lambda: self.weapons.add([Weapon(range=24.0)]))
         drop = button("Remove weapon", "Remove the chosen row", self._drop_weapon)
-        right = column(self.models, self.weapons, row(self.armoury, new, drop), grow=self.weapons)
+        self.weapons.setMinimumHeight(130)
+        right = QScrollArea(widgetResizable=True)
+        right.setWidget(column(self.models, self.weapons, row(self.armoury, new, drop), grow=self.weapons))
         self.body.addWidget(row(self.name, self.points, self.stand_in))
         self.body.addWidget(row(left, right, spacing=14, grow=right), 1)
         self.footer.addWidget(self.remember)
         self.resize(1060, 640)
+
+    def _shape(self) -> None:
+        HullEditor(self._worker, self, *self.models.shapes(), self.models.set_shapes)
 
     def _offer_weapons(self) -> None:
         arms = self._known.answer or []

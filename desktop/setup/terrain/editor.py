@@ -34,6 +34,7 @@ from desktop.shell.widgets import button, label, tip
 from desktop.shell.worker import Worker
 from rules.core import terrain_edits as edits
 from rules.core.terrain import Marker, Source, Terrain
+from rules.w40k.catalogue.event_layouts import deployment_patterns
 from rules.w40k.catalogue.layouts import PREFIX, is_taken, keep_layout, measured_pieces
 
 DRAWINGS: tuple[tuple[Drawing, str, str, str, str], ...] = (
@@ -218,6 +219,7 @@ class TerrainEditor(QMainWindow):
         self._pieces = pieces
         for name, piece in pieces.items():
             self.pieces.addItem(QListWidgetItem(_icon_of(piece), name))
+        self._worker.run("terrain.pieces", deployment_patterns, done=self.form.offer)
 
     def _pick(self, item: QListWidgetItem) -> None:
         self.canvas.use(PlaceTool(self.draft, self.canvas, edits.things_of(self._pieces[item.text()])))
@@ -246,9 +248,12 @@ class TerrainEditor(QMainWindow):
         terrain = self.draft.terrain
         if replace(terrain, source=self._kept.source) == self._kept:
             return self._kept
-        source = self._kept.source if terrain.source != Source() else terrain.source
+        cleared = terrain.source == Source(deployment=terrain.source.deployment)
+        source = terrain.source if cleared else self._kept.source
         name = f"{source.name.removesuffix(' (edited)')} (edited)" if source.name else ""
-        return replace(terrain, source=replace(source, layout="", name=name))
+        return replace(
+            terrain, source=replace(source, layout="", name=name, deployment=terrain.source.deployment)
+        )
 
     def _export(self) -> None:
         export_layout(self._files, self._result(), self.banner.complain)

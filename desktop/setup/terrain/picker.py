@@ -7,9 +7,10 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
-    QGridLayout,
+    QHBoxLayout,
     QListWidget,
     QListWidgetItem,
+    QSizePolicy,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -22,7 +23,7 @@ from desktop.shell import theme
 from desktop.shell.banner import reporting
 from desktop.shell.fields import tipped
 from desktop.shell.files import KEPT, Files, agreed
-from desktop.shell.layout import column, row, scrolling
+from desktop.shell.layout import add_widgets, column, row, scrolling, stack
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.session import Session
 from desktop.shell.widgets import ID, button, label, tip
@@ -147,7 +148,7 @@ class LayoutPicker(QWidget):
         self.cards.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.cards.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.cards.setItemDelegate(_Cards(self))
-        self._count, self.problem = label("Loading the layouts…", "muted", wrap=False), label("", "error")
+        self._count, self.problem = label("Loading…", "muted", wrap=False), label("", "error")
         self._preview, self._name, self._notes = _Preview(), label("", "title"), label("", "muted")
         self._missions = {side: label(style=f"QLabel {{ color: {theme.SIDE[side]} }}") for side in SIDES}
         self._export = button("Export…", "Write this layout to a file, to pass round", self._export_chosen)
@@ -165,6 +166,7 @@ class LayoutPicker(QWidget):
 
     def _lay_out(self) -> None:
         for side, box in self.dispositions.items():
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
             box.addItem(f"{side.capitalize()}: any disposition", "")
             box.setToolTip(tip(f"The {side}'s force disposition. The two together leave three layouts."))
             box.currentIndexChanged.connect(self._list)
@@ -172,13 +174,16 @@ class LayoutPicker(QWidget):
         add = button("Import…", "Add a layout from a file to your own", self._import)
         details = scrolling(column(self._preview, self._name, *self._missions.values(), self._notes))
         details.setFixedWidth(366)
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.addWidget(row(*self.dispositions.values(), self._count), 0, 0, Qt.AlignmentFlag.AlignLeft)
-        grid.addWidget(row(add, self._export, self._delete), 0, 1, Qt.AlignmentFlag.AlignRight)
-        grid.addWidget(self.cards, 1, 0)
-        grid.addWidget(details, 1, 1)
-        grid.addWidget(self.problem, 2, 0, 1, 2)
+        self._filters = QHBoxLayout()
+        add_widgets(self._filters, *self.dispositions.values(), self._count)
+        self._filters.setStretchFactor(self._count, 1)
+        self._count.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        add_widgets(self._filters, add, self._export, self._delete)
+        panes = row(self.cards, details, grow=self.cards)
+        stack(self, self._filters, panes, self.problem, grow=panes)
+
+    def put_first(self, heading: QWidget) -> None:
+        self._filters.insertWidget(0, heading)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.cards.doItemsLayout()
@@ -234,9 +239,7 @@ class LayoutPicker(QWidget):
             item.setData(ID, layout)
         self.cards.setCurrentRow(list(self.terrains).index(wanted) if wanted in self.terrains else 0)
         if self._gallery.layouts:
-            self._count.setText(
-                f"{len(events)} event layouts" + f", {len(shelf.layouts)} of yours" * bool(shelf.layouts)
-            )
+            self._count.setText(f"{len(shown)} layouts")
         self._complain("\n".join(shelf.problems[:3]))
         self._show_chosen()
 

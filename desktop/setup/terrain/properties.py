@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QWidget
 
 from desktop.setup.terrain.draft import TerrainDraft
-from desktop.shell.fields import K, combo, inch_box, tick_box
+from desktop.shell.banner import reporting
+from desktop.shell.fields import K, combo, fill, inch_box, tick_box, tipped
 from desktop.shell.layout import form_of, stack
 from desktop.shell.widgets import label
 from rules.core import terrain_edits as edits
-from rules.core.terrain import CATEGORIES, Area, Marker
+from rules.core.terrain import CATEGORIES, Area, Marker, Terrain
 from rules.core.terrain_edits import Key, Thing
 
 NOUNS = {
@@ -37,13 +38,27 @@ class Properties(QWidget):
             for edge in ("left", "top")
         ]
         self.table = [inch_box(f"The table's {word}", 6, 240, 1) for word in ("width", "depth")]
+        self.sizes = [
+            inch_box(
+                f"The selection's {word}, along its own sides. What stands on it stretches too", 0.05, 480
+            )
+            for word in ("width", "depth")
+        ]
+        self.angle = tipped(
+            QDoubleSpinBox(suffix="°", decimals=1, minimum=-360, maximum=360, singleStep=5),
+            "The angle of its width, clockwise from the top edge",
+        )
+        self._framed: tuple[list[Key], edits.Frame | None] = [], None
+        self._patterns: list[Terrain] = []
+        self.pattern = combo("Set both deployment zones and territories to a standard pattern")
+        self.pattern.activated.connect(self._use_pattern)
         self.category = self._choice(
             "category",
             {each: each.capitalize() for each in CATEGORIES},
             "Light and dense areas obscure, and dense features block sight (13.02)",
         )
         self.tall = inch_box("A feature's top, or a floor's level, above the table", 0.1, 60, 0.5)
-        for box in (*self.spot, *self.table, self.tall):
+        for box in (*self.spot, *self.sizes, self.angle, *self.table, self.tall):
             box.setKeyboardTracking(False)  # Half a typed number must not become an edit.
         self.tall.valueChanged.connect(self._by_hand(partial(draft.set, "height")))
         self.windows = self._switch("windows", "Windows", 'Blocks sight only up to 3" (13.11)')
@@ -72,12 +87,22 @@ class Properties(QWidget):
         for axis, name in enumerate(("From left", "From top")):
             form.addRow(name, self.spot[axis])
             self.spot[axis].valueChanged.connect(self._by_hand(partial(self._move_to, axis)))
+        for axis, name in enumerate(("Width", "Depth")):
+            form.addRow(name, self.sizes[axis])
+            self.sizes[axis].valueChanged.connect(self._by_hand(partial(self._stretch_to, axis)))
+        form.addRow("Angle", self.angle)
+        self.angle.valueChanged.connect(self._by_hand(self._turn_to))
         for field, widget in self._fields.items():
             form.addRow("" if isinstance(widget, QCheckBox) else field.capitalize(), widget)
         form.addRow(label("Table", "heading"))
         for box, name in zip(self.table, ("Width", "Depth"), strict=True):
             form.addRow(name, box)
             box.valueChanged.connect(self._by_hand(self._resize_table))
+        form.addRow("Zones", self.pattern)
+
+    def offer(self, patterns: list[Terrain]) -> None:
+        self._patterns = patterns
+        self.refresh()
 
     def _by_hand(self, run: Callable[[float], object]) -> Callable[[float], object]:
         return lambda value: self._showing or run(value)
@@ -94,10 +119,46 @@ class Properties(QWidget):
         by = value - edits.bounds_of(self._draft.chosen)[0][axis]
         self._draft.nudge((0, by) if axis else (by, 0))
 
+    def _stretch_to(self, axis: int, value: float) -> None:
+        if frame := self._framed[1]:
+            self._draft.move(edits.stretch(frame, *((frame.width, value) if axis else (value, frame.depth))))
+
+    def _turn_to(self, angle: float) -> None:
+        keys, frame = self._framed
+        if frame:
+            self._framed = keys, frame._replace(angle=angle)
+            self._draft.move(edits.turn(angle - frame.angle, frame.middle))
+
     def _resize_table(self, _: float) -> None:
-        self._draft.set_terrain(
-            replace(self._draft.terrain, table=(self.table[0].value(), self.table[1].value()))
-        )
+        """Standard zones follow the table's edges."""
+        before = self._draft.terrain
+        terrain = replace(before, table=(self.table[0].value(), self.table[1].value()))
+        if pattern := edits.pattern_of(before, self._patterns):
+            with reporting(self._draft.refused.emit, "The zones stay where they were: {}."):
+                terrain = edits.with_pattern(terrain, pattern)
+        self._draft.set_terrain(terrain)
+
+    def _use_pattern(self) -> None:
+        if (index := self.pattern.currentData()) is not None:
+            with reporting(self._draft.refused.emit, "Not changed: {}."):
+                self._draft.set_terrain(edits.with_pattern(self._draft.terrain, self._patterns[index]))
+        self.refresh()
+
+    def _show_frame(self) -> None:
+        draft, (keys, was) = self._draft, self._framed
+        frame = None
+        if draft.selected and not any(isinstance(thing, Marker) for thing in draft.chosen):
+            frame = edits.frame_of(draft.chosen, was.angle if was and keys == draft.selected else None)
+        self._framed = draft.selected, frame
+        for box, value in zip((*self.sizes, self.angle), frame[1:] if frame else (0, 0, 0), strict=True):
+            self._form.setRowVisible(box, frame is not None)
+            box.setValue(value)
+
+    def _show_pattern(self) -> None:
+        followed = edits.pattern_of(self._draft.terrain, self._patterns)
+        names: dict[int | None, str] = {} if followed else {None: "Choose a pattern…"}
+        names |= {index: each.source.deployment for index, each in enumerate(self._patterns)}
+        fill(self.pattern, names, self._patterns.index(followed) if followed else None)
 
     def refresh(self) -> None:
         self._showing = True
@@ -114,6 +175,8 @@ class Properties(QWidget):
             self._form.setRowVisible(box, bool(chosen))
             box.setValue(edits.bounds_of(chosen)[0][axis] if chosen else 0)
             self.table[axis].setValue(draft.terrain.table[axis])
+        self._show_frame()
+        self._show_pattern()
         areas = [thing for thing in chosen if isinstance(thing, Area)]
         for field, widget in self._fields.items():
             values = [getattr(thing, field) for thing in chosen if field in thing.__struct_fields__]
@@ -137,7 +200,6 @@ def _show(widget: QWidget, value: object) -> None:
 
 
 def _description(key: Key, thing: Thing) -> tuple[str, str]:
-    (left, top), (right, bottom) = edits.bounds_of([thing])
-    facts = [key[1], "40 mm" if isinstance(thing, Marker) else f'{right - left:.2f}" × {bottom - top:.2f}"']
+    facts = [key[1], *["40 mm"] * isinstance(thing, Marker)]
     facts += ["estimated height"] * getattr(thing, "estimated", False)
     return getattr(thing, "kind", "") or NOUNS[key[0]], " · ".join(facts)

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import count
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -32,11 +33,15 @@ def loadout_lines(unit: Unit) -> list[str]:
         arms = (f"{n} × {name}" if n > 1 else name for name, n in Counter(weapon_names(model)).items())
         return f"{model.name} ({base_name(model)} mm): {', '.join(arms) or 'unarmed'}"
 
-    return [f"{count} × {line}" for line, count in Counter(map(described, unit.models)).items()]
+    return [f"{many} × {line}" for line, many in Counter(map(described, unit.models)).items()]
 
 
 def base_name(model: Model) -> str:
     return "≈ " * ("base" in model.estimated) + (model.base if isinstance(model.base, str) else "outline")
+
+
+def next_title(name: str, taken: Container[str], least: int = 1) -> str:
+    return next(title for number in count(least) if (title := f"{name} {number}") not in taken)
 
 
 class Bodyguards(Struct, frozen=True):
@@ -111,6 +116,15 @@ class Army(Struct, frozen=True):
     @property
     def models(self) -> int:
         return sum(len(entry.unit.models) for entry in self.entries)
+
+    @property
+    def titles(self) -> list[str]:
+        """A name for each entry that no other has: copies are numbered."""
+        given = [entry.unit.title for entry in self.entries]
+        copies, titles = Counter(given), list[str]()
+        for title in given:
+            titles.append(next_title(title, {*given, *titles}) if copies[title] > 1 else title)
+        return titles
 
     def joined(self, index: int, but: Entry) -> list[Unit]:
         """The bodyguard at this place, and its other leaders."""

@@ -115,6 +115,17 @@ def event_terrain(layout_id: str) -> Terrain:
     )
 
 
+def deployment_patterns() -> list[Terrain]:
+    """The event layouts' patterns, each as a bare table with its zones and territories."""
+    firsts = {layout["deployment_pattern_id"]: name for name, layout in event_records().items()}
+    return [
+        Terrain(
+            zones=each.zones, territories=each.territories, source=Source(deployment=each.source.deployment)
+        )
+        for each in (event_terrain(firsts[pattern]) for pattern in sorted(firsts))
+    ]
+
+
 def _joined(areas: tuple[Area, ...], joins: tuple[tuple[str, str], ...]) -> tuple[Area, ...]:
     """A joined area keeps the id that its first footprint, or the data's own group, had."""
     names = {area.id: area.group or area.id for area in areas}

@@ -1,12 +1,12 @@
 """Between an army and a game: joining and parting attached units, and giving units their ids."""
 
-from collections import Counter
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from rules.core.stored import Side
-from rules.w40k.catalogue.army import Army, Entry
+from rules.w40k.catalogue.army import Army, Entry, next_title
 from rules.w40k.catalogue.editing import pattern_of
 from rules.w40k.catalogue.names import slug
 from rules.w40k.catalogue.personal import Measurements, load_measurements, measured
@@ -95,24 +95,34 @@ def army_units(
     """The army's units, not yet deployed, with leaders joined to their bodyguards, and ids not `taken`."""
     sizes = load_measurements(quietly=True) if sizes is None else sizes
     used = set(taken)
-    copies = Counter(entry.unit.title for entry in army.entries if entry.joins is None)
-    seen: Counter[str] = Counter()
+    named = [replace(e.unit, name=title) for e, title in zip(army.entries, army.titles, strict=True)]
     units = []
     for index, entry in enumerate(army.entries):
         if entry.joins is not None:
             continue
-        title = entry.unit.title
-        seen[title] += 1
-        named = replace(entry.unit, name=f"{title} {seen[title]}" if copies[title] > 1 else title)
-        unit = attached(named, [other.unit for other in army.entries if other.joins == index])
-        unit = numbered(replace(unit, side=side, place="undeployed"), free_id(title, side, used))
+        unit = attached(named[index], [named[i] for i, e in enumerate(army.entries) if e.joins == index])
+        unit = numbered(replace(unit, side=side, place="undeployed"), free_id(entry.unit.title, side, used))
         used.add(unit.id)
         units.append(measured(unit, sizes, only_estimates=True))
     return tuple(units)
 
 
-def army_player(army: Army) -> Player:
-    return Player(army.name, army.faction, army.points_limit, army.hints, army.detachments, army.rules)
+def told_apart(position: Position, unit: Unit) -> Unit:
+    """With a number after its name, where another unit of its side, or a part of one, has that name."""
+    friends = (each for each in position.units if each.side == unit.side and each.id != unit.id)
+    taken = {name for each in friends for name in each.title.split(" + ")}
+    own, plus, leaders = unit.title.partition(" + ")
+    copies = {name for name in taken if re.fullmatch(rf"{re.escape(own)}( \d+)?( [AB])*", name)}
+    if not copies:
+        return unit
+    plain = re.sub(r" \d+$", "", own)
+    whole = {re.sub(r"( [AB])+$", "", name) for name in taken}
+    return replace(unit, name=next_title(plain, whole, 2) + plus + leaders)
+
+
+def army_player(army: Army, name: str = "") -> Player:
+    title = army.name or army.faction
+    return Player(name, army.faction, army.points_limit, army.hints, army.detachments, army.rules, title)
 
 
 def army_of(position: Position, side: Side) -> Army:
@@ -133,7 +143,7 @@ def army_of(position: Position, side: Side) -> Army:
                 own = replace(own, name=own.parts[0].name)
             entries.append(Entry(numbered(own, "unit"), None if len(entries) == first else first))
     player = position.player(side)
-    name = player.name or player.faction or side.title()
+    name = player.army_title or player.faction or side.title()
     return Army(
         name,
         tuple(entries),
@@ -192,4 +202,6 @@ def with_army(position: Position, army: Army, side: Side) -> Position:
         told=tuple(each for each in turn.told if each.side != side),
     )
     fielded = replace(cleared, turn=turn).with_units(*army_units(army, side, ids_in(cleared)))
-    return with_player(fielded, side, army_player(army))
+    before = position.player(side)
+    only_a_title = before.army_title and not before.army
+    return with_player(fielded, side, army_player(army, "" if only_a_title else before.name))

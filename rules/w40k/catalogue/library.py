@@ -1,5 +1,6 @@
 """Army files, which hold every edit and effect, and the player's library of them."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import msgspec
 
 from rules.core.stored import InputError, Stored, home
 from rules.record.reading import check_format, naming, parse_json, read_bytes, typed
-from rules.record.writing import unused
+from rules.record.writing import ARMY_SUFFIX, same_file, unused
 from rules.w40k.catalogue.army import Army, Entry
 from rules.w40k.catalogue.fielding import numbered, parts_of
 from rules.w40k.catalogue.names import stem
@@ -16,7 +17,7 @@ from rules.w40k.state.rules import Rule
 from rules.w40k.state.units import Count, Hint
 from rules.w40k.state.units_file import read_units, write_unit
 
-SUFFIX = ".warmy"
+SUFFIX = ARMY_SUFFIX
 _HEADING = ("name", "faction", "detachments", "disposition", "points_limit", "hints", "rules")
 
 
@@ -77,7 +78,50 @@ def file_name(army: Army) -> str:
 
 
 def keep_army(army: Army, path: Path | None = None) -> Path:
-    """Saves to the library: over `path`, or else beside any army of the same name."""
-    path = path or unused(home() / "armies" / file_name(army))
+    """Saves to the library: over `path`, which takes up a new name, or else beside any army of that name."""
+    wanted = home() / "armies" / file_name(army)
+    if path is None:
+        write_army(army, path := unused(wanted))
+        return path
+    renamed = _name_in(path) not in (army.name, None)
     write_army(army, path)
-    return path
+    if not renamed:
+        return path
+    target = wanted if same_file(path, wanted) else unused(wanted)
+    try:
+        return path.rename(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be renamed: {error.strerror or error}") from error
+
+
+def _name_in(path: Path) -> str | None:
+    try:
+        return load_army(path).name
+    except InputError:
+        return None
+
+
+def saved_as(name: str) -> Path | None:
+    """The library's army that goes by this name."""
+    wanted = file_name(Army(name)).casefold()
+    return next((path for path in library() if path.name.casefold() == wanted), None)
+
+
+def checked_title(name: str) -> str:
+    if not stem(name):
+        raise InputError("An army’s name needs a letter or a digit.")
+    return " ".join(name.split())
+
+
+def rename_army(path: Path, name: str) -> Path:
+    name = checked_title(name)
+    if saved_as(name) not in (None, path):
+        raise InputError(f"You already have an army called {name}.")
+    return keep_army(msgspec.structs.replace(load_army(path), name=name), path)
+
+
+def update_army(army: Army, path: Path) -> Path:
+    """Over a saved army, with one from the table, which does not know its list's disposition."""
+    with suppress(InputError):
+        army = msgspec.structs.replace(army, disposition=army.disposition or load_army(path).disposition)
+    return keep_army(army, path)

@@ -160,7 +160,7 @@ def edited_throughout(game: Game[Position], shown: int, side: Side, edit: Edit) 
 
     def army(position: Position) -> object:
         player = position.player(side)
-        return player.name, player.faction, player.detachments
+        return player.army_title, player.faction, player.detachments
 
     meant = army(game.position(shown))
     return game.rewritten(lambda position: edit(position) if army(position) == meant else position)

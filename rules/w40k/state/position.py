@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rules.core.pieces import Pose
 from rules.core.ruleset import State
-from rules.core.stored import InputError, Side, Stored
+from rules.core.stored import InputError, Side, Stored, opponent
 from rules.w40k.state.missions import Missions
 from rules.w40k.state.rules import Rule
 from rules.w40k.state.turn import Agenda, Turn
@@ -22,6 +22,16 @@ class Player(Stored, frozen=True, cache_hash=True):
     detachments: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
     """The army's and its detachments', with their stratagems."""
+    army: str = ""
+    """The title of the army list."""
+
+    @property
+    def army_title(self) -> str:
+        """A file with a faction and no `army` has the list's title as the `name`."""
+        return self.army or (self.name if self.faction else "")
+
+    def named(self, name: str) -> "Player":
+        return replace(self, name=name, army=self.army_title)
 
 
 class Position(State, frozen=True):
@@ -37,7 +47,10 @@ class Position(State, frozen=True):
         return self.attacker if side == "attacker" else self.defender
 
     def name_of(self, side: Side) -> str:
-        return self.player(side).name or side.capitalize()
+        """With no name, a player goes by their faction, unless that could mean either of them."""
+        own, other = self.player(side), self.player(opponent(side))
+        plain = "" if own.faction in (other.faction, other.name) else own.faction
+        return own.name or plain or side.capitalize()
 
     def unit(self, unit_id: str) -> Unit:
         for unit in self.units:
@@ -122,7 +135,8 @@ def split(position: Position, unit: Unit, leaving: Collection[str] = ()) -> Posi
     name = next(name for number in count(2) if (name := f"{unit.id}-{number}") not in taken)
     points = unit.points * len(gone) // len(unit.models)
     rest = tuple(model for model in unit.models if model not in gone)
+    own, plus, leaders = unit.title.partition(" + ")
     return position.with_units(
-        replace(unit, name=f"{unit.title} A", models=rest, points=unit.points - points),
-        replace(unit, id=name, name=f"{unit.title} B", models=gone, points=points),
+        replace(unit, name=f"{own} A{plus}{leaders}", models=rest, points=unit.points - points),
+        replace(unit, id=name, name=f"{own} B{plus}{leaders}", models=gone, points=points),
     )

@@ -16,7 +16,7 @@ from rules.record.reading import MOST_MODELS
 from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.deployment.ground import BULKY, DEPLOY, STEP, Cell, ground_of, is_legal
 from rules.w40k.catalogue.army import Army, Entry
-from rules.w40k.catalogue.fielding import army_units, attached, ids_in, with_army, without_units
+from rules.w40k.catalogue.fielding import army_units, attached, ids_in, told_apart, with_army, without_units
 from rules.w40k.catalogue.missions import with_missions
 from rules.w40k.rulings.coherency import coherent
 from rules.w40k.rulings.moves.proposals import propose, set_down_by
@@ -144,8 +144,7 @@ def with_army_deployed(position: Position, army: Army, side: Side) -> tuple[Posi
 def with_unit_deployed(position: Position, unit: Unit, side: Side) -> tuple[Position, str]:
     """The position and the unit's id. It stands in its own zone, or is in reserves if there is no room."""
     (new,) = army_units(Army(entries=(Entry(unit),)), side, ids_in(position))
-    copies = sum(other.side == side and other.title.startswith(new.title) for other in position.units)
-    new = replace(new, name=f"{new.title} {copies + 1}") if copies else new
+    new = told_apart(position, new)
     position = _within_limit(position.with_units(new))
     poses = plain_poses(position, new)
     if poses:
