@@ -8,7 +8,7 @@ WINDOW_FRAME = QSize(20, 40)
 
 
 class FittedDialog(Dialog):
-    def open(self) -> None:  # type: ignore[override]
+    def open(self) -> None:
         if self.testAttribute(Qt.WidgetAttribute.WA_Resized):
             self.resize(self.size().boundedTo(self.screen().availableSize() - WINDOW_FRAME))
         super().open()

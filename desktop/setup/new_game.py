@@ -80,8 +80,8 @@ class NewGameDialog(_LayoutDialog):
         self.ruleset = tipped(QComboBox(), "The rules to play by")
         fill(self.ruleset, RULESETS)
         self.mine, self.theirs = (ArmyPicker(session, worker, files) for _ in SIDES)
-        self.my_name = name_box(str(settings.value(MY_NAME, "")), "Your name (optional)")
-        self.their_name = name_box("", "Their name (optional)")
+        self.my_name = name_box(str(settings.value(MY_NAME, "")), "Your name")
+        self.their_name = name_box("", "Their name")
         sides = {side: f"You are the {side}" for side in SIDES}
         self.my_side = tipped(QComboBox(), "Which deployment zone is yours")
         fill(self.my_side, sides)
@@ -105,10 +105,12 @@ class NewGameDialog(_LayoutDialog):
         self.layouts.put_first(label("3  The table", "title", wrap=False))
         self._scenario = label("It opens with its sample scenario: two armies drawn up to shoot.", "muted")
         self._scenario.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        armies = QHBoxLayout(spacing=24)
+        armies = QHBoxLayout()
+        armies.setSpacing(24)
         for each in (mine, theirs):
             armies.addWidget(each, 1)
         self.body.addLayout(armies)
+        self.body.addSpacing(6)
         self.body.addWidget(self.layouts, 1)
         self.body.addWidget(self._scenario, 1)
         self.footer.insertWidget(0, self.ruleset)
@@ -158,7 +160,7 @@ class NewGameDialog(_LayoutDialog):
         ready = self.layouts.chosen is not None and not any(picker.busy for picker in pickers)
         self.go.setEnabled((ready and not self._unsampled) or fantasy)
         whose = "their" if self.mine.is_own else "your"
-        hint = f"Copy {whose} list from the app that made it, and press Paste list or Ctrl+V."
+        hint = f"Copy {whose} army list as text, then press Ctrl+V here."
         self.status.setText("" if fantasy or all(picker.is_own for picker in pickers) else hint)
         # One job at a time, so that one process loads the data set and not three.
         if ready and self._unsampled:
@@ -182,6 +184,7 @@ class NewGameDialog(_LayoutDialog):
         if self._files.replace_game(with_players_named(game, names) if any(names.values()) else game):
             self.accept()
             self._session.set_mode("plan")
+            self._session.side_taken.emit(self.my_side.currentData())
             if isinstance(game.start, Position) and (notes := left_out(game.start)):
                 self._banner.tell(" ".join(notes))
 

@@ -61,6 +61,8 @@ class Session(QObject, Generic[P]):
     """The position is about to change, so any gesture must end."""
     saved = Signal()
     rule_asked = Signal(str)
+    side_taken = Signal(str)
+    """The player has said which side is theirs."""
 
     def __init__(self, game: Game[P]) -> None:
         super().__init__()

@@ -207,7 +207,7 @@ def test_a_number_is_taken_as_people_type_it(player, make, typed, value):
     [("125x80", "hull 125x80", "rectangle"), ("oval 125x80", "125x80", "oval"), ("100mm", "100", "round")],
 )
 def test_a_hull_stays_a_hull_unless_told_otherwise(qtbot, typed, base, kind):
-    qtbot.addWidget(form := ModelForm())
+    qtbot.addWidget(form := ModelForm(lambda: None))
     form.show_model(table(unit("a", "attacker", (9, 9), base="hull 117x78")).units[0].models[0], 1)
     for box in (form.base, form.silhouette):
         type_in(box, typed)

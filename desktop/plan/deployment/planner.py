@@ -47,6 +47,7 @@ class DeploymentPlanner(QObject):
         self._parent, self.session, self.assumed = parent, session, assumed
         self._reset()
         self.session.opened.connect(self._reset)
+        self.session.side_taken.connect(self.set_side)
 
     def _reset(self) -> None:
         self.side: Side = "attacker"

@@ -106,7 +106,7 @@ def side_box(session: Session[Position], chosen: str) -> QComboBox:
     names = session.board.names
     sides = {side: " – ".join(dict.fromkeys((side.title(), names[side]))) for side in SIDES}
     box = combo("Which player it is for", sides, chosen)
-    box.setMinimumContentsLength(22)
+    box.setMinimumContentsLength(17)
     return box
 
 

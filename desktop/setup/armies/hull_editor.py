@@ -86,7 +86,8 @@ class HullEditor(Form):
         add = button("Add a corner", "Add one after the chosen corner", lambda: self._add(self.view.chosen))
         remove = button("Remove", "Remove the chosen corner (Del)", self._remove)
         self.undo = button("Undo", "Take back the last change (Ctrl+Z)", self._undo)
-        self._form = form_of(None, ("Shape", self.kind), ("Length", self.length), ("Width", self.breadth))
+        self._long = label(wrap=False)
+        self._form = form_of(None, ("Shape", self.kind), (self._long, self.length), ("Width", self.breadth))
         spot = form_of(None, ("Corner", self.corner), ("Ahead", self.ahead), ("Right", self.aside))
         self._corners = column(self.mirror, spot, row(add, remove))
         fields = column(self.tabs, self._form, self._corners, spare := QWidget(), grow=spare)
@@ -221,6 +222,7 @@ class HullEditor(Form):
         )
         self._form.setRowVisible(self.length, bool(draft.kind))
         self._form.setRowVisible(self.breadth, draft.kind not in ("", "round"))
+        self._long.setText("Across" if draft.kind == "round" else "Length")
         self._corners.setVisible(bool(draft.drawn))
         figures = (
             draft.shape.length,

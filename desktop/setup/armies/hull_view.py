@@ -1,8 +1,6 @@
 """A model from above and to scale, facing right, and the same with corners to drag."""
 
-import math
-
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QWidget
 
@@ -133,7 +131,7 @@ class OutlineView(HullPreview):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         view, at = self.view(), event.position()
         for points, signal in ((list(self.drawn), self.picked), (self._middles(), self.side_picked)):
-            gaps = [math.dist(view.map(*point), (at.x(), at.y())) for point in points]
+            gaps = [QLineF(view.map(QPointF(*point)), at).length() for point in points]
             if event.button() == Qt.MouseButton.LeftButton and gaps and min(gaps) <= GRAB_PIXELS:
                 self._held, self._pressed = view, at
                 signal.emit(gaps.index(min(gaps)))

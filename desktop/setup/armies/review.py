@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QKeyEvent
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QSizePolicy, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QTreeWidgetItem, QWidget
 
 from desktop.setup.armies.form import Form, choose_row, current_row, side_box, table_of
 from desktop.setup.armies.rule_page.keepers import Pending, ReviewKeeper
@@ -128,9 +128,9 @@ class ArmyReview(Form):
         self._corrections: Pending = {}
         self.name = text_box("The army's name", army.name)
         warning = f"color: {theme.WARNING}"
-        self.summary, self.notes = label(role="muted", wrap=False), label(style=warning)
+        self.summary, self.notes = label(role="muted"), label(style=warning)
         headings = ("Unit", "Models", "Base (mm)", "Points", "Attached to", "Problems")
-        self.table = table_of("The list's units. ≈ marks an estimate", headings, (330, 58, 125, 54, 175))
+        self.table = table_of("The list's units. ≈ marks an estimate", headings, (280, 58, 110, 54, 190))
         self.datasheet = combo("Which datasheet this is. Your choice is remembered for later lists")
         self.joins = combo("The unit that this leader or support unit is attached to")
         self.agree = button("Confirm", "This is the right datasheet: remember it", self._datasheet_chosen)
@@ -157,8 +157,7 @@ class ArmyReview(Form):
         self.table.setFocus()
 
     def _lay_out(self, with_side: bool) -> None:
-        self.name.setFixedWidth(260)
-        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.name.setFixedWidth(200)
         tooltip = "Change its size, bases, profile, weapons, keywords and abilities"
         edit = button("Edit…", tooltip, self.edit_unit)
         form = form_of(None, ("Datasheet", row(self.datasheet, self.agree, grow=self.datasheet)))
@@ -170,18 +169,19 @@ class ArmyReview(Form):
         details.setContentsMargins(0, 4, 0, 0)
         details.addWidget(choices, 2)
         details.addWidget(scrolling(column(self.problems, self.loadouts)), 3)
-        self._details.setFixedHeight(150)
+        self._details.setFixedHeight(132)
+        self.table.setMinimumHeight(70)
         add_widgets(
             self.body,
-            row(self.name, self.summary, self.rules, grow=self.summary),
+            row(self.name, self.summary, self.match_all, self.rules, grow=self.summary),
             self.notes,
             self.table,
             self._details,
         )
+        self.body.setStretchFactor(self.table, 1)
         self.footer.addWidget(button("Add a unit…", "Search the datasheets", self._ask_to_add))
         self.footer.addWidget(button("New unit…", "Make a unit from nothing", self._make_unit))
-        add_widgets(self.footer, self.match_all, self.keep)
-        self.footer.addSpacing(16)
+        self.footer.addWidget(self.keep)
         self.footer.addWidget(whose := row(label("Plays as", role="muted", wrap=False), self.side))
         whose.setHidden(not with_side)
         self.resize(1120, 690)

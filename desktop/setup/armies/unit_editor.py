@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QScrollArea, QWidget
 
 from desktop.setup.armies.form import Form, listed
@@ -74,6 +74,8 @@ class UnitEditor(Form):
             self.groups, split, add, label("Transport capacity", "heading"), *room, grow=self.groups
         )
         left.setFixedWidth(200)
+        self.groups.setWordWrap(True)
+        self.groups.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.stand_in.setHidden(not self.stand_in.isChecked())
         self._offer_weapons()
         new = button("New weapon", "Add a row to fill in", lambda: self.weapons.add([Weapon(range=24.0)]))

@@ -10,7 +10,7 @@ from desktop.setup.fitting import FittedDialog
 from desktop.shell.banner import reporting
 from desktop.shell.fields import inch_box, tick_box
 from desktop.shell.files import Files
-from desktop.shell.layout import DIALOG_MARGIN, row, stack
+from desktop.shell.layout import DIALOG_MARGIN, column, row, scrolling, stack
 from desktop.shell.session import Session
 from desktop.shell.widgets import button, label
 from rules.core.stored import InputError
@@ -66,7 +66,8 @@ class MeasurementsDialog(FittedDialog):
         layout = stack(self, margin=DIALOG_MARGIN)
         about = "These start as estimates. Your measurements apply to this game and to every new one."
         layout.addWidget(label(about, "muted"))
-        layout.addLayout(grid)
+        layout.addWidget(scrolling(column(grid), (0, 0, 0, 0)), 1)
+        self.resize(480, 500)
         layout.addWidget(self.problem)
         layout.addWidget(
             row(

@@ -120,7 +120,7 @@ class _Preview(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.terrain: Terrain | None = None
-        self.setFixedSize(330, 242)
+        self.setFixedSize(300, 220)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.terrain:
@@ -173,7 +173,7 @@ class LayoutPicker(QWidget):
         self.problem.hide()
         add = button("Import…", "Add a layout from a file to your own", self._import)
         details = scrolling(column(self._preview, self._name, *self._missions.values(), self._notes))
-        details.setFixedWidth(366)
+        details.setFixedWidth(332)
         self._filters = QHBoxLayout()
         add_widgets(self._filters, *self.dispositions.values(), self._count)
         self._filters.setStretchFactor(self._count, 1)

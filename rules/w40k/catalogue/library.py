@@ -79,17 +79,18 @@ def file_name(army: Army) -> str:
 
 def keep_army(army: Army, path: Path | None = None) -> Path:
     """Saves to the library: over `path`, which takes up a new name, or else beside any army of that name."""
-    wanted = home() / "armies" / file_name(army)
     if path is None:
-        write_army(army, path := unused(wanted))
+        write_army(army, path := unused(home() / "armies" / file_name(army)))
         return path
     renamed = _name_in(path) not in (army.name, None)
     write_army(army, path)
-    if not renamed:
-        return path
-    target = wanted if same_file(path, wanted) else unused(wanted)
+    return _filed_under(path, army) if renamed else path
+
+
+def _filed_under(path: Path, army: Army) -> Path:
+    wanted = path.with_name(file_name(army))
     try:
-        return path.rename(target)
+        return path.rename(wanted if same_file(path, wanted) else unused(wanted))
     except OSError as error:
         raise InputError(f"{path}: cannot be renamed: {error.strerror or error}") from error
 
@@ -117,7 +118,8 @@ def rename_army(path: Path, name: str) -> Path:
     name = checked_title(name)
     if saved_as(name) not in (None, path):
         raise InputError(f"You already have an army called {name}.")
-    return keep_army(msgspec.structs.replace(load_army(path), name=name), path)
+    write_army(army := msgspec.structs.replace(load_army(path), name=name), path)
+    return _filed_under(path, army)
 
 
 def update_army(army: Army, path: Path) -> Path:

@@ -116,7 +116,7 @@ def updated(game: Game[Position], shown: int) -> Update | None:
         for was, now in zip(old.units, new.position(at).units, strict=True):
             units.setdefault(f"{was.id} {was.title}", (was, now, old.name_of(was.side)))
         for side in SIDES:
-            army = f"The rules of {old.name_of(side)}"
+            army = f"The rules of {old.player(side).army_title or old.name_of(side)}"
             if army not in update.rules and (lines := list(gains(old, new.position(at), side))):
                 update.rules[army] = lines + unread
             doubled = dict.fromkeys(switched_off(old, new.position(at), side))

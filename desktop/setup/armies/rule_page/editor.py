@@ -90,18 +90,20 @@ class RuleEditor(Form):
         )
         self.shorthand.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.shorthand.setTabChangesFocus(True)
-        self.shorthand.setFixedHeight(130)
+        self.shorthand.setMaximumHeight(130)
         self.shorthand.hide()
         self.fold = button("▸ Shorthand", "Rarer keys are here, as the rule book writes them", self._fold)
         self.words = label(style=f"color: {theme.ACCENT}")
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         reading = scrolling(self.words)
-        reading.setFixedHeight(100)
+        reading.setMaximumHeight(100)
         add_widgets(
             self.body, row(self.name, label(whose, "muted", wrap=False), grow=self.name), self._chooser
         )
-        self.body.addWidget(self._form_area, 1)
+        self.body.addWidget(self._form_area, 3)
         add_widgets(self.body, self.shorthand, label("Warboard will compute", "heading"), reading)
+        for each in (self.shorthand, reading):
+            self.body.setStretchFactor(each, 1)
         self.footer.addWidget(self.fold)
         self.parts.activated.connect(lambda index: self._show(self._ways[index]))
         self.more.activated.connect(self._add_part)

@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from desktop.setup.armies.form import table_of
@@ -87,6 +87,10 @@ class RuleList(QWidget):
         self.table.currentItemChanged.connect(self._follow)
         self.table.itemChanged.connect(self._ticked)
         self.table.itemDoubleClicked.connect(self._correct)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """On a narrow screen, what a rule does is left to the pane beside the table."""
+        self.table.setColumnHidden(3, self.width() < 1000)
 
     @property
     def held(self) -> Held | None:

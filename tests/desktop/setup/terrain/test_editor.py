@@ -10,6 +10,7 @@ from desktop.setup.terrain.measurements import MeasurementsDialog
 from rules.core.terrain import polygon, whole_areas
 from rules.w40k.catalogue.layouts import layout_terrain
 from tests.desktop.player import Player
+from tests.desktop.setup.armies.test_review import pick
 from tests.support.tables import box, game
 
 RUIN = {
@@ -177,3 +178,35 @@ def test_measurements_change_the_open_game_and_later_ones(make_window):
     player.push("Save", dialog)
     for terrain in (player.session.board.terrain, layout_terrain("bm-take-vs-take-02")):
         assert {(f.height, f.estimated) for f in terrain.features if f.kind == "Generator"} == {(1.75, False)}
+
+
+def test_typed_sizes_and_angles_follow_the_pieces_own_sides(edit):
+    player = edit(**RUIN)
+    player.click((18, 14))
+    form = player.form
+    assert [each.value() for each in (*form.sizes, form.angle)] == [10, 6, 0]
+    form.angle.setValue(30)
+    form.sizes[0].setValue(4)
+    assert [each.value() for each in (*form.sizes, form.angle)] == [4, 6, 30]
+    form.angle.setValue(90)
+    assert bounds(player.draft.terrain.areas[0]) == pytest.approx((12, 11, 18, 15), abs=1e-3)
+    assert polygon(player.draft.terrain.areas[0].outline).covers(
+        polygon(player.draft.terrain.features[0].outline)
+    )
+
+
+def test_a_standard_pattern_keeps_its_distance_from_the_centre_on_any_table_that_fits(edit):
+    player = edit(**RUIN)
+    player.settle()
+    form = player.form
+    pick(form.pattern, "Hammer and Anvil")
+    form.table[0].setValue(90)
+    terrain = player.draft.terrain
+    assert polygon(terrain.zones.defender).bounds == (0, 0, 33, 44)
+    assert polygon(terrain.territories.attacker).bounds == (45, 0, 90, 44)
+    form.table[1].setValue(20)
+    pick(form.pattern, "Dawn of War")
+    assert 'needs a table over 20" deep' in player.reads()
+    assert form.pattern.currentText() == "Hammer and Anvil"
+    player.push("Use this terrain")
+    assert player.main.session.board.terrain.source.deployment == "Hammer and Anvil"

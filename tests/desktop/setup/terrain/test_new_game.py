@@ -3,7 +3,9 @@ import json
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
+import assets
 from desktop.setup.new_game import ChangeLayoutDialog, NewGameDialog
 from desktop.setup.terrain import picker
 from rules.games import load_game
@@ -94,3 +96,34 @@ def test_the_other_ruleset_starts_from_its_sample_scenario(new, capsys, tmp_path
     assert new.session.game.ruleset.id == "fantasy-5"
     assert run(capsys, "new", "--ruleset", "fantasy-5", "-o", str(tmp_path / "f.warboard"))[0] == 0
     assert load_game(tmp_path / "f.warboard").start == new.session.game.start
+
+
+def paste(player, text):
+    QApplication.clipboard().setText(text)
+    player.dialog.activateWindow()
+    player.qtbot.waitUntil(player.dialog.isActiveWindow)
+    QTest.keyClick(player.dialog.focusWidget(), Qt.Key_V, Qt.ControlModifier)
+    player.settle()
+
+
+def test_two_pastes_and_create_reach_the_table_with_my_side_and_name(new):
+    new.dialog.my_name.setText("Host")
+    for name in ("necrons", "space-marines"):
+        paste(new, assets.read(f"armies/{name}.txt").decode())
+    new.dialog.my_side.setCurrentIndex(1)
+    assert new.dialog.layouts.pair == ("priority-assets", "take-and-hold")
+    sides = []
+    new.session.side_taken.connect(sides.append)
+    new.push("Create", new.dialog)
+    new.settle()
+    assert new.session.board.names == {"attacker": "Ultramarines", "defender": "Host"}
+    assert (new.session.position.defender.army, sides) == ("The Waking Tomb", ["defender"])
+    new.do("file.new")
+    assert QApplication.activeModalWidget().my_name.text() == "Host"
+
+
+def test_a_paste_that_is_no_list_opens_with_its_cause(new):
+    paste(new, "see you at seven")
+    box_ = QApplication.activeModalWidget()
+    assert box_.text.toPlainText() == "see you at seven" and box_.error.text().startswith("This text")
+    assert not new.dialog.mine.is_own

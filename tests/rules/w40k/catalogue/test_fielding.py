@@ -7,7 +7,15 @@ from desktop.cli import main
 from rules.core.stored import InputError, home
 from rules.w40k.abilities.in_force import all_have
 from rules.w40k.catalogue.armies import new_entry, open_army, read_army, sample_army
-from rules.w40k.catalogue.fielding import army_of, army_units, detached, ids_in, with_army, without_units
+from rules.w40k.catalogue.fielding import (
+    army_of,
+    army_units,
+    detached,
+    ids_in,
+    told_apart,
+    with_army,
+    without_units,
+)
 from rules.w40k.catalogue.library import keep_army, library, write_army
 from rules.w40k.catalogue.personal import KitSize, Match, by_kit, remember_matches, remember_measurements
 from rules.w40k.state.effects import Effect
@@ -146,3 +154,22 @@ def test_a_measurement_follows_a_model_that_a_new_codex_has_renamed():
     stored = by_kit([KitSize("venatari-custodians", "Venatari Custodian", height=3.3)])
     models = new_entry("adeptus-custodes/venatari-custodians", 3, stored).unit.models
     assert {(model.name, model.height) for model in models} == {("Venatari", 3.3)}
+
+
+def test_units_of_one_datasheet_never_share_a_name():
+    army = sisters()
+    canoness = army.entries[0]
+    position = with_army(
+        table(), army.with_entry(len(army.entries), replace(canoness, joins=None)), "attacker"
+    )
+    assert [u.title for u in position.units if "Canoness" in u.title] == [
+        "Battle Sisters Squad 1 + Canoness 1",
+        "Canoness 2",
+    ]
+    assert told_apart(position, canoness.unit).title == "Canoness 3"
+    position = without_units(position, ["a-battle-sisters-squad"])
+    squad = army.entries[canoness.joins].unit
+    for number in (3, 4):
+        added = replace(told_apart(position, squad), id=f"new-{number}")
+        assert added.title == f"Battle Sisters Squad {number}"
+        position = position.with_units(added)
