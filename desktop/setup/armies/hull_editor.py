@@ -22,6 +22,7 @@ from rules.core.stored import InputError
 KINDS = {"round": "Round", "oval": "Oval", "rectangle": "Box", "outline": "Free outline"}
 DRAG = "Drag a square corner. Drag a ring to add one."
 DENTS = "Dents are filled in, as shown: sight, moves and safety are ruled on a shape without them."
+HULL = "This makes it a hull, which blocks sight unless you set Blocks sight to No."
 WIDENED = "The base can be seen too, so the silhouette is widened to take it in."
 
 
@@ -244,11 +245,15 @@ class HullEditor(Form):
         base, silhouette = self.shapes()
         self.view.show_shapes(shape_of(base), shape_of(silhouette) if silhouette else None)
         drawn = self._draft.drawn
+        was_hull, is_hull = (
+            step[0].kind in ("rectangle", "outline") for step in (self._steps[0], self._steps[-1])
+        )
         notes = {
+            HULL: is_hull and not was_hull,
             DENTS: drawn and hulls.has_dents(drawn),
             WIDENED: silhouette and silhouette != self._sound(1),
         }
-        self.note.setText(" ".join(note for note, due in notes.items() if due) or DRAG * bool(drawn))
+        self.note.setText(" ".join(note for note, due in ({DRAG: drawn} | notes).items() if due))
 
     def finish(self) -> None:
         shapes = self.shapes()

@@ -55,7 +55,7 @@ class _Shelf(Form):
             self._button("Export…", "Write a file to pass on", self.export),
             self._button("Delete", "Delete the chosen row", self._delete),
         ]
-        add_widgets(self.body, self.about, self.table)
+        add_widgets(self.body, row(self.about, *self.top_buttons(), grow=self.about), self.table)
         self.footer.addWidget(
             row(self._button("Import…", "Take in a file", self.take_in), *self._chosen_only, self.undo)
         )
@@ -86,7 +86,11 @@ class _Shelf(Form):
             self._restore()
         self._restore = None
 
+    def top_buttons(self) -> list[QPushButton]:
+        return []
+
     def more_buttons(self) -> list[QPushButton]:
+        """Those that act on the chosen row."""
         return []
 
     def rows(self) -> list[list[str]]:
@@ -114,9 +118,9 @@ class ArmyLibrary(_Shelf):
         )
         self._files = files
         self.table.itemDoubleClicked.connect(self.confirm.click)
-        earlier = button("Earlier versions…", "Bring back an army that was written over", self._earlier)
-        self.body.removeWidget(self.about)
-        self.body.insertWidget(0, row(self.about, earlier, grow=self.about))
+
+    def top_buttons(self) -> list[QPushButton]:
+        return [button("Earlier versions…", "Bring back an army that was written over", self._earlier)]
 
     def more_buttons(self) -> list[QPushButton]:
         return [button("Rename…", "Give the chosen army another name", self._rename)]

@@ -211,14 +211,22 @@ class ModelForm(QWidget):
             silhouette = with_base_in_view(silhouette, base)
         return base, silhouette
 
-    def set_shapes(self, base: Written, silhouette: Written | None) -> None:
-        before, self._shapes = self._shapes, (base, silhouette)
-        for box, size, was, now in zip(
-            (self.base, self.silhouette), ("base", "silhouette"), before, self._shapes, strict=True
-        ):
-            box.setText(OUTLINE if isinstance(now, tuple) else now or "")
-            if was != now:
-                self._measured(size)
+    def take_shapes(self, base: Written, silhouette: Written | None) -> None:
+        """From the hull editor. A silhouette that was only widened is as much an estimate as before."""
+        was_base, was_silhouette = self.shapes()
+        same = {
+            "base": base == was_base,
+            "silhouette": silhouette == (was_silhouette and with_base_in_view(was_silhouette, base)),
+        }
+        estimated = {size: same[size] and self.estimates[size].isChecked() for size in same}
+        self._show_shapes(base, silhouette)
+        for size, ticked in estimated.items():
+            self.estimates[size].setChecked(ticked)
+
+    def _show_shapes(self, base: Written, silhouette: Written | None) -> None:
+        self._shapes = base, silhouette
+        for box, shape in ((self.base, base), (self.silhouette, silhouette or "")):
+            box.setText(shape if isinstance(shape, str) else OUTLINE)
         self._show_kinds()
 
     def _show_kinds(self) -> None:
@@ -234,7 +242,7 @@ class ModelForm(QWidget):
         self._shown = model
         self.name.setText(model.name)
         self.count.setValue(count)
-        self.set_shapes(model.base, model.silhouette)
+        self._show_shapes(model.base, model.silhouette)
         self.tall.setValue(model.height)
         for size, tick in self.estimates.items():
             tick.setChecked(size in model.estimated)

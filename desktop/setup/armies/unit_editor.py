@@ -89,7 +89,7 @@ class UnitEditor(Form):
         self.resize(1060, 640)
 
     def _shape(self) -> None:
-        HullEditor(self._worker, self, *self.models.shapes(), self.models.set_shapes)
+        HullEditor(self._worker, self, *self.models.shapes(), self.models.take_shapes)
 
     def _offer_weapons(self) -> None:
         arms = self._known.answer or []

@@ -44,7 +44,7 @@ def opened(player, way):
         player.settle()
     dialog = QApplication.activeModalWidget()
     dialog.resize(ROOM.boundedTo(dialog.size()) if dialog.width() < 700 else ROOM)
-    player.settle()
+    QApplication.processEvents()
     return dialog
 
 

@@ -51,6 +51,10 @@ BODIES = {
         body("60", "Vehicle Frame", 2.5, 9, silhouette=BARREL),
         body("32", "Infantry", 1.8, 6, silhouette="70x30"),
     ),
+    "drawn": (
+        body([[3.4, 0], [0.8, 1.3], [-1.2, 1.3], [-1.2, -1.3], [0.8, -1.3]], "Vehicle Frame", 2.5, 9),
+        body([[2.6, 0.9], [-0.3, 0.4], [-0.2, -1.7]], "Vehicle", 2, 8),
+    ),
 }
 TROOPER, WALKER = BODIES["round"][0], BODIES["round"][2]
 FLYERS = (body("32", "Infantry Fly", 1.8, 12), body("75x42", "Mounted Fly", 2.2, 12))
@@ -79,7 +83,7 @@ CLIMBERS = (TROOPER, BODIES["oval"][2], BODIES["silhouette"][2], BODIES["oval"][
 ANY = ("advance",)
 KINDS = {
     **{f"{name} enemy": Kind(bodies) for name, bodies in BODIES.items()},
-    **{f"{name} target": Kind(mine=BODIES[name]) for name in ("oval", "hull", "silhouette")},
+    **{f"{name} target": Kind(mine=BODIES[name]) for name in ("oval", "hull", "silhouette", "drawn")},
     "standing": Kind(moves=("none",)),
     "mixed squad": Kind((TROOPER,), start="squad"),
     "enemy upstairs": Kind(CLIMBERS[:3], start="upstairs"),

@@ -57,7 +57,7 @@ def test_a_drawn_nose_is_measured_to_and_seen(shaping):
 
 def test_a_mirrored_drag_moves_both_sides_and_undoes_in_one_step(shaping):
     before = dialog().shapes()
-    drag((2, 1), (1, 13 * MM))
+    drag((2, 1), (25 * MM, 13 * MM))
     assert set(dialog().shapes()[0]) == {(0.9843, 0.5118), (0.9843, -0.5118), (-2, 1), (-2, -1)}
     shaping.push("Undo", dialog())
     assert dialog().shapes() == before

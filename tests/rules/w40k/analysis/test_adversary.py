@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("kernels")
         ("round enemy", 1),
         ("silhouette enemy", 0),
         ("hull target", 1),
+        ("drawn enemy", 0),
         ("flyer", 2),
         ("passenger", 0),
         ("zone", 2),
