@@ -33,7 +33,8 @@ def left_out(position: Position) -> list[str]:
         unit for unit in position.units if unit.place == "reserves" and not has_keyword(unit, "Aircraft")
     )
     return [
-        f"{unit.title} has no room in the {unit.side}'s zone, and starts in reserves." for unit in waiting
+        f"{position.name_of(unit.side)}: {unit.title} has no room in its zone, and starts in reserves."
+        for unit in waiting
     ]
 
 

@@ -190,7 +190,9 @@ class ArmyEdits(QObject):
         )  # fmt: skip
 
     def _add(self, unit: Unit, side: Side) -> None:
-        self._deploy(f"{unit.title} joins the {side}", side, with_unit_deployed, unit)
+        self._deploy(
+            f"{unit.title} is added for {self._session.board.names[side]}", side, with_unit_deployed, unit
+        )
 
     def _own_side(self) -> Side:
         unit = selected_unit(self._session)

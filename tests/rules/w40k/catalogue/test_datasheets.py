@@ -36,6 +36,7 @@ def test_every_size_that_the_data_lacks_comes_from_a_kit_and_is_marked_an_estima
             assert "height" in kind.model.estimated
             assert kit.base or "base" not in kind.model.estimated, key
             assert bool(kind.model.silhouette) == ("silhouette" in kind.model.estimated)
+            assert kind.model.outline.grown(0.02).covers(kind.model.footprint.grown()), key
 
 
 def test_a_rhino_is_an_estimated_frame_hull_with_room_for_twelve():
