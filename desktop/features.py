@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, cast
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QVBoxLayout
 
+from desktop.canvas.by_tape import add_placing_by_tape
 from desktop.canvas.controls import add_status_bar, add_table_keys
 from desktop.canvas.floors import add_floors
-from desktop.canvas.measuring import add_placing_by_tape, add_ranges, add_ruler
+from desktop.canvas.ranges import add_ranges
+from desktop.canvas.ruler import add_ruler
 from desktop.canvas.selecting import add_formations
 from desktop.canvas.selection import Selection
 from desktop.export.menu import add_export
@@ -45,6 +47,7 @@ from desktop.review.tab import add_stats
 from desktop.setup.armies.effects import add_effects
 from desktop.setup.armies.in_force import add_army_rules
 from desktop.setup.armies.menu import ArmyEdits, add_army_menu
+from desktop.setup.drop.menu import add_dropping
 from desktop.setup.menu import add_layouts
 from desktop.setup.players import add_players
 from desktop.setup.update import Updater
@@ -79,7 +82,7 @@ def furnish(window: Window) -> None:
     add_status_bar(session, canvas, worker, window.statusBar())
     add_formations(actions, window.select_tool)
     add_floors(canvas, actions)
-    add_ruler(session, canvas, actions)
+    add_ruler(session, canvas, worker, actions)
     canvas.add_overlay(Selection(canvas, roster))
     add_ranges(session, canvas, actions)
     add_welcome(session, actions, inspector)
@@ -94,6 +97,7 @@ def furnish(window: Window) -> None:
     add_effects(w40k, worker, actions, inspector)
     add_layouts(w40k, canvas, worker, actions, inspector, files, settings, layouts)
     add_players(session, worker, actions, settings, window)
+    add_dropping(w40k, canvas, worker, actions, inspector, files)
     Updater(w40k, worker, banner, actions)
 
     assumed = add_assumptions(w40k, worker, actions, window.statusBar(), window)
@@ -138,7 +142,7 @@ def furnish(window: Window) -> None:
     add_game_menu(
         session,
         actions,
-        ("file.new", "file.open", "file.sample"),
+        ("file.new", "file.blank", "file.open", "file.sample"),
         ("table.layout", "table.terrain"),
         ("record",),
     )

@@ -1,9 +1,11 @@
 """Putting the selected models somewhere by hand."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from desktop.shell.session import AnySession
-from geometry.shapes import Footprint, Point, turned
+from geometry.formations import TIGHT, form
+from geometry.shapes import Footprint, Point, Shape, turned
 from rules.core.pieces import Piece, Pose
 from rules.core.terrain import Terrain, floor_heights
 from rules.record.node import Action
@@ -36,6 +38,14 @@ def shifted(
         piece.id: stood(terrain, piece, (x + by[0], y + by[1]), piece.base.facing + degrees, level)
         for piece, (x, y) in zip(pieces, spots, strict=True)
     }
+
+
+def block(shapes: Sequence[Shape], at: Point, heading: float) -> list[Footprint]:
+    """A tight, squarish block round a point."""
+    width = (math.ceil(math.sqrt(len(shapes))) - 0.5) * max(shape.width for shape in shapes)
+    spots = form(shapes, (0, 0), turned((width, 0), heading), "block", TIGHT)
+    x, y = (at[i] - sum(spot.at[i] for spot in spots) / len(spots) for i in (0, 1))
+    return [Footprint(s.shape, (round(s.at[0] + x, 4), round(s.at[1] + y, 4)), s.facing) for s in spots]
 
 
 def place(session: AnySession, poses: Mapping[str, Pose], verb: str, *, merge: bool = False) -> None:

@@ -10,7 +10,7 @@ from desktop.canvas.sketch import Paint, Sketch, inches, outline_path, region_pa
 from desktop.shell import theme
 from desktop.shell.theme import colour
 from geometry.shapes import Footprint, Point, Shape
-from rules.core.measuring import End, Tape, tape
+from rules.core.measuring import Tape, tapes_of
 from rules.core.pieces import Board, Mark
 
 
@@ -41,10 +41,8 @@ def _paint_measurement(sketch: Sketch, board: Board, mark: Mark) -> None:
         paint_range(
             sketch, [piece.base for piece in pieces.values()], mark.radius, theme.INK[mark.ink], mark.text
         )
-    elif len(mark.points) == 2 and all(name in pieces for name in mark.pieces if name):
-        names = (*mark.pieces, "", "")
-        start, end = (End(point, pieces.get(name)) for point, name in zip(mark.points, names, strict=False))
-        paint_tape(sketch, tape(start, end), theme.INK[mark.ink])
+    else:
+        paint_tapes(sketch, tapes_of(board, mark), theme.INK[mark.ink])
 
 
 def paint_tape(sketch: Sketch, measured: Tape, ink: Paint = theme.TEXT) -> None:
@@ -57,6 +55,13 @@ def paint_tape(sketch: Sketch, measured: Tape, ink: Paint = theme.TEXT) -> None:
         text += f" ({inches(measured.across, 2)} across, {inches(measured.rise)} up)"
     middle = [(a + b) / 2 for a, b in zip(measured.start, measured.end, strict=True)]
     sketch.tag(middle, text, ink, shift=(0, -16 if measured.across < 70 * sketch.px else 0), pixels=12)
+
+
+def paint_tapes(sketch: Sketch, legs: list[Tape], ink: Paint = theme.TEXT) -> None:
+    for leg in legs:
+        paint_tape(sketch, leg, ink)
+    if len(legs) > 1:
+        sketch.label(legs[-1].end, f"{inches(sum(leg.length for leg in legs), 2)} in all", ink, pixels=12)
 
 
 def paint_range(sketch: Sketch, bases: list[Footprint], distance: float, ink: Paint, name: str = "") -> None:

@@ -91,4 +91,4 @@ class Selection(Overlay):
 
 def paint_fault(sketch: Sketch, base: Footprint) -> None:
     """A heavy, broken ring, which leaves the monogram to be read."""
-    sketch.draw(base, colour(theme.FAULT, 0.3), theme.FAULT, 3, dashed=True)
+    sketch.draw(base, None, theme.FAULT, 3, dashed=True)

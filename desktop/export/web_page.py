@@ -19,7 +19,7 @@ from desktop.review.recording.photo import OPACITY, decoded, encoded
 from desktop.shell import theme
 from geometry.shapes import corners
 from rules.core.landmarks import landmarks
-from rules.core.measuring import End, tape
+from rules.core.measuring import tapes_of
 from rules.core.monograms import monograms
 from rules.core.pieces import Board, Mark, Piece
 from rules.core.ruleset import State
@@ -129,13 +129,9 @@ def _drawn(board: Board, marks: Iterable[Mark]) -> Iterator[Mark]:
         if mark.kind == "range" and pieces:
             reach = shapely.union_all([piece.base.grown(mark.radius) for piece in pieces.values()])
             yield from (Mark("line", tuple(ring), mark.ink) for ring in _rings(reach))
-        elif mark.kind == "ruler" and all(name in pieces for name in mark.pieces if name):
-            names = (*mark.pieces, "", "")
-            measured = tape(
-                End(mark.points[0], pieces.get(names[0])), End(mark.points[1], pieces.get(names[1]))
-            )
-            ends = tuple(_spots((measured.start, measured.end)))
-            yield Mark("ruler", ends, mark.ink, inches(measured.length, 2))
+        elif mark.kind == "ruler":
+            for leg in tapes_of(board, mark):
+                yield Mark("ruler", tuple(_spots((leg.start, leg.end))), mark.ink, inches(leg.length, 2))
         elif mark.kind not in ("range", "ruler", "sight"):
             yield Mark(mark.kind, tuple(_spots(mark.points)), mark.ink, mark.text, mark.radius)
 

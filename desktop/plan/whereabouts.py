@@ -1,6 +1,5 @@
 """Setting by hand where a unit is (on the table, in reserves or embarked) and what it has lost."""
 
-import math
 from functools import partial
 
 from msgspec.structs import replace
@@ -17,8 +16,7 @@ from desktop.shell.layout import row, stack
 from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import RulingLabel, button
-from geometry.formations import TIGHT, form
-from geometry.shapes import Point, turned
+from geometry.shapes import Point
 from rules.core.pieces import Pose, Violation
 from rules.core.stored import SIDES
 from rules.core.terrain import Zones
@@ -52,14 +50,8 @@ class SetDown(Tool):
         unit = selected_unit(self.session)
         if unit is None or not unit.living or self._at is None:
             return {}
-        shapes = [model.footprint.shape for model in unit.living]
-        width = (math.ceil(math.sqrt(len(shapes))) - 0.5) * max(shape.width for shape in shapes)
-        spots = form(shapes, (0, 0), turned((width, 0), self._heading), "block", TIGHT)
-        x, y = (self._at[i] - sum(spot.at[i] for spot in spots) / len(spots) for i in (0, 1))
-        return {
-            model.id: Pose((round(spot.at[0] + x, 4), round(spot.at[1] + y, 4)), spot.facing)
-            for model, spot in zip(unit.living, spots, strict=True)
-        }
+        spots = arrange.block([model.footprint.shape for model in unit.living], self._at, self._heading)
+        return {model.id: Pose(spot.at, spot.facing) for model, spot in zip(unit.living, spots, strict=True)}
 
     def _show(self) -> None:
         if poses := self._poses():

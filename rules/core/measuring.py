@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain, pairwise, repeat
 
 import shapely
 from msgspec import Struct
 from shapely.geometry.base import BaseGeometry
 
 from geometry.distance import gap_to, shortest_line
-from geometry.shapes import Point
-from rules.core.pieces import Board, Piece
+from geometry.shapes import Footprint, Point
+from rules.core.pieces import Board, Mark, Piece
 from rules.core.stored import SIDES
 from rules.core.terrain import Terrain, polygon, table_edges, whole_areas
 
@@ -48,6 +49,26 @@ class Link(Struct, frozen=True):
     tape: Tape
     fault: str = ""
     """How it is too long, if it is."""
+
+
+class Route(Struct, frozen=True):
+    """The way that a model's centre would take, and what it would cost of its move."""
+
+    points: tuple[Point, ...]
+    length: float
+    end: Footprint
+    flying: bool = False
+    problem: str = ""
+    """Why it cannot go there. The length is then that of the way as far as it goes, and straight on."""
+
+
+def tapes_of(board: Board, ruler: Mark) -> list[Tape]:
+    """A pinned ruler's legs. It has none once a model that it follows has left the table."""
+    pieces = {piece.id: piece for piece in board.pieces() if piece.id in ruler.pieces}
+    if not all(name in pieces for name in ruler.pieces if name):
+        return []
+    ends = map(End, ruler.points, chain(map(pieces.get, ruler.pieces), repeat(None)))
+    return [tape(start, end) for start, end in pairwise(ends)]
 
 
 def tape(a: End, b: End) -> Tape:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from geometry.shapes import Point
-from rules.core.measuring import Link
+from rules.core.measuring import Link, Route
 from rules.core.pieces import Board, Pose, Status, Violation
 from rules.core.stored import Side, Stored
 from rules.core.terrain import Terrain
@@ -110,6 +110,10 @@ class Ruleset(Protocol[S]):
     def filling(self, position: S, unit: str, level: float, near: Point) -> Mapping[str, Pose]:
         """The unit with as many models as fit on the floor nearest a point. Empty if none can stand there."""
         return {}
+
+    def route(self, position: S, model: str, stops: Sequence[Pose]) -> Route | None:
+        """The model's shortest way through the stops, if the ruleset has rules for moving."""
+        return None
 
     def refereed(self, position: S) -> bool:
         """Whether the rules engine is running the game here, so that moving a model by hand overrides it."""

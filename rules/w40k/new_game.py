@@ -41,14 +41,14 @@ def left_out(position: Position) -> list[str]:
 def on_layout(position: Position, layout: str, dispositions: tuple[str, ...] = ()) -> Position:
     """The same armies on another layout, which sets their missions. A side that does not fit redeploys.
 
-    Once the battle has begun, only the terrain changes.
+    Once the battle has begun, or if the player has said that nobody is deploying, the models stay.
     """
     terrain = layout_terrain(layout, dispositions)
     moved = replace(position, terrain=terrain)
     if position.turn.round:
         return moved
     moved = with_missions(moved, terrain.source.dispositions)
-    for side in SIDES:
+    for side in SIDES if position.turn.deploying is not False else ():
         if not all(is_legal(moved, unit.id) for unit in moved.on_table(side)):
             unpinned = (
                 replace(unit, pinned=False) for unit in moved.on_table(side) if not is_legal(moved, unit.id)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from geometry.caches import per_table
 from geometry.shapes import Point
-from rules.core.measuring import Link
+from rules.core.measuring import Link, Route
 from rules.core.pieces import Board, Mark, Piece, Pose, ScoreLine, Squad, Status, Violation
 from rules.core.ruleset import Measurement, Report, Ruleset
 from rules.core.stored import SIDES, BySide, InputError, Side
@@ -104,6 +104,11 @@ class Warhammer40k(Ruleset[Position]):
         from rules.w40k.rulings.moves.settling import filling
 
         return filling(position, position.unit(unit), level, near)
+
+    def route(self, position: Position, model: str, stops: Sequence[Pose]) -> Route:
+        from rules.w40k.rulings.moves.pacing import paced
+
+        return paced(position, model, stops)
 
     def refereed(self, position: Position) -> bool:
         return position.agenda is not None

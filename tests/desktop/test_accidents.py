@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
-from desktop.canvas.measuring import ByTape
+from desktop.canvas.by_tape import ByTape
 from desktop.fantasy.unit_section import UnitSection
 from desktop.plan.assumptions import Assumed
 from desktop.plan.exposure.planner import ExposurePlanner

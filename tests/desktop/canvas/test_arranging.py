@@ -6,7 +6,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from desktop.canvas.measuring import ByTape
+from desktop.canvas.by_tape import ByTape
 from desktop.canvas.selection import Selection
 from tests.desktop.player import MIDDLE, RIGHT
 from tests.support.tables import BASE, box, game, unit

@@ -1,7 +1,8 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from desktop.canvas.measuring import Ranges, Ruler
+from desktop.canvas.ranges import Ranges
+from desktop.canvas.ruler import Ruler
 from tests.support.tables import BASE, box, game, unit
 
 
@@ -25,14 +26,14 @@ def player(make_window):
 def test_the_ruler_snaps_to_bases_terrain_and_table_edges(player, start, end, length):
     player.key("M")
     player.drag(start, end)
-    assert player.find(Ruler).tape.length == pytest.approx(length)
+    assert player.find(Ruler).legs[0].length == pytest.approx(length)
 
 
 def test_alt_frees_the_ends_and_two_clicks_measure_too(player):
     player.key("M")
     player.click((10, 10), keys=Qt.AltModifier)
     player.click((22, 10), keys=Qt.AltModifier)
-    assert player.find(Ruler).tape.length == pytest.approx(12, abs=0.1)
+    assert player.find(Ruler).legs[0].length == pytest.approx(12, abs=0.1)
 
 
 def test_a_pinned_ruler_follows_its_models_and_undoes(player):

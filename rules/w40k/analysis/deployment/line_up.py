@@ -141,11 +141,17 @@ def with_army_deployed(position: Position, army: Army, side: Side) -> tuple[Posi
     return deploy_plainly(_within_limit(with_army(position, army, side)), side), ""
 
 
-def with_unit_deployed(position: Position, unit: Unit, side: Side) -> tuple[Position, str]:
-    """The position and the unit's id. It stands in its own zone, or is in reserves if there is no room."""
+def with_unit_added(position: Position, unit: Unit, side: Side) -> tuple[Position, Unit]:
+    """With the unit in that side's army, yet to be deployed."""
     (new,) = army_units(Army(entries=(Entry(unit),)), side, ids_in(position))
     new = told_apart(position, new)
     position = _within_limit(position.with_units(new))
+    return position, new
+
+
+def with_unit_deployed(position: Position, unit: Unit, side: Side) -> tuple[Position, str]:
+    """The position and the unit's id. It stands in its own zone, or is in reserves if there is no room."""
+    position, new = with_unit_added(position, unit, side)
     poses = plain_poses(position, new)
     if poses:
         return _lined_up(position, new, poses), new.id

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from desktop.canvas.measuring import Ruler
+from desktop.canvas.ruler import Ruler
 from desktop.review.replay.drawing import DrawTool
 from desktop.review.replay.lines import Comparison
 from desktop.review.replay.playback import Playback
