@@ -12,6 +12,9 @@ from desktop.shell.actions import IN_40K, Actions, Entry
 from geometry.shapes import Point
 from rules.core.terrain import polygon
 
+MOST_TRIED = 2
+"""Many a ruin has a second floor that is too narrow for a base."""
+
 
 def level_name(level: float | None) -> str:
     return "All floors" if level is None else f'The {level:g}" floor' if level else "The ground floor"
@@ -64,18 +67,23 @@ class FloorSwitcher(Overlay):
         pointer = shapely.Point(self._pointed or ())
         under = [floor for floor in floors if polygon(floor.outline).covers(pointer)]
         near = pointer if under else shapely.Point(arrange.middle(squad.pieces))
-        floor = min(under or floors, key=lambda f: (round(polygon(f.outline).distance(near), 1), f.height))
-        spot = polygon(floor.outline).representative_point()
-        poses = session.game.ruleset.filling(session.position, squad.id, floor.height, (spot.x, spot.y))
-        name = level_name(floor.height).lower()
-        if not poses:
-            self.canvas.banner.tell(f"No model of {squad.name} can stand on {name} there.")
+        nearest = sorted(
+            under or floors, key=lambda f: (round(polygon(f.outline).distance(near), 1), f.height)
+        )
+        for floor in nearest[:MOST_TRIED]:
+            spot = polygon(floor.outline).representative_point()
+            if poses := session.game.ruleset.filling(
+                session.position, squad.id, floor.height, (spot.x, spot.y)
+            ):
+                break
+        else:
+            self.canvas.banner.tell(f"No model of {squad.name} can stand on a floor there.")
             return
         session.interrupted.emit()
         arrange.place(session, poses, "Place")
         up = sum(pose.elevation == floor.height for pose in poses.values())
         if not session.held:
-            self.canvas.banner.tell(f"{up} of {len(poses)} stand on {name}.")
+            self.canvas.banner.tell(f"{up} of {len(poses)} stand on {level_name(floor.height).lower()}.")
 
 
 def add_floors(canvas: Canvas, actions: Actions) -> None:
