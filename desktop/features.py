@@ -116,7 +116,7 @@ def furnish(window: Window) -> None:
     add_moving(canvas, worker, desk)
     add_by_hand(w40k, banner, actions, desk, window)
     add_pace(actions, desk)
-    add_fantasy(fantasy, canvas, worker, panels, inspector)
+    add_fantasy(fantasy, canvas, worker, actions, panels, inspector)
 
     window.column.addLayout(record_bar := QVBoxLayout())
     add_recording(w40k, canvas, actions, files, record_bar)

@@ -20,7 +20,7 @@ from rules.record.game import Game
 from rules.record.story import log
 from rules.record.story.chapters import Chapter, deeds, phases, turns
 from rules.record.story.log import charted, score_sheet, series
-from rules.record.story.motion import STRIKES, Frame, Motion, picture
+from rules.record.story.motion import STRIKE_KEY, STRIKES, Frame, Motion, picture
 from rules.record.variations import variations
 
 BODY = QRectF(34, 30, 726, 1050)
@@ -82,7 +82,7 @@ class _Report:
         whole = QRectF(0, 0, BODY.width() / scale, size.height())
         drawn = (mark for node in turn.nodes for mark in game.nodes[node].marks)
         marks = (*game.nodes[turn.nodes[-1]].action.marks, *drawn, *game.pins)
-        key = [(theme.INK[ink], kind.capitalize()) for kind, ink in STRIKES.items() if turn.round]
+        key = [(theme.INK[ink], words) for ink, words in STRIKE_KEY.items() if turn.round]
         self._painter.save()
         self._painter.translate(BODY.left(), top)
         self._painter.scale(scale, scale)

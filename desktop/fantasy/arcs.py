@@ -1,16 +1,14 @@
 """Draws a unit's arc, and says on each enemy whether it can be shot at and why."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import shapely
-from PySide6.QtCore import QPointF, QRectF
 from shapely.geometry.base import BaseGeometry
 
 from desktop.canvas.marks import paint_marks
 from desktop.canvas.pieces import squad_bounds
-from desktop.canvas.sketch import Sketch, tag_size
-from desktop.canvas.terrain import Legend
+from desktop.canvas.sketch import Sketch
 from desktop.canvas.view import Canvas, Overlay
 from desktop.fantasy import IN_FANTASY
 from desktop.shell import theme
@@ -37,6 +35,8 @@ class Arcs(Overlay):
         """The tracker's shooter and target. Without one, the selected unit is drawn."""
         self.marks: Sequence[Mark] = ()
         """The shot that the tracker is preparing."""
+        self.shown = True
+        """Whether the arc and each enemy's ruling are drawn. An aim or a template always is."""
         self._query = LiveQuery[dict[str, Outlook]](self, worker, delay=30)
         self._query.changed.connect(self.update)
         for signal in (self.session.changed, self.session.selection_changed):
@@ -54,6 +54,10 @@ class Arcs(Overlay):
         self.order, self.marks = order, marks
         self.judge()
 
+    def toggle(self) -> None:
+        self.shown = not self.shown
+        self.update()
+
     def judge(self) -> None:
         unit = self._unit(self.session.position) if self.where.holds(self.session) else None
         self._query.ask(outlooks, self.session.position, unit) if unit else self._query.drop()
@@ -64,7 +68,7 @@ class Arcs(Overlay):
             return
         position = self.session.shown
         table = table_region(position.terrain)
-        if unit := self._unit(position):
+        if self.shown and (unit := self._unit(position)):
             tint = theme.SIDE[unit.side]
             field = _field_of_fire(unit, self.session.board.measuring).intersection(table)
             if field.area < table.area - 1:
@@ -74,30 +78,25 @@ class Arcs(Overlay):
                 ray = shapely.LineString([machine.at, along(machine.at, guess.aim, FAR)])
                 sketch.draw(ray.intersection(table), line=colour(theme.TEXT, 0.5), dashed=True)
         if not self.session.previewing:
-            self._paint_outlooks(sketch)
+            if self.shown:
+                self._paint_outlooks(sketch)
             paint_marks(sketch, self.session.board, self.marks)
 
     def _paint_outlooks(self, sketch: Sketch) -> None:
         hovered = self.canvas.hovered_piece
         focus = hovered.unit if hovered and hovered.unit in self.outlooks else self.order and self.order[1]
+        unit = self._unit(self.session.position)
+        tint = theme.SIDE[unit.side] if unit else theme.TEXT
         for start, end in self.outlooks[focus].lines if focus in self.outlooks else ():
-            sketch.line([start, end], colour(theme.GOOD, 0.6), 1)
-            sketch.dot(start, theme.GOOD, 2.2)
-        taken: list[QRectF] = []
-        for squad in self.session.board.squads:
+            sketch.line([start, end], colour(tint, 0.7), 1)
+            sketch.dot(start, tint, 2.2)
+        for squad in sorted(self.session.board.squads, key=lambda squad: squad.id != focus):
             if squad.pieces and (seen := self.outlooks.get(squad.id)):
                 text = seen.why.replace("; ", "\n") if hovered and squad.id == focus else seen.brief
-                bounds, size = sketch.view.mapRect(squad_bounds(squad.pieces)), tag_size(text, 10)
-                box = QRectF(
-                    QPointF(bounds.center().x() - size.width() / 2, bounds.top() - size.height() - 2), size
-                )
-                while any(box.intersects(other) for other in taken):
-                    box.translate(0, -4)
-                ink = theme.GOOD if seen.can_shoot else theme.MUTED
-                taken.append(sketch.tag(box.center(), text, ink, "#f5101318", pixels=10))
+                sketch.label(squad_bounds(squad.pieces), text, tint if seen.can_shoot else theme.MUTED)
 
-    def legend(self) -> Legend:
-        return [(theme.GOOD, "Can be shot at")] if self.outlooks else []
+    def named(self) -> Collection[str]:
+        return self.order or ()
 
 
 def _field_of_fire(unit: Unit, measuring: bool) -> BaseGeometry:

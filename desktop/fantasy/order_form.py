@@ -1,6 +1,6 @@
 """The tracker's form for one unit's shot: its target, aim and guess, and the odds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import shapely
 from PySide6.QtCore import QEvent, Signal
@@ -16,6 +16,7 @@ from desktop.shell.layout import add_rows, form_of, row
 from desktop.shell.session import Session
 from desktop.shell.widgets import button, label
 from geometry.shapes import Point
+from geometry.sweeps import turn_between
 from rules.core.pieces import Mark
 from rules.core.stored import InputError
 from rules.core.terrain import outline_of, table_region
@@ -48,6 +49,10 @@ class OrderForm(QWidget):
         self._unit = Unit("-", "attacker", ())
         self._kind: Kind = "missile"
         self._locked = False
+        self._drafts: dict[object, tuple[Order, Position]] = {}
+        """What was filled in for each shot, and on which table, so that no refresh changes it."""
+        session.opened.connect(self._forget)
+        self.headline = label(role="title")
         self.target = combo("The unit to shoot at. You can also click it on the table")
         self.second = combo("Allowed if no one target suits every shooter, or if either is a single model")
         self.most = tipped(QSpinBox(minimum=1, suffix=" at the first"), "How many shoot at the first target")
@@ -58,7 +63,8 @@ class OrderForm(QWidget):
         self.guess = tipped(GuessBox(maximum=999, decimals=2, suffix='"'), "The range, unmeasured")
         self.aiming = row(self.aim, button("Point…", "Aim by clicking on the table", self._point))
         self.summary, self.chart = label(), OddsChart(96)
-        self._form = form_of(self, ("Target", self.target), ("The rest", self.second), ("", self.most))
+        self._form = form_of(self, self.headline, ("Target", self.target), ("The rest", self.second))
+        add_rows(self._form, ("", self.most))
         add_rows(self._form, ("", self.twice), ("Aim", self.aiming), ("Guess", self.guess))
         add_rows(self._form, self.summary, self.chart)
         self.target.activated.connect(self._retarget)
@@ -78,16 +84,29 @@ class OrderForm(QWidget):
     def _shooter(self) -> Model:
         return self._unit.armed(self._kind)[0][0]
 
+    @property
+    def _shot(self) -> object:
+        turn = self._position.turn
+        return turn.round, turn.side, turn.stage == "move", self._unit.id, self._kind
+
+    def _forget(self) -> None:
+        self._drafts, self._unit = {}, Unit("-", "attacker", ())
+
     def open(self, position: Position, unit: Unit, kind: Kind) -> None:
+        self._drafts[self._shot] = self.order, self._position
         self._position, self._unit, self._kind = position, unit, kind
+        draft, drafted_on = self._drafts.get(self._shot, (None, position))
         guess = phase.guess_of(position, unit) if kind in GUESSED else None
         self._locked = guess is not None and position.turn.stage == "shoot"
         enemies = phase.chargers(position, unit) if position.turn.stage == "move" else position.enemies(unit)
         seen = {enemy: outlook(position, unit, enemy, kind) for enemy in enemies}
         best = sorted(seen, key=lambda e: (not seen[e].can_shoot, bool(position.opponents(e)), -seen[e].hits))
         names = {enemy.id: f"{enemy.title}: {seen[enemy].brief}" for enemy in best}
-        fill(self.target, names)
-        fill(self.second, {"": "The same target", **names})
+        target = draft.target if draft else None
+        if guess and not (draft and abs(turn_between(draft.aim, guess.aim)) < 0.01):
+            target = self._nearest_line(enemies, guess.aim)
+        fill(self.target, names, target)
+        fill(self.second, {"": "The same target", **names}, draft.second if draft else "")
         armed = unit.armed(kind)
         shown = {
             self.target: not self._locked,
@@ -99,11 +118,28 @@ class OrderForm(QWidget):
         for widget, visible in shown.items():
             self._form.setRowVisible(widget, visible)
         self.most.setMaximum(len(armed))
-        self.most.setValue(len(armed))
-        self.guess.setValue(guess.range if guess else 0)
+        self.most.setValue(draft.most if draft and draft.most else len(armed))
+        self.twice.setChecked(draft.twice if draft else True)
         self._retarget()
-        if guess:
+        fresh = draft and guess == phase.guess_of(drafted_on, unit)
+        self.guess.setValue(draft.range if draft and fresh else guess.range if guess else 0)
+        stood = {unit, *(each for each in enemies if each.id == target)} <= set(drafted_on.units)
+        if draft and fresh and stood:
+            self.aim.setValue(draft.aim)
+        elif guess:
             self.aim.setValue(guess.aim)
+        self._describe()
+
+    def _nearest_line(self, enemies: Iterable[Unit], aim: float) -> str | None:
+        """A declared guess keeps only its aim, so this is the unit that it is most nearly aimed at."""
+        misses = (
+            (abs(turn_between(aim, bearing(self._shooter.at, self._spot(enemy)))), enemy.id)
+            for enemy in enemies
+        )
+        return min(misses, default=(0.0, None))[1]
+
+    def _spot(self, target: Unit) -> Point:
+        return artillery.aim_point(self._position, self._unit, target) or target.bodies[0].at
 
     def choose(self, target: str) -> bool:
         if (index := self.target.findData(target)) >= 0:
@@ -116,9 +152,7 @@ class OrderForm(QWidget):
         if self.order.target and self._kind == "breath":
             self._turn_to(odds.best_breath(position, unit, position.unit(self.order.target)))
         elif self.order.target and self._kind in GUESSED:
-            target = position.unit(self.order.target)
-            spot = artillery.aim_point(position, unit, target) or target.bodies[0].at
-            self._turn_to(bearing(self._shooter.at, spot))
+            self._turn_to(bearing(self._shooter.at, self._spot(position.unit(self.order.target))))
         self._describe()
 
     def _turn_to(self, aim: float) -> None:
@@ -144,8 +178,8 @@ class OrderForm(QWidget):
         except InputError as error:
             text, slain = str(error), []
         if slain:
-            text += f"\nMean: {mean(slain):.2f} slain"
             self.chart.show_chances(tuple(slain), "slain", theme.SIDE[self._unit.side])
+        self.headline.setText(self._unit.title + f": {mean(slain):.2f} slain on average" * bool(slain))
         self.summary.setText(text)
         self._form.setRowVisible(self.chart, bool(slain))
         self.changed.emit()
@@ -185,9 +219,9 @@ class OrderForm(QWidget):
         if self._kind == "breath":
             weapon = self._unit.armed("breath")[0][1]
             flame = templates.teardrop(position.numbers, self._shooter, weapon, aim)
-            yield Mark("region", outline_of(flame), "red")
+            yield Mark("region", outline_of(flame), self._unit.side)
             yield from templates.touch_marks(templates.breath(position, self._shooter, weapon, aim))
         elif self._kind in GUESSED:
             ray = shapely.LineString([self._shooter.at, along(self._shooter.at, aim, FAR)])
             ends = shapely.get_coordinates(ray & table_region(position.terrain)).tolist()
-            yield Mark("line", tuple((x, y) for x, y in ends), "yellow")
+            yield Mark("line", tuple((x, y) for x, y in ends), self._unit.side)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop.canvas.view import Canvas
 from desktop.fantasy import AT_THE_TABLE, IN_FANTASY
+from desktop.shell.actions import Actions, Entry
 from desktop.shell.layout import OnDemand
 from desktop.shell.panels import Inspector, Panels
 from desktop.shell.session import Session
@@ -14,11 +15,17 @@ from desktop.shell.worker import Worker
 
 if TYPE_CHECKING:
     from desktop.fantasy.arcs import Arcs
+    from desktop.fantasy.tracker import ShootingPanel
     from rules.fantasy.position import Position
 
 
 def add_fantasy(
-    session: "Session[Position]", canvas: Canvas, worker: Worker, panels: Panels, inspector: Inspector
+    session: "Session[Position]",
+    canvas: Canvas,
+    worker: Worker,
+    actions: Actions,
+    panels: Panels,
+    inspector: Inspector,
 ) -> None:
     @cache
     def arcs() -> "Arcs":
@@ -29,7 +36,7 @@ def add_fantasy(
         inspector.add("", section, section.refresh, 10, IN_FANTASY)
         return canvas.add_overlay(Arcs(canvas, worker))
 
-    def tracker() -> QWidget:
+    def tracker() -> "ShootingPanel":
         from desktop.fantasy.tracker import ShootingPanel
 
         return ShootingPanel(session, canvas, arcs())
@@ -40,5 +47,19 @@ def add_fantasy(
         return SetUp(session, canvas)
 
     session.opened.connect(lambda: arcs() if IN_FANTASY.holds(session) else None)
-    panels.add("Shoot", OnDemand(tracker), "The shooting phase, unit by unit", 0, AT_THE_TABLE)
+    page = OnDemand(tracker)
+
+    def confirm() -> None:
+        page.panel.confirm() if page.isVisible() else panels.setCurrentWidget(page)
+
+    actions.add(
+        Entry("fantasy.arcs", "Arcs and Targets", "View", lambda: arcs().toggle(),
+              "Show the unit's arc, and whether it can shoot at each enemy", order=21, shelf="overlays",
+              where=IN_FANTASY, checked=lambda: IN_FANTASY.holds(session) and arcs().shown,
+              short="Arcs and targets"),
+        Entry("fantasy.confirm", "Take the Next Step", "Game", confirm,
+              "Press the bright button of the Shoot page", ("Return", "Enter"), order=1, where=AT_THE_TABLE),
+    )  # fmt: skip
+    actions["fantasy.confirm"].setAutoRepeat(False)
+    panels.add("Shoot", page, "The shooting phase, unit by unit", 0, AT_THE_TABLE)
     panels.add("Set-up", OnDemand(set_up), "Units, scenery and house rules", 60, AT_THE_TABLE)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QWidget
 
 from desktop.canvas.point_tool import PointTool
 from desktop.canvas.view import Canvas
@@ -21,13 +21,13 @@ from desktop.shell.widgets import button, label, soon
 from rules.core.stored import InputError
 from rules.fantasy import phase
 from rules.fantasy.dice import Answer, Call, Roller, Unanswered, how_to_type, typed_answer
-from rules.fantasy.position import Kind, Position, Unit
+from rules.fantasy.position import GUESSED, Kind, Position, Unit
 from rules.record.node import Action, Roll
 
 _HINTS = {
     "move": "Move units freely: drag to move, Q and E to turn, right-drag to re-form.",
     "guess": "Aim each machine and guess its range. Measuring is off until you lock the guesses.",
-    "shoot": "Choose a unit and its target.",
+    "shoot": "",
 }
 
 
@@ -39,6 +39,7 @@ class ShootingPanel(QWidget):
         self._listed: list[tuple[Unit, Kind]] = []
         self._answers: list[Answer] = []
         self._call: Call | None = None
+        self._stage = ""
         self._stepped = False
         """The last change came from here, so the keyboard may move on to the next guess."""
         self._build()
@@ -53,8 +54,9 @@ class ShootingPanel(QWidget):
         session.selection_changed.connect(self._follow_selection)
 
     def _build(self) -> None:
-        self.title, self.hint, self.last = label(role="title"), label(role="muted"), label(role="muted")
+        self.title, self.hint, self.last = label(style="font-weight: 600"), label(role="muted"), label()
         self.units = tipped(QListWidget(), "The units that have something to shoot")
+        self.units.setWordWrap(True)
         self.units.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.form = OrderForm(self._session, self._canvas)
         self.declare = button("Declare", "Note this aim and guess", self._declare, primary=True)
@@ -70,7 +72,7 @@ class ShootingPanel(QWidget):
         self.order = column(self.form, self.declare, self.fire, self.dice)
         self.next = button("", "Go on to the next step", self._go_on)
         self.end = button("End the battle", "Mark the game as finished", lambda: self._play(phase.finish))
-        stack(self, self.title, self.hint, self.units, self.order, row(self.next, self.end), self.last)
+        stack(self, self.title, self.hint, self.order, self.units, row(self.next, self.end), self.last)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -98,7 +100,7 @@ class ShootingPanel(QWidget):
         idle = ", ".join(unit.title for unit in phase.undeclared(position))
         hint = _HINTS[turn.stage] + f" With no guess, these lose their shots: {idle}." * bool(idle)
         self.hint.setText("Nobody is left to shoot." if turn.stage == "shoot" and not ready else hint)
-        self.hint.setVisible(not turn.finished)
+        self.hint.setVisible(bool(self.hint.text()) and not turn.finished)
         self.next.setText(phase.next_step(position))
         waiting = idle if turn.stage == "guess" else ready or turn.finished
         for each, primary in ((self.next, not waiting), (self.declare, bool(waiting))):
@@ -117,6 +119,7 @@ class ShootingPanel(QWidget):
     def _list_units(self, position: Position, ready: list[tuple[Unit, Kind]]) -> None:
         turn = position.turn
         own = [(unit, kind) for unit in position.on_table(turn.side) for kind in unit.kinds]
+        own = [each for each in own if turn.stage != "guess" or each[1] in GUESSED]
         self._listed = ready if turn.stage == "move" or turn.finished else own
         with QSignalBlocker(self.units):
             self.units.clear()
@@ -130,11 +133,18 @@ class ShootingPanel(QWidget):
                 )
                 if why:
                     item.setFlags(Qt.ItemFlag.NoItemFlags)
-                    item.setForeground(QColor(theme.MUTED).darker(130))
-        self.units.setFixedHeight(min(7, len(self._listed)) * self.units.sizeHintForRow(0) + 6)
+                    item.setForeground(QColor(theme.MUTED))
+        self.units.setFixedHeight(sum(map(self.units.sizeHintForRow, range(min(7, len(self._listed))))) + 6)
         self.units.setVisible(bool(self._listed))
         waiting = [each for each in ready if turn.stage != "guess" or not phase.guess_of(position, each[0])]
-        chosen = [each for each in waiting if each[0].id == self._session.unit_id] or waiting or ready
+        # The unit in hand stays in hand, unless it is done and another is not.
+        held, among = self.form.order, waiting or ready
+        same, self._stage = self._stage == turn.stage, turn.stage
+        chosen = (
+            [each for each in among if same and (each[0].id, each[1]) == (held.unit, held.kind)]
+            or [each for each in among if each[0].id == self._session.unit_id]
+            or among
+        )
         self.order.setVisible(bool(chosen))
         if chosen:
             self.units.setCurrentRow(self._listed.index(chosen[0]))
@@ -150,7 +160,7 @@ class ShootingPanel(QWidget):
     def _follow_selection(self) -> None:
         """Clicking a unit on the table makes it the shooter, or the target."""
         name = self._session.unit_id
-        if not name or not self._listed or not self.order.isVisible() or self._call:
+        if not name or not self._listed or self.order.isHidden() or self._call:
             return
         if not self.form.choose(name):
             for index, (unit, kind) in enumerate(self._listed):
@@ -168,6 +178,12 @@ class ShootingPanel(QWidget):
             self._canvas.banner.hide()
             self._stepped = True
             self._session.commit(action, position)
+
+    def confirm(self) -> None:
+        """Presses the bright button."""
+        bright = (each for each in self.findChildren(QPushButton) if each.property("primary"))
+        if found := next((each for each in bright if each.isVisible() and each.isEnabled()), None):
+            found.click()
 
     def _go_on(self) -> None:
         """A guess that has been typed is declared before it is locked, and not lost."""

@@ -36,7 +36,8 @@ class UnitSection(QWidget):
     def __init__(self, session: Session[Position], worker: Worker, banner: Banner) -> None:
         super().__init__()
         self._banner, self._session = banner, session
-        self.title, self.sheet, self.targets = label(role="title"), RulingLabel(session), RulingLabel(session)
+        self.title, self.sheet, self.targets = label(), RulingLabel(session), RulingLabel(session)
+        self.verdict, self.others = label(role="title"), RulingLabel(session)
         self._outlooks = LiveQuery[dict[str, Outlook]](self, worker)
         self._outlooks.changed.connect(self._list_targets)
         session.changed.connect(self._outlooks.drop)
@@ -63,7 +64,7 @@ class UnitSection(QWidget):
         self.melee.activated.connect(self._set_melee)
         self.charging.activated.connect(self._set_charge)
         self.join.activated.connect(self._join)
-        self._form = form = form_of(self, self.title, self.sheet)
+        self._form = form = form_of(self, self.title, self.verdict, self.targets, self.sheet)
         form.addRow(states)
         add_rows(form, ("Ranks", self.ranks), ("Wheel", self.wheel), ("Melee", self.melee))
         add_rows(form, ("Charging", self.charging), ("Join", self.join), ("", self.leave))
@@ -71,7 +72,7 @@ class UnitSection(QWidget):
         heal = button("Heal", "Give back one wound, or one model", partial(self._wound, -1))
         form.addRow(row(self.victim, wound, heal))
         form.addRow(button("Remove the unit", "Take it out of the game", self._remove))
-        add_rows(form, label("Its targets", "heading"), self.targets)
+        form.addRow(self.others)
 
     @property
     def _unit(self) -> Unit:
@@ -82,7 +83,7 @@ class UnitSection(QWidget):
             return False
         position, unit = self._session.position, self._unit
         self.title.setText(unit.title)
-        self.title.setStyleSheet(f"color: {theme.SIDE[unit.side]}")
+        self.title.setStyleSheet(f"color: {theme.SIDE[unit.side]}; font-weight: 600")
         self.sheet.setText(_sheet(position, unit))
         for key, box in self.boxes.items():
             box.setChecked(getattr(unit, key))
@@ -106,12 +107,16 @@ class UnitSection(QWidget):
 
     def _list_targets(self) -> None:
         seen = sorted((self._outlooks.answer or {}).items(), key=lambda pair: not pair[1].can_shoot)
-        lines = (
-            f"<b>{escape(self._session.position.unit(enemy).title)}</b>: "
-            + linked(to.why, theme.GOOD if to.can_shoot else theme.MUTED)
-            for enemy, to in seen
-        )
-        self.targets.setText("<br>".join(lines))
+        able, position = [(enemy, to) for enemy, to in seen if to.can_shoot], self._session.position
+        count = {0: "nothing", 1: "1 unit"}.get(len(able), f"{len(able)} units")
+        self.verdict.setText(f"It can shoot at {count}" if seen else "")
+        self.verdict.setVisible(bool(seen) or self._outlooks.busy)
+        for listed, shown in ((self.targets, able), (self.others, seen[len(able) :])):
+            lines = (
+                f"{escape(position.unit(enemy).title)}: {linked(to.why, theme.MUTED)}" for enemy, to in shown
+            )
+            listed.setText("<br>".join(lines))
+            listed.setVisible(bool(shown))
 
     def _edit(self, text: str, change: Callable[[Position, Unit], Position], kind: str = "edit") -> None:
         unit = self._unit

@@ -13,8 +13,9 @@ from desktop.shell.session import AnySession
 from desktop.shell.theme import colour
 from desktop.shell.widgets import ID, RIGHT, FigureList, LinkLabel, RulingLabel, label, linked, tip, write
 from desktop.shell.worker import Worker
+from rules.core.pieces import Status
 from rules.core.stored import SIDES, Side
-from rules.record.story.chapters import when
+from rules.record.story.chapters import status_at, when
 from rules.w40k.analysis.review import Ledger, Luck, Review, Toll, TurningPoint, overall, review, verdict
 
 LINE = 15
@@ -80,6 +81,14 @@ def _toll_text(toll: Toll) -> str:
     return f"{toll.wounds} wounds, {toll.models} models, {toll.points:.0f} points"
 
 
+def _result(status: Status, names: dict[Side, str]) -> str:
+    behind, ahead = sorted(SIDES, key=status.vp.of)
+    most, least = status.vp.of(ahead), status.vp.of(behind)
+    if most == least:
+        return f"{'A draw' if status.finished else 'Level'}, at {most} VP each"
+    return f"{names[ahead]} {'wins' if status.finished else 'leads'}, {most} to {least}"
+
+
 class StatsPanel(QWidget):
     def __init__(self, session: AnySession, worker: Worker) -> None:
         super().__init__()
@@ -94,7 +103,19 @@ class StatsPanel(QWidget):
         self.measure.currentIndexChanged.connect(self._fill_units)
         self._set_up_units()
         points, dice, units = (label(title, "heading") for title in ("Turning points", "Dice", "Units"))
-        stack(self, points, self.moments, dice, self._luck, self._chart, units, self.measure, self.units)
+        self.result = label(role="title")
+        stack(
+            self,
+            self.result,
+            points,
+            self.moments,
+            dice,
+            self._luck,
+            self._chart,
+            units,
+            self.measure,
+            self.units,
+        )
         self._query.changed.connect(self._show)
         session.changed.connect(self._refresh)
         for signal in (session.edited, session.opened):
@@ -119,7 +140,9 @@ class StatsPanel(QWidget):
 
     def _refresh(self) -> None:
         if self.isVisible() and IN_40K.holds(self._session):
-            self._query.ask(review, self._session.game, self._session.line())
+            game, line = self._session.game, self._session.line()
+            self.result.setText(_result(status_at(game, line[-1]), self._session.board.names))
+            self._query.ask(review, game, line)
             self._show_points()
 
     def _show(self) -> None:

@@ -108,13 +108,16 @@ def _bounce(toll: Toll, unit: Unit, aim: float, start: Point) -> None:
     bounce = toll.dice.artillery("the bounce", unit.side)
     end = along(start, aim, bounce) if bounce != MISFIRE else start
     toll.dice.told.append(f'bounces {bounce}"' if bounce != MISFIRE else "sticks where it lands")
-    toll.dice.marks += [Mark("circle", (start,), "red", radius=0.2), Mark("arrow", (start, end), "red")]
+    toll.dice.marks += [
+        Mark("circle", (start,), unit.side, radius=0.2),
+        Mark("arrow", (start, end), unit.side),
+    ]
     templates.land(toll, templates.ball(toll.position, start, end, *machine_of(unit)))
 
 
 def _fall(toll: Toll, unit: Unit, centre: Point) -> None:
     machine, weapon = machine_of(unit)
-    toll.dice.marks.append(Mark("circle", (centre,), "red", radius=weapon.template / 2))
+    toll.dice.marks.append(Mark("circle", (centre,), unit.side, radius=weapon.template / 2))
     templates.land(toll, templates.stone(toll.position, centre, machine, weapon))
 
 
@@ -137,7 +140,7 @@ def _wild_flight(toll: Toll, unit: Unit, aim: float, straight: bool) -> None:
         _fall(toll, unit, end)
         return
     flown, struck = first_met(toll.position, unit, machine.front, end)
-    dice.marks[:] = [Mark("arrow", (machine.front, along(machine.front, aim, flown)), "red")]
+    dice.marks[:] = [Mark("arrow", (machine.front, along(machine.front, aim, flown)), unit.side)]
     if struck:
         (hits,) = dice.roll("hits", 1, unit.side, f"on {struck.title}")
         toll.share_hits(struck, crash(machine, weapon), hits)

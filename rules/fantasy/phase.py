@@ -241,7 +241,7 @@ def _breathed(position: Position, unit: Unit, order: Order, dice: Roller) -> tup
         raise InputError(f"{unit.title} can breathe only within its front arc")
     toll = Toll(position, unit.side, dice)
     flame = templates.teardrop(position.numbers, model, weapon, order.aim)
-    dice.marks.append(Mark("region", outline_of(flame), "red"))
+    dice.marks.append(Mark("region", outline_of(flame), unit.side))
     templates.land(toll, templates.breath(position, model, weapon, order.aim))
     return toll.counted(), f"{unit.title} breathes"
 

@@ -194,7 +194,7 @@ def bolt_line(position: Position, unit: Unit, target: Unit) -> tuple[Sighting, i
 def bolt(toll: Toll, unit: Unit, target: Unit, shot: Shot) -> None:
     position, dice = toll.position, toll.dice
     seen, depth = bolt_line(position, unit, target)
-    dice.marks.append(Mark("line", seen.line or (), "red"))
+    dice.marks.append(Mark("line", seen.line or (), unit.side))
     if not _hits(position, unit, [shot], dice):
         dice.told.append("a miss" if shot.count else "out of range")
         return

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QSlider, QSpinBox, QToolButton
 
+from desktop.canvas.pieces import squad_bounds
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.view import Canvas, Pointer, Tool
 from desktop.review.recording.photo import Photo
@@ -61,9 +62,9 @@ class WoundTool(Tool):
         hovered = self.canvas.hovered_piece
         for piece in self.canvas.board.pieces() if hovered else ():
             if hovered and piece.id == hovered.id:
-                sketch.draw(piece.base, line=theme.DANGER, width=2)
+                sketch.draw(piece.base, line=theme.TEXT, width=2)
                 left = f"{piece.wounds - piece.wounds_lost} of {piece.wounds}"
-                sketch.tag(piece.base.at, left, shift=(0, -14 - piece.base.shape.reach / sketch.px))
+                sketch.label(squad_bounds((piece,)), left)
 
 
 class StrikeTool(Tool):

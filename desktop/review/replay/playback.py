@@ -10,7 +10,7 @@ from desktop.shell import theme
 from desktop.shell.session import AnySession
 from rules.record.node import ROOT
 from rules.record.story.chapters import Chapter, chapter_of, phases, turns
-from rules.record.story.motion import STRIKES, Frame, Motion, picture
+from rules.record.story.motion import STRIKE_KEY, STRIKES, Frame, Motion, picture
 
 SPEEDS = (0.5, 1.0, 2.0, 4.0, 8.0)
 PICTURE_SECONDS = 2.0
@@ -177,6 +177,4 @@ class Traces(Overlay):
             paint_frame(sketch, frame)
 
     def legend(self) -> Legend:
-        return [
-            (theme.INK[ink], kind.capitalize()) for kind, ink in STRIKES.items() if self._playback.pictured
-        ]
+        return [(theme.INK[ink], words) for ink, words in STRIKE_KEY.items() if self._playback.pictured]

@@ -239,7 +239,7 @@ class Story(QWidget):
         self.note.setToolTip(
             "A note on this moment (Shift+N). Enter ends it, and Shift+Enter starts a new line"
         )
-        self.note.setFixedHeight(96)
+        self.note.setFixedHeight(64)
         self.note.textChanged.connect(self._write_note)
         self.name = QLineEdit()
         self.name.setToolTip("The name of the line on show. Move a model, or play on, to start another.")

@@ -24,9 +24,11 @@ from rules.record.variations import name_of, variation_start
 
 PHASE_TINTS = (0.42, 0.3)
 EDGE = 6
-BAR = (6.0, 19.0)
+BAR = (6.0, 15.0)
 """Its top and its height."""
 REACH = 8
+STATUS_PIXELS = 310
+"""Fixed, so that the track stays still under the pointer."""
 
 
 class Track(QWidget):
@@ -36,7 +38,7 @@ class Track(QWidget):
         self._scrubbing = False
         self._drawn: list[Chapter] = []
         self._picture = QPixmap()
-        self.setFixedHeight(36)
+        self.setFixedHeight(29)
         self.setMinimumWidth(160)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -155,7 +157,9 @@ class Timeline(Strip):
         super().__init__()
         self._session, self._actions, self._playback = session, actions, playback
         self.status = QLabel(textFormat=Qt.TextFormat.RichText)
-        self.status.setFixedWidth(212)
+        self.status.setFixedWidth(STATUS_PIXELS)
+        self.row.setContentsMargins(10, 0, 8, 0)
+        self.setStyleSheet(f"{self.styleSheet()} * {{ font-size: 12px }} QToolButton {{ padding: 2px 4px }}")
         self.track = Track(session, playback)
         self.speed = tipped(QComboBox(), "How fast the replay runs (, and .)")
         self.speed.addItems([f"{speed:g}×" for speed in SPEEDS])
@@ -164,7 +168,7 @@ class Timeline(Strip):
         self._shown_playing = False
         self.row.addWidget(self.status)
         self.line = QLabel(textFormat=Qt.TextFormat.RichText)
-        self.line.setMinimumWidth(104)
+        self.line.setMinimumWidth(70)
         self._ways_back = (
             action_button(actions["line.main"], "keyboard-return", "Back to main"),
             action_button(actions["line.promote"], "arrow-up-bold", "Make main"),
@@ -199,13 +203,14 @@ class Timeline(Strip):
 
     def _show_line(self) -> None:
         session = self._session
-        if main := session.on_main_line:
-            words = f'<b>Main line</b><br><span style="color:{theme.MUTED}">'
-            words += "latest moment" if session.at_line_end else "earlier moment"
-        else:
-            words = f'<span style="color:{theme.ACCENT}"><b>Variation</b><br>not the main line'
-        self.line.setText(f"{words}</span>")
-        self.line.setToolTip("The main line is the real game: the one that is scored, replayed and reopened")
+        main = session.on_main_line
+        words = "Variation" if not main else "Main line" if session.at_line_end else "Earlier"
+        tint = theme.MUTED if words == "Main line" else theme.ACCENT
+        self.line.setText(f'<b style="color:{tint}">{words}</b>')
+        self.line.setToolTip(
+            "The main line is the real game: the one that is scored, replayed and reopened. "
+            "A move at an earlier moment starts a variation"
+        )
         for each in self._ways_back:
             each.setVisible(not main)
 
@@ -217,12 +222,12 @@ class Timeline(Strip):
         tint = theme.SIDE[status.side] if status.round and not status.finished else theme.TEXT
         figures = [
             f'<span style="color:{theme.MUTED}">{name}</span> '
-            + " – ".join(f'<b style="color:{theme.SIDE[side]}">{value.of(side)}</b>' for side in SIDES)
+            + "–".join(f'<b style="color:{theme.SIDE[side]}">{value.of(side)}</b>' for side in SIDES)
             for name, value in (("VP", status.vp), ("CP", status.cp))
             if value is not None and keeps_score(status)
         ]
         heading = "The battle is over" if status.finished else html.escape(when)
-        self.status.setText(f'<b style="color:{tint}">{heading}</b><br>{" &nbsp; ".join(figures)}')
+        self.status.setText(f'<b style="color:{tint}">{heading}</b> &nbsp; {" &nbsp;".join(figures)}')
         turn = f"\nThe turn of {board.names[status.side]}" if status.round else ""
         self.status.setToolTip(tip(" – ".join(board.names[side] for side in SIDES) + turn))
         self.speed.setCurrentIndex(SPEEDS.index(playback.speed))

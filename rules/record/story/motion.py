@@ -16,8 +16,9 @@ from rules.record.game import Game
 from rules.record.node import Action, Path
 from rules.record.story.log import DiceRow, board_at, board_before, dice_rows
 
-STRIKES: dict[str, Ink] = {"shoot": "red", "charge": "yellow", "fight": "white"}
+STRIKES: dict[str, Ink] = {"shoot": "white", "charge": "yellow", "fight": "white"}
 """The actions that are drawn as an arrow from a unit to its targets."""
+STRIKE_KEY: dict[Ink, str] = {"white": "Shoot or fight", "yellow": "Charge"}
 LEAST_MOVE = 0.5
 """A unit that moved less than this gets no arrow in a picture."""
 GHOST = 0.22
@@ -202,7 +203,7 @@ def picture(game: Game[Any], nodes: Sequence[int]) -> Frame:
     marks = [Mark("arrow", tuple(way), sides[unit]) for unit, way in far.items()]
     marks += [arrow for each in arrows.values() for arrow in each]
     marks += [mark for node in nodes[:-1] for mark in game.nodes[node].action.marks]
-    marks += [Mark("text", (centre(dead),), "red", f"−{len(dead)}") for dead in fallen.values() if dead]
+    marks += [Mark("text", (centre(dead),), "white", f"−{len(dead)}") for dead in fallen.values() if dead]
     ghosts = [piece for piece in first.pieces() if piece.unit in far]
     return Frame(board, tuple(marks), faded=(*ghosts, *(piece for dead in fallen.values() for piece in dead)))
 

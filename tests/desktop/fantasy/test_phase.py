@@ -69,13 +69,64 @@ def test_a_phase_with_a_guess_and_typed_dice(make_window):
     assert lost(session.position, "far") == 2
     assert [mark.kind for mark in player.canvas.marks()].count("region") == 3
 
-    assert "5 shots need 4+" in player.reads() and "Mean: 1.25 slain" in player.reads()
+    assert "5 shots need 4+" in player.reads() and "1.25 slain on average" in player.reads()
     push(player, "Type the dice")
     type_dice(player, "66666", "66666", "6 6", "1 2")
     assert lost(session.position) == 5 and session.position.unit("them").fleeing
     assert "Nobody is left to shoot" in player.reads()
     push(player, "End the phase")
     assert session.board.status.side == "defender"
+
+
+def guessing(make_window):
+    units = ours("cannon", 40, troop="Cannon"), theirs(inches=12, count=20), theirs("far", 24, 40, count=20)
+    player = make_window(fantasy_game(*units, **SMALL))
+    for _ in range(2):
+        player.key("Return")
+        player.settle()
+    return player, player.find(ShootingPanel).form
+
+
+@pytest.mark.parametrize("target", ["them", "far"])
+def test_a_declared_cannon_keeps_its_target_also_in_a_reopened_game(make_window, target):
+    player, form = guessing(make_window)
+    pick(player, form.target, target)
+    form.guess.setValue(18)
+    order = form.order
+    push(player, "Declare")
+    assert form.order == order
+    again = make_window(player.session.game)
+    again.settle()
+    assert again.find(ShootingPanel).form.order == order
+
+
+def test_an_order_outlasts_a_look_at_another_page_and_a_cancelled_shot(make_window):
+    units = archers(10), ours("more", 45), theirs(inches=12), theirs("far", 14, 40)
+    player = make_window(fantasy_game(*units, **SMALL))
+    for step in ("Begin", "Start shooting"):
+        push(player, step)
+    form = player.find(ShootingPanel).form
+    first, other = form.target.itemData(1), form.target.itemData(0)
+    pick(player, form.target, first)
+    pick(player, form.second, other)
+    form.most.setValue(3)
+    order = form.order
+    open_tab(player, "Set-up")
+    open_tab(player, "Shoot")
+    assert form.order == order
+    pick(player, form.second, "")
+    push(player, "Type the dice")
+    push(player, "Cancel")
+    assert form.order.target == first
+
+
+def test_the_top_bar_switches_the_arcs_off_and_on(make_window):
+    player, _ = guessing(make_window)
+    with_arcs = player.canvas.grab().toImage()
+    push(player, "Plain")
+    assert player.canvas.grab().toImage() != with_arcs
+    push(player, "Arcs")
+    assert player.canvas.grab().toImage() == with_arcs
 
 
 def test_the_sample_is_played_with_rolled_dice(make_window):

@@ -89,7 +89,7 @@ def test_a_turn_is_one_picture_of_arrows():
     frame = picture(short_game(), (1, 2, 3, 4, 5))
     moved, shot, losses = frame.marks
     assert (moved.ink, moved.points[0], moved.points[-1]) == ("attacker", (11, 10), (15, 14))
-    assert (shot.kind, shot.ink) == ("arrow", "red")
+    assert (shot.kind, shot.ink) == ("arrow", "white")
     assert (losses.text, losses.points) == ("−1", ((44, 10),))
     assert {piece.base.at for piece in frame.faded} == {(10, 10), (12, 10), (44, 10)}
 
