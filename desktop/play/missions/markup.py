@@ -57,7 +57,7 @@ def score_sheet(board: Board) -> str:
 
 def outlook(missions: Missions, title: str, awards: Sequence[Award]) -> str:
     total = sum(award.vp for award in awards)
-    head = f'{escape(title)}: <b style="color:{theme.GOOD if total else theme.MUTED}">{total} VP</b>'
+    head = f'{escape(title)}: <b style="color:{theme.TEXT if total else theme.MUTED}">{total} VP</b>'
     rows = [(f"+{a.vp}", f"{escape(award_name(missions, a))}. {_muted(award_reason(a))}") for a in awards]
     return f"<div>{head}</div>{_points(rows) if rows else ''}"
 

@@ -20,7 +20,7 @@ from rules.w40k.rulings.regions import places
 from rules.w40k.state.missions import Card
 from rules.w40k.state.position import Position
 
-NAMED = "#c9a7ff"
+NAMED = theme.TEXT
 LABEL_ROOM = 2.5
 
 
@@ -58,9 +58,9 @@ class MissionRegions(Overlay):
             sketch.draw(path, colour(NAMED, 0.07), colour(NAMED, 0.6), 1.2)
         for name, (path, at) in self.regions.items():
             sketch.draw(path, line=colour(NAMED, 0.85), width=1.4, dashed=True)
-            sketch.tag(at, name, NAMED, pixels=10)
+            sketch.label(at, name, NAMED)
         for at, notes in self.notes.items():
-            sketch.tag(at, ", ".join(notes), theme.BACKDROP, NAMED, shift=(0, -24), pixels=10)
+            sketch.label(at, ", ".join(notes), NAMED)
 
     def legend(self) -> Legend:
         return [(NAMED, "Pays on a mission card")] if self.paying else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QRectF, QSizeF, Qt
 
 from desktop.canvas.marks import paint_marks
 from desktop.canvas.pieces import paint_pieces
@@ -16,8 +16,6 @@ from rules.record.story.motion import Frame
 MOST_ROLLS = 6
 MOST_DICE = 10
 DIE = 15
-CLEAR_OF_UNIT = 3.0
-"""Inches between a unit's centre and its dice."""
 
 
 def paint_frame(sketch: Sketch, frame: Frame) -> None:
@@ -35,11 +33,8 @@ def _paint_dice(sketch: Sketch, rolls: Sequence[DiceRow], near: Point) -> None:
     headings = [_heading(roll) for roll in rolls]
     indent = max(tag_size(heading).width() for heading in headings) + 4
     longest = min(MOST_DICE, max(len(roll.faces) for roll in rolls))
-    box = QRectF(0, 0, indent + longest * (DIE + 2) + 4, len(rolls) * (DIE + 3) + 7)
-    centre, view = sketch.pixel(near), sketch.frame
-    rise = CLEAR_OF_UNIT / sketch.px + box.height() / 2
-    box.moveCenter(centre + QPointF(0, -rise if centre.y() - rise - box.height() > view.top() else rise))
-    box.moveLeft(max(view.left() + 2, min(box.left(), view.right() - box.width() - 2)))
+    size = QSizeF(indent + longest * (DIE + 2) + 4, len(rolls) * (DIE + 3) + 7)
+    box = sketch.make_room(QRectF(sketch.pixel(near), QSizeF(0, 0)), "\n".join(headings), size, theme.MUTED)
     with sketch.in_pixels() as painter:
         plate(painter, box, theme.colour(theme.BACKDROP, 0.92), 5, theme.LINE)
         for index, (roll, heading) in enumerate(zip(rolls, headings, strict=True)):
