@@ -3,7 +3,7 @@ const nodes = game.nodes;
 nodes.forEach((node, index) => {
   const parent = nodes[node.parent];
   Object.assign(node, { index, children: [], poses: parent ? parent.poses : new Map() });
-  for (const key of ["status", "control", "shaken", "pins"]) node[key] ??= parent[key];
+  for (const key of ["status", "control", "states", "pins"]) node[key] ??= parent[key];
   if (parent) parent.children.push(node);
   if (!node.changes) return;
   node.poses = new Map(node.poses);
@@ -45,12 +45,12 @@ function frame(progress) {
   }
   const arrows = (at.arrows || []).map((arrow) => ({ ...arrow, points: travelled(arrow.points, Math.min(1, 2.5 * progress + 0.01)) }));
   const marks = [...arrows, ...(progress === 1 ? [...at.pins, ...(at.marks || [])] : [])];
-  return { poses, trails, faded, marks, involved: at.involved, opacity: mix(1, game.ghost, late), control: (late ? at : before).control, shaken: at.shaken };
+  return { poses, trails, faded, marks, involved: at.involved, opacity: mix(1, game.ghost, late), control: (late ? at : before).control, states: at.states };
 }
 
 function draw(progress = 1) {
   const picture = pictured && at.picture;
-  drawTable(picture ? { poses: at.poses, control: at.control, shaken: at.shaken, opacity: game.ghost, ...picture } : frame(progress));
+  drawTable(picture ? { poses: at.poses, control: at.control, states: at.states, opacity: game.ghost, ...picture } : frame(progress));
 }
 
 function showLine() {

@@ -25,11 +25,11 @@ const objectives = game.objectives.map((ofTerrain) => ofTerrain.map((outlines) =
 }));
 
 // A model over others is drawn smaller, so that they show round it.
-function drawPiece(layer, index, [x, y, facing, elevation, lost], { scale = 1, shaken, monogram } = {}) {
+function drawPiece(layer, index, [x, y, facing, elevation, lost], { scale = 1, shaken, hollow, monogram } = {}) {
   const piece = game.pieces[index], unit = game.units[piece.unit], a = piece.length / 2, b = piece.width / 2;
-  const group = svg(layer, "g", { class: piece.side + (elevation > 1 ? " upstairs" : ""), transform: `translate(${x} ${y})`, "data-piece": index });
+  const group = svg(layer, "g", { class: piece.side + (elevation > 1 && !hollow ? " upstairs" : ""), transform: `translate(${x} ${y})`, "data-piece": index });
   const turned = svg(group, "g", { transform: `rotate(${facing}) scale(${scale})` });
-  for (const paint of [elevation > 1 ? unit.upstairs : unit.fill, ...(shaken ? ["url(#stripes)"] : [])]) {
+  for (const paint of [hollow ? "transparent" : elevation > 1 ? unit.upstairs : unit.fill, ...(shaken ? ["url(#stripes)"] : [])]) {
     if (piece.outline) svg(turned, "polygon", { class: "base", fill: paint, points: points(piece.outline) });
     else svg(turned, "ellipse", { class: "base", fill: paint, rx: a, ry: b });
   }
@@ -37,7 +37,7 @@ function drawPiece(layer, index, [x, y, facing, elevation, lost], { scale = 1, s
   if (!piece.round) svg(turned, "path", { class: "nose", d: `M${a} 0l${-nose * 1.1} ${nose * 0.7}v${-nose * 1.4}z` });
   if (piece.leader) svg(group, "path", { class: "star", transform: crowded ? `translate(0 ${-size * 0.85}) scale(${size * 0.35})` : `scale(${size * 0.6})`, d: STAR });
   if (lost) {
-    const down = monogram ? size * 0.8 : 0;
+    const down = monogram ? size * 1.1 : 0;
     svg(group, "circle", { class: "hurt", cy: down, r: size * 0.58 });
     svg(group, "text", { class: "left", y: down, "font-size": size * 0.85 }, piece.wounds - lost);
   }
@@ -79,32 +79,38 @@ function spotsRound({ x, y }, across, down) {
 function drawSigns(layer, taken, { terrain, holders, totals }) {
   for (const [letter, objective, spots] of game.signs[terrain]) {
     const size = readable(objective < 0 ? 0.66 : 0.8, objective < 0 ? 7 : 9), both = totals[objective], down = size * 0.75;
-    const half = Math.max(down, size * (0.3 * letter.length + 0.3)), across = half + (both ? size * 1.4 : 0);
+    const half = Math.max(down, size * (0.3 * letter.length + 0.3)), across = half + (both ? size * 1.7 : 0);
     const [x, y] = take(taken, [...spots, ...spotsRound({ x: spots[0][0], y: spots[0][1] }, across, down)], across, down);
     const sign = svg(layer, "g", { class: objective < 0 ? "sign" : `sign badge ${holders[objective] || ""}`, "font-size": size });
     svg(sign, "rect", { x: x - across, y: y - down, width: 2 * across, height: 2 * down, rx: objective < 0 ? 0.2 : down });
     svg(sign, "text", { x, y }, letter);
-    both?.forEach((total, i) => svg(sign, "text", { x: x + (i ? 1 : -1) * (half + size * 0.5), y, class: `total ${SIDES[i]}` }, total));
+    both?.forEach((total, i) => svg(sign, "text", { x: x + (i ? 1 : -1) * (half + size * 0.65), y, class: `total ${SIDES[i]}` }, total));
   }
 }
 
-// Each unit has its monogram on one model. Those in the action are named too, clear of all models.
-function drawModels(poses, control, shaken, involved) {
+// Each unit has its monogram on one model, and on any that could pass for another's. Those in the action are named too, clear of all models.
+function drawModels(poses, control, { shaken, hollow }, involved) {
   const [pieces, labels] = ["pieces", "labels"].map(emptied), bases = basesOf(poses), bearers = new Map();
   const hides = (upper, lower) => lower.elevation < upper.elevation - 1 && apart(upper, lower) < 0.9 * (upper.radius + lower.radius);
   for (const unit of new Set(bases.map((base) => base.unit))) {
     const own = bases.filter((base) => base.unit === unit);
     bearers.set(unit, least(own, (base) => own.reduce((sum, other) => sum + apart(base, other) ** 2, base.busy * 1e6)));
   }
+  const legible = readable(0, 6.5);
+  const nearest = (base, counts) => Math.min(...bases.filter((other) => other !== base && counts(other)).map((other) => apart(base, other) - other.radius));
+  const mingled = (base) => legible <= base.radius &&
+    nearest(base, (other) => other.unit !== base.unit && game.units[other.unit].side === game.units[base.unit].side) < nearest(base, (other) => other.unit === base.unit) + 0.2;
+  const lettered = bases.filter((base) => bearers.get(base.unit) === base || (!base.busy && !bases.some((other) => hides(other, base)) && mingled(base)));
   for (const base of [...bases].sort((a, b) => a.elevation - b.elevation)) {
     const scale = base.elevation && bases.some((other) => hides(base, other)) ? 0.66 : 1;
-    drawPiece(pieces, base.index, base.pose, { scale, shaken: shaken.includes(base.unit), monogram: bearers.get(base.unit) === base });
+    drawPiece(pieces, base.index, base.pose, { scale, shaken: shaken.includes(base.unit), hollow: hollow.includes(base.unit), monogram: lettered.includes(base) });
   }
   drawSigns(labels, bases, control);
-  for (const [unit, bearer] of bearers) {
-    const { monogram, short, side } = game.units[unit], size = readable(0.72, 9), across = short.length * size * 0.33;
-    svg(labels, "text", { x: bearer.x, y: bearer.y, "font-size": readable(Math.min(0.9, bearer.radius), 7), class: "monogram" }, monogram);
-    if (!involved.includes(unit)) continue;
+  for (const { x, y, radius, unit } of lettered) {
+    svg(labels, "text", { x, y, "font-size": readable(Math.min(0.9, radius), 7), class: "monogram" }, game.units[unit].monogram);
+  }
+  for (const [unit, bearer] of [...bearers].filter(([unit]) => involved.includes(unit))) {
+    const { short, side } = game.units[unit], size = readable(0.72, 9), across = short.length * size * 0.33;
     const [x, y] = take(bases, spotsRound(bearer, across, size * 0.6), across, size * 0.6);
     svg(labels, "text", { x, y, "font-size": size, class: `name ${side}` }, short);
   }
@@ -123,14 +129,14 @@ function drawMark(layer, { kind, points: spots = [], ink = "yellow", text, radiu
   if (text) svg(group, "text", { x: mix(x, endX, along), y: mix(y, endY, along), "font-size": readable(1, 10), style: `fill:${colour}` }, text);
 }
 
-function drawTable({ poses, control, shaken, trails = [], faded = [], opacity, marks, involved = [] }) {
+function drawTable({ poses, control, states, trails = [], faded = [], opacity, marks, involved = [] }) {
   terrains.forEach((terrain, i) => [terrain, ...objectives[i]].forEach((drawn) => drawn.toggleAttribute("hidden", i !== control.terrain)));
   objectives[control.terrain].forEach((drawn, i) => drawn.setAttribute("class", control.holders[i] || ""));
   const layers = ["trails", "faded", "marks"].map(emptied);
   for (const [index, path] of trails) svg(layers[0], "polyline", { class: game.pieces[index].side, points: points(path) });
   layers[1].setAttribute("opacity", opacity);
   for (const [index, pose] of faded) drawPiece(layers[1], index, pose);
-  drawModels(poses, control, shaken, involved);
+  drawModels(poses, control, states, involved);
   for (const mark of marks) drawMark(layers[2], mark);
 }
 

@@ -22,7 +22,11 @@ STEP, PULL = 15, 3
 class Handle(Struct, frozen=True):
     about: Point
     foot: Point
-    at: Point
+    knob: Footprint
+
+    @property
+    def at(self) -> Point:
+        return self.knob.at
 
     def holds(self, point: Point, px: float) -> bool:
         return math.dist(point, self.at) <= (RADIUS + 2) * px
@@ -50,7 +54,7 @@ def handle_for(board: Board, pieces: Sequence[Piece], px: float, in_view: QRectF
             )
             near = (p for p in others if math.dist(p.base.at, at) < p.base.shape.reach + knob.length)
             if in_view.contains(*at) and all(gap(Footprint(knob, at), piece.base) > 0 for piece in near):
-                return Handle(about, foot, at)
+                return Handle(about, foot, Footprint(knob, at))
     return None
 
 

@@ -211,6 +211,9 @@ class SelectTool(Tool):
         if self._gesture:
             self._preview(self._gesture)
 
+    def kept_clear(self) -> list[Footprint]:
+        return [self.handle.knob] if self.handle else []
+
     def paint(self, sketch: Sketch) -> None:
         gesture = self._gesture
         if not gesture or not gesture.started:

@@ -356,7 +356,7 @@ class Sketch:
         return self.room.claim(text, place)
 
     def keep_clear(self, bases: Iterable[Footprint]) -> None:
-        """No later label covers these. An overlay need name only its own ghosts."""
+        """No later label covers these."""
         corners = self.pixels(np.array([base_bounds(base) for base in bases]).reshape(-1, 2, 2))
         self.room.keep_off(np.concatenate([corners.min(axis=1), corners.max(axis=1)], axis=1))
 

@@ -40,7 +40,7 @@ from desktop.shell import theme
 from desktop.shell.actions import EVERYWHERE, Entry, Where
 from desktop.shell.banner import Banner
 from desktop.shell.session import AnySession
-from geometry.shapes import Point
+from geometry.shapes import Footprint, Point
 from rules.core.measuring import piece_at
 from rules.core.monograms import monograms
 from rules.core.pieces import Board, Mark, Piece, Squad
@@ -72,6 +72,10 @@ class Overlay(QObject):
 
     def legend(self) -> Legend:
         return []
+
+    def kept_clear(self) -> Collection[Footprint]:
+        """What it paints that no label of the frame may cover, such as a handle or a ghost."""
+        return ()
 
     def named(self) -> Collection[str]:
         """The ids of the units that are part of its answer. The canvas names them."""
@@ -367,7 +371,8 @@ class Canvas(QGraphicsView):
         paint_changed_hands(
             sketch, board.terrain, {k: v for k, v in board.control.items() if held.get(k) != v}
         )
-        sketch.keep_clear(piece.base for squad in moving for piece in squad.pieces)
+        drawn = (base for overlay in self.active_overlays() for base in overlay.kept_clear())
+        sketch.keep_clear((*(piece.base for squad in moving for piece in squad.pieces), *drawn))
         paint_squads(sketch, moving, letters, self.level, still)
         self._badges = paint_badges(sketch, board, self._badges if moving else None)
         paint_marks(sketch, board, (*board.marks, *self.marks()))

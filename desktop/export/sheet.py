@@ -187,9 +187,6 @@ def _unit(pages: _Pages, position: Position, unit: Unit, letter: str, verdict: s
 
 def _paint_terrain(sketch: Sketch, terrain: Terrain) -> None:
     width, depth = terrain.table
-    for side in SIDES:
-        if zone := terrain.zones.of(side):
-            sketch.draw(outline_path(zone), None, SIDE[side], 1, dashed=True)
     for inch in range(6, int(max(width, depth)), 6):
         for fits, line, shift in (
             (width, [(inch, 0), (inch, depth)], (0, -8)),
@@ -200,6 +197,9 @@ def _paint_terrain(sketch: Sketch, terrain: Terrain) -> None:
                 sketch.tag(line[0], str(inch), FAINT, None, shift=shift, pixels=9, bold=False)
     for area in whole_areas(terrain):
         sketch.draw(area.region, AREAS[area.category], "#8d979d", 0.7)
+    for side in SIDES:
+        if zone := terrain.zones.of(side):
+            sketch.draw(outline_path(zone), None, SIDE[side], 1, dashed=True)
     for floor in terrain.floors:
         sketch.draw(outline_path(floor.outline), None, "#8d979d", 0.6)
     for feature in terrain.features:
@@ -219,7 +219,9 @@ def _paint_units(sketch: Sketch, position: Position, side: Side, letters: Mappin
     sketch.keep_clear(model.footprint for unit in position.on_table() for model in unit.living)
     for unit in position.on_table(opponent(side)):
         for model in unit.living:
-            sketch.draw(model.footprint, None, theme.colour(SIDE[unit.side], 0.4), 0.6, unit.provisional)
+            sketch.draw(
+                model.footprint, None, theme.colour(SIDE[unit.side], 0.25 if unit.provisional else 0.6), 0.6
+            )
     models = [
         (unit, number, model)
         for unit in position.on_table(side)

@@ -226,7 +226,12 @@ class _Telling:
                     for totals in map(board.control_totals.get, self._objectives[board.terrain])
                 ],
             },
-            "shaken": [self._unit(board, each.id) for each in board.squads if SHAKEN.keys() & each.badges],
+            "states": {
+                "shaken": [self._unit(board, s.id) for s in board.squads if SHAKEN.keys() & s.badges],
+                "hollow": [
+                    self._unit(board, s.id) for s in board.squads if s.pieces and s.pieces[0].provisional
+                ],
+            },
             "pins": list(_drawn(board, (*board.marks, *self._game.pins))),
         }
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import shapely
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor
 
 from desktop.canvas.sketch import Sketch, _stamps
 from desktop.canvas.view import Overlay
@@ -51,11 +50,27 @@ def assert_clear(player):
     found = [(text, at.buffer(-0.01)) for text, at in labels(player)]
     assert [text for text, at in found if len(models.query(at, "intersects"))] == []
     assert [(a[0], b[0]) for a, b in combinations(found, 2) if a[1].intersects(b[1])] == []
+    return [text for text, _ in found]
 
 
 def colour_at(player, at):
     picture = player.canvas.viewport().grab().toImage()
     return picture.pixelColor((player.canvas.view().map(QPointF(*at)) * picture.devicePixelRatio()).toPoint())
+
+
+def live_lettering(player, monkeypatch):
+    """The boxes of all that one frame writes over the cached layer, in inches, however it was placed."""
+    boxes, words, frame = [], Sketch.words, QRectF(player.canvas.viewport().rect())
+
+    def spy(sketch, at, *rest, **keys):
+        if sketch.frame == frame:
+            boxes.append(shapely.box(*sketch.view.inverted()[0].mapRect(at).getCoords()).buffer(-0.01))
+        words(sketch, at, *rest, **keys)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Sketch, "words", spy)
+        player.canvas.viewport().repaint()
+    return boxes
 
 
 @pytest.fixture
@@ -72,7 +87,7 @@ def written(monkeypatch):
     return seen
 
 
-def test_with_two_hordes_the_table_has_the_window_and_no_label_covers_a_model(make_window):
+def test_with_two_hordes_the_table_has_the_window_and_no_label_covers_a_model(make_window, monkeypatch):
     player = make_window(hordes(), (1366, 768))
     canvas, squads = player.canvas, player.session.board.squads
     assert sum(len(squad.pieces) for squad in squads) == 284
@@ -81,11 +96,12 @@ def test_with_two_hordes_the_table_has_the_window_and_no_label_covers_a_model(ma
     assert QRectF(canvas.viewport().rect()).contains(table)
     assert table.width() * table.height() >= 0.55 * 1366 * 768
     assert not {squad.name for squad in squads} & set(names(player))
+    models = shapely.STRtree([piece.base.grown() for squad in squads for piece in squad.pieces])
     for chosen, pointed in zip(squads, squads[::-1], strict=True):
         player.session.select_unit(chosen.id)
         player.hover(pointed.pieces[0].base.at)
-        assert {chosen.name, pointed.name} <= set(names(player))
-        assert_clear(player)
+        assert {chosen.name, pointed.name} <= set(assert_clear(player))
+        assert not models.query(live_lettering(player, monkeypatch), "intersects").size
 
 
 def test_labels_of_the_cached_and_the_live_layer_keep_off_each_other(make_window):
@@ -103,6 +119,14 @@ def test_labels_of_the_cached_and_the_live_layer_keep_off_each_other(make_window
     player.canvas.redraw(ground=True)
     assert set(names(player)) == {"ground label", "ground tag", "top label", "top tag", "Boyz", "area A"}
     assert_clear(player)
+
+
+def test_no_label_covers_the_rotation_handle(make_window):
+    player = make_window(
+        game(unit("Boyz", "attacker", {"at": [20, 20], "facing": 90}, {"at": [21.5, 20], "facing": 90}))
+    )
+    player.session.select_unit("Boyz")
+    assert dict(labels(player))["Boyz"].distance(player.canvas.tool.handle.knob.grown()) > 0
 
 
 def test_the_letter_of_an_area_that_is_full_of_models_stands_beside_it(make_window):
@@ -158,7 +182,7 @@ def test_five_upstairs_over_four_below_can_all_be_counted(make_window):
     assert not any(min(each.getRgb()[:3]) > 200 for each in rim), "a white rim is for the selection"
     player.canvas.level = 0.0
     assert discs(0.3) == ["lower"] * 4 + ["faint"]
-    assert QColor(colour_at(player, spots[4])) != floor
+    assert colour_at(player, spots[4]) != floor
 
 
 def test_a_picture_has_a_key_of_the_monograms(make_window, written):

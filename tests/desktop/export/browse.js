@@ -16,6 +16,8 @@
   const press = (text) => all("button").find((button) => button.textContent.includes(text)).click();
 
   seen.start = spots("#pieces");
+  const texts = (selector) => all(selector).map((each) => each.textContent);
+  Object.assign(seen, { monograms: texts(".monogram"), key: texts("#units b") });
   scrub(1);
   one("#on").click();
   frames(9);

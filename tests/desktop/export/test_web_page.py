@@ -58,6 +58,10 @@ def test_notes_drawings_dice_and_casualties_show(seen):
     assert (seen["dice"], seen["fallen"]) == (["6", "1miss", "4", "2miss", "3"], [[44, 10]])
 
 
+def test_each_unit_bears_the_monogram_that_the_key_gives_it(seen):
+    assert seen["monograms"] == seen["key"] == ["Re", "Bl"]
+
+
 def test_a_variation_can_be_followed(seen):
     assert (seen["variation"][:2], seen["variationScore"]) == ([[10, 4], [12, 4]], "3")
 
