@@ -8,6 +8,7 @@ import shapely
 from msgspec.structs import replace
 
 from geometry.shapes import Floats, Indices
+from rules.core.landmarks import objective_name
 from rules.core.ruleset import Entry, Measurement
 from rules.core.stored import SIDES, opponent
 from rules.w40k.rulings.coherency import coherency
@@ -136,4 +137,5 @@ def _lines(position: Position, violations: dict[str, list[str]]) -> Iterator[str
         yield "Objectives"
     for name, held in objectives.items():
         holder = f"held by the {held.side}" if held.side else "held by nobody"
-        yield f"  {name}: {holder} (attacker {held.attacker}, defender {held.defender})"
+        totals = f"attacker {held.attacker}, defender {held.defender}"
+        yield f"  {objective_name(position.terrain, name)}: {holder} ({totals})"

@@ -59,7 +59,7 @@ def test_notes_drawings_dice_and_casualties_show(seen):
 
 
 def test_each_unit_bears_the_monogram_that_the_key_gives_it(seen):
-    assert seen["monograms"] == seen["key"] == ["Re", "Bl"]
+    assert seen["monograms"] == seen["key"] == ["Bl", "Re"]
 
 
 def test_a_variation_can_be_followed(seen):
