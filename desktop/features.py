@@ -18,17 +18,22 @@ from desktop.canvas.selection import Selection
 from desktop.export.menu import add_export
 from desktop.fantasy.tabs import add_fantasy
 from desktop.plan.assumptions import add_assumptions
-from desktop.plan.deployment.panel import add_deployment
+from desktop.plan.card.assembly import add_card
+from desktop.plan.card.checks import Checks
+from desktop.plan.card.rulings import add_rulings
+from desktop.plan.deployment.menu import add_deployment
 from desktop.plan.deployment.planner import DeploymentPlanner
-from desktop.plan.exposure.panel import add_exposure
+from desktop.plan.exposure.planner import ExposurePlanner
+from desktop.plan.exposure.section import add_exposure, open_on_safe_ground
 from desktop.plan.odds.section import add_odds
 from desktop.plan.sight.evidence import SightEvidence
 from desktop.plan.sight.inset import add_models_eye
-from desktop.plan.sight.live import LiveSight, add_rulings
+from desktop.plan.sight.live import LiveSight
 from desktop.plan.sight.marks import add_sight_marks
 from desktop.plan.sight.tool import add_sight_tool
-from desktop.plan.threats.tab import add_threats
+from desktop.plan.threats.sections import add_threats
 from desktop.plan.unit_sheet import add_unit_sheet
+from desktop.plan.warming import Warming
 from desktop.plan.welcome import add_welcome
 from desktop.plan.whereabouts import add_whereabouts
 from desktop.play.aim_tool import AimTool
@@ -76,7 +81,7 @@ def furnish(window: Window) -> None:
     sight, desk, playback = LiveSight(w40k, worker), Desk(w40k, banner, settings), Playback(session, canvas)
     layouts = LiveQuery[Gallery](window, worker)
     evidence = SightEvidence(canvas, worker, sight)
-    add_models_eye(w40k, canvas, worker, actions, evidence)
+    eye = add_models_eye(w40k, canvas, worker, actions, evidence)
 
     add_table_keys(session, canvas, actions)
     add_status_bar(session, canvas, worker, window.statusBar())
@@ -101,8 +106,12 @@ def furnish(window: Window) -> None:
     Updater(w40k, worker, banner, actions)
 
     assumed = add_assumptions(w40k, worker, actions, window.statusBar(), window)
-    add_threats(session, canvas, worker, actions, panels, assumed)
-    add_deployment(worker, actions, panels, DeploymentPlanner(w40k, worker, banner, files, assumed, window))
+    warming, planner = (
+        Warming(worker, inspector),
+        DeploymentPlanner(w40k, worker, banner, files, assumed, window),
+    )
+    add_threats(canvas, worker, actions, inspector, assumed)
+    add_deployment(actions, planner)
     add_sight_tool(canvas, worker, actions)
     add_sight_marks(canvas, actions, settings, sight)
     add_rulings(w40k, inspector, sight)
@@ -130,13 +139,18 @@ def furnish(window: Window) -> None:
     add_stats(w40k, worker, panels)
     add_export(session, canvas, worker, actions, files, settings)
 
-    add_exposure(w40k, canvas, worker, actions, panels, inspector, assumed)
+    exposure = ExposurePlanner(w40k, canvas, worker, assumed, warming)
+    checks = Checks(w40k, worker, inspector, assumed, warming)
+    add_exposure(w40k, canvas, actions, inspector, exposure)
+    add_card(canvas, worker, actions, inspector, roster, checks, planner, exposure, eye.look)
     canvas.add_overlay(evidence)
 
     autosave.was_recording.connect(actions["record"].trigger)
     window.closing.connect(autosave.close)
     window.started.connect(autosave.offer)
     window.started.connect(sight.compile_kernels)
+    window.started.connect(checks.begin)
+    window.started.connect(lambda: open_on_safe_ground(w40k, actions, exposure))
     # So that File > New has its thumbnails at once.
     window.started.connect(lambda: QTimer.singleShot(GALLERY_DELAY_MS, window, lambda: layouts.ask(gallery)))
     add_game_menu(

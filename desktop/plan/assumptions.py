@@ -39,14 +39,17 @@ class Assumed(QObject):
     def __init__(self, session: Session[Position]) -> None:
         super().__init__(session)
         self._session = session
-        self.checked: Side | None = None
-        """The side whose checklist is on show, if one is."""
         self._reset()
-        session.opened.connect(self.reset)
+        self.mine: Side = "attacker"
+        """The side that the player is planning for."""
+        session.opened.connect(self._start_afresh)
+
+    def _start_afresh(self) -> None:
+        self.mine = "attacker"
+        self.reset()
 
     def _reset(self) -> None:
         self._threats: dict[Side, Threat] = dict.fromkeys(SIDES, USUAL)
-        self._side: Side = "attacker"
 
     def reset(self) -> None:
         self._reset()
@@ -54,14 +57,12 @@ class Assumed(QObject):
 
     @property
     def side(self) -> Side:
-        """The threatened side: the checklist's, or else that of the unit last selected."""
-        if self._session.squad:
-            self._side = self._session.squad.side
-        return self.checked or self._side
+        """The threatened side: that of the selected unit, or else the player's."""
+        return self._session.squad.side if self._session.squad else self.mine
 
-    def show_for(self, side: Side | None) -> None:
-        if side != self.checked:
-            self.checked = side
+    def play_as(self, side: Side) -> None:
+        if side != self.mine:
+            self.mine = side
             self.changed.emit()
 
     def against(self, side: Side) -> Threat:

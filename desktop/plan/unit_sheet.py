@@ -1,4 +1,4 @@
-"""The inspector's account of a 40k unit: its status, profile and weapons."""
+"""The card's account of a 40k unit: its status, profile and weapons."""
 
 import html
 from collections import Counter
@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
 from desktop.shell.fields import tick_box
-from desktop.shell.layout import column, row
+from desktop.shell.layout import row
 from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
-from desktop.shell.widgets import RulingLabel, figures_table, label, linked
+from desktop.shell.widgets import RulingLabel, figures_table, linked
 from rules.record.node import Action
-from rules.w40k.abilities.in_force import profile_of, wounds_of
+from rules.w40k.abilities.in_force import profile_of
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Profile, Unit, Weapon
 
@@ -79,7 +79,7 @@ def sheet_of(unit: Unit, models: Sequence[Model]) -> str:
 
 
 def add_unit_sheet(session: Session[Position], inspector: Inspector) -> None:
-    title, summary, sheet = label(role="title"), label(role="muted"), RulingLabel(session)
+    sheet = RulingLabel(session)
 
     def chosen(unit: Unit) -> Sequence[Model]:
         return [model for model in unit.living if model.id in session.selection] or unit.living or unit.models
@@ -90,24 +90,16 @@ def add_unit_sheet(session: Session[Position], inspector: Inspector) -> None:
             action = Action("edit", text, unit.side, unit.id, override=session.overriding)
             session.commit(action, session.position.with_units(replace(unit, **{key: value})))
 
-    def refresh_heading() -> bool:
-        unit, squad = selected_unit(session), session.squad
-        if unit is None or squad is None:
-            return False
-        models = chosen(unit)
-        title.setText(unit.title)
-        title.setStyleSheet(f"color: {theme.SIDE[unit.side]}")
-        facts = [f"{squad.alive} of {squad.size} models" if squad.size > 1 else "", squad.away]
-        facts.append(f"{unit.points} points" if unit.points else "")
-        if len(models) == 1 and not models[0].destroyed:
-            model = models[0]
-            facts.append(f"{model.name + ': ' if squad.size > 1 and model.name else ''}"
-                         f"{wounds_of(unit, model)} of {profile_of(unit, model).W} wounds")  # fmt: skip
-            facts.append(f'{model.elevation:g}" up' if model.elevation else "")
-        summary.setText(" · ".join(filter(None, facts)))
-        for key, box in boxes.items():
-            box.setChecked(getattr(unit, key))
-        return True
+    def refresh_status() -> bool:
+        if unit := selected_unit(session):
+            for key, box in boxes.items():
+                box.setChecked(getattr(unit, key))
+        return unit is not None
+
+    def sum_up() -> str:
+        if (unit := selected_unit(session)) is None:
+            return ""
+        return "M{} T{} Sv{} W{}".format(*_profile_row("", profile_of(unit, chosen(unit)[0]))[1])
 
     def refresh_sheet() -> bool:
         if unit := selected_unit(session):
@@ -115,5 +107,5 @@ def add_unit_sheet(session: Session[Position], inspector: Inspector) -> None:
         return unit is not None
 
     boxes = {key: tick_box(*words, run=partial(set_status, key)) for key, words in STATUSES.items()}
-    inspector.add("", column(title, summary, row(*boxes.values())), refresh_heading, 10, IN_40K)
-    inspector.add("Datasheet", sheet, refresh_sheet, 30, IN_40K)
+    inspector.add("Datasheet and rules", sheet, refresh_sheet, 50, IN_40K, sum_up)
+    inspector.add("Effects", row(*boxes.values()), refresh_status, 59, IN_40K)

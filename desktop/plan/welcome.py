@@ -1,16 +1,23 @@
-"""What the inspector shows while nothing is selected: how to start."""
+"""The first screen's invitation to the three jobs, and the basics."""
 
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QPushButton, QWidget
 
-from desktop.shell.actions import EVERYWHERE, IN_40K, Actions
-from desktop.shell.layout import column, form_of
+from desktop.shell import theme
+from desktop.shell.actions import EVERYWHERE, IN_40K, Actions, Where
+from desktop.shell.layout import column, form_of, stack
 from desktop.shell.panels import Inspector
 from desktop.shell.session import AnySession
 from desktop.shell.widgets import button, label
 
-STARTS = ("file.new", "file.open", "file.sample", "help.keys")
+JOBS = (
+    ("Plan a deployment", "Pick a table, or paste two lists: Ctrl+V for each", "file.new"),
+    ("Settle a dispute", "A blank table: drop two models, and see", "file.blank"),
+    ("Play or replay a game", "Watch a sample, or press Play above", "file.sample"),
+)
+EMPTY = "No units yet. Paste an army list with Ctrl+V, or add a unit from the Army menu."
 BASICS = (
-    ("Click", "a unit to see who sees it", IN_40K),
+    ("Click", "a unit for its verdict", IN_40K),
     ("Drag", "a unit, and watch the rulings change", EVERYWHERE),
     ("Hover", "over an enemy for the line of sight", IN_40K),
     ("X", "shades where it would be safe", IN_40K),
@@ -21,22 +28,43 @@ BASICS = (
 )
 
 
+def _job(actions: Actions, title: str, how: str, action: str) -> QPushButton:
+    made = button("", how, lambda: actions[action].trigger())
+    made.setAccessibleName(title)
+    made.setFixedHeight(44)
+    lines = (
+        label(title, wrap=False, style=f"font-weight: 600; color: {theme.ACCENT}"),
+        label(how, "muted", wrap=False),
+    )
+    lines[1].setFont(theme.font(12))
+    stack(made, *lines, spacing=0).setContentsMargins(10, 4, 6, 4)
+    for line in lines:
+        line.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    return made
+
+
 def add_welcome(session: AnySession, actions: Actions, inspector: Inspector) -> None:
+    first = session.game
+    jobs = column(*(_job(actions, *each) for each in JOBS), spacing=4)
     form = form_of(basics := QWidget(), *((key, label(what, "muted")) for key, what, _ in BASICS))
     form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    title, source, starts = label(role="title"), label(role="muted"), column()
 
-    def refresh() -> bool:
-        if (layout := starts.layout()) is not None and not layout.count():
-            for entry in filter(None, map(actions.entries.get, STARTS)):
-                run = actions[entry.id].trigger
-                layout.addWidget(button(entry.text, entry.tip, run, primary=entry.id == STARTS[0]))
+    def invite() -> bool:
+        """Until the player has begun on a game of their own."""
+        return session.game is first and not (session.unit_id or session.path or session.dirty)
+
+    def show_basics() -> bool:
         for row, (_, _, where) in enumerate(BASICS):
             form.setRowVisible(row, where.holds(session))
-        terrain = session.board.terrain
-        title.setText(terrain.source.name or session.game.title or "Your table")
-        source.setText('{:g}" × {:g}"'.format(*terrain.table))
         return session.unit_id is None
 
-    box = column(title, source, label("The basics", "heading"), basics, label("Start", "heading"), starts)
-    inspector.add("", box, refresh, order=0)
+    def is_empty() -> bool:
+        return not session.settled_board.squads
+
+    def show_choice() -> bool:
+        return session.unit_id is None and not is_empty() and not IN_40K.holds(session)
+
+    inspector.add("", jobs, invite, 0, Where(IN_40K.rulesets, ("plan",)))
+    inspector.add("", label(EMPTY, "muted"), is_empty, 10, IN_40K)
+    inspector.add("", label("Select a unit for its rulings.", "muted"), show_choice, 10)
+    inspector.add("The basics", basics, show_basics, 80, summary=lambda: "F1 lists every key")

@@ -12,7 +12,7 @@ from desktop.review.recording.bar import hurt
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import combo, fill
-from desktop.shell.layout import row, stack
+from desktop.shell.layout import column, stack
 from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import RulingLabel, button
@@ -97,7 +97,9 @@ class Whereabouts(QWidget):
         self.place, self._violations = combo("Where the unit is"), RulingLabel(session)
         self.place.activated.connect(lambda: self.send(*self.place.currentData()))
         self._bring = button("Set it down", "Click on the table to put it there", self.set_down, primary=True)
-        stack(self, row(self.place, self._bring), self._violations)
+        stack(self, self.place)
+        self.away = column(self._violations, self._bring)
+        """What is not folded, for a unit off the table."""
 
     def refresh(self) -> bool:
         unit, position = selected_unit(self._session), self._session.position
@@ -110,8 +112,13 @@ class Whereabouts(QWidget):
         now = (unit.place, unit.aboard or "")
         places.setdefault(now, unit.place.capitalize())
         fill(self.place, places, now)
-        self._bring.setVisible(unit.place != "table")
-        self._violations.say("\n".join(map(str, _violations(position, unit))), theme.DANGER)
+        return True
+
+    def refresh_away(self) -> bool:
+        unit, position = selected_unit(self._session), self._session.position
+        if unit is None or not unit.living or unit.place == "table":
+            return False
+        self._violations.say("\n".join(map(str, _violations(position, unit))), theme.FAULT)
         self._violations.setVisible(bool(_violations(position, unit)))
         return True
 
@@ -166,7 +173,8 @@ def add_whereabouts(
     session: Session[Position], canvas: Canvas, actions: Actions, inspector: Inspector
 ) -> None:
     box = Whereabouts(session, canvas)
-    inspector.add("", box, box.refresh, 12, IN_40K)
+    inspector.add("", box.away, box.refresh_away, 12, IN_40K)
+    inspector.add("Whereabouts", box, box.refresh, 70, IN_40K, lambda: box.place.currentText())
 
     def away() -> bool:
         return bool(session.squad and session.squad.alive and not session.squad.pieces)

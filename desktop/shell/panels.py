@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter, QTabWidget, QToolButton, QWidget
+from PySide6.QtCore import QPoint, QSettings, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QAbstractButton, QSplitter, QTabWidget, QWidget
 
+from desktop.shell import theme
 from desktop.shell.actions import EVERYWHERE, Where
 from desktop.shell.layout import column, scrolling, stack
+from desktop.shell.roster import RosterList
 from desktop.shell.session import AnySession
-from desktop.shell.widgets import soon, tip
+from desktop.shell.widgets import RIGHT, plate, soon, tip, write
 
-HEADING_PIXELS = 28
+CARD_AND_ROSTER = (640, 360)
 
 
 @dataclass(frozen=True)
@@ -53,31 +55,83 @@ class Panels(QTabWidget):
         self.setCurrentIndex(offered.index(True))
 
 
+class _Heading(QAbstractButton):
+    def __init__(self, title: str) -> None:
+        super().__init__(text=title, checkable=True)
+        self.summary = ""
+        self.setFixedHeight(22)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setToolTip("Fold or unfold this")
+
+    def summarise(self, summary: str) -> None:
+        if summary != self.summary:
+            self.summary = summary
+            self.setToolTip(tip(f"{summary}\nClick to fold or unfold this".strip()))
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.underMouse() or self.hasFocus():
+                plate(painter, self.rect(), theme.RAISED, 4)
+            title = f"{'▾' if self.isChecked() else '▸'} {self.text()}"
+            write(painter, self.rect(), title, theme.TEXT)
+            room = self.rect().adjusted(painter.fontMetrics().horizontalAdvance(title) + 10, 0, -2, 0)
+            painter.setFont(theme.font(12))
+            # A summary gives up whole parts, the last first.
+            parts = self.summary.split(" · ")
+            tried = (" · ".join(parts[:count]) for count in range(len(parts), 0, -1))
+            fits = (each for each in tried if painter.fontMetrics().horizontalAdvance(each) <= room.width())
+            write(painter, room, next(fits, ""), theme.MUTED, RIGHT)
+
+
+class Fold(QWidget):
+    """A row that sums up its sections, and opens on them."""
+
+    def __init__(self, title: str, settings: QSettings) -> None:
+        super().__init__()
+        self.heading = _Heading(title)
+        self.body = stack(holder := QWidget())
+        self.body.setContentsMargins(0, 4, 0, 8)
+        stack(self, self.heading, holder, spacing=0)
+        holder.hide()
+        self.heading.toggled.connect(holder.setVisible)
+        self.heading.setChecked(settings.value(f"unfolded/{title}", False, bool) is True)
+        self.heading.clicked.connect(lambda on: settings.setValue(f"unfolded/{title}", on))
+
+
 @dataclass(frozen=True)
 class _Section:
-    box: QWidget
+    widget: QWidget
     refresh: Callable[[], bool]
     order: int
     where: Where
+    fold: Fold | None
+    summary: Callable[[], str]
 
 
 class Inspector(QWidget):
-    def __init__(self, session: AnySession, settings: QSettings, panels: Panels, roster: QWidget) -> None:
+    """The card above the roster: the answer first, and under it the folded rows."""
+
+    showing_changed = Signal()
+
+    def __init__(self, session: AnySession, settings: QSettings, panels: Panels, roster: RosterList) -> None:
         super().__init__()
         self._session, self._settings, self._panels = session, settings, panels
-        self._area = scrolling(self)
+        self.area = scrolling(self, (14, 8, 12, 6))
         self.page = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        self.page.addWidget(self._area)
-        self.page.addWidget(roster)
+        self.page.addWidget(self.area)
+        self.page.addWidget(column(roster.heading, roster, spacing=0, grow=roster))
         # The card keeps its height, so that the roster does not jump under the pointer.
-        self.page.setSizes((520, 480))
+        self.page.setSizes(CARD_AND_ROSTER)
         panels.add("Units", self.page, "The selected unit, the rulings on it, and both armies", 10)
-        self._revealed: QWidget | None = None
-        self._area.verticalScrollBar().rangeChanged.connect(soon(self, self._scroll, 0))
-        for signal in (self._area.verticalScrollBar().actionTriggered, session.selection_changed):
+        self._revealed: Fold | None = None
+        self.area.verticalScrollBar().rangeChanged.connect(soon(self, self._scroll, 0))
+        for signal in (self.area.verticalScrollBar().actionTriggered, session.selection_changed):
             signal.connect(lambda: setattr(self, "_revealed", None))
         self._sections: list[_Section] = []
-        self._layout = stack(self)
+        self.folds: dict[str, Fold] = {}
+        self._layout = stack(self, spacing=0)
         self.refresh_soon = soon(self, self.refresh)
         for signal in (session.changed, session.selection_changed, session.mode_changed):
             signal.connect(self.refresh_soon)
@@ -87,48 +141,74 @@ class Inspector(QWidget):
     def _follow_unit(self) -> None:
         """No control may outlast the unit that it acts on, even for a moment."""
         if self._session.unit_id != self._unit:
+            self.area.verticalScrollBar().setValue(0)
             self.refresh()
 
     def add(
-        self, title: str, widget: QWidget, refresh: Callable[[], bool], order: int, where: Where = EVERYWHERE
+        self,
+        title: str,
+        widget: QWidget,
+        refresh: Callable[[], bool],
+        order: int,
+        where: Where = EVERYWHERE,
+        summary: Callable[[], str] = str,
     ) -> None:
-        """`refresh` runs after each change while the inspector shows, and says whether to show it."""
-        section = _Section(self._folding(title, widget) if title else widget, refresh, order, where)
+        """`refresh` runs after each change while the card shows, and says whether to show the section.
+
+        Sections with one title share a folded row, whose heading gives each one's `summary`.
+        """
+        if title and title not in self.folds:
+            made = self.folds[title] = Fold(title, self._settings)
+            made.heading.clicked.connect(lambda on: self.reveal(title) if on else None)
+        elif not title:
+            widget.setContentsMargins(0, 0, 0, 8)
+        section = _Section(widget, refresh, order, where, self.folds.get(title), summary)
         self._sections = sorted([*self._sections, section], key=lambda each: each.order)
-        self._layout.insertWidget(self._sections.index(section), section.box)
-        section.box.hide()
-
-    def _folding(self, title: str, widget: QWidget) -> QWidget:
-        heading, holder = QToolButton(), column(widget)
-        heading.setObjectName("heading")
-        heading.setToolTip("Fold or unfold this section")
-
-        def fold(folded: bool) -> None:
-            heading.setText(f"{'▸' if folded else '▾'} {title.upper()}")
-            holder.setHidden(folded)
-            self._settings.setValue(f"folded/{title}", folded)
-
-        box = column(heading, holder)
-        heading.clicked.connect(lambda: fold(not holder.isHidden()))
-        fold(self._settings.value(f"folded/{title}", False, bool) is True)
-        return box
+        if fold := section.fold:
+            fold.body.insertWidget(
+                [each for each in self._sections if each.fold is fold].index(section), widget
+            )
+        box = fold or widget
+        self._layout.removeWidget(box)
+        boxes = list(dict.fromkeys(each.fold or each.widget for each in self._sections))
+        self._layout.insertWidget(boxes.index(box), box)
+        box.hide()
 
     def refresh(self) -> None:
         if self.isVisible():
             self._unit = self._session.unit_id
             for section in self._sections:
-                section.box.setVisible(section.where.holds(self._session) and section.refresh())
+                section.widget.setVisible(section.where.holds(self._session) and section.refresh())
+            self.sum_up()
 
-    def reveal(self, section: QWidget) -> None:
-        """Sections above it grow as their answers come, so it is followed until the player moves on."""
+    def sum_up(self) -> None:
+        """Brings the folded rows' headings up to date."""
+        for fold in self.folds.values():
+            shown = [each for each in self._sections if each.fold is fold and not each.widget.isHidden()]
+            current = (each for each in shown if each.where.holds(self._session))
+            fold.heading.summarise(" · ".join(filter(None, (each.summary() for each in current))))
+            fold.setVisible(bool(shown))
+
+    def bring_forward(self) -> None:
         self._panels.setCurrentWidget(self.page)
+
+    def reveal(self, title: str) -> None:
+        """Sections above it grow as their answers come, so it is followed until the player moves on."""
+        self.bring_forward()
+        self._revealed = self.folds[title]
+        self._revealed.heading.setChecked(True)
         self.refresh()
-        self._revealed = section
         QTimer.singleShot(0, self, self._scroll)
 
     def _scroll(self) -> None:
-        if self._revealed and (page := self._area.widget()):
-            self._area.verticalScrollBar().setValue(self._revealed.mapTo(page, QPoint()).y() - HEADING_PIXELS)
+        """As little as shows the whole of the row, or else its top."""
+        if (fold := self._revealed) and (page := self.area.widget()):
+            top, bar = fold.mapTo(page, QPoint()).y(), self.area.verticalScrollBar()
+            bar.setValue(min(top, max(bar.value(), top + fold.height() - self.area.viewport().height())))
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.showing_changed.emit()
         self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.showing_changed.emit()

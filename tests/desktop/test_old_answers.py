@@ -1,11 +1,11 @@
 """No view leaves an old answer under a new heading. Jobs wait for the event loop, which is not run here."""
 
 import pytest
+from desktop.plan.deployment.panel import DeployPanel
 from msgspec.structs import replace
 
 from desktop.fantasy.arcs import Arcs
 from desktop.fantasy.unit_section import UnitSection
-from desktop.plan.deployment.panel import DeployPanel
 from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.plan.odds.matchups import Matchups
 from desktop.plan.odds.section import OddsSection

@@ -1,4 +1,4 @@
-"""What the Deploy tab and the Plan menu do."""
+"""What the Plan menu does: suggestions, tucking a unit away, plans and their sheets."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QObject, QUrl, Signal
+from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from desktop.plan.assumptions import Assumed
+from desktop.shell.actions import Where
 from desktop.shell.banner import Banner, reporting
 from desktop.shell.files import Files
 from desktop.shell.session import Session, selected_unit
@@ -18,21 +19,21 @@ from desktop.shell.worker import Worker
 from rules.core.stored import Side, opponent
 from rules.record.node import Action
 from rules.w40k.analysis.deployment.aims import USUAL_BOLDNESS, Aims
-from rules.w40k.analysis.deployment.plans import free_name, keep_plan, plans, turned_round
+from rules.w40k.analysis.deployment.plans import free_name, keep_plan, plans, side_in, turned_round
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
 if TYPE_CHECKING:
     from rules.w40k.analysis.deployment.pack import Plan
     from rules.w40k.analysis.deployment.suggestion import Suggestion
+    from rules.w40k.analysis.deployment.tuck import Tuck
 
 SEARCH = "deployment.search"
+PLANNING = Where(("40k-11",), ("plan",))
 PDF = "PDF (*.pdf)"
 
 
 class DeploymentPlanner(QObject):
-    changed = Signal()
-
     def __init__(
         self,
         session: Session[Position],
@@ -50,9 +51,12 @@ class DeploymentPlanner(QObject):
         self.session.side_taken.connect(self.set_side)
 
     def _reset(self) -> None:
-        self.side: Side = "attacker"
         self.boldness = USUAL_BOLDNESS
         self._worker.cancel(SEARCH)
+
+    @property
+    def side(self) -> Side:
+        return self.assumed.mine
 
     @property
     def unit(self) -> Unit | None:
@@ -64,10 +68,6 @@ class DeploymentPlanner(QObject):
 
     def deploying(self) -> bool:
         return self.session.position.turn.round == 0
-
-    def set_side(self, side: Side) -> None:
-        self.side = side
-        self.changed.emit()
 
     def can_place(self) -> bool:
         return self.deploying() and self.unit is not None and self.unit.place in ("table", "undeployed")
@@ -108,6 +108,36 @@ class DeploymentPlanner(QObject):
         if node in self.session.game.nodes:
             go(node)
 
+    def tuck(self) -> None:
+        from rules.w40k.analysis.deployment.tuck import tuck
+
+        if unit := self.unit:
+            position, aims = self.session.position, replace(self.aims, threat=self.assumed.against(unit.side))
+            self._worker.run(
+                "deployment.tuck", tuck, position, unit.id, aims, done=partial(self._tucked, position, unit),
+                label="Seeking safe ground", progress=True,
+            )  # fmt: skip
+
+    def _tucked(self, asked: Position, unit: Unit, found: "Tuck") -> None:
+        def move(how: str) -> None:
+            if self.session.position != asked:
+                self._banner.tell("The table has changed since the search, so the unit stays.")
+                return
+            self.session.interrupted.emit()
+            action = Action("place", f"{unit.title} {how}", unit.side, unit.id)
+            self.session.move_by_hand(action, asked.placed(found.poses))
+
+        where = "within a normal move" if asked.turn.round else "where it may set up"
+        none = f"No safe ground was found for {unit.title} {where}."
+        if found.check.safe:
+            move("tucks into safety") if found.poses else self._banner.tell(f"{unit.title} is already safe.")
+        elif found.poses:
+            there = f"{found.check.headline[0].lower()}{found.check.headline[1:]}"
+            offer = "Move it there", partial(move, "takes the least exposed place")
+            self._banner.tell(f"{none} In the least exposed place, {there}.", offer)
+        else:
+            self._banner.tell(f"{none} Nor was a better place than this.")
+
     def line_up(self) -> None:
         from rules.w40k.analysis.deployment.line_up import deploy_plainly
 
@@ -139,9 +169,14 @@ class DeploymentPlanner(QObject):
             with self.session.editing() as game:
                 self.session.node = keep_plan(game, self.session.node, name.strip())
 
-    def forget(self, node: int) -> None:
+    def open_plan(self, node: int) -> None:
+        side = side_in(self.session.game.position(node), self.session.position, self.side)
+        self.session.go_to(node)
+        self.assumed.play_as(side)
+
+    def forget(self) -> None:
         with self.session.editing() as game:
-            game.annotate(node, name="")
+            game.annotate(self.session.node, name="")
 
     def compare(self) -> None:
         from desktop.plan.deployment.compare import CompareDialog
@@ -150,7 +185,7 @@ class DeploymentPlanner(QObject):
 
     def turn_round(self) -> None:
         self.session.commit(Action("place", "The armies change zones"), turned_round(self.session.position))
-        self.set_side(opponent(self.side))
+        self.assumed.play_as(opponent(self.side))
         broken = self.session.game.ruleset.violations(
             self.session.position, [unit.id for unit in self.session.position.on_table()]
         )

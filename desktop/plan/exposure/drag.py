@@ -2,13 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF
-
 from desktop.canvas.pieces import squad_bounds
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.view import Canvas, Overlay
-from desktop.plan.assumptions import Assumed
-from desktop.plan.exposure.planner import ExposurePlanner
+from desktop.plan.card.checks import Checks
 from desktop.plan.verdicts import INKS, MARKS
 from desktop.shell.actions import IN_40K
 from desktop.shell.live_query import LiveQuery
@@ -21,14 +18,14 @@ if TYPE_CHECKING:
 
 
 class DragVerdict(Overlay):
-    """It shows with the exposure map or the checklist. The worker takes the latest spot when it is free."""
+    """It shows while the card has a verdict to give. The worker takes the latest spot when it is free."""
 
     session: Session[Position]
     where, exported = IN_40K, False
 
-    def __init__(self, canvas: Canvas, worker: Worker, assumed: Assumed, planner: ExposurePlanner) -> None:
+    def __init__(self, canvas: Canvas, worker: Worker, checks: Checks) -> None:
         super().__init__(canvas)
-        self._assumed, self._planner = assumed, planner
+        self._checks = checks
         self.query: LiveQuery[tuple[Verdict, str]] = LiveQuery(self, worker, patient=True)
         self.shown: tuple[Verdict, str] | None = None
         self.query.changed.connect(self._take)
@@ -37,12 +34,12 @@ class DragVerdict(Overlay):
     def _follow(self) -> None:
         session, squad = self.session, self.session.squad
         dragged = squad and squad.pieces and session.previewing and IN_40K.holds(session)
-        if not (squad and dragged and (self._planner.active or self._assumed.checked == squad.side)):
+        if not (squad and dragged and self._checks.unit_question):
             self.query.drop()
             return
         from rules.w40k.analysis.deployment.checklist import at_a_glance
 
-        asked = squad.id, self._assumed.against(squad.side), session.tolerance
+        asked = squad.id, self._checks.assumed.against(squad.side), session.tolerance
         self.query.ask(at_a_glance, session.shown, *asked, subject=asked)
 
     def _take(self) -> None:
@@ -52,7 +49,5 @@ class DragVerdict(Overlay):
 
     def paint(self, sketch: Sketch) -> None:
         if self.shown and (squad := self.session.squad):
-            (verdict, text), box = self.shown, sketch.view.mapRect(squad_bounds(squad.pieces))
-            above = box.top() - 30 > sketch.frame.top()
-            at = QPointF(box.center().x(), box.top() - 20 if above else box.bottom() + 20)
-            sketch.tag(at, f"{MARKS[verdict]} {text}", INKS[verdict], pixels=12, bold=True)
+            verdict, text = self.shown
+            sketch.label(squad_bounds(squad.pieces), f"{MARKS[verdict]} {text}", INKS[verdict], pixels=12)

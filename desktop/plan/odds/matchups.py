@@ -29,9 +29,7 @@ MEASURES: dict[str, Callable[[Odds], str]] = {
     "Mean points destroyed": lambda odds: f"{odds.points:.0f}",
     "Chance to destroy": lambda odds: percent(odds.slain[-1]),
 }
-LEGEND = (
-    "The brighter a cell, the more of the target it destroys. Choose one to see its chart in the inspector."
-)
+LEGEND = "The brighter a cell, the more of the target it destroys. Choose one to see its chart in the card."
 HEADING_LETTERS, HEADING_LINES = 11, 3
 
 

@@ -1,4 +1,4 @@
-"""The inspector's odds for the selected unit, and their means on the table."""
+"""The card's odds for the selected unit, and their means on the table."""
 
 from typing import TYPE_CHECKING
 
@@ -23,9 +23,10 @@ from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import tick_box
 from desktop.shell.layout import column, row, stack
 from desktop.shell.live_query import LiveQuery
+from desktop.shell.names import bare
 from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
-from desktop.shell.widgets import RulingLabel, button, label, tip
+from desktop.shell.widgets import RulingLabel, button, label, soon, tip
 from desktop.shell.worker import Worker
 from rules.w40k.state.position import Position
 
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from rules.w40k.analysis.odds.reasons import Explained
     from rules.w40k.analysis.situation import Situation
 
+TITLE = "Its targets and odds"
 MATCHUPS = "Every unit of one army against every unit of the other"
 
 
@@ -179,8 +181,16 @@ class OddsSection(QWidget):
         self._rules.setVisible(bool(counted) and self.why.isChecked())
         self._rules.show_rules(counted)
 
+    def best(self) -> str:
+        """Its best target, for the row's heading."""
+        able = {unit: odds for unit, odds in self.against.items() if not odds.refusal}
+        if not able:
+            return "none" + " from here" * (not self.bar.question.supposed) if self.against else ""
+        unit = max(able, key=lambda each: (able[each].points, able[each].mean_wounds))
+        return f"{mean_text(able[unit])} · {bare(self._session.position.unit(unit).title.split(' + ')[0])}"
+
     def reveal(self) -> None:
-        self._inspector.reveal(self)
+        self._inspector.reveal(TITLE)
 
     def open_matchups(self) -> None:
         from desktop.plan.odds.matchups import Matchups
@@ -215,7 +225,8 @@ def add_odds(
     session: Session[Position], canvas: Canvas, worker: Worker, actions: Actions, inspector: Inspector
 ) -> None:
     section = OddsSection(session, worker, inspector)
-    inspector.add("Odds", section, section.refresh, 40, IN_40K)
+    inspector.add(TITLE, section, section.refresh, 40, IN_40K, section.best)
+    section.shown.connect(soon(section, inspector.sum_up, 0))
     canvas.add_overlay(Means(canvas, section))
     actions.add(
         Entry("plan.odds", "Odds of This Unit", "Plan", section.reveal, "Its attacks against each enemy unit",

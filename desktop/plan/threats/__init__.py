@@ -1,1 +1,1 @@
-"""The Threats tab and its overlays: charges, reserves and gaps."""
+"""The maps of charges, reserves and gaps, and their parts of the card."""

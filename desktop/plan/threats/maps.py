@@ -26,8 +26,8 @@ from rules.w40k.analysis.threats.charges import ChargeMap, charge_map
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
-CHARGE_INKS = ("#7f8fd8", "#b584d6", "#e879b4", "#ff7f86", "#ffb08a")
-LANDING = "#b79cff"
+CHARGE_COAT = 0.04
+"""Each band is one more coat of the same paint."""
 ELBOW_ROOM = 4.0
 T = TypeVar("T")
 
@@ -38,22 +38,18 @@ class ThreatMap(Overlay, Generic[T]):
     name = ""
     changed = Signal()
 
-    def __init__(self, canvas: Canvas, worker: Worker) -> None:
+    def __init__(self, canvas: Canvas, worker: Worker, assumed: Assumed) -> None:
         super().__init__(canvas)
-        self.on = False
+        self.on, self._assumed = False, assumed
         self.query = LiveQuery[T](self, worker, self.name, delay=30)
-        self._side: Side = "attacker"
         self.query.changed.connect(self._answered)
         self.session.opened.connect(self.query.drop)
-        for signal in (self.session.changed, self.session.selection_changed):
+        for signal in (self.session.changed, self.session.selection_changed, assumed.changed):
             signal.connect(lambda: self.refresh() if self.on else None)
 
     @property
     def side(self) -> Side:
-        """The threatened side: that of the unit last selected."""
-        if self.session.squad:
-            self._side = self.session.squad.side
-        return self._side
+        return self._assumed.side
 
     @property
     def shown(self) -> T | None:
@@ -116,24 +112,17 @@ class Charges(ThreatMap[ChargeMap]):
     name = "Charge threat"
 
     def __init__(self, canvas: Canvas, worker: Worker, assumed: Assumed) -> None:
-        super().__init__(canvas, worker)
-        self._assumed = assumed
-        assumed.changed.connect(lambda: self.refresh() if self.on else None)
+        super().__init__(canvas, worker, assumed)
         self.only = ""
         """The one enemy unit to show, if not all."""
-        self._bands: list[tuple[QPainterPath, QPainterPath]] = []
-        self.captions: list[tuple[Point, str, str]] = []
+        self._bands: list[QPainterPath] = []
+        self.captions: list[tuple[Point, str]] = []
 
     def ask(self) -> None:
         self._ask(charge_map, self.side, self._assumed.against(self.side), self.only)
 
     def prepare(self, found: ChargeMap) -> None:
-        regions = [band.region for band in found.contours]
-        inner = [*regions[1:], None]
-        self._bands = [
-            (region_path(region.difference(within) if within else region), region_path(region))
-            for region, within in zip(regions, inner, strict=True)
-        ]
+        self._bands = [region_path(band.region) for band in found.contours]
         self._caption(found)
 
     def _caption(self, found: ChargeMap) -> None:
@@ -144,7 +133,7 @@ class Charges(ThreatMap[ChargeMap]):
         taken = [(0.0, 0.0), *(piece.base.at for piece in pieces)]
         ours = np.array([p.base.at for p in pieces if p.side == self.side] or [(width / 2, depth / 2)])
         self.captions = []
-        for band, ink in zip(found.contours, CHARGE_INKS, strict=False):
+        for band in found.contours:
             if band.region.is_empty:
                 continue
             spots = shapely.get_coordinates(band.region.boundary.intersection(inland).segmentize(0.5))
@@ -152,30 +141,26 @@ class Charges(ThreatMap[ChargeMap]):
                 room = np.minimum(apart(spots, np.array(taken)).min(axis=1), ELBOW_ROOM)
                 x, y = spots[(20 * room - apart(spots, ours).min(axis=1)).argmax()].tolist()
                 taken.append((x, y))
-                self.captions.append(((x, y), _chance(band.chance), ink))
+                self.captions.append(((x, y), _chance(band.chance)))
 
     def write(self, sketch: Sketch, found: ChargeMap) -> None:
-        for at, text, ink in self.captions:
-            sketch.tag(at, text, ink, pixels=10)
+        for at, text in self.captions:
+            sketch.tag(at, text, theme.DANGER, pixels=10)
 
     def draw(self, sketch: Sketch, found: ChargeMap) -> None:
-        for index, ((band, edge), ink) in enumerate(zip(self._bands, CHARGE_INKS, strict=True)):
-            sketch.draw(band, colour(ink, 0.13 + 0.02 * index))
-            sketch.draw(edge, line=colour(ink, 0.85), dashed=index == 0)
+        for index, band in enumerate(self._bands):
+            edge = colour(theme.DANGER, 0.45 + 0.1 * index)
+            sketch.draw(band, colour(theme.DANGER, CHARGE_COAT), edge, dashed=index == 0)
 
     def legend(self) -> Legend:
-        bands = self.shown.contours if self.shown else ()
-        return [
-            (ink, _chance(band.chance) + ("+" if band.chance else " chance of a charge"))
-            for band, ink in zip(bands, CHARGE_INKS, strict=False)
-        ]
+        return [(theme.DANGER, "The chance of a charge on a base that touches a line")] * bool(self.shown)
 
 
 class Reserves(ThreatMap[landings.Landings]):
     name = "Reserves"
 
-    def __init__(self, canvas: Canvas, worker: Worker) -> None:
-        super().__init__(canvas, worker)
+    def __init__(self, canvas: Canvas, worker: Worker, assumed: Assumed) -> None:
+        super().__init__(canvas, worker, assumed)
         self.unit = ""
         """The enemy unit that arrives. Without one, a single model on `base` does."""
         self.base = "32"
@@ -198,27 +183,27 @@ class Reserves(ThreatMap[landings.Landings]):
         self._ground, self._behind = region_path(found.ground), region_path(found.behind)
 
     def draw(self, sketch: Sketch, found: landings.Landings) -> None:
-        sketch.draw(self._ground, colour(LANDING, 0.2), LANDING, 1.5)
-        sketch.draw(self._behind, colour(theme.DANGER, 0.35), theme.DANGER, 1.5)
+        sketch.draw(self._ground, colour(theme.WARNING, 0.07), colour(theme.WARNING, 0.8), dashed=True)
+        sketch.draw(self._behind, colour(theme.DANGER, 0.18), theme.DANGER, 1.5)
 
     def write(self, sketch: Sketch, found: landings.Landings) -> None:
         for hole in found.holes:
             sketch.dot(hole, colour(theme.WARNING, 0.3), 15)
             sketch.dot(hole, theme.WARNING, 4)
-            sketch.tag(hole, "Gap", theme.WARNING, shift=(0, -24))
+            sketch.label(hole, "Gap", theme.WARNING)
 
     def legend(self) -> Legend:
         if not self.shown:
             return []
         inside = [(theme.DANGER, "Reserves can land in your zone")] * (not self.shown.behind.is_empty)
-        return [(LANDING, "Reserves can land"), *inside]
+        return [(theme.WARNING, "Reserves can land"), *inside]
 
 
 class GapMap(ThreatMap[gaps.GapSurvey]):
     name = "Gaps"
 
-    def __init__(self, canvas: Canvas, worker: Worker) -> None:
-        super().__init__(canvas, worker)
+    def __init__(self, canvas: Canvas, worker: Worker, assumed: Assumed) -> None:
+        super().__init__(canvas, worker, assumed)
         self.base = ""
         """A vehicle's base. Without one, the selected model's."""
         self.models = False
@@ -240,7 +225,7 @@ class GapMap(ThreatMap[gaps.GapSurvey]):
         self._cramped = region_path(found.cramped)
 
     def draw(self, sketch: Sketch, found: gaps.GapSurvey) -> None:
-        sketch.draw(self._cramped, colour(theme.DANGER, 0.16))
+        sketch.draw(self._cramped, colour(theme.FAULT, 0.12))
         for gap in found.gaps:
             sketch.line(gap.ends, self._ink(gap), 2.5)
 
@@ -248,16 +233,19 @@ class GapMap(ThreatMap[gaps.GapSurvey]):
         for gap in found.gaps:
             (x0, y0), (x1, y1) = gap.ends
             mark = "✓" if gap.fits else "✕"
-            sketch.tag(
+            sketch.label(
                 ((x0 + x1) / 2, (y0 + y1) / 2), f"{mark} {inches(gap.width)}", self._ink(gap), pixels=10
             )
 
     def _ink(self, gap: gaps.Gap) -> str:
         if abs(gap.spare) <= self.session.tolerance:
             return theme.WARNING
-        return theme.GOOD if gap.fits else theme.DANGER
+        return theme.GOOD if gap.fits else theme.FAULT
 
     def legend(self) -> Legend:
         if not self.shown:
             return []
-        return [(theme.GOOD, "Fits"), (theme.WARNING, "Close: check the table"), (theme.DANGER, "Too tight")]
+        inks = {self._ink(gap) for gap in self.shown.gaps}
+        close = f'Within {self.session.tolerance:g}" either way'
+        items = (theme.GOOD, "Fits"), (theme.WARNING, close), (theme.FAULT, "Too tight")
+        return [(ink, text) for ink, text in items if ink in inks]

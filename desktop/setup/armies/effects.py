@@ -44,6 +44,10 @@ class EffectsSection(QWidget):
                 again[-1].setFocus()
         return True
 
+    def summary(self) -> str:
+        unit = selected_unit(self._session)
+        return f"{sum(each.on for each in unit.effects)} on" if unit and unit.effects else "none"
+
     def _fill(self, unit: Unit) -> None:
         for index, effect in enumerate(unit.effects):
             text = f"{effect.name}: " * bool(effect.name) + described(effect)
@@ -97,7 +101,7 @@ class EffectsSection(QWidget):
 
 def add_effects(session: Session[Position], worker: Worker, actions: Actions, inspector: Inspector) -> None:
     section = EffectsSection(session, worker)
-    inspector.add("Effects", section, section.refresh, 50, IN_40K)
+    inspector.add("Effects", section, section.refresh, 60, IN_40K, section.summary)
     actions.add(
         Entry("army.effect", "Add an Effect…", "Army", section.edit_effect,
               "Give it a modifier, re-roll or ability", order=13, on_right_click=True, where=IN_40K,

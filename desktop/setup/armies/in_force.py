@@ -114,6 +114,13 @@ class RulesSection(QWidget):
                     self._offer(each, name)
         return True
 
+    def summary(self) -> str:
+        position = resolve(self._session.position)
+        count = sum(
+            1 for u in position.units if u.id == self._session.unit_id for _ in lines_in_force(position, u)
+        )
+        return f"{count} rule{'s' * (count > 1)} in force" * bool(count)
+
     def _offer(self, offer: Supposition, focused: str) -> None:
         rule, clause, mode = offer.usable.holding.rule, offer.usable.clause, offer.mode
         name = rule.name + (f": {mode.name}" if mode else "")
@@ -175,7 +182,7 @@ def add_army_rules(
         RulesPage(worker, banner.window(), keeper, side or (unit.side if unit else "attacker"))
 
     section = RulesSection(session, open_page)
-    inspector.add("Rules", section, section.refresh, 29, IN_40K)
+    inspector.add("Datasheet and rules", section, section.refresh, 51, IN_40K, section.summary)
     for order, side in enumerate(SIDES, 5):
         actions.add(
             Entry(f"army.rules_{side}", f"{side.title()}’s Rules…", "Army", partial(open_page, side),

@@ -2,13 +2,13 @@ import json
 
 import pytest
 import shapely
+from desktop.plan.exposure.panel import ExposurePanel
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from desktop.cli import main
 from desktop.plan.assumptions import AssumptionsDialog
 from desktop.plan.exposure.drag import DragVerdict
-from desktop.plan.exposure.panel import ExposurePanel
 from desktop.plan.exposure.planner import ExposurePlanner
 from rules.games import save_game
 from tests.rules.w40k.rulings.pieces import a, b, piece

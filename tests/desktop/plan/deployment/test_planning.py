@@ -2,13 +2,13 @@ import json
 import re
 
 import pytest
+from desktop.plan.deployment.panel import DeployPanel
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
 from desktop.plan.assumptions import AssumptionsDialog
 from desktop.plan.deployment.compare import CompareDialog
-from desktop.plan.deployment.panel import DeployPanel
 from rules.games import load_game, save_game
 from rules.record.game import Game
 from rules.w40k.analysis.deployment.ground import is_legal

@@ -2,12 +2,12 @@ import math
 
 import pytest
 import shapely
+from desktop.plan.threats.tab import GapSection, ReserveSection
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from desktop.plan.assumptions import Assumed, AssumptionsDialog
 from desktop.plan.threats.maps import Charges, GapMap, Reserves
-from desktop.plan.threats.tab import GapSection, ReserveSection
 from tests.support.moves import ZONES, foe, us, wall
 from tests.support.tables import BASE, game
 

@@ -1,53 +1,48 @@
-"""The Threats tab: the controls of the three maps, each with its findings in words."""
+"""What each of the three maps brings into the card while it is on: its answer, and its few controls."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from desktop.canvas.view import Canvas
 from desktop.plan.assumptions import Assumed
 from desktop.plan.threats.maps import Captions, Charges, GapMap, Reserves, T, ThreatMap
-from desktop.plan.verdicts import flag, lead
+from desktop.plan.verdicts import OVERLAY_ORDER, flag, lead
 from desktop.shell import theme
-from desktop.shell.actions import IN_40K, Actions, Entry, Where
+from desktop.shell.actions import IN_40K, Actions, Entry
+from desktop.shell.bars import Shelf
 from desktop.shell.fields import K, combo, fill, tick_box
-from desktop.shell.layout import column, scrolling, stack
-from desktop.shell.panels import Panels
-from desktop.shell.session import AnySession, selected_unit
+from desktop.shell.layout import stack
+from desktop.shell.names import bare
+from desktop.shell.panels import Inspector
+from desktop.shell.session import selected_unit
 from desktop.shell.widgets import RulingLabel, linked
 from desktop.shell.worker import Worker
 from rules.core.notation import retyped
-from rules.core.stored import InputError, opponent
+from rules.core.stored import InputError
+from rules.w40k.analysis.exposure.threat import few
 from rules.w40k.rulings.moves.spec import KEEP_AWAY
-from rules.w40k.rulings.wording import CLOSE, percent
+from rules.w40k.rulings.wording import percent
 from rules.w40k.state.turn import ROUNDS
 
 SMALL_BASES = ("25", "32", "40", "50", "60", "80", "100", "130", "160", "120x92", "170x109")
 LARGE_BASES = ("60", "80", "90", "100", "130", "160", "105x70", "120x92", "170x109", "hull 117x78",
                "hull 170x100")  # fmt: skip
-MOST_CHARGERS = 5
 AnyMap = Charges | Reserves | GapMap
 M = TypeVar("M", bound=AnyMap)
 
 
 class MapSection(QWidget, Generic[M]):
-    """A switch, and under it while the map is on, its findings and choices."""
-
-    def __init__(self, map: M, title: str, tooltip: str) -> None:
+    def __init__(self, map: M) -> None:
         super().__init__()
         self._map, self._problem = map, ""
-        self.switch = tick_box(title, tooltip, run=map.switch)
-        self.switch.setStyleSheet("font-weight: 600")
-        self._body, self.findings = QWidget(), RulingLabel(map.session)
-        self._form = QFormLayout(self._body)
-        self._form.setContentsMargins(20, 0, 0, 6)
-        stack(self, self.switch, self._body)
-        self._form.addRow(self.findings)
+        self.findings, self._grid = RulingLabel(map.session), QGridLayout()
+        self._grid.setSpacing(4)
+        stack(self, self.findings, self._grid, spacing=4)
         self.build()
         map.changed.connect(self.refresh)
-        self.refresh()
 
     def build(self) -> None:
         raise NotImplementedError
@@ -56,12 +51,18 @@ class MapSection(QWidget, Generic[M]):
         """Brings the choices up to date, and gives the findings as markup."""
         raise NotImplementedError
 
-    def refresh(self) -> None:
-        self.switch.setChecked(self._map.on)
-        self._body.setVisible(self._map.on)
-        if self._map.on and self._map.where.holds(self._map.session):
-            problem = [linked(self._problem, theme.DANGER)] * bool(self._problem)
+    def refresh(self) -> bool:
+        if shown := self._map.on and self._map.where.holds(self._map.session):
+            problem = [linked(self._problem, theme.FAULT)] * bool(self._problem)
             self.findings.setText("<br>".join([*problem, *self.lines()]))
+        self.setVisible(shown)
+        return shown
+
+    def _place(self, control: QWidget) -> None:
+        """Two to a line."""
+        row, column = divmod(self._grid.count(), 2)
+        self._grid.addWidget(control, row, column)
+        self._grid.setColumnStretch(column, 1)
 
     def _applying(self, change: Callable[[], object]) -> None:
         try:
@@ -75,7 +76,7 @@ class MapSection(QWidget, Generic[M]):
         box = tick_box(text, tooltip)
         box.toggled.connect(lambda on: self._applying(lambda: change(on)))
         self._map.session.opened.connect(lambda: box.setChecked(False))
-        self._form.addRow(box)
+        self._place(box)
 
     def menu(
         self, name: str, tooltip: str, setting: str, options: Mapping[K, str] | None = None
@@ -123,7 +124,8 @@ class MapSection(QWidget, Generic[M]):
 
     def _combo(self, name: str, tooltip: str) -> QComboBox:
         box = combo(tooltip)
-        self._form.addRow(name, box)
+        box.setAccessibleName(name)
+        self._place(box)
         return box
 
     def list_enemies(self, box: QComboBox, first: str, chosen: str) -> None:
@@ -134,55 +136,43 @@ class MapSection(QWidget, Generic[M]):
                 fill(box, items)
             box.setCurrentIndex(max(0, box.findData(chosen)))
 
-    def whose(self) -> str:
-        names, side = self._map.session.board.names, self._map.side
-        return linked(f"From {names[opponent(side)]}, against {names[side]}.", theme.MUTED)
-
 
 class ChargeSection(MapSection[Charges]):
-    def __init__(self, map: Charges) -> None:
-        super().__init__(map, "Charge threat", "The chance of being charged in the enemy's next turn (C)")
-
     def build(self) -> None:
         self.enemy = self.menu("From", "The whole enemy army, or one of its units", "only")
 
     def lines(self) -> list[str]:
-        map, lines = self._map, list[str]()
-        self.list_enemies(self.enemy, "The whole army", map.only)
+        map = self._map
+        self.list_enemies(self.enemy, "From the whole army", map.only)
         if (found := map.query.answer) is None:
-            return [map.query.waiting("Working…"), self.whose()]
-        if (unit := selected_unit(map.session)) and unit.id in found.chances:
-            chances = found.chances[unit.id]
-            if chances:
-                lines += (
-                    lead(f"{percent(max(chances.values()))} chance of a charge", theme.WARNING),
-                    linked(f"{unit.title} can be charged by"),
-                )
-            else:
-                lines.append(lead(f"{unit.title} cannot be charged", theme.GOOD))
-            lines += _likeliest(chances, found.names)
-            if (margin := found.margins.get(unit.id)) is not None:
-                close = margin < map.session.tolerance
-                lines.append(linked(f'Safe by {margin:.1f}"' + f"; {CLOSE}" * close, theme.WARNING * close))
-            lines += flag(found.unsure[unit.id])
-        note = "A base that touches a band has that chance. Their free choices count at their worst for you."
-        return [*lines, self.whose(), linked(note, theme.MUTED)]
+            return [linked(map.query.waiting("Working out the charges…"), theme.MUTED)]
+        if not ((unit := selected_unit(map.session)) and unit.id in found.chances):
+            count = sum(bool(each) for each in found.chances.values())
+            return [lead(f"{count or 'None'} of {len(found.chances)} units can be charged")]
+        if chances := found.chances[unit.id]:
+            return [
+                lead(f"{percent(max(chances.values()))} chance of a charge"),
+                _likeliest(chances, found.names),
+            ]
+        margin = found.margins.get(unit.id)
+        close = margin is not None and margin < map.session.tolerance
+        by = "" if margin is None else f', by only {margin:.2f}"' if close else f', by {margin:.1f}"'
+        return [
+            lead(f"It cannot be charged{by}", theme.WARNING if close else theme.GOOD),
+            *flag(found.unsure[unit.id]),
+        ]
 
 
-def _likeliest(
-    chances: Mapping[str, float], names: Mapping[str, str], most: int = MOST_CHARGERS
-) -> list[str]:
+def _likeliest(chances: Mapping[str, float], names: Mapping[str, str], before: str = "") -> str:
     ranked = sorted(chances.items(), key=lambda each: -each[1])
-    lines = [linked(f"{percent(chance)}  {names[name]}") for name, chance in ranked[:most]]
-    return lines + [f"and {len(ranked) - most} more"] * (len(ranked) > most)
+    return linked(
+        before + few([f"{bare(names[name])} {percent(chance)}" for name, chance in ranked]), theme.MUTED
+    )
 
 
 class ReserveSection(MapSection[Reserves]):
-    def __init__(self, map: Reserves) -> None:
-        super().__init__(map, "Where reserves can land", "Where the enemy's reserves can still be set up (G)")
-
     def build(self) -> None:
-        self.unit = self.menu("Unit", "One model, or a whole enemy unit in coherency", "unit")
+        self.unit = self.menu("Unit", "One model, or a whole enemy unit in coherency (20.04)", "unit")
         self.base = self.bases(
             "The model's base", SMALL_BASES, "32", lambda base: setattr(self._map, "base", base)
         )
@@ -198,16 +188,16 @@ class ReserveSection(MapSection[Reserves]):
     def lines(self) -> list[str]:
         map, lines = self._map, list[str]()
         self.list_enemies(self.unit, "Any one model", map.unit)
-        self._form.setRowVisible(self.base, self.unit.currentIndex() == 0)
+        self.base.setEnabled(self.unit.currentIndex() == 0)
         if (found := map.query.answer) is None:
-            return [*lines, map.query.waiting("Working…")]
+            return [linked(map.query.waiting("Working out the landings…"), theme.MUTED)]
         when = f"In round {map.arriving()[1]}"
         if found.ground.is_empty:
-            return [linked(f"{when} there is nowhere to land (20.04).", theme.GOOD), self.whose()]
+            return [lead(f"{when} there is nowhere to land", theme.GOOD)]
         if found.behind.is_empty:
-            lines.append(linked(f"{when} nothing can land in your deployment zone (20.04).", theme.GOOD))
+            lines.append(lead(f"{when} nothing can land in your zone", theme.GOOD))
         else:
-            lines.append(linked(f"{when} it can land in your deployment zone (20.04).", theme.DANGER))
+            lines.append(lead(f"{when} it can land in your zone", theme.DANGER))
         if count := len(found.holes):
             lines.append(
                 linked(f"{count} small {'gap is' if count == 1 else 'gaps are'} marked.", theme.WARNING)
@@ -216,19 +206,12 @@ class ReserveSection(MapSection[Reserves]):
             who = found.like or "It"
             lines.append(linked(f'{who} may land just over {found.inches:g}" away.', theme.WARNING))
         titles = {each.id: each.title for each in map.session.position.units}
-        lines.append("From there it can charge:" if found.charges else "It can charge nothing from there.")
-        lines += _likeliest(found.charges, titles, 3)
-        if found.rapid:
-            lines += "With Rapid Ingress (1 CP) it moves first:", *_likeliest(found.rapid, titles, 3)
-        return [*lines, self.whose()]
+        charges = "It can charge " + "nothing from there." * (not found.charges)
+        lines.append(_likeliest(found.charges, titles, charges))
+        return lines + [_likeliest(found.rapid, titles, "With Rapid Ingress (1 CP): ")] * bool(found.rapid)
 
 
 class GapSection(MapSection[GapMap]):
-    def __init__(self, map: GapMap) -> None:
-        super().__init__(
-            map, "Gaps for a large base", "Which gaps a monster or vehicle fits through (Shift+G)"
-        )
-
     def build(self) -> None:
         tooltip = "The selected model, or a vehicle on this base"
         self.base = self.bases(
@@ -245,37 +228,32 @@ class GapSection(MapSection[GapMap]):
         if not found.blocked:
             return [linked("Nothing here stands in its way (13.06).")]
         tight = sum(not gap.fits for gap in found.gaps)
-        counts = f'It is {found.width:.2f}" wide. {tight} of the {len(found.gaps)} marked gaps are too tight.'
-        return [linked(counts), linked("Terrain that it can step over is left out (13.06).", theme.MUTED)]
+        note = f'It is {found.width:.2f}" wide. Terrain that it can step over is left out (13.06).'
+        return [
+            lead(f"{tight or 'None'} of {len(found.gaps)} marked gaps too tight"),
+            linked(note, theme.MUTED),
+        ]
 
 
 def add_threats(
-    session: AnySession, canvas: Canvas, worker: Worker, actions: Actions, panels: Panels, assumed: Assumed
+    canvas: Canvas, worker: Worker, actions: Actions, inspector: Inspector, assumed: Assumed
 ) -> None:
-    charges, reserves, gaps = (
-        Charges(canvas, worker, assumed),
-        Reserves(canvas, worker),
-        GapMap(canvas, worker),
-    )
-    tab = scrolling(column(ChargeSection(charges), ReserveSection(reserves), GapSection(gaps)))
-    panels.add("Threats", tab, "Charges, reserves and gaps", 30, Where(IN_40K.rulesets, ("plan", "play")))
-
-    def add(map: ThreatMap[T], name: str, text: str, tip: str, key: str, icon: str = "") -> None:
-        def toggle() -> None:
-            map.switch(not map.on)
-            if map.on and session.mode == "plan":
-                panels.setCurrentWidget(tab)
-
+    def add(map: ThreatMap[T], name: str, text: str, tip: str, key: str, icon: str, shelf: Shelf) -> None:
         canvas.add_overlay(map)
         canvas.add_overlay(Captions(map))
         map.changed.connect(lambda: actions[f"threats.{name}"].setChecked(map.on))
         actions.add(
-            Entry(f"threats.{name}", text, "View", toggle, tip, (key,), icon, 28,
-                  "overlays", where=IN_40K, checked=lambda: map.on, short=name.capitalize())
+            Entry(f"threats.{name}", text, "View", lambda: map.switch(not map.on), tip, (key,), icon, 28,
+                  shelf, where=IN_40K, checked=lambda: map.on, short=name.capitalize())
         )  # fmt: skip
 
-    add(charges, "charges", "Charges", "Shade the chance of being charged next turn", "C", "sword-cross")
-    add(reserves, "reserves", "Where Reserves Can Land", "Shade where enemy reserves can be set up", "G")
-    add(
-        gaps, "gaps", "Gaps for a Large Base", "Mark the gaps that the selected model fits through", "Shift+G"
-    )
+    given = canvas, worker, assumed
+    charges, reserves, gaps = Charges(*given), Reserves(*given), GapMap(*given)
+    for section in (ChargeSection(charges), ReserveSection(reserves), GapSection(gaps)):
+        inspector.add("", section, section.refresh, OVERLAY_ORDER, IN_40K)
+    add(charges, "charges", "Charges", "Shade the chance of being charged next turn", "C", "sword-cross",
+        "overlays")  # fmt: skip
+    add(reserves, "reserves", "Where Reserves Can Land", "Shade where enemy reserves can be set up", "G", "",
+        "overlays")  # fmt: skip
+    add(gaps, "gaps", "Gaps for a Large Base", "Mark the gaps that the selected model fits through",
+        "Shift+G", "arrow-collapse-horizontal", "view")  # fmt: skip

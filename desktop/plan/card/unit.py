@@ -1,0 +1,180 @@
+"""The card for the selected unit: its name, the verdict, what it stands to lose, and what to do about it."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from desktop.plan.card.causes import Causes
+from desktop.plan.card.checks import Checks, figure
+from desktop.plan.card.widgets import Chip, Chips, Name
+from desktop.plan.exposure.drag import DragVerdict
+from desktop.plan.verdicts import flag, verdict_lead
+from desktop.shell import theme
+from desktop.shell.actions import Actions
+from desktop.shell.layout import row, stack
+from desktop.shell.names import fitted
+from desktop.shell.session import selected_unit
+from desktop.shell.widgets import RulingLabel, button, label, linked
+from desktop.shell.worker import Worker
+from rules.core.pieces import Squad
+from rules.w40k.abilities.in_force import model_is, profile_of, wounds_of
+from rules.w40k.rulings.coherency import coherency
+from rules.w40k.rulings.ranges import engaged_with
+from rules.w40k.rulings.sight.visibility import SMALL, party
+from rules.w40k.rulings.wording import percent
+from rules.w40k.state.units import Unit
+
+if TYPE_CHECKING:
+    from rules.w40k.analysis.deployment.verdict import UnitVerdict
+
+_AWAY = {"Reserves": "In reserves"}
+LOOKER_PIXELS = 130
+
+
+class UnitCard(QWidget):
+    def __init__(self, checks: Checks, worker: Worker, actions: Actions, drag: DragVerdict) -> None:
+        super().__init__()
+        self._checks, self._session, self._actions, self._drag = checks, checks.session, actions, drag
+        self._name, self._size = Name(), label(role="muted", wrap=False)
+        self.lead, self.loss, self.warning = (RulingLabel(checks.session) for _ in range(3))
+        self.warning.setFont(theme.font(12))
+        self.chips, self.causes = Chips(), Causes(checks, worker)
+        self._tuck, self._look = (
+            button(text, actions.entries[name].tip, actions[name].trigger)
+            for text, name in (("Tuck into safety", "plan.tuck"), ("Look", "plan.look"))
+        )
+        self._buttons = row(self._tuck, self._look, spare := QWidget(), grow=spare)
+        heading = row(self._name, self._size, grow=self._name)
+        stack(
+            self,
+            heading,
+            self.lead,
+            self.loss,
+            self.warning,
+            self.chips,
+            self.causes,
+            self._buttons,
+            spacing=4,
+        )
+        for signal in (checks.changed, checks.pointed, checks.session.previewing_changed):
+            signal.connect(lambda: self.refresh() if self.isVisible() else None)
+        drag.query.changed.connect(self._follow_drag)
+
+    def refresh(self) -> bool:
+        session = self._session
+        squad = session.settled_board.squad(session.unit_id) if session.unit_id else None
+        if squad is None or not self._checks.in_40k or (unit := selected_unit(session)) is None:
+            self.causes.clear()
+            return False
+        # The rest is about where it stood, so it fades while the unit is in hand.
+        for widget in (self.loss, self.warning, self.chips, self.causes, self._buttons):
+            widget.setEnabled(not session.previewing)
+        if session.previewing and self.isVisible():
+            self._follow_drag()
+            return True
+        found = self._checks.unit
+        self._name.say(unit.title, theme.SIDE[unit.side])
+        self._size.setText(self._facts(unit, squad))
+        self.lead.setText(self._lead(squad, found))
+        self.chips.show_chips(list(self._chips(unit, found)) if unit.on_table else ())
+        for line, parts in ((self.loss, self._loss(found)), (self.warning, self._warnings(found))):
+            line.setText(text := "<br>".join(parts))
+            line.setVisible(bool(text))
+        self._show_causes(found)
+        self._show_buttons(found)
+        return True
+
+    def _follow_drag(self) -> None:
+        if self._session.previewing and self.isVisible():
+            verdict, text = self._drag.shown or (None, "In hand…")
+            self.lead.setText(verdict_lead(text, verdict))
+
+    def _facts(self, unit: Unit, squad: Squad) -> str:
+        chosen = [model for model in unit.living if model.id in self._session.selection] or unit.living
+        if len(chosen) == 1:
+            left, whole = wounds_of(unit, chosen[0]), profile_of(unit, chosen[0]).W
+            size = f"{left} of {whole} W" + f' · {chosen[0].elevation:g}" up' * bool(chosen[0].elevation)
+        else:
+            size = (
+                f"{squad.alive} of " * (squad.alive < squad.size)
+                + f"{squad.size} model{'s' * (squad.size > 1)}"
+            )
+        return size + f" · {unit.points} pts" * bool(unit.points)
+
+    def _lead(self, squad: Squad, found: "UnitVerdict | None") -> str:
+        if found:
+            return verdict_lead(found.headline, found.check.verdict)
+        if squad.away or not self._checks.wanted:
+            return verdict_lead(_AWAY.get(squad.away, squad.away) or "On the table", None)
+        return verdict_lead(self._checks.unit_query.waiting("Working it out…"), None)
+
+    def _loss(self, found: "UnitVerdict | None") -> Iterator[str]:
+        checks = self._checks
+        if not found:
+            return
+        if not found.check.threats:
+            yield linked("Nothing can shoot or charge it in their next turn", theme.MUTED)
+            return
+        counts, army = checks.unit_counts, checks.army
+        alone = figure(found.loss.points, counts) if found.loss is not None else "…"
+        shared = army and counts == checks.army_counts and found.check.unit in checks.so_far
+        likely = figure(army.loss.of(found.check.unit), counts) if army and shared else alone
+        strong = f'<b style="color:{theme.TEXT}">{{}}</b>'.format
+        said = f"Expect to lose {strong(f'{likely} {counts}')}"
+        if likely != alone:
+            said += f", or {strong(alone)}"
+        all_attack = " if all attack it" * (likely != alone or not shared)
+        yield f'<span style="color:{theme.MUTED}">{said}{all_attack}</span>'
+
+    def _warnings(self, found: "UnitVerdict | None") -> Iterator[str]:
+        if found:
+            if text := found.warning(self._session.tolerance):
+                yield linked(f"▲ {text}", theme.WARNING)
+            # A rule that is not counted can only add to a threat, so it matters where there seems to be none.
+            yield from flag(found.check.unsure if found.check.verdict != "exposed" else ())
+
+    def _chips(self, unit: Unit, found: "UnitVerdict | None") -> Iterator[Chip]:
+        position, apart = self._session.position, coherency(unit)
+        faults = self._session.game.ruleset.violations(position, [unit.id])
+        if misplaced := [each for each in faults if each not in apart]:
+            yield Chip("✕ Cannot stand there", "\n".join(map(str, misplaced)), theme.FAULT)
+        if apart:
+            yield Chip("✕ Out of coherency", "\n".join(map(str, apart)), theme.FAULT)
+        elif len(unit.living) > 1:
+            yield Chip("In coherency", "Each model is near enough to the rest (03.03)")
+        if any(model_is(unit, model, *SMALL) for model in unit.living):
+            hidden = party(position.terrain, unit).hidden
+            some = f"{sum(hidden)} of {len(hidden)} Hidden" if any(hidden) else "Not Hidden"
+            yield Chip("Hidden" if all(hidden) else some, "A Hidden model is seen only from near by (13.09)")
+        if locked := engaged_with(position, unit):
+            yield Chip("Engaged", f"With {', '.join(each.title for each in locked)} (03.04)", theme.DANGER)
+        if found:
+            charge = found.check.threats.charge
+            ink = theme.DANGER if charge > 0.5 else theme.WARNING if charge else theme.TEXT
+            yield Chip(
+                f"Charge {percent(charge)}", "The best chance that an enemy unit has of charging it", ink
+            )
+        if unit.battle_shocked:
+            yield Chip("Battle-shocked", "It controls no objectives", theme.WARNING)
+
+    def _show_causes(self, found: "UnitVerdict | None") -> None:
+        if not (found and found.loss is not None and (question := self._checks.unit_question)):
+            self.causes.clear()
+            return
+        check, exposure = found.check, found.exposure
+        spends = {spend: "; ".join(more.told(check.names)) for spend, more in check.if_they_spend.items()}
+        notes = [check.account]
+        if exposure:
+            notes += [f"{exposure.headline}."] * exposure.exposed
+            notes += [*(f"{each}." for each in exposure.sightings), *exposure.left_out]
+        self.causes.show_loss(question, check.unit, found.loss, check.names, spends, " ".join(notes))
+
+    def _show_buttons(self, found: "UnitVerdict | None") -> None:
+        shot = self._checks.worst_shot
+        self._tuck.setVisible(bool(found and not found.check.safe and self._actions["plan.tuck"].isEnabled()))
+        self._look.setVisible(shot is not None)
+        if shot:
+            name = fitted(shot.shooter.title.split(" + ")[0], self.fontMetrics(), LOOKER_PIXELS)
+            self._look.setText(f"Look from {name}".replace("&", "&&"))
+        self._buttons.setVisible(not (self._tuck.isHidden() and self._look.isHidden()))

@@ -1,0 +1,101 @@
+"""The Plan menu's entries for a deployment, and the chooser of plans in the top bar."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
+
+from desktop.plan.deployment.planner import PLANNING, DeploymentPlanner
+from desktop.shell.actions import Actions, Entry
+from desktop.shell.bars import menu_button
+from rules.w40k.analysis.deployment.plans import plans
+
+NAME_PIXELS = 110
+IN_THE_CHOOSER = (("keep", "forget", "compare"), ("turn", "plain"), ("sheet", "pack"))
+
+
+def _add_chooser(actions: Actions, planner: DeploymentPlanner) -> None:
+    session, menu = planner.session, QMenu(actions.top_bar)
+    menu.setToolTipsVisible(True)
+    chooser = menu_button(menu, "Choose, keep, compare or print a plan")
+    chooser.setAccessibleName("Plans")
+    actions.top_bar.right.addWidget(chooser)
+
+    def list_plans() -> None:
+        game = session.game
+        menu.clear()
+        for node in plans(game):
+            terrain = game.position(node).terrain
+            where = f" (on {terrain.source.name or 'other terrain'})" * (terrain != session.board.terrain)
+            plan = menu.addAction((game.nodes[node].name + where).replace("&", "&&"))
+            plan.setCheckable(True)
+            plan.setChecked(node == session.node)
+            plan.triggered.connect(partial(lambda node, _=False: planner.open_plan(node), node))
+        for group in IN_THE_CHOOSER:
+            menu.addSeparator()
+            menu.addActions([actions[f"deploy.{name}"] for name in group])
+
+    def refresh() -> None:
+        name = session.game.nodes[session.node].name if session.game.is_plan(session.node) else "Plans"
+        short = chooser.fontMetrics().elidedText(
+            " ".join(name.split()), Qt.TextElideMode.ElideMiddle, NAME_PIXELS
+        )
+        text, shown = f"{short} ▾".replace("&", "&&"), PLANNING.holds(session)
+        if (text, shown) != (chooser.text(), not chooser.isHidden()):
+            chooser.setText(text)
+            chooser.setVisible(shown)
+            actions.top_bar.refresh()
+
+    menu.aboutToShow.connect(list_plans)
+    for signal in (session.changed, session.mode_changed):
+        signal.connect(refresh)
+
+
+def add_deployment(actions: Actions, planner: DeploymentPlanner) -> None:
+    session = planner.session
+
+    def has_army() -> bool:
+        return planner.deploying() and any(
+            unit.side == planner.side for unit in planner.session.position.units
+        )
+
+    def pinned() -> bool:
+        return PLANNING.holds(session) and planner.unit is not None and planner.unit.pinned
+
+    def placed() -> bool:
+        return planner.unit is not None and planner.unit.on_table
+
+    actions.add(
+        Entry("plan.tuck", "Tuck into Safety", "Plan", planner.tuck,
+              "Move the selected unit to the nearest ground that is proved safe", ("Shift+T",), order=57,
+              on_right_click=True, where=PLANNING, enabled=placed),
+        Entry("deploy.suggest", "Suggest a Deployment", "Plan", planner.suggest,
+              "Search for places that keep your points safe from the enemy's first turn", ("Ctrl+D",),
+              "auto-fix", 60, "main", where=PLANNING, enabled=has_army, short="Suggest a deployment"),
+        Entry("deploy.place", "Suggest a Place for This Unit", "Plan", planner.place_unit,
+              "Find the best place for the selected unit alone", ("Ctrl+Shift+D",), order=61,
+              on_right_click=True, where=PLANNING, enabled=planner.can_place),
+        Entry("deploy.pin", "Pin This Unit", "Plan", planner.pin,
+              "A suggestion leaves a pinned unit where it is", order=62, on_right_click=True, where=PLANNING,
+              checked=pinned, enabled=placed),
+        Entry("deploy.plain", "Line the Army Up", "Plan", planner.line_up,
+              "Set the army down in blocks, from the front line back", order=63, where=PLANNING,
+              enabled=has_army),
+        Entry("deploy.keep", "Keep as a Plan…", "Plan", planner.keep,
+              "Name this deployment, to come back to it", order=70, where=PLANNING,
+              enabled=planner.deploying),
+        Entry("deploy.forget", "Forget This Plan", "Plan", planner.forget, "Drop this plan's name", order=70,
+              where=PLANNING, enabled=lambda: session.game.is_plan(session.node)),
+        Entry("deploy.compare", "Compare Plans…", "Plan", planner.compare, "See the plans side by side",
+              order=71, where=PLANNING, enabled=lambda: bool(plans(session.game))),
+        Entry("deploy.turn", "Turn the Plan Round", "Plan", planner.turn_round,
+              "Swap the armies' zones, keeping their placements", order=72, where=PLANNING, enabled=has_army),
+        Entry("deploy.sheet", "Print the Set-up Sheet…", "Plan", planner.print_sheet,
+              "Write the map and tape measurements as a PDF", icon="printer", order=80, where=PLANNING,
+              enabled=has_army),
+        Entry("deploy.pack", "Event Pack…", "Plan", planner.print_pack,
+              "Deploy this army on every layout of its disposition, and write one PDF", order=81,
+              where=PLANNING, enabled=has_army),
+    )  # fmt: skip
+    planner.assumed.changed.connect(actions.refresh)
+    _add_chooser(actions, planner)
