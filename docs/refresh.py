@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 import assets
 from desktop.features import furnish
+from desktop.plan.card.checks import Checks
 from desktop.shell.help import key_sheet
 from desktop.shell.theme import apply_theme
 from desktop.window import Window
@@ -33,26 +34,20 @@ def shoot(window: Window, name: str) -> None:
     window.grab().save(str(DOCS / "images" / f"{name}.png"))
 
 
-def open_tab(window: Window, title: str) -> None:
-    titles = [window.panels.tabText(index) for index in range(window.panels.count())]
-    window.panels.setCurrentIndex(titles.index(title))
-
-
 def select(window: Window, name: str) -> None:
     window.session.select_unit(next(s.id for s in window.session.board.squads if s.name.startswith(name)))
 
 
 def planning(window: Window) -> None:
+    window.findChildren(Checks)[0].begin()
     select(window, "Hellblaster")
     shoot(window, "table")
     window.action_table["exposure.map"].trigger()
-    open_tab(window, "Exposure")
     settle(window)
     QTest.mouseMove(window.canvas.viewport(), window.canvas.view().map(QPointF(36, 29)).toPoint())
     shoot(window, "exposure")
     window.action_table["exposure.map"].trigger()
     window.session.select_unit(None)
-    open_tab(window, "Deploy")
     shoot(window, "deployment")
 
 

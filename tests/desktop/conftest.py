@@ -13,9 +13,11 @@ def make_window(qtbot, qapp):
     apply_theme(qapp)
     windows = []
 
-    def make(game, size=(1366, 768), processes=False):
+    def make(game, size=(1366, 768), processes=False, folded=False):
         window = Window(game, worker=Worker(processes=processes))
         furnish(window)
+        for fold in () if folded else window.inspector.folds.values():
+            fold.heading.setChecked(True)
         window.worker.crashed.connect(pytest.fail)
         windows.append(window)
         window.resize(*size)

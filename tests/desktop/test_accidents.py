@@ -1,7 +1,6 @@
 """Slips of the hand that must change nothing unseen."""
 
 import pytest
-from desktop.plan.threats.tab import GapSection
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
@@ -21,6 +20,7 @@ from desktop.fantasy.unit_section import UnitSection
 from desktop.plan.assumptions import Assumed
 from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.plan.threats.maps import GapMap
+from desktop.plan.threats.sections import GapSection
 from desktop.plan.whereabouts import Whereabouts
 from desktop.play.desk import Desk
 from desktop.review.recording.menu import Recording

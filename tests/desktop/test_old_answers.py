@@ -1,11 +1,12 @@
 """No view leaves an old answer under a new heading. Jobs wait for the event loop, which is not run here."""
 
 import pytest
-from desktop.plan.deployment.panel import DeployPanel
 from msgspec.structs import replace
 
 from desktop.fantasy.arcs import Arcs
 from desktop.fantasy.unit_section import UnitSection
+from desktop.plan.card.army import ArmyCard
+from desktop.plan.card.checks import Checks
 from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.plan.odds.matchups import Matchups
 from desktop.plan.odds.section import OddsSection
@@ -63,9 +64,9 @@ def test_the_table_of_odds_empties_when_the_other_side_attacks(player):
 def test_a_charge_map_goes_with_the_side_that_it_was_for(player):
     player.key("C")
     player.settle()
-    assert "a can be charged" in player.reads()
+    assert "chance of a charge" in player.reads(player.window.inspector)
     player.session.select_unit("d")
-    assert "a can be charged" not in player.reads()
+    assert "chance of a charge" not in player.reads(player.window.inspector)
     assert player.find(Charges).legend() == []
 
 
@@ -82,20 +83,24 @@ def test_exposure_sight_and_rulings_go_with_their_unit(player):
     player.qtbot.waitUntil(lambda: "Working it out" not in player.reads(), timeout=60_000)
     player.session.select_unit("b")
     assert "Working it out" in player.reads()
+    (checks := player.find(Checks)).begin()
     player.key("X", "L")
     player.settle()
     planner, tool = player.find(ExposurePlanner), player.find(SightTool)
-    player.qtbot.waitUntil(lambda: None not in (planner.map.answer, planner.verdict.answer, tool.seen))
+    player.qtbot.waitUntil(lambda: None not in (planner.map.answer, checks.unit, tool.seen))
     player.session.select_unit("d")
-    assert (planner.map.answer, planner.verdict.answer, tool.seen) == (None, None, None)
+    assert (planner.map.answer, checks.unit, tool.seen) == (None, None, None)
 
 
 def test_the_checklist_goes_with_its_side(player):
-    open_tab(player, "Deploy")
-    panel = player.find(DeployPanel)
-    player.qtbot.waitUntil(lambda: panel.checks is not None, timeout=60_000)
-    panel.side.activated.emit(1)
-    assert rows(panel.units) == [["d", "…"]]
+    player.session.select_unit(None)
+    (checks := player.find(Checks)).begin()
+    player.qtbot.waitUntil(lambda: checks.army is not None, timeout=60_000)
+    assert "Expect to lose" in player.reads()
+    player.find(ArmyCard).side.activated.emit(1)
+    roster = player.window.roster
+    assert "Expect to lose" not in player.reads()
+    assert [(name, roster.standing(squad).figure) for name, squad in roster.rows] == [("d", "…")]
 
 
 def test_the_stats_go_with_their_line_of_play(make_window):

@@ -82,7 +82,7 @@ class ThreatLines(Overlay):
             self._paint_spot(sketch, hovered)
         elif not self.session.unit_id:
             if len(pair := list(self.named())) == 2:
-                self._paint_reach(sketch, *pair, "")
+                self._paint_reach(sketch, pair[0], pair[1], "")
         elif found := checks.unit_query.answer:
             models, charges = self.session.position.unit(found.check.unit).living, found.check.threats.charges
             for enemy in self.drawn():

@@ -126,6 +126,13 @@ class UnitCard(QWidget):
             said += f", or {strong(alone)}"
         all_attack = " if all attack it" * (likely != alone or not shared)
         yield f'<span style="color:{theme.MUTED}">{said}{all_attack}</span>'
+        if (
+            (seen := found.exposure)
+            and seen.culprit
+            and 0 < len(seen.seen) < len(self._session.position.unit(found.check.unit).living)
+        ):
+            more = f" and {len(seen.seen) - 1} more" * (len(seen.seen) > 1)
+            yield linked(f"Exposed by {seen.culprit}{more} (06.01)", theme.MUTED)
 
     def _warnings(self, found: "UnitVerdict | None") -> Iterator[str]:
         if found:

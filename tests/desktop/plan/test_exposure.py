@@ -2,14 +2,15 @@ import json
 
 import pytest
 import shapely
-from desktop.plan.exposure.panel import ExposurePanel
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from desktop.cli import main
 from desktop.plan.assumptions import AssumptionsDialog
+from desktop.plan.card.checks import Checks
 from desktop.plan.exposure.drag import DragVerdict
 from desktop.plan.exposure.planner import ExposurePlanner
+from desktop.plan.exposure.section import MapLine
 from rules.games import save_game
 from tests.rules.w40k.rulings.pieces import a, b, piece
 from tests.support.kernels import kernels  # noqa: F401
@@ -31,7 +32,8 @@ def duel():
 
 @pytest.fixture
 def player(make_window, duel):
-    player = make_window(duel)
+    player = make_window(duel, folded=True)
+    player.find(Checks).begin()
     player.click((10, 22))
     player.key("X")
     player.settle()
@@ -39,7 +41,12 @@ def player(make_window, duel):
 
 
 def shaded(player, x, y):
-    return shapely.intersects_xy(player.find(ExposurePlanner).map.answer.bands[0][1], x, y)
+    return not shapely.intersects_xy(player.find(ExposurePlanner).map.answer.safe, x, y)
+
+
+def map_line(player):
+    (shown,) = (each for each in player.window.findChildren(MapLine) if each.isVisible())
+    return shown
 
 
 def step(player, widget, key):
@@ -48,16 +55,33 @@ def step(player, widget, key):
     player.settle()
 
 
-def test_the_key_shows_the_map_with_its_legend_and_hides_it(player):
-    assert (shaded(player, 30, 22), shaded(player, 10, 22)) == (True, False)
-    assert "Shot by 1 unit" in [text for _, text in player.canvas.legend()]
+def test_the_key_shows_safe_ground_and_hides_it(player):
     safe = player.find(ExposurePlanner).map.answer.safe
     assert shapely.intersects_xy(safe, [10, 0.3, 30], 22).tolist() == [True, False, False]
-    assert "Safe by" in player.reads()
-    assert "No model counts as a screen" in player.reads()
+    player.qtbot.waitUntil(lambda: "Green is safe for a 32 mm base" in player.reads())
+    assert "No model counts as a screen" in map_line(player).line.toolTip()
     player.key("X")
+    player.settle()
     assert player.find(ExposurePlanner).map.answer is None
-    assert "Shot by 1 unit" not in [text for _, text in player.canvas.legend()]
+    assert "Green is safe" not in player.reads()
+
+
+def test_only_what_is_safe_is_tinted_until_damage_is_chosen(player):
+    def tints():
+        image = player.canvas.viewport().grab().toImage()
+        return [image.pixel(player.pixel(at)) for at in ((5, 20), (33, 20))]
+
+    player.session.select_unit(None)
+    player.settle()
+    safe = tints()
+    player.do("view.plain")
+    plain = tints()
+    player.key("Shift+X")
+    player.settle()
+    assert [a != b for a, b in zip(safe, plain, strict=True)] == [True, False]
+    assert [a != b for a, b in zip(tints(), plain, strict=True)] == [False, True]
+    step(player, map_line(player).question, Qt.Key_Down)
+    assert "Shot by 1 unit" in [text for _, text in player.canvas.legend()]
 
 
 def test_hovering_gives_the_ruling(player):
@@ -76,7 +100,7 @@ def test_dragging_a_model_out_names_it_and_keeps_the_map(player):
     player.drag((10, 24), (10, 30), (24, 34))
     player.click((10, 22))
     player.settle()
-    assert "Exposed by &lt;b&gt;Troopers 2" in player.reads()
+    player.qtbot.waitUntil(lambda: "Exposed by &lt;b&gt;Troopers 2" in player.reads(), timeout=30_000)
     assert player.find(ExposurePlanner).map.answer is before
 
 
@@ -88,7 +112,7 @@ def test_the_question_and_the_assumptions_change_the_map(player):
     for _ in range(2):
         step(player, dialog.moves, Qt.Key_Down)
     assert (shaded(player, 20, 22), shaded(player, 25, 22)) == (False, True)
-    step(player, player.find(ExposurePanel).shades, Qt.Key_Down)
+    step(player, map_line(player).question, Qt.Key_Down)
     assert (shaded(player, 16, 22), shaded(player, 20, 22)) == (False, True)
     step(player, dialog.ticks["fired"], Qt.Key_Space)
     assert shaded(player, 16, 22)
@@ -96,7 +120,7 @@ def test_the_question_and_the_assumptions_change_the_map(player):
         dialog.units.item(row).setCheckState(Qt.Unchecked)
     player.settle()
     assert not shaded(player, 25, 22)
-    assert "Not counted: Raiders" in player.reads()
+    assert "Not counted: Raiders" in map_line(player).line.toolTip()
     player.push("Enemy as placed · only 0 of 2 units · no move · nothing spent · after you shoot")
 
 
@@ -119,7 +143,7 @@ def test_an_indirect_gun_is_named_once_and_leaves_the_green(make_window):
     player.key("X")
     player.settle()
     assert shapely.intersects_xy(player.find(ExposurePlanner).map.answer.safe, 10, 22)
-    assert player.reads(player.find(ExposurePanel)).count("Mortar") == 1
+    player.qtbot.waitUntil(lambda: player.reads(map_line(player)).count("Mortar") == 1)
 
 
 def test_with_no_enemy_army_the_map_has_the_stand_in(make_window):
@@ -135,7 +159,7 @@ def test_cancelling_the_work_switches_the_map_off(player):
     planner.ask(shot=False)
     player.window.worker.cancel(planner.map.key)
     player.settle()
-    assert not planner.on
+    assert not planner.maps
 
 
 def exposure(path, *more):

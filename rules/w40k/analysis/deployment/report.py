@@ -6,7 +6,7 @@ from rules.core.ruleset import Report
 from rules.core.stored import Side, opponent
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import Checking, Checklist, Threats, checklist
-from rules.w40k.analysis.deployment.loss import Blow, Loss, Reckoning
+from rules.w40k.analysis.deployment.loss import Blow, Reckoning
 from rules.w40k.analysis.deployment.spending import rule_named
 from rules.w40k.analysis.exposure.sightings import WIDEST_MARGIN
 from rules.w40k.analysis.exposure.threat import CHARGE_REROLL, flagged, opposed, rule_of
@@ -78,12 +78,6 @@ def _attacked(position: Position, side: Side, aims: Aims, unit: str) -> tuple[Po
     position = resolve(position)
     mine = (each for each in position.on_table(side) if unit in ("", each.id))
     return opposed(position, side, aims.shooting), [Checking(position, each, aims.shooting) for each in mine]
-
-
-def loss_if_singled_out(position: Position, side: Side, aims: Aims, unit: str) -> Loss:
-    """What one unit loses if all that can attack it does."""
-    table, (checking,) = _attacked(position, side, aims, unit)
-    return Reckoning(table, opponent(side)).loss(checking.attacks(), aims.threat.spends)
 
 
 def rules_behind(position: Position, side: Side, aims: Aims, unit: str = "") -> dict[str, tuple[str, ...]]:

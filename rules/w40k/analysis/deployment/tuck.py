@@ -204,7 +204,8 @@ def tuck(
     """The maps only propose. What is said of the place is the checklist's verdict."""
     search = _Search(position, unit_id, aims)
     tried = [search.judged({})]
-    costs = [*(partial(_Map.safety, spare=spare) for spare in SPARES), lambda each: each.risk]
+    costs: list[Callable[[_Map], Floats]] = [partial(_Map.safety, spare=spare) for spare in SPARES]
+    costs.append(lambda each: each.risk)
     for index, cost_of in enumerate(costs):
         if tried[-1][1].check.safe:
             break

@@ -2,12 +2,14 @@ import json
 import re
 
 import pytest
-from desktop.plan.deployment.panel import DeployPanel
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtWidgets import QInputDialog, QToolButton
 
 from desktop.plan.assumptions import AssumptionsDialog
+from desktop.plan.card.army import ArmyCard
+from desktop.plan.card.checks import Checks
+from desktop.plan.card.unit import UnitCard
 from desktop.plan.deployment.compare import CompareDialog
 from rules.games import load_game, save_game
 from rules.record.game import Game
@@ -22,19 +24,41 @@ from tests.support.tables import game, unit
 
 
 @pytest.fixture
-def player(make_window, qtbot):
-    player = make_window(game(gunner(), troops(), **TABLE))
-    player.panel = player.find(DeployPanel)
-    player.window.panels.setCurrentWidget(player.panel)
+def player(make_window):
+    return planning(make_window, game(gunner(), troops(), **TABLE))
+
+
+def planning(make_window, table):
+    player = make_window(table, folded=True)
+    player.find(Checks).begin()
     checked(player)
-    yield player
-    player.panel.hide()
-    player.settle()
+    return player
 
 
 def checked(player):
+    """The army's checklist, once all the work is done."""
+    checks = player.find(Checks)
     player.settle()
-    player.qtbot.waitUntil(lambda: player.panel.checks is not None, timeout=60_000)
+    player.qtbot.waitUntil(lambda: not (checks.army_query.busy or checks.unit_query.busy), timeout=60_000)
+    player.settle()
+    return checks.army
+
+
+def click_row(player, row, *, pin=False):
+    roster = player.window.roster
+    box = roster.visualItemRect(roster.item(row))
+    at = QPoint(box.right() - 12, box.center().y()) if pin else box.center()
+    QTest.mouseClick(roster.viewport(), Qt.LeftButton, pos=at)
+
+
+def choose(player, text):
+    """From the chooser of plans in the top bar, which it returns."""
+    (chooser,) = (b for b in player.window.findChildren(QToolButton) if b.accessibleName() == "Plans")
+    chooser.menu().aboutToShow.emit()
+    (action,) = (each for each in chooser.menu().actions() if each.text().startswith(text))
+    assert chooser.isVisible() and action.isEnabled()
+    action.trigger()
+    return chooser
 
 
 def pages(path):
@@ -43,16 +67,16 @@ def pages(path):
 
 def test_the_checklist_names_the_shooter_and_a_suggestion_lands_as_a_named_variation(player):
     # 2 shots, each of which hits on 3+, wounds on 3+ and is saved on a 6, at 30 points a model.
-    assert "Expect to lose 22 points" in player.reads(player.panel)
-    rows = player.panel.units
-    QTest.mouseClick(rows.viewport(), Qt.LeftButton, pos=rows.visualItemRect(rows.topLevelItem(0)).center())
+    assert "Expect to lose 22 points" in player.reads()
+    click_row(player, 0)
     assert player.session.unit_id == "troops"
-    assert "1 unit can shoot it" in player.reads(player.panel)
-    player.settle()
-    assert "gunner" in player.reads(player.panel)
-    player.push("Suggest a deployment")
+    assert "1 unit can shoot it" in player.reads()
     checked(player)
-    assert player.panel.checks.safety == "0 exposed, 0 at risk, 1 safe"
+    assert [(bar.name, bar.figure) for bar in player.find(UnitCard).causes.bars.bars] == [
+        ("gunner", "22 pts")
+    ]
+    player.push("Suggest a deployment")
+    assert checked(player).safety == "0 exposed, 0 at risk, 1 safe"
     assert player.session.game.nodes[player.session.node].name == "Suggestion 1"
     player.push("Take it back")
     assert player.session.position == player.session.game.start
@@ -60,31 +84,30 @@ def test_the_checklist_names_the_shooter_and_a_suggestion_lands_as_a_named_varia
 
 def test_a_search_can_be_stopped(player):
     player.push("Suggest a deployment")
-    player.push("Stop searching")
+    player.push("Stop")
     player.settle()
     assert len(player.session.game.nodes) == 1
 
 
 def test_a_unit_pinned_in_the_list_stays_until_it_is_placed_on_request(player):
     before = player.session.position.unit("troops").models
-    player.panel.units.topLevelItem(0).setCheckState(0, Qt.Checked)
+    click_row(player, 0, pin=True)
     player.do("deploy.suggest")
     player.settle()
     assert player.session.position.unit("troops").models == before
     player.click((24, 31))
-    player.push("Place unit")
-    checked(player)
-    assert player.panel.checks.exposed == 0
+    player.do("deploy.place")
+    assert checked(player).exposed == 0
 
 
 def test_plans_are_kept_turned_round_and_compared(player, monkeypatch):
     monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("Going <b>first", True))
-    player.push("Keep as")
+    assert choose(player, "Keep as").text() == "Going <b>first ▾"
     player.do("deploy.suggest")
     player.settle()
-    player.push("Turn round")
+    choose(player, "Turn the Plan Round")
     assert player.session.position.unit("troops").side == "defender"
-    player.push("Compare")
+    choose(player, "Compare")
     player.settle()
     dialog = player.window.findChild(CompareDialog)
     shown = player.reads(dialog).splitlines()
@@ -92,11 +115,14 @@ def test_plans_are_kept_turned_round_and_compared(player, monkeypatch):
     assert any(line.startswith("1 unit can shoot it") for line in shown)
     player.push("Open this plan", dialog)
     assert player.session.position == player.session.game.start
+    assert choose(player, "Suggestion 1").text() == "Suggestion 1 ▾"
+    assert checked(player).safety == "0 exposed, 0 at risk, 1 safe"
+    assert choose(player, "Forget").text() == "Plans ▾"
 
 
 def test_the_set_up_sheet_is_written_as_a_pdf(player, tmp_path, monkeypatch):
     monkeypatch.setattr(player.window.files, "ask_to_write", lambda *_: tmp_path / "sheet.pdf")
-    player.push("Print")
+    choose(player, "Print")
     player.settle()
     assert pages(tmp_path / "sheet.pdf") == 1
 
@@ -129,16 +155,14 @@ def test_the_event_pack_has_a_contents_page_and_a_sheet_for_each_layout(qapp, ca
 
 
 def test_the_enemy_may_be_taken_to_start_anywhere_in_their_zone(make_window):
-    player = make_window(game(unit("gunner", "defender", (2, 1), weapons=[gun(22)]), troops(), **TABLE))
-    player.panel = player.find(DeployPanel)
-    player.window.panels.setCurrentWidget(player.panel)
-    checked(player)
-    assert player.panel.checks.exposed == 0
+    player = planning(
+        make_window, game(unit("gunner", "defender", (2, 1), weapons=[gun(22)]), troops(), **TABLE)
+    )
+    assert checked(player).exposed == 0
     player.do("plan.assume")
     for _ in range(2):
         QTest.keyClick(player.find(AssumptionsDialog).start, Qt.Key_Down)
-    checked(player)
-    assert player.panel.checks.exposed == 90
+    assert checked(player).exposed == 90
 
 
 def test_lining_up_puts_the_army_on_its_front_line(player):
@@ -157,18 +181,18 @@ def test_an_optional_rule_is_one_click_to_suppose_and_the_rules_are_named_on_req
     position = game(gunner(20), troops(), **TABLE).start
     keys = {"kind": "stratagem", "cp": 1, "at": "during", "phase": "your_movement", "effects": [{"M": 3}]}
     position = with_army_rule(position, "defender", name="Dash <b>", who={"lacks": "Vehicle"}, **keys)
-    player = make_window(Game(RULESET, position))
-    player.panel = player.find(DeployPanel)
-    player.window.panels.setCurrentWidget(player.panel)
-    checked(player)
-    card = player.panel.card
-    assert all(text in card.text() for text in ("Expect to lose 0 points", "☐ Dash &lt;b&gt; (1 CP)", "+22"))
+    player = planning(make_window, Game(RULESET, position))
+    card = player.find(ArmyCard).causes.more
+    card.linkActivated.emit("fold:spends")
+    assert all(
+        text in player.reads() for text in ("Expect to lose 0 points", "☐ Dash &lt;b&gt; (1 CP)", "+22")
+    )
     card.linkActivated.emit("spend:Dash <b> (1 CP)")
     checked(player)
-    assert all(text in card.text() for text in ("Expect to lose 22 points", "☑ Dash"))
-    card.linkActivated.emit("fold:rules")
+    assert all(text in player.reads() for text in ("Expect to lose 22 points", "☑ Dash"))
+    card.linkActivated.emit("fold:how")
     player.settle()
-    assert ">Dash &lt;b&gt; (1 CP)" in card.text()
+    assert "with Dash &lt;b&gt; (1 CP)" in card.text()
     player.push("Enemy as placed · any move · using Dash")
 
 

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from rules.core.stored import BySide
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import at_a_glance, checklist
-from rules.w40k.analysis.deployment.report import checklist_report, loss_if_singled_out, rules_behind
+from rules.w40k.analysis.deployment.report import checklist_report, rules_behind
+from rules.w40k.analysis.deployment.verdict import unit_verdict
 from rules.w40k.analysis.exposure.threat import USUAL
 from tests.support.kernels import kernels  # noqa: F401
 from tests.support.referee import KNIFE, RIFLE, gap, ours, theirs
@@ -256,4 +257,4 @@ def test_a_reminder_about_reach_is_flagged_only_where_it_could_add_a_threat():
 def test_one_unit_loses_more_if_it_is_singled_out():
     position = facing(25, us("cheap", 12, 45))
     assert checklist(position, "attacker", Aims()).loss.of("cheap") == 0
-    assert loss_if_singled_out(position, "attacker", Aims(), "cheap").points == pytest.approx(45 * SLAYS)
+    assert unit_verdict(position, "cheap", Aims()).loss.points == pytest.approx(45 * SLAYS)
