@@ -40,6 +40,7 @@ class MapLine(QWidget):
         for each in (self.line, self.notes, self.question):
             each.setFont(theme.font(12))
         stack(self, row(self.line, self.question, grow=self.line), self.notes, spacing=2)
+        planner.changed.connect(lambda: self.setVisible(self.refresh()))
 
     def _choose(self, index: int) -> None:
         shot, wounds = self._questions[index]
@@ -47,7 +48,7 @@ class MapLine(QWidget):
 
     def refresh(self) -> bool:
         planner = self._planner
-        if self._map not in planner.maps:
+        if not (planner.active and self._map in planner.maps):
             return False
         self.question.setCurrentIndex(
             self._questions.index((planner.shot, planner.damage and self._map != "safe"))
@@ -87,7 +88,6 @@ def add_exposure(
 ) -> None:
     canvas.add_overlay(ExposureShading(canvas, planner))
     planner.switched.connect(actions.refresh)
-    planner.changed.connect(inspector.refresh_soon)
     for map in _QUESTIONS:
         line = MapLine(session, planner, map)
         inspector.add("", line, line.refresh, OVERLAY_ORDER, IN_40K)
