@@ -7,11 +7,12 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from desktop.canvas.marks import paint_marks
-from desktop.canvas.pieces import paint_squads, short_name
+from desktop.canvas.pieces import paint_squads
 from desktop.canvas.signs import paint_badges, paint_letters
 from desktop.canvas.sketch import Sketch, tag_size
 from desktop.canvas.terrain import Legend, paint_objectives, paint_terrain, terrain_legend
 from desktop.shell import theme
+from desktop.shell.names import short_name
 from rules.core.monograms import monograms
 from rules.core.pieces import Board, Mark
 from rules.core.stored import SIDES

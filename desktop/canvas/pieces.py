@@ -1,7 +1,6 @@
 """Painting models. Nothing is written on one but its unit's monogram and its own state."""
 
 import math
-import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
@@ -24,6 +23,7 @@ from desktop.canvas.sketch import (
     tag_size,
 )
 from desktop.shell import theme
+from desktop.shell.names import LONGEST, short_name
 from desktop.shell.theme import colour
 from geometry.shapes import Floats, Footprint, Shape
 from rules.core.pieces import Piece, Squad
@@ -43,7 +43,6 @@ MINGLED = 0.2
 """Inches. A model bears the monogram too, unless its own unit is nearer than any other by this much."""
 ROOMY, LEGIBLE = 13, 5
 """Pixels across a base that holds a monogram, and across one that is too small to have any."""
-LONGEST = 22
 
 
 class Colours(NamedTuple):
@@ -264,17 +263,6 @@ def squad_bounds(pieces: tuple[Piece, ...]) -> QRectF:
         return QRectF()
     lefts, tops, rights, bottoms = zip(*(base_bounds(piece.base) for piece in pieces), strict=True)
     return QRectF(QPointF(min(lefts), min(tops)), QPointF(max(rights), max(bottoms)))
-
-
-@lru_cache(maxsize=1024)
-def short_name(name: str) -> str:
-    """Leaves out the leader and the wargear, but keeps the unit's number."""
-    own = " ".join(name.split(" + ")[0].split())
-    number = re.search(r"( \d+| [AB])+$", own)
-    words = re.split(r" (?:with|in|on|of the) ", own[: number.start()] if number else own)[0].split(" ")
-    words = words[:-1] if words[1:] and words[-1] in ("Squad", "Team", "Mob") else words
-    short = " ".join(words)
-    return (short if len(short) <= LONGEST else short[: LONGEST - 1] + "…") + (number[0] if number else "")
 
 
 def paint_name(sketch: Sketch, squad: Squad, *, full: bool, pointed: Piece | None = None) -> None:

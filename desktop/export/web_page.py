@@ -10,13 +10,14 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QTransform
 
 import assets
-from desktop.canvas.pieces import SHAKEN, short_name, unit_colours
+from desktop.canvas.pieces import SHAKEN, unit_colours
 from desktop.canvas.signs import sign_spots, sign_text
 from desktop.canvas.sketch import Sketch, inches
 from desktop.canvas.terrain import paint_terrain
 from desktop.export.still import need_fonts, svg_of
 from desktop.review.recording.photo import OPACITY, decoded, encoded
 from desktop.shell import theme
+from desktop.shell.names import short_name
 from geometry.shapes import corners
 from rules.core.landmarks import landmarks
 from rules.core.measuring import tapes_of

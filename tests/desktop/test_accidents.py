@@ -61,7 +61,7 @@ def state(widget):
 @pytest.mark.parametrize("made", [skirmish, volley])
 def test_the_wheel_changes_no_field_in_any_panel(make_window, made):
     player = make_window(made())
-    player.key("]")
+    player.key("]", "G")
     panels, turned = player.window.panels, 0
     for index in filter(panels.isTabVisible, range(panels.count())):
         panels.setCurrentIndex(index)
@@ -84,8 +84,10 @@ def test_the_wheel_over_a_field_scrolls_its_panel(player):
     player.window.resize(1366, 500)
     player.settle()
     box, window = player.find(Whereabouts).place, player.window
-    QTest.wheelEvent(window.windowHandle(), box.mapTo(window, QPointF(9, 9)), QPoint(0, -120))
-    assert window.inspector.parent().parent().parent().verticalScrollBar().value() > 0
+    window.inspector.area.ensureWidgetVisible(box)
+    before = window.inspector.area.verticalScrollBar().value()
+    QTest.wheelEvent(window.windowHandle(), box.mapTo(window, QPointF(9, 9)), QPoint(0, 120))
+    assert window.inspector.area.verticalScrollBar().value() < before
     assert player.session.position.unit("a").place == "table"
 
 

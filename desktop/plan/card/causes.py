@@ -11,7 +11,7 @@ from desktop.plan.card.widgets import Bar, Bars
 from desktop.shell import theme
 from desktop.shell.layout import stack
 from desktop.shell.live_query import LiveQuery
-from desktop.shell.names import bare
+from desktop.shell.names import short_name
 from desktop.shell.widgets import LinkLabel, linked
 from desktop.shell.worker import Worker
 
@@ -101,10 +101,10 @@ class Causes(QWidget):
         if "how" in self._open:
             rules = self._rules.answer or {}
             for each in self._loss.shares:
-                target = f": {bare(self._names[each.target])}" * (not self._unit)
+                target = f": {short_name(self._names[each.target])}" * (not self._unit)
                 using = f", with {', '.join(rules[each.enemy])}" if rules.get(each.enemy) else ""
                 told = linked(f"{each.how}{target}{using}.", theme.MUTED)
-                yield f"{linked(bare(self._names[each.enemy]))} {told}"
+                yield f"{linked(short_name(self._names[each.enemy]))} {told}"
             yield linked(self._notes, theme.MUTED)
 
     def _fold(self, name: str, text: str) -> str:

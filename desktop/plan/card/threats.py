@@ -12,7 +12,7 @@ from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.plan.verdicts import MARKS
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
-from desktop.shell.names import bare
+from desktop.shell.names import short_name
 from desktop.shell.session import Session
 from geometry.shapes import Footprint, Point
 from rules.w40k.rulings.ranges import distance
@@ -124,7 +124,7 @@ class ThreatLines(Overlay):
                 if shot.undecided
                 else _HOWS.get(shot.how, "")
             )
-            name = bare(shot.shooter.title.split(" + ")[0]) + ", upstairs" * (ghost.elevation > 0)
+            name = short_name(shot.shooter.title) + ", upstairs" * (ghost.elevation > 0)
             sketch.label(_bounds(ghost.outline), name + how, tint)
 
     def _paint_reach(self, sketch: Sketch, enemy: str, target: str, words: str) -> None:

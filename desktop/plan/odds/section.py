@@ -23,7 +23,7 @@ from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import tick_box
 from desktop.shell.layout import column, row, stack
 from desktop.shell.live_query import LiveQuery
-from desktop.shell.names import bare
+from desktop.shell.names import short_name
 from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import RulingLabel, button, label, soon, tip
@@ -187,7 +187,7 @@ class OddsSection(QWidget):
         if not able:
             return "none" + " from here" * (not self.bar.question.supposed) if self.against else ""
         unit = max(able, key=lambda each: (able[each].points, able[each].mean_wounds))
-        return f"{mean_text(able[unit])} · {bare(self._session.position.unit(unit).title.split(' + ')[0])}"
+        return f"{mean_text(able[unit])} · {short_name(self._session.position.unit(unit).title)}"
 
     def reveal(self) -> None:
         self._inspector.reveal(TITLE)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSettings
 
-from desktop.canvas.pieces import short_name, squad_bounds
+from desktop.canvas.pieces import squad_bounds
 from desktop.canvas.sketch import Sketch, footprint_path, inches
 from desktop.canvas.terrain import Legend
 from desktop.canvas.view import Canvas, Overlay
@@ -10,6 +10,7 @@ from desktop.plan.sight.drawing import INKS
 from desktop.plan.sight.live import LiveSight
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
+from desktop.shell.names import short_name
 from desktop.shell.session import Session
 from desktop.shell.theme import colour
 from rules.core.evidence import Word

@@ -5,10 +5,10 @@ import math
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from desktop.canvas.pieces import short_name
 from desktop.canvas.sketch import Sketch, inches
 from desktop.plan.sight.drawing import INKS
 from desktop.shell import theme
+from desktop.shell.names import short_name
 from desktop.shell.theme import colour
 from desktop.shell.widgets import plate, write
 from geometry.sight.packed import FAR

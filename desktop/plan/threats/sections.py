@@ -15,7 +15,7 @@ from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.bars import Shelf
 from desktop.shell.fields import K, combo, fill, tick_box
 from desktop.shell.layout import stack
-from desktop.shell.names import bare
+from desktop.shell.names import short_name
 from desktop.shell.panels import Inspector
 from desktop.shell.session import selected_unit
 from desktop.shell.widgets import RulingLabel, linked
@@ -166,7 +166,7 @@ class ChargeSection(MapSection[Charges]):
 def _likeliest(chances: Mapping[str, float], names: Mapping[str, str], before: str = "") -> str:
     ranked = sorted(chances.items(), key=lambda each: -each[1])
     return linked(
-        before + few([f"{bare(names[name])} {percent(chance)}" for name, chance in ranked]), theme.MUTED
+        before + few([f"{short_name(names[name])} {percent(chance)}" for name, chance in ranked]), theme.MUTED
     )
 
 
