@@ -5,10 +5,10 @@ from collections.abc import Callable
 from desktop.canvas.view import Canvas
 from desktop.plan.card.army import ArmyCard, standings
 from desktop.plan.card.checks import Checks
+from desktop.plan.card.drag import DragVerdict
 from desktop.plan.card.threats import ThreatLines
 from desktop.plan.card.unit import UnitCard
 from desktop.plan.deployment.planner import DeploymentPlanner
-from desktop.plan.exposure.drag import DragVerdict
 from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.panels import Inspector

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from desktop.plan.card.causes import Causes
 from desktop.plan.card.checks import Checks, figure
+from desktop.plan.card.drag import DragVerdict
 from desktop.plan.card.widgets import Chip, Chips, Name
-from desktop.plan.exposure.drag import DragVerdict
 from desktop.plan.verdicts import flag, verdict_lead
 from desktop.shell import theme
 from desktop.shell.actions import Actions

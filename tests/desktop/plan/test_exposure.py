@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from desktop.cli import main
 from desktop.plan.assumptions import AssumptionsDialog
 from desktop.plan.card.checks import Checks
-from desktop.plan.exposure.drag import DragVerdict
+from desktop.plan.card.drag import DragVerdict
 from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.plan.exposure.section import MapLine
 from rules.games import save_game
