@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from desktop.canvas.pieces import short_name
 from desktop.plan.odds.views import SituationBar, summary
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
 from desktop.shell.fields import combo
 from desktop.shell.layout import DIALOG_MARGIN, row, stack
 from desktop.shell.live_query import LiveQuery
+from desktop.shell.names import short_name
 from desktop.shell.session import Session
 from desktop.shell.widgets import label, tip
 from desktop.shell.worker import Worker
