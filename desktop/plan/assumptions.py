@@ -43,6 +43,7 @@ class Assumed(QObject):
         self.mine: Side = "attacker"
         """The side that the player is planning for."""
         session.opened.connect(self._start_afresh)
+        session.side_taken.connect(self.play_as)
 
     def _start_afresh(self) -> None:
         self.mine = "attacker"

@@ -191,10 +191,12 @@ class Inspector(QWidget):
 
     def bring_forward(self) -> None:
         self._panels.setCurrentWidget(self.page)
+        self.area.verticalScrollBar().setValue(0)
+        self.refresh()
 
     def reveal(self, title: str) -> None:
         """Sections above it grow as their answers come, so it is followed until the player moves on."""
-        self.bring_forward()
+        self._panels.setCurrentWidget(self.page)
         self._revealed = self.folds[title]
         self._revealed.heading.setChecked(True)
         self.refresh()

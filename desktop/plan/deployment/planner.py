@@ -48,7 +48,6 @@ class DeploymentPlanner(QObject):
         self._parent, self.session, self.assumed = parent, session, assumed
         self._reset()
         self.session.opened.connect(self._reset)
-        self.session.side_taken.connect(self.assumed.play_as)
 
     def _reset(self) -> None:
         self.boldness = USUAL_BOLDNESS

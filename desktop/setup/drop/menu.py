@@ -32,7 +32,7 @@ def add_dropping(
         return Palette(tool, worker, actions)
 
     def follow() -> None:
-        inspector.reveal(palette) if canvas.tool is tool else inspector.refresh_soon()
+        inspector.bring_forward() if canvas.tool is tool else inspector.refresh_soon()
 
     def blank() -> None:
         if files.replace_game(Game(RULESET, Position(turn=Turn(deploying=False)))):
