@@ -42,7 +42,7 @@ class Arcs(Overlay):
         for signal in (self.session.changed, self.session.selection_changed):
             signal.connect(self.judge)
 
-    def _unit(self, position: Position) -> Unit | None:
+    def shooter(self, position: Position) -> Unit | None:
         name = self.order[0] if self.order else self.session.unit_id
         return next((unit for unit in position.on_table() if unit.id == name), None)
 
@@ -59,7 +59,7 @@ class Arcs(Overlay):
         self.update()
 
     def judge(self) -> None:
-        unit = self._unit(self.session.position) if self.where.holds(self.session) else None
+        unit = self.shooter(self.session.position) if self.where.holds(self.session) else None
         self._query.ask(outlooks, self.session.position, unit) if unit else self._query.drop()
         self.update()
 
@@ -68,7 +68,7 @@ class Arcs(Overlay):
             return
         position = self.session.shown
         table = table_region(position.terrain)
-        if self.shown and (unit := self._unit(position)):
+        if self.shown and (unit := self.shooter(position)):
             tint = theme.SIDE[unit.side]
             field = _field_of_fire(unit, self.session.board.measuring).intersection(table)
             if field.area < table.area - 1:
@@ -85,7 +85,7 @@ class Arcs(Overlay):
     def _paint_outlooks(self, sketch: Sketch) -> None:
         hovered = self.canvas.hovered_piece
         focus = hovered.unit if hovered and hovered.unit in self.outlooks else self.order and self.order[1]
-        unit = self._unit(self.session.position)
+        unit = self.shooter(self.session.position)
         tint = theme.SIDE[unit.side] if unit else theme.TEXT
         for start, end in self.outlooks[focus].lines if focus in self.outlooks else ():
             sketch.line([start, end], colour(tint, 0.7), 1)

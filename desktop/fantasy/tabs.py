@@ -30,11 +30,14 @@ def add_fantasy(
     @cache
     def arcs() -> "Arcs":
         from desktop.fantasy.arcs import Arcs
+        from desktop.fantasy.evidence import FantasyEvidence
         from desktop.fantasy.unit_section import UnitSection
 
         section = UnitSection(session, worker, canvas.banner)
         inspector.add("", section, section.refresh, 10, IN_FANTASY)
-        return canvas.add_overlay(Arcs(canvas, worker))
+        made = canvas.add_overlay(Arcs(canvas, worker))
+        canvas.add_overlay(FantasyEvidence(canvas, worker, made))
+        return made
 
     def tracker() -> "ShootingPanel":
         from desktop.fantasy.tracker import ShootingPanel

@@ -97,7 +97,7 @@ def _show_about(parent: QWidget) -> None:
 
 
 def _ask_tolerance(session: AnySession, settings: QSettings, parent: QWidget) -> None:
-    text = 'Mark a ruling "close: check the table" if it would flip\nwhen a model stood this many inches out:'
+    text = "Warn of a ruling that would flip\nwhen a model stood this many inches out:"
     typed, given = QInputDialog.getDouble(parent, "Table tolerance", text, session.tolerance, 0, 2, 2)
     if given:
         session.tolerance = typed

@@ -19,7 +19,6 @@ class Figure(Struct, frozen=True):
 
     id: str
     unit: str
-    name: str
     side: Side
     outline: Footprint
     low: float = 0.0

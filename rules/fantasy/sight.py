@@ -14,6 +14,7 @@ from geometry.distance import gap_to
 from geometry.shapes import EPSILON, Flags, Floats, Indices, Point
 from geometry.sight.from_a_point import SEEN, Edges, Points, seen_from
 from geometry.traced import plainer
+from rules.core.evidence import Obstacle
 from rules.core.landmarks import area_name, feature_name
 from rules.core.stored import SIDES, Side
 from rules.core.terrain import Terrain, polygon, whole_areas
@@ -38,6 +39,10 @@ class Sighting(Struct, frozen=True):
     line: tuple[Point, Point] | None = None
     reason: str = ""
     cover: Cover = ""
+    obstacles: tuple[Obstacle, ...] = ()
+    """What blocks it, or gives the cover."""
+    tried: tuple[Point, Point] | None = None
+    """The shortest line, where something blocks it."""
 
 
 class _Obstacle(Struct, frozen=True):
@@ -187,16 +192,22 @@ class Sightlines:
         other, distance, end = army.bodies[column], row.gaps.item(column), row.ends.item(column)
         if model.role == "machine":  # It pivots, and measures from its front.
             distance = max(0.0, gap_to(other.footprint, shapely.Point(model.at)) - model.depth / 2)
-        if reason := self.reason(row.blockers.item(column)):
+        line, blocker = (row.eye, (end.real, end.imag)), row.blockers.item(column)
+        if blocker >= 0:
+            stop = Obstacle(self._obstacles[blocker].name, self._obstacles[blocker].region)
+            return Sighting(other, distance, reason=self.reason(blocker), obstacles=(stop,), tried=line)
+        if reason := self.reason(blocker):
             return Sighting(other, distance, reason=reason)
-        kinds = {
-            each.kind
+        shelters = [
+            each
             for each in self._shelters[self._places[other.id]]
             if each.kind == "wood" or each.region.intersects(shapely.LineString([model.at, other.at]))
-        }
+        ]
         # Hard cover takes the place of soft (F13).
-        cover: Cover = "hard" if kinds - {"hedge", "wood"} else "soft" if kinds else ""
-        return Sighting(other, distance, (row.eye, (end.real, end.imag)), cover=cover)
+        hard = [each for each in shelters if each.kind not in ("hedge", "wood")]
+        cover: Cover = "hard" if hard else "soft" if shelters else ""
+        givers = tuple(Obstacle(each.name, each.region) for each in hard or shelters)
+        return Sighting(other, distance, line, cover=cover, obstacles=givers)
 
     def row(self, unit: Unit, model: Model, side: Side) -> Row:
         model = unit.body(model)

@@ -58,9 +58,14 @@ class ModelsEye(QWidget):
         canvas.pointed.connect(self._note_pointer)
         canvas.painted.connect(self._keep_clear, Qt.ConnectionType.QueuedConnection)
 
-    def look(self, observer: Unit | Model, target: Unit | Model) -> None:
-        """A model may be a ghost, at a pose that it could move to. Of a unit, the deciding model is shown."""
+    def look(self, observer: Unit | Model, target: Unit | Model | str) -> None:
+        """A model may be a ghost, at a pose that it could move to. Of a unit, the deciding model is shown.
+
+        The target may also be a model's id.
+        """
         position = self._session.position
+        if isinstance(target, str):
+            target = next(model for unit in position.units for model in unit.models if model.id == target)
         self._open((End.of(position, observer), End.of(position, target)))
 
     def swap(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from geometry.distance import depth_in, within
+from geometry.distance import depth_in
 from rules.core.landmarks import objective_name
 from rules.core.pieces import Violation
 from rules.core.stored import opponent
@@ -18,11 +18,12 @@ from rules.w40k.rulings.objectives import (
     objective_distance,
     objectives,
 )
-from rules.w40k.rulings.placement import is_deploying, placement
+from rules.w40k.rulings.placement import LEVEL, is_deploying, placement
 from rules.w40k.rulings.ranges import ENGAGEMENT, engaged_with, horizontals, in_reach, may_be_within, measured
 from rules.w40k.rulings.sight.cover import PLUNGING_HEIGHT, TOWERING_RANGE, has_high_ground
+from rules.w40k.rulings.sight.doubts import HEIGHT_ERROR, SIZE_ERROR
 from rules.w40k.rulings.sight.visibility import GONE_TO_GROUND, SMALL, detection_range, may_hide, party
-from rules.w40k.rulings.wording import TOLERANCE, Ruling, close, shift_cause
+from rules.w40k.rulings.wording import TOLERANCE, Ruling, short_of
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
@@ -34,40 +35,46 @@ def unit_rulings(position: Position, unit: Unit, tolerance: float = TOLERANCE) -
     return [ruling for judge in judges for ruling in judge(position, unit, tolerance)]
 
 
-def _estimate(models: Sequence[Model]) -> str:
-    return "it rests on an estimated base size" if any("base" in m.estimated for m in models) else ""
+def _base_error(models: Sequence[Model]) -> float:
+    """The inches by which the edge of an estimated base may be out."""
+    guessed = (model.footprint.shape for model in models if "base" in model.estimated)
+    return max((SIZE_ERROR * min(shape.length, shape.width) / 2 for shape in guessed), default=0.0)
 
 
 def _so_many_are(some: int, of: int) -> str:
     return "it is" if of == 1 else "all its models are" if some == of else f"{some} of {of} models are"
 
 
-def _broken(subject: str, violation: Violation, tolerance: float) -> Ruling:
+def _broken(subject: str, violation: Violation) -> Ruling:
+    """It says by how much, so it needs no doubt."""
     by = f', by {violation.over:.2f}"' if violation.over else ""
-    doubt = close(shift_cause(tolerance, 0 < violation.over <= tolerance))
-    return Ruling(subject, violation.text + by, violation.rule, doubt, True, violation.models)
+    return Ruling(subject, violation.text + by, violation.rule, "", True, violation.models)
 
 
 def _placement(position: Position, unit: Unit, tolerance: float) -> Iterator[Ruling]:
     zone = is_deploying(position, unit.side)
     if violations := placement(position, unit, zone=zone):
-        yield from (_broken("Placement", violation, tolerance) for violation in violations)
+        yield from (_broken("Placement", violation) for violation in violations)
         return
-    tight = placement(position, unit, zone=zone, slack=tolerance)
-    models = tuple(dict.fromkeys(model for violation in tight for model in violation.models))
-    limits = {"03.02": "the zone's edge", "24.20": "the Infiltrators limit"}
-    near = " and ".join(dict.fromkeys(limits.get(each.rule, "a wall or a floor") for each in tight))
-    doubt = close(f'within {tolerance:g}" of {near}', _estimate(unit.living)) if tight else ""
+    # A player stands a model against a wall or the zone's edge by eye, so only its base size can spoil it.
+    error = _base_error(unit.living)
+    tight = placement(position, unit, zone=zone, slack=error) if error else []
+    models = tuple(
+        m.id for m in unit.living if "base" in m.estimated and any(m.id in v.models for v in tight)
+    )
+    doubt = "depends on its estimated base size" if models else ""
     text, rule = ("Legally deployed", "03.02") if zone else ("Legally placed", "03.01")
     yield Ruling("Placement", text, rule, doubt, models=models)
 
 
 def _coherency(position: Position, unit: Unit, tolerance: float) -> Iterator[Ruling]:
     if violations := coherency(unit):
-        yield from (_broken("Coherency", violation, tolerance) for violation in violations)
+        yield from (_broken("Coherency", violation) for violation in violations)
     elif len(unit.living) > 1:
-        stretched = tuple(model for violation in coherency(unit, -tolerance) for model in violation.models)
-        doubt = close(shift_cause(tolerance, bool(stretched)))
+        strained = coherency(unit, -tolerance)
+        stretched = tuple(model for violation in strained for model in violation.models)
+        spare = tolerance - max((violation.over for violation in strained), default=0.0)
+        doubt = short_of(spare, "breaking coherency") if strained else ""
         yield Ruling("Coherency", "In coherency", "03.03", doubt, models=stretched)
 
 
@@ -80,8 +87,11 @@ def _engagement(position: Position, unit: Unit, tolerance: float) -> Iterator[Ru
         if not level.any():
             continue
         gap = float(horizontals(unit.living, enemy.living)[level].min())
-        sized = _estimate((*unit.living, *enemy.living)) if within(abs(gap - ENGAGEMENT), 0.5) else ""
-        doubt = close(shift_cause(tolerance, abs(gap - ENGAGEMENT) < tolerance), sized)
+        spare, doubt = abs(gap - ENGAGEMENT), ""
+        if spare < tolerance:
+            doubt = short_of(spare, "leaving engagement range" if enemy in locked else "being engaged")
+        elif spare < _base_error(unit.living) + _base_error(enemy.living):
+            doubt = "depends on an estimated base size"
         if enemy in locked:
             yield Ruling("Engagement", f'Engaged with {enemy.title}, {gap:.2f}" away', "03.04", doubt)
         elif doubt:
@@ -96,7 +106,12 @@ def _concealment(position: Position, unit: Unit, tolerance: float) -> Iterator[R
     areas = whole_areas(position.terrain)
     near = [area for area in areas if any(area.region.dwithin(m.footprint.core, 9) for m in small)]
     depths = [max((depth_in(measured(model), area.region) for area in near), default=-9.0) for model in small]
-    doubt = close(shift_cause(tolerance, any(abs(depth) < tolerance for depth in depths)))
+    # One model outside exposes the unit, so only the outermost can change anything.
+    depth, doubt = min(depths) if len(small) == size else -9.0, ""
+    if abs(depth) < tolerance:
+        doubt = short_of(
+            abs(depth), "a model leaving its area" if depth >= 0 else "having every model in an area"
+        )
     hidden = tuple(model.id for model, hides in zip(unit.living, them.hidden, strict=True) if hides)
     if hidden:
         change = max(inches for inches, hides in zip(them.detection, them.hidden, strict=True) if hides)
@@ -131,8 +146,12 @@ def _plunging_fire(position: Position, unit: Unit, tolerance: float) -> Iterator
     if high := tuple(model.id for model in unit.living if has_high_ground(model)):
         who = _so_many_are(len(high), len(unit.living))
         text = f'Plunging Fire on units at ground level: {who} {PLUNGING_HEIGHT:g}" up or more'
-        guessed = any(floor.estimated for floor in position.terrain.floors)
-        doubt = close("it rests on a floor's estimated height" if guessed else "")
+        top = max(model.elevation for model in unit.living)
+        guessed = any(
+            floor.estimated and abs(floor.height - top) < LEVEL for floor in position.terrain.floors
+        )
+        low = guessed and top * (1 - HEIGHT_ERROR) < PLUNGING_HEIGHT
+        doubt = f'depends on the estimated {top:g}" height of its floor' if low else ""
         yield Ruling("Plunging Fire", text, "22.05", doubt, models=high)
     elif has_keyword(unit, "Towering"):
         text = f'Towering: Plunging Fire on units at ground level within {TOWERING_RANGE:g}"'
@@ -146,7 +165,8 @@ def _objectives(position: Position, unit: Unit, tolerance: float) -> Iterator[Ru
         on_edge = _on_edge(objective, unit, tolerance)
         if not (models := mine.get(objective.id)):
             if on_edge:
-                doubt = close(shift_cause(tolerance))
+                gap = min(objective_distance(objective, model) for model in on_edge) - objective.range
+                doubt = short_of(gap, "being in range")
                 yield Ruling("Objective", f"Just out of range of {name}", "14.02", doubt)
             continue
         ours, theirs = state.level(unit.side), state.level(opponent(unit.side))
@@ -162,9 +182,19 @@ def _objectives(position: Position, unit: Unit, tolerance: float) -> Iterator[Ru
                 gain = objective_control(other, model) * (1 if other.side == unit.side else -1)
                 gain = -gain if model in reaching else gain
                 least, most = least + min(gain, 0), most + max(gain, 0)
-        flips = (least < most and least <= 0 <= most) or set(models) <= set(on_edge)
-        ids = tuple(model.id for model in models)
-        yield Ruling("Objective", text, "14.02", close(shift_cause(tolerance, flips)), models=ids)
+        doubt = ""
+        if set(models) <= set(on_edge):
+            doubt = short_of(max(_depth(objective, model) for model in models), "being out of range")
+        elif least < most and least <= 0 <= most:
+            doubt = f'control depends on models within {tolerance:g}" of the edge of its range'
+        yield Ruling("Objective", text, "14.02", doubt, models=tuple(model.id for model in models))
+
+
+def _depth(objective: Objective, model: Model) -> float:
+    """How far within range it is."""
+    if objective.marker:
+        return objective.range - objective_distance(objective, model)
+    return depth_in(measured(model), objective.region)
 
 
 def _on_edge(objective: Objective, unit: Unit, tolerance: float) -> list[Model]:
@@ -172,6 +202,4 @@ def _on_edge(objective: Objective, unit: Unit, tolerance: float) -> list[Model]:
     limit = objective.range
     level = (model for model in unit.living if level_with(objective, model))
     near = (model for model in level if objective_distance(objective, model) < limit + tolerance)
-    if objective.marker:
-        return [model for model in near if objective_distance(objective, model) > limit - tolerance]
-    return [model for model in near if depth_in(measured(model), objective.region) < tolerance]
+    return [model for model in near if _depth(objective, model) < tolerance]

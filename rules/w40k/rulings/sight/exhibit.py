@@ -182,7 +182,7 @@ def _title(end: Party) -> str:
 
 def _figure(unit: Unit, model: Model) -> Figure:
     top = model.elevation + model.height
-    return Figure(model.id, unit.id, model_label(unit, model), unit.side, model.outline, model.elevation, top)
+    return Figure(model.id, unit.id, unit.side, model.outline, model.elevation, top)
 
 
 def _cover(

@@ -10,7 +10,6 @@ from rules.w40k.rulings.objectives import control
 from rules.w40k.rulings.placement import placement
 from rules.w40k.rulings.ranges import distance, engaged, engaged_with, nearest_enemy, vertical
 from rules.w40k.rulings.standing import unit_rulings
-from rules.w40k.rulings.wording import CLOSE
 from rules.w40k.state.turn import Agenda, Hold, Turn
 from tests.rules.w40k.rulings.pieces import a, b, floor, piece, upstairs
 from tests.support.tables import BASE, box, table, unit
@@ -142,31 +141,41 @@ def test_a_tie_leaves_an_objective_only_to_one_who_has_secured_it(enemies, secur
     assert control(held)["ruin"].side == holder
 
 
-@pytest.mark.parametrize(("gap", "doubted"), [(1.5, False), (1.9, True), (2.1, True), (2.3, False)])
-def test_engagement_near_its_limit_is_doubted(gap, doubted):
-    assert (
-        any(CLOSE in each.doubt for each in said("Engagement", a((20, 20)), b((20 + gap + BASE, 20))))
-        == doubted
-    )
+@pytest.mark.parametrize(
+    ("gap", "doubt"),
+    [(1.5, ""), (1.9, '0.1" from leaving engagement range'), (2.1, '0.1" from being engaged'), (2.3, "")],
+)
+def test_engagement_near_its_limit_is_doubted(gap, doubt):
+    assert "".join(each.doubt for each in said("Engagement", a((20, 20)), b((20 + gap + BASE, 20)))) == doubt
 
 
 @pytest.mark.parametrize(
-    ("gap", "fault", "doubted"), [(1.5, False, False), (1.9, False, True), (2.1, True, True)]
+    ("gap", "fault", "doubt"),
+    [(1.5, False, ""), (1.9, False, '0.1" from breaking coherency'), (2.1, True, "")],
 )
-def test_coherency_near_its_limit_is_doubted(gap, fault, doubted):
+def test_coherency_near_its_limit_is_doubted(gap, fault, doubt):
     (ruling,) = said("Coherency", a((20, 20), (20 + gap + BASE, 20)))
-    assert (ruling.rule, ruling.broken, bool(ruling.doubt)) == ("03.03", fault, doubted)
+    assert (ruling.rule, ruling.broken, ruling.doubt) == ("03.03", fault, doubt)
+    assert ruling.text.endswith('by 0.10"') == fault
 
 
-@pytest.mark.parametrize(("x", "doubted"), [(11.3, True), (10, False), (BASE / 2, False)])
-def test_deployment_at_the_front_of_the_zone_is_doubted(x, doubted):
-    (ruling,) = said("Placement", a((x, 20)), zones=ZONES)
+@pytest.mark.parametrize(
+    ("x", "estimated", "doubted"),
+    [(11.3, ["base"], True), (11.3, [], False), (11.2, ["base"], False), (BASE / 2, ["base"], False)],
+)
+def test_deployment_at_the_front_of_the_zone_is_doubted_if_a_larger_base_would_not_fit(x, estimated, doubted):
+    (ruling,) = said("Placement", a((x, 20), estimated=estimated), zones=ZONES)
     assert (ruling.broken, bool(ruling.doubt)) == (False, doubted)
+
+
+@pytest.mark.parametrize(("other", "doubt"), [(25, '0.13" from a model leaving its area'), (33, "")])
+def test_a_toe_in_an_area_is_doubted_only_if_the_unit_hides_by_it(other, doubt):
+    assert said("Hidden", a((30.5, 20), (other, 20), **INFANTRY), areas=OBJECTIVE)[0].doubt == doubt
 
 
 def test_a_toe_on_an_objective_is_doubted():
     (toe,) = said("Objective", a((30.5, 20)), areas=OBJECTIVE)
-    assert str(toe).startswith(f"Adds 1 OC to ruin: its side holds it, 1 to 0 (14.02); {CLOSE}")
+    assert str(toe) == 'Adds 1 OC to ruin: its side holds it, 1 to 0 (14.02); 0.13" from being out of range'
     assert not said("Objective", a((25, 20)), areas=OBJECTIVE)[0].doubt
     assert said("Objective", a((30.7, 20)), areas=OBJECTIVE)[0].text == "Just out of range of ruin"
 
