@@ -52,6 +52,11 @@ def without_ability(unit: Unit, name: AbilityName) -> Unit:
     )
 
 
+def is_arrival(effect: Effect) -> bool:
+    """Whether it is a distance at which its unit may arrive."""
+    return effect.kind == "distance" and effect.subject.startswith("arrival")
+
+
 def arriving_freely(unit: Unit) -> Unit:
     """With its closer arrivals good anywhere. Its army may yet move, and take ground, before it comes."""
     if not any(effect.where for effect in (*unit.effects, *unit.conferred)):

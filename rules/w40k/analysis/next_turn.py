@@ -6,17 +6,18 @@ Where something might stop a unit (its friends, coherency, a fight that it is in
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
 from rules.core.stored import Side, opponent
 from rules.w40k.abilities.in_force import has_keyword, own_state_fits, profile_of, scout_distance
-from rules.w40k.abilities.lasting import arriving_freely
+from rules.w40k.abilities.lasting import arriving_freely, is_arrival
+from rules.w40k.analysis.foresight.extras import Extra
 from rules.w40k.analysis.foresight.horizon import next_round
-from rules.w40k.analysis.foresight.openings import Extra
 from rules.w40k.analysis.foresight.prospects import Prospect, prospects
+from rules.w40k.analysis.foresight.returns import paid_returns, returned
 from rules.w40k.analysis.foresight.stages import stages_of
 from rules.w40k.analysis.formations import boarded, boardings, is_undeclared
 from rules.w40k.analysis.ways import Table, Way, after_moving, chances_by_inches, unbeaten
@@ -30,6 +31,8 @@ from rules.w40k.state.turn import Activity
 from rules.w40k.state.units import Model, Unit
 
 __all__ = ["Table", "Way", "after_moving", "chances_by_inches", "furthest_ways", "next_round", "next_turn"]
+_RULES_EMBARK = 6.0
+"""The furthest from which a rule lets a unit embark."""
 
 
 def next_turn(
@@ -41,21 +44,45 @@ def next_turn(
     screens: bool = False,
     spending: bool = False,
     together: frozenset[str] = frozenset(),
+    settled: bool = True,
 ) -> dict[str, tuple[Way, ...]]:
-    """Each living unit's ways, by its id.
+    """The ways of each unit that lives or will return, by its id.
 
     With `zone` they start anywhere that they could be set up, as an undeployed or provisional unit does.
     Before the battle, such a unit may also start in any transport that could carry it.
     With `screens` the other side's models stay where they are, and get in the way. With `spending`, the
     ways that any one optional rule opens follow the rest, as do those that need several named `together`.
+    Unless the other side is `settled` where it stands, it may come near enough to set off any move.
     """
-    position = resolve(position)
+    position = returned(resolve(position), side)
+    found = _army(position, side, zone, scouts, screens, spending, together, settled)
+    for spend, unit, back in paid_returns(position, side) if spending else ():
+        ways = _army(back, side, zone, scouts, screens, False, together, settled).get(unit, ())
+        # Where the rest of its unit lives, the proof asks for that unit's models alone.
+        raised = tuple(
+            m for m in back.unit(unit).living if m not in position.unit(unit).living and unit in found
+        )
+        paid = (replace(way, spends=(spend,), lenders=(*way.lenders, *raised)) for way in ways)
+        found[unit] = _worth_it((*found.get(unit, ()), *paid))
+    return {unit: ways for unit, ways in found.items() if ways or position.unit(unit).living}
+
+
+def _army(
+    position: Position, side: Side, zone: bool, scouts: bool, screens: bool, spending: bool,
+    together: frozenset[str], settled: bool,
+) -> dict[str, tuple[Way, ...]]:  # fmt: skip
     turn, zone = position.turn, zone and bool(position.terrain.zones.of(side))
     found: dict[str, tuple[Way, ...]] = {}
     in_the_way = position.on_table(opponent(side)) if screens else ()
     table = Table(position.terrain, next_round(turn, side), in_the_way)
     foreseen = partial(
-        prospects, side=side, round=table.round, zone=zone, spending=spending, together=together
+        prospects,
+        side=side,
+        round=table.round,
+        zone=zone,
+        spending=spending,
+        together=together,
+        settled=settled,
     )
     army = foreseen(position)
 
@@ -86,9 +113,32 @@ def next_turn(
             if rides == alone[carrier]:
                 break
     return {
-        unit_id: _worth_it((*found[unit_id], *_summoned(own, found, together)))
-        for unit_id, own in army.items()
+        unit: _worth_it(
+            (*found[unit], *_summoned(own, found, together), *_boarding(position, own, found, foreseen))
+        )
+        for unit, own in army.items()
     }
+
+
+def _boarding(
+    position: Position,
+    own: tuple[Prospect, ...],
+    army: dict[str, tuple[Way, ...]],
+    foreseen: Callable[[Position], dict[str, tuple[Prospect, ...]]],
+) -> Iterator[Way]:
+    """A rule lets it get into a transport before its turn, and so it may ride."""
+    for each, extra in ((p, e) for p in own for e in p.extras if e.kind == "embark"):
+        unit = position.unit(each.unit.id)
+        inches = _RULES_EMBARK + sum(e.inches or _longest(unit) for e in each.extras if e.kind == "move")
+        for ride in position.on_table(unit.side):
+            if (
+                not permissions.boarding_violations(position, unit, ride)
+                and unit_distance(unit, ride) <= inches
+            ):
+                free = (p for p in foreseen(boarded(position, ride.id, [unit.id]))[unit.id] if not p.spends)
+                aboard = tuple(replace(p, spends=each.spends) for p in free)
+                for way in _from_transport(aboard, army[ride.id], frozenset()):
+                    yield replace(_by(way, extra), loose=True)
 
 
 def _with_more(ways: tuple[Way, ...], more: tuple[Way, ...]) -> tuple[Way, ...]:
@@ -130,13 +180,16 @@ def _longest(unit: Unit) -> float:
 def _fresh(table: Table, prospect: Prospect, lenders: tuple[Model, ...] = ()) -> Way:
     unit = prospect.unit
     acting = replace(unit, place="table", aboard=None, activity=Activity())
+    if any(each.revives for each in prospect.extras):
+        lenders += tuple(replace(model, destroyed=False) for model in unit.models if model.destroyed)
     return Way(table, unit, acting, lenders=lenders, chosen=prospect.chosen, spends=prospect.spends)
 
 
 def _by(way: Way, extra: Extra) -> Way:
     """Naming the rule that gives it this, unless that is the one that it pays for."""
     paid = any(each.startswith(extra.rule) for each in way.spends)
-    return way if paid or extra.rule in way.chosen else replace(way, chosen=(*way.chosen, extra.rule))
+    chosen = way.chosen if paid or extra.rule in way.chosen else (*way.chosen, extra.rule)
+    return replace(way, chosen=chosen, loose=way.loose or extra.loose)
 
 
 def _of_all(each: Sequence[list[Way]]) -> tuple[Way, ...]:
@@ -174,14 +227,17 @@ def _ways(
     early = [each for each in extras if each.time == "before"]
     ways += _moved_early(ways[-1], extras) if ways else ()
     # A scout may stay put and so loses no ground, unless a screen stands too near for that.
-    onward = ways[0 if table.screens else -1 :]
+    onward = ways[:] if table.screens else list({way.loose: way for way in ways}.values())
     for extra in early:
         if extra.kind == "redeploy" and unit.on_table and not zone and table.terrain.zones.of(unit.side):
             ways += (again := _deployed(_by(start, extra), scouts))
             onward.append(again[-1])
         elif extra.kind == "arrival" and not extra.inches:
-            arriving = replace(unit, conferred=(*unit.conferred, *extra.effects))
-            ways.append(arrived := replace(_by(start, extra), unit=arriving, move=Move("ingress")))
+            arriving = replace(
+                unit, conferred=(*(e for e in unit.conferred if not is_arrival(e)), *extra.effects)
+            )
+            arrived = replace(_by(start, extra), table=replace(table, round=extra.round or table.round))
+            ways.append(arrived := replace(arrived, unit=_as_screened(table, arriving), move=Move("ingress")))
             onward.append(arrived)
     for way in onward:
         ways += _onward(way, foes)
@@ -193,7 +249,7 @@ def _moved_early(way: Way, extras: tuple[Extra, ...]) -> Iterator[Way]:
     """The longest move of each rule that comes before its own, one after another."""
     moves = (each for each in extras if (each.kind, each.time) == ("move", "before"))
     for extra in {
-        each.rule: each for each in sorted(moves, key=lambda each: each.inches or math.inf)
+        each.rule: each for each in sorted(moves, key=lambda each: (each.loose, each.inches or math.inf))
     }.values():
         way = replace(_by(way.then(Move("extra", extra.inches)), extra), acting=way.acting)
         yield way
@@ -204,9 +260,16 @@ def _deployed(start: Way, scouts: bool) -> list[Way]:
     return [placed, placed.then(Move("scout"))] if scouts and scout_distance(start.unit) else [placed]
 
 
+def _as_screened(table: Table, unit: Unit) -> Unit:
+    """Screens are as they are now, which says nothing of where a closer arrival will hold by then."""
+    return arriving_freely(unit) if table.screens else unit
+
+
 def _arrivals(start: Way, extras: tuple[Extra, ...]) -> Iterator[Way]:
     """At the distance that keeps its charge and, if it has a closer one, at that."""
-    start = replace(start, unit=arriving_freely(start.unit), acting=arriving_freely(start.acting))
+    start = replace(
+        start, unit=_as_screened(start.table, start.unit), acting=_as_screened(start.table, start.acting)
+    )
     unit = start.unit
     due = not permissions.ingress_violations(start.table.holding(unit), unit)
     leaving = [e for e in extras if e.time != "before" and not e.inches and e.kind in ("arrival", "reserves")]
@@ -214,7 +277,7 @@ def _arrivals(start: Way, extras: tuple[Extra, ...]) -> Iterator[Way]:
     if not (due and (not unit.on_table or has_keyword(unit, "Aircraft"))):
         if not (leaving := [each for each in leaving if due or each.kind == "arrival"]):
             return
-        start = _by(start, leaving[0])
+        start = replace(_by(start, leaving[0]), late=any(e.time == "after_shooting" for e in leaving))
     usual = replace(start, unit=keeping_its_charge(unit), acting=keeping_its_charge(start.acting))
     yield replace(usual.then(Move("ingress")), before=None)
     if usual.unit is not unit:

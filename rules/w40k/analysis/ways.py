@@ -43,9 +43,13 @@ class Table(Struct, frozen=True, cache_hash=True):
     terrain: Terrain
     round: int
     screens: tuple[Unit, ...] = ()
+    pickets: tuple[Unit, ...] = ()
+    """For an arrival alone: the enemies that it keeps away from, and the friends that let it come closer."""
+    give: float = 0.0
+    """The inches by which those may stand elsewhere."""
 
     def holding(self, *units: Unit) -> Position:
-        return Position(self.terrain, (*units, *self.screens), turn=Turn(self.round))
+        return Position(self.terrain, (*units, *self.screens, *self.pickets), turn=Turn(self.round))
 
 
 class Way(Struct, frozen=True, cache_hash=True, dict=True):
@@ -65,6 +69,10 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
     """The free choices that its player is taken to make."""
     spends: tuple[str, ...] = ()
     """The optional rules that it needs, if any, each with its cost: "Command Re-roll (1 CP)"."""
+    loose: bool = False
+    """One of its steps is only bounded, so the ruling on moves cannot bear it out."""
+    late: bool = False
+    """It arrives after its army has shot, and so may find a screen gone."""
 
     @cached_property
     def kinds(self) -> frozenset[MoveKind]:
@@ -115,14 +123,14 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
         if not self.shoots:
             return -1.0, -1.0
         usable = [each for _, _, each in usable_weapons(self.acting, (model, *self.lenders), target)]
-        ranges = {each: longest_shot(each, target) for each in usable}
+        ranges = {each: inches for each in usable if (inches := longest_shot(each, target)) > self._nearest}
         indirect = [ranges[each] for each in ranges if weapon_abilities(each, target).indirect]
         return max([-1.0, *ranges.values()]), -1.0 if must_assault(self.acting) else max([-1.0, *indirect])
 
     @cached_property
     def chances(self) -> tuple[float, ...]:
         """Of a charge, by the whole inches left to go from the ground of `unrolled`. The last is always 0."""
-        return chances_by_inches(self.acting, self._kept_away)
+        return chances_by_inches(self.acting, self.unrolled._nearest)
 
     @property
     def unrolled(self) -> "Way":
@@ -132,17 +140,30 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
         return replace(self, before=self.before.unrolled) if self.before and self.last == "extra" else self
 
     @property
-    def _kept_away(self) -> float:
+    def arrives(self) -> bool:
+        """Whether its last move keeps an arrival's distance: its own, or its transport's (18.04)."""
+        ride, got_out = self.before, self.last in DISEMBARKS and self.acting.activity.move != "ingress"
+        landed = got_out and ride is not None and ride.last == ride.acting.activity.move == "ingress"
+        return landed or self.last == "ingress"
+
+    @cached_property
+    def landing(self) -> "tuple[Way, float] | None":
+        """The step at which it arrives, if it does, and the most inches that it then goes."""
+        if self.arrives:
+            return self, 0.0
+        if not (self.move and self.before and self.before.landing) or self.move.sets_up:
+            return None
+        step, gone = self.before.landing
+        return step, gone + max(maximum(self.unit, model, self.move) for model in self.unit.living)
+
+    @cached_property
+    def _nearest(self) -> float:
         """After an arrival, it is still further than this from every enemy."""
-        move, before = self.move, self.before
-        if move and move.kind == "ingress":
-            return arrival_distance(self.unit)
-        if not (move and before):
+        if self.landing is None:
             return 0.0
-        if move.kind in DISEMBARKS:
-            return before._kept_away if before.acting.activity.move == "ingress" == before.last else 0.0
-        gone = max(maximum(self.unit, model, replace(move, bonus=0.0)) for model in self.unit.living)
-        return max(0.0, before._kept_away - gone)
+        step, gone = self.landing
+        lander = step.before if step.last in DISEMBARKS and step.before else step
+        return max(0.0, arrival_distance(lander.unit) - gone)
 
 
 def after_moving(unit: Unit, move: Move) -> Unit:
@@ -199,7 +220,15 @@ def unbeaten(ways: Iterable[Way]) -> tuple[Way, ...]:
 def ground_of(way: Way) -> object:
     """Equal for two ways of a unit that move it, and let it charge, over the same ground."""
     crosses = (allows(way.acting, each) for each in ("charge_through_models", "charge_through_terrain"))
-    return _moves(way), *_ground(way), *crosses, has_keyword(way.unit, "Fly"), way.unit.place, way.unit.aboard
+    return (
+        _moves(way),
+        *_ground(way),
+        *crosses,
+        way.table,
+        has_keyword(way.unit, "Fly"),
+        way.unit.place,
+        way.unit.aboard,
+    )
 
 
 def _no_more(these: Iterable[float], those: Iterable[float]) -> bool:
@@ -208,7 +237,8 @@ def _no_more(these: Iterable[float], those: Iterable[float]) -> bool:
 
 def _moves(way: Way) -> object:
     move = way.move and (way.move.kind, way.move.flying, way.move.mobile)
-    return way.unit.id, move, way.before and _moves(way.before)
+    places = frozenset(e.where for e in way.unit.conferred if e.where) if way.last == "ingress" else None
+    return way.unit.id, move, way.loose, way.late, places, way.table.round, way.before and _moves(way.before)
 
 
 def _kinds_of(models: Iterable[Model]) -> Iterable[Model]:

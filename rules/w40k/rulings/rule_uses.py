@@ -250,7 +250,7 @@ def open_modes(judge: Judge, usable: Usable) -> list[Clause]:
         for mode in usable.clause.modes
         if in_phase(mode.phase, position.turn, holding.side)
         and all(judge.meets(each, _holder(holding, usable.clause), holding.side) for each in mode.when)
-        and not _used_up(position, usable, mode)
+        and not used_up(position, usable, mode)
     ]
 
 
@@ -258,7 +258,7 @@ def _within(period: Period, use: RuleUse, turn: Turn) -> bool:
     return use.made <= turn.tick < end_of(period, use.made, use.side == turn.first)
 
 
-def _used_up(position: Position, usable: Usable, limited: Clause) -> bool:
+def used_up(position: Position, usable: Usable, limited: Clause) -> bool:
     """For the clause itself, or one of its modes. A mode with no limit is never used up."""
     turn, own, is_mode = position.turn, usable.use(position.turn), limited is not usable.clause
     if is_mode and not limited.limit:
@@ -339,7 +339,7 @@ def use_violations(
     for each in (clause, *_chosen(clause, modes)):
         if (held := position.turn.tokens_of(side, each.token).count) < each.spend:
             violations.append(Violation("", f"It costs {each.spend} {each.token} and you have {held}"))
-        if _used_up(position, usable, each):
+        if used_up(position, usable, each):
             violations.append(Violation("", f"{each.name or rule.name} has been used up for now"))
     return violations
 

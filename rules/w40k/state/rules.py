@@ -126,8 +126,8 @@ class Clause(Stored, frozen=True, cache_hash=True):
     built_in: bool = False
     """The models' profiles already count it."""
     reminder: str = ""
-    changes: tuple[Literal["damage", "reach", "sight"], ...] = ()
-    """The numbers that the reminder would change."""
+    changes: tuple[Literal["damage", "reach", "sight", "detail"], ...] = ()
+    """The numbers that the reminder would change. A "detail" takes no unit beyond what a forecast counts."""
 
     def __post_init__(self) -> None:
         if self.roll not in ("", "leadership", "their_leadership"):

@@ -14,7 +14,7 @@ from rules.core.pieces import Pose
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import checklist
 from rules.w40k.analysis.exposure.maps import shading
-from rules.w40k.analysis.exposure.sightings import WIDEST_MARGIN, exposure_at, sightings
+from rules.w40k.analysis.exposure.sightings import WIDEST_MARGIN, exposure_at, sightings, unit_exposure
 from rules.w40k.rulings.coherency import coherency
 from rules.w40k.rulings.placement import placement, standing, surface_at
 from rules.w40k.state.position import Position
@@ -80,7 +80,7 @@ class Hunt:
     def __init__(self, scene, effort, mapped=True):
         self.scene, self.effort, self.rng = scene, effort, random.Random(str(scene))
         self.safe, self._ruled, count = shapely.Polygon(), [], max(6, effort // 20)
-        if mapped:
+        if mapped := mapped and not scene.screened:
             self.safe = shading(scene.position, scene.me, scene.me.living[0], scene.threat).safe
             shapely.prepare(self.safe)
         self.edges = edges(scene, self.safe, self.rng, count) if mapped else list(self._ruled_edges(count))
@@ -106,7 +106,21 @@ class Hunt:
         return self
 
     def ruled_safe(self, model):
-        return not sightings(self.scene.position, self.scene.me, self.scene.threat, [model]).exposed
+        return not self._sightings(model).exposed
+
+    def _sightings(self, model, moves=False):
+        scene = self.scene
+        if not scene.screened:
+            return sightings(scene.position, scene.me, scene.threat, [model], moves=moves)
+        position = with_me(scene.position, model)
+        return sightings(position, position.unit("me"), scene.threat, moves=moves)
+
+    def _with_margin(self, model):
+        scene = self.scene
+        if not scene.screened:
+            return exposure_at(scene.position, scene.me, model, model.at, scene.threat)
+        position = with_me(scene.position, model)
+        return unit_exposure(position, position.unit("me"), scene.threat)
 
     def _ruled_edges(self, count):
         """Each between a safe spot and the nearest one that is not."""
@@ -168,10 +182,9 @@ class Hunt:
                 yield from (("checklist", each) for each in (model, *self._ring(model, Aims().tolerance)))
 
     def _margins(self):
-        scene = self.scene
         for edge in range(len(self.edges) // 4):
             if model := self._on(edge, -self.rng.choice((0.1, 0.2, 0.4, 0.8, 2.2)))[0]:
-                ruled = exposure_at(scene.position, scene.me, model, model.at, scene.threat)
+                ruled = self._with_margin(model)
                 if not ruled.exposed and ruled.margin > 2 * HAIR:
                     yield edge, model, min(ruled.margin, WIDEST_MARGIN)
 
@@ -202,10 +215,9 @@ class Hunt:
 
     def _shown_to_it(self):
         """At some edges it also starts from the move that Warboard shows, and tries to better that."""
-        scene = self.scene
         for edge in range(0, len(self.edges), 2):
             for model in filter(None, self._on(edge, 0.15)):
-                seen = sightings(scene.position, scene.me, scene.threat, [model], moves=True).sightings
+                seen = self._sightings(model, moves=True).sightings
                 yield from (self.mover.adopted(each.legs) for each in seen if each.unit == "enemy")
 
     def _new(self, plays):
@@ -218,7 +230,7 @@ class Hunt:
         hits = Spots(self.scene, (model for _, model in claims)).hit_by(plays)
         for (claim, model), column in zip(claims, hits.T, strict=True):
             self.pairs[claim] += len(plays)
-            for row in np.flatnonzero(column)[:8]:
+            for row in np.flatnonzero(column)[: None if self.scene.screened else 8]:
                 if self._keep(claim, model, start, plays[row]):
                     break
 

@@ -77,10 +77,14 @@ class Kind(Struct, frozen=True):
     rides: tuple[dict, ...] = ()
     upstairs: bool = False
     """I stand on a floor wherever there is one."""
+    screened: bool = False
+    """The question is asked with me on the table, and so my army keeps arrivals away."""
 
 
 CLIMBERS = (TROOPER, BODIES["oval"][2], BODIES["silhouette"][2], BODIES["oval"][1])
 ANY = ("advance",)
+DEEP_STRIKE = {"abilities": ["Deep Strike"]}
+SCREENED = {"moves": ANY, "start": "reserves", "screened": True}
 KINDS = {
     **{f"{name} enemy": Kind(bodies) for name, bodies in BODIES.items()},
     **{f"{name} target": Kind(mine=BODIES[name]) for name in ("oval", "hull", "silhouette", "drawn")},
@@ -100,7 +104,16 @@ KINDS = {
     "advance": Kind(moves=ANY),
     "fall back": Kind(start="engaged", rule={"effects": {"allow": "shoot_after_fall_back"}}),
     "arrival": Kind(moves=ANY, start="reserves"),
-    "deep strike": Kind(moves=ANY, enemy={"abilities": ["Deep Strike"]}, start="reserves"),
+    "deep strike": Kind(moves=ANY, enemy=DEEP_STRIKE, start="reserves"),
+    "screened arrival": Kind(**SCREENED),
+    "screened deep strike": Kind(enemy=DEEP_STRIKE, **SCREENED),
+    "screened closer arrival": Kind(rule={"effects": {"arrival": 6}}, **SCREENED),
+    "screened arrival in a zone": Kind(
+        enemy=DEEP_STRIKE,
+        rule={"effects": {"arrival": 3, "where": {"state": "wholly_in_no_mans_land"}}},
+        **SCREENED,
+    ),
+    "screened passenger": Kind((TROOPER,), rides=(RIDES[1] | DEEP_STRIKE,), **SCREENED),
     "zone": Kind(moves=("none", "normal"), start="zone"),
     "provisional scout": Kind(CLIMBERS, moves=ANY, enemy=SCOUTS, start="provisional"),
     "infiltrator": Kind(
@@ -125,6 +138,10 @@ class Scene(Struct, frozen=True):
     threat: Threat
     anywhere: bool = False
     """The enemy has yet to set up."""
+
+    @property
+    def screened(self):
+        return KINDS[self.kind].screened
 
     @property
     def me(self):
@@ -163,7 +180,15 @@ def _units(kind, rng, large):
     def guns(inches):
         return [{"range": inches}, {"name": "Carbine", "range": inches - 3, "abilities": ["Assault"]}]
 
-    inches = rng.choice((9, 10) if kind.start == "reserves" else (18, 24, 36) if large else (12, 18))
+    inches = rng.choice(
+        (9, 12)
+        if kind.screened
+        else (9, 10)
+        if kind.start == "reserves"
+        else (18, 24, 36)
+        if large
+        else (12, 18)
+    )
     enemy = rng.choice(kind.enemies) | {"weapons": guns(inches)} | kind.enemy
     spots = [(0, 0)]
     if kind.start == "squad":

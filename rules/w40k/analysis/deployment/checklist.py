@@ -24,7 +24,9 @@ from rules.w40k.analysis.exposure.threat import (
     as_target,
     few,
     flagged,
+    gives,
     left_out,
+    loosened,
     opposed,
     reach_spends,
     rule_doubts,
@@ -32,7 +34,7 @@ from rules.w40k.analysis.exposure.threat import (
     stated,
 )
 from rules.w40k.analysis.foresight.caveats import caveats
-from rules.w40k.analysis.threats.charges import charge_margin, objectives_in_reach
+from rules.w40k.analysis.threats.charges import charge_chances, charge_margin, objectives_in_reach
 from rules.w40k.rulings.coherency import coherency
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.placement import is_deploying, placement
@@ -119,12 +121,14 @@ class Check(Struct, frozen=True):
     unsure: tuple[str, ...]
     """The rules that may change this, and are not counted."""
     violations: tuple[str, ...]
+    reminders: tuple[str, ...] = ()
+    """Those of the `unsure` rules that are known to add reach or sight, so that it is not proved safe."""
 
     @property
     def verdict(self) -> Verdict:
         if self.threats.shot_by or self.threats.charge > 0.5:
             return "exposed"
-        return "at_risk" if self.close or self.threats or self.if_they_spend else "safe"
+        return "at_risk" if self.close or self.threats or self.if_they_spend or self.reminders else "safe"
 
     @property
     def safe(self) -> bool:
@@ -139,6 +143,7 @@ class Check(Struct, frozen=True):
             f"It can be charged: {percent(threats.charge)}": threats.charge,
             "Only indirect fire reaches it": threats.shelled_by,
             "At risk only if they spend": self.if_they_spend,
+            f"{few(self.reminders, 1)} may get at it": self.reminders,
             CLOSE.capitalize(): self.close,
         }
         return next((text for text, applies in causes.items() if applies), "Safe")
@@ -242,8 +247,8 @@ class Checking:
     """The enemy's next turn against one unit. Each part is worked out when it is first asked for."""
 
     def __init__(self, position: Position, unit: Unit, threat: Threat) -> None:
-        self._position, self._unit, self._threat = position, unit, threat
-        self._found = approaches(position, unit, threat)
+        self._position, self._unit, self._threat = position, unit, replace(threat, settled=True)
+        self._found = approaches(position, unit, self._threat)
         self._threats = _threats(self._found)
 
     @cached_property
@@ -292,6 +297,8 @@ class Checking:
         counts = Counter(model for _, model in {(e.enemy, m) for e in self._found for m in e.seen})
         worst = max(unit.living, key=lambda model: counts[model.id])
         reached, doubts = objectives_in_reach(position, unit), rule_doubts(position, unit, threat)
+        paid = rule_doubts(position, unit, threat, spending=True) if not threats else ()
+        reminders = tuple(dict.fromkeys(each.rule for each in paid if each.kind == "reminder"))
         broken = (*placement(position, unit, zone=is_deploying(position, unit.side)), *coherency(unit))
         return Check(
             unit.id,
@@ -308,11 +315,12 @@ class Checking:
             names={each.id: each.title for each in opposed(position, unit.side, threat).units},
             unsure=tuple(
                 each.rule
-                for each in doubts
+                for each in dict.fromkeys((*doubts, *(each for each in paid if each.kind == "reminder")))
                 # More reach adds nothing to a unit that gets there already.
                 if each.kind == "missing" or not each.units or not set(each.units) <= set(threats.shot_by)
             ),
             violations=tuple(map(str, broken)),
+            reminders=reminders,
         )
 
     def _margin(self, threat: Threat, tolerance: float, widest: float) -> float:
@@ -324,14 +332,20 @@ class Checking:
             return math.inf if ruled.margin is None else ruled.margin
         if ruled.exposed or ruled.margin is None:
             return 0.0
-        return min(
-            ruled.margin, ruled.indirect_margin, charge_margin(self._position, self._unit, threat, widest)
+        position, unit = self._position, self._unit
+        threat, most = loosened(
+            position,
+            unit.side,
+            threat,
+            lambda each: not charge_chances(position, unit, each),
+            gives(widest, tolerance),
         )
+        return min(ruled.margin, ruled.indirect_margin, most, charge_margin(position, unit, threat, widest))
 
 
 def at_a_glance(position: Position, unit_id: str, threat: Threat, tolerance: float) -> tuple[Verdict, str]:
     """One unit's verdict and headline, as the checklist gives them, but soon enough to follow a drag."""
-    position, threat = resolve(position), replace(threat, shot=True)
+    position, threat = resolve(position), replace(threat, shot=True, settled=True)
     unit = position.unit(unit_id)
     if shooters := watchers(position, unit, threat):
         return "exposed", _can_shoot(shooters)
@@ -353,7 +367,7 @@ def checklist(
     Margins are sought out to `widest`. A `brief` list has the same verdicts and loss, but does not say who
     sees a unit, or what spending adds where that changes no verdict.
     """
-    position, threat, enemy = resolve(position), aims.shooting, opponent(side)
+    position, threat, enemy = resolve(position), replace(aims.shooting, settled=True), opponent(side)
     mine, checking, checks = position.on_table(side), list[Checking](), list[Check]()
     for index, unit in enumerate(mine):
         progress(0.7 * index / len(mine), tuple(checks))

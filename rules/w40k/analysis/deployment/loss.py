@@ -17,6 +17,7 @@ from rules.w40k.analysis.attack_clauses import clauses_for_attacks
 from rules.w40k.analysis.choices import Tried, at_best
 from rules.w40k.analysis.deployment.approaches import Approach
 from rules.w40k.analysis.deployment.attacks import Attack
+from rules.w40k.analysis.deployment.mortals import NOTHING, blasts, rule_wounds, wounding_clauses
 from rules.w40k.analysis.deployment.spending import for_one_unit, rule_named
 from rules.w40k.analysis.deployment.targeting import best_attacks
 from rules.w40k.analysis.odds.outcomes import odds_of
@@ -107,11 +108,26 @@ class Reckoning:
         self._tried: Tried = {}
 
     def loss(self, attacks: Sequence[Attack], spends: Sequence[str] = ()) -> Loss:
+        blows = list(self.blows(attacks, spends))
         shares = (
-            Share(each.enemy, each.attack.approach.target.id, each.points, _how(each.attack.approach))
-            for each in self.blows(attacks, spends)
+            Share(b.enemy, b.attack.approach.target.id, b.points, _how(b.attack.approach)) for b in blows
         )
-        return Loss(tuple(sorted(shares, key=lambda each: -each.points)))
+        return Loss(tuple(sorted((*shares, *self._blasts(blows)), key=lambda each: -each.points)))
+
+    def _blasts(self, blows: Sequence[Blow]) -> Iterator[Share]:
+        """What Deadly Demise adds to its neighbours' losses is put down to its heaviest attacker."""
+        on: dict[str, list[Blow]] = {}
+        for each in sorted(blows, key=lambda each: -each.points):
+            on.setdefault(each.attack.approach.target.id, []).append(each)
+        shot = {target: self._lost({each.attack: each.using for each in on[target]}) for target in on}
+        lost = dict(shot)
+        for name, (heaviest, *_) in on.items():
+            target = heaviest.attack.approach.target
+            for friend, more in blasts(self._position, target, shot[name]):
+                before = lost.get(friend.id, NOTHING)
+                lost[friend.id] = _together(before, more, wounds_left(friend))
+                if (points := (_mean(lost[friend.id]) - _mean(before)) * wound_worth(friend)) > _GAIN:
+                    yield Share(heaviest.enemy, friend.id, points, f"blows up {target.title}")
 
     def blows(self, attacks: Sequence[Attack], spends: Sequence[str] = ()) -> Iterator[Blow]:
         """Where several attack one unit, what it loses is shared in proportion to what each would do."""
@@ -132,7 +148,7 @@ class Reckoning:
 
         for name in spends if chosen else ():
             rule = rule_named(self._position, self._enemy, name)
-            if rule and clauses_for_attacks(rule):
+            if rule and (clauses_for_attacks(rule) or wounding_clauses(rule)):
                 spend, users = Spend(self._enemy, rule.name), chosen
                 if for_one_unit(name):
                     moved = [each for each in chosen if name in each.approach.spends]
@@ -140,10 +156,14 @@ class Reckoning:
                 using |= {each: (*using[each], spend) for each in users if gain(each, spend) > _GAIN}
         return using
 
-    def _points(self, on: Mapping[Attack, tuple[Spend, ...]]) -> float:
-        target, lost = next(iter(on)).approach.target, np.ones(1)
+    def _lost(self, on: Mapping[Attack, tuple[Spend, ...]]) -> Floats:
+        lost = NOTHING
         for attack, using in on.items():
-            lost = _together(lost, self._outcome(attack, using), wounds_left(target))
+            lost = _together(lost, self._outcome(attack, using), wounds_left(attack.approach.target))
+        return lost
+
+    def _points(self, on: Mapping[Attack, tuple[Spend, ...]]) -> float:
+        target, lost = next(iter(on)).approach.target, self._lost(on)
         destroyed = lost[wounds_left(target) :].sum()
         hurt = sum(map(_lost_getting_out, passengers(self._position, target)))
         return _mean(lost) * wound_worth(target) + float(destroyed) * hurt
@@ -153,6 +173,7 @@ class Reckoning:
             lost = np.ones(1)
             for fight in attack.phases():
                 chances = _wounds(attack.essence(fight), *self._pair(attack, fight, using), fight)
+                chances = np.convolve(chances, rule_wounds(self._position, attack, fight, using))
                 if fight:
                     chances = chances * attack.fights
                     chances[0] += 1 - attack.fights

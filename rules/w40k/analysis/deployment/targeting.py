@@ -7,8 +7,10 @@ from itertools import combinations
 from msgspec import Struct
 
 from rules.w40k.analysis.deployment.attacks import Attack
+from rules.w40k.analysis.deployment.mortals import wounding_clauses
 from rules.w40k.analysis.deployment.spending import for_one_unit
 from rules.w40k.rulings.attacks.pools import volley_wounds, wound_worth, wounds_left
+from rules.w40k.rulings.holders import own_holdings
 from rules.w40k.state.units import Unit
 
 _GAIN = 1e-9
@@ -48,7 +50,7 @@ class _Plan:
     def __init__(self, options: Iterable[_Option]) -> None:
         self._options: dict[str, list[_Option]] = {}
         self._stakes: dict[str, tuple[int, float]] = {}
-        for each in sorted(options, key=lambda each: (-each.shooting, -each.chance * each.fighting)):
+        for each in sorted(options, key=_promise):
             kept = self._options.setdefault(each.enemy, [])
             if not any(_beats(other, each) for other in kept):
                 kept.append(each)
@@ -115,6 +117,13 @@ class _Plan:
         for each, option in zip(enemies, old, strict=True):
             self._take(each, option)
         return False
+
+
+def _promise(option: _Option) -> tuple[float, float, float]:
+    """The best first. Of equals, a unit that deals mortal wounds takes the nearest."""
+    near = option.attack.approach
+    closing = any(wounding_clauses(each.rule) for each in own_holdings(near.way.unit))
+    return -option.shooting, -option.chance * option.fighting, (near.inches or 0.0) * closing
 
 
 def _beats(one: _Option, other: _Option) -> bool:

@@ -20,6 +20,7 @@ from geometry.sweeps import Obstacles, Sweep
 from geometry.traced import grown, plainer
 from rules.core.terrain import Terrain, polygon, table_region
 from rules.w40k.abilities.in_force import all_have, detection_change
+from rules.w40k.analysis.arrivals import kept_away
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.rulings.moves.passage import Gait, gait_of, terrain_barriers
 from rules.w40k.rulings.moves.room import BESIDE, Room
@@ -270,7 +271,8 @@ def _set_ups(
         choices = [(table, [*zone_limits(terrain, unit.side, room.model)])]
         if all_have(unit, "Infiltrators"):
             choices.append((table, [*infiltration_limits(position, unit, room.model)]))
-    for region, each in choices:
+    spare = max(0.0, -slack) / 10
+    for region, each in ((r, more) for r, some in choices for more in kept_away(way, room, some, spare)):
         for edge in (limit for limit in each if isinstance(limit, AtEdge)):
             region = areas(region & _beyond(edge.edge, edge.shape.reach + LEVEL))
         keeps = (*_keeps(each), *_footing(terrain, model, level))

@@ -17,7 +17,9 @@ from rules.w40k.analysis.exposure.threat import (
     Threat,
     as_target,
     flagged,
+    gives,
     left_out,
+    loosened,
     opposed,
     rule_doubts,
     stated,
@@ -150,7 +152,15 @@ def _parties(
     if models is not None:
         # Lone Operative is measured to the unit, which here is just these models.
         them = replace(them, unit=replace(them.unit, models=them.models))
-    return vantages(position, [unit], threat) if them.models else [], them
+    return vantages(position, [unit], _screening(unit, threat, models)) if them.models else [], them
+
+
+def _screening(unit: Unit, threat: Threat, models: Sequence[Model] | None) -> Threat:
+    """Where it stands, its army keeps arrivals away. One model that is tried elsewhere does so alone."""
+    if models is None:
+        return replace(threat, settled=True)
+    alone = replace(unit, models=tuple(models), place="table", aboard=None)
+    return replace(threat, pickets=(alone,)) if len(models) == 1 else threat
 
 
 def _sightings(
@@ -227,7 +237,7 @@ def exposure_at(
     """The ruling on the model alone if it stood there, with its margin and the enemy's moves."""
     enemies, them = _parties(position, unit, threat, [stood_at(position.terrain, model, spot)])
     found = _sightings(position.terrain, enemies, them, threat, moves=True)
-    return _with_margin(position, unit, enemies, them, found, tolerance)
+    return _with_margin(position, unit, _screening(unit, threat, them.models), them, found, tolerance)
 
 
 def unit_exposure(
@@ -245,13 +255,21 @@ def unit_exposure(
     found = replace(_sightings(position.terrain, enemies, them, threat, moves=False), widest=widest)
     if found.exposed and widest <= tolerance:
         return _finished(position, unit, found, tolerance)
-    return _with_margin(position, unit, enemies, them, found, tolerance)
+    return _with_margin(position, unit, _screening(unit, threat, None), them, found, tolerance)
 
 
 def _with_margin(
-    position: Position, unit: Unit, enemies: list[Vantage], them: Party, found: Exposure, tolerance: float
+    position: Position, unit: Unit, threat: Threat, them: Party, found: Exposure, tolerance: float
 ) -> Exposure:
     terrain, widest = position.terrain, found.widest
+
+    def stands(asked: Threat) -> bool:
+        return (
+            found.exposed or not shots(terrain, vantages(position, [unit], asked), them, hasty=True)[0].any()
+        )
+
+    threat, most = loosened(position, unit.side, threat, stands, gives(widest, tolerance))
+    enemies = vantages(position, [unit], threat)
     lookouts = [each for vantage in enemies for each in vantage]
     if found.exposed:
         own = 0.0
@@ -268,7 +286,7 @@ def _with_margin(
             margin, nearest = own, index
     found = replace(
         found,
-        margin=margin,
+        margin=min(margin, most),
         culprit=model_label(unit, them.models[nearest]) if len(them.models) > 1 and margin < math.inf else "",
         indirect_margin=0.0 if found.indirect else margins.indirect_margin(terrain, lookouts, them, widest),
     )

@@ -1,5 +1,6 @@
 """What is assumed of the enemy's next turn: one value, for the maps, the checklist and the suggestion."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache, wraps
 from typing import Concatenate, Literal, ParamSpec, TypeVar
@@ -9,10 +10,14 @@ from msgspec.structs import replace
 
 from rules.core.notation import shape_of
 from rules.core.stored import Side, opponent
+from rules.w40k.analysis.arrivals import screened, sure_to_stand
 from rules.w40k.analysis.foresight.caveats import Caveat, caveats
-from rules.w40k.analysis.foresight.defences import as_attacked, paid_rules, revealing_spends
+from rules.w40k.analysis.foresight.defences import as_attacked, as_pickets, paid_rules, revealing_spends
+from rules.w40k.analysis.foresight.horizon import has_turn_left, horizon_of
+from rules.w40k.analysis.foresight.returns import deaths, returned
 from rules.w40k.analysis.next_turn import Way, next_round, next_turn
 from rules.w40k.rulings.moves.spec import MoveKind
+from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Agenda
@@ -47,6 +52,15 @@ class Threat(Struct, frozen=True):
     """The threatened side's models stay where they are, and get in a charger's way."""
     run_and_charge: bool = False
     """Every enemy unit may charge after advancing."""
+    settled: bool = False
+    """The threatened side's models stay where they stand until then, as they do not for a map.
+
+    So they keep arrivals away, and set off only the moves that answer a unit so near.
+    """
+    pickets: tuple[Unit, ...] = ()
+    """Units of the threatened side that keep arrivals away, whether or not it is `settled`."""
+    give: float = 0.0
+    """The inches by which any that keep arrivals away may stand elsewhere."""
 
     @property
     def verb(self) -> str:
@@ -80,14 +94,15 @@ def usual(zone: bool | None) -> Threat:
 def _remembered(
     most: int,
 ) -> Callable[[Callable[Concatenate[Position, P], R]], Callable[Concatenate[Position, P], R]]:
-    """Caches a question about a position. Its agenda cannot be hashed, and matters only by being there."""
+    """Caches a question about a position. Its agenda cannot be hashed, and only its deaths matter."""
 
     def decorate(function: Callable[Concatenate[Position, P], R]) -> Callable[Concatenate[Position, P], R]:
         cached: Callable[..., R] = lru_cache(most)(function)
 
         @wraps(function)
         def ask(position: Position, /, *args: P.args, **keys: P.kwargs) -> R:
-            return cached(replace(position, agenda=position.agenda and Agenda(0)), *args, **keys)
+            agenda = position.agenda and Agenda(0, open=deaths(position))
+            return cached(replace(position, agenda=agenda), *args, **keys)
 
         return ask
 
@@ -121,6 +136,7 @@ def opposed(position: Position, side: Side, threat: Threat) -> Position:
     """The table with the enemy of `side` as it is assumed to be. Plain troopers stand in for no army."""
     enemy = opponent(side)
     position = position.as_placed() if threat.zone is False else position
+    position = position if threat.move == "none" else returned(position, enemy)
     if _has_no_enemy(position, side) and position.terrain.zones.of(enemy):
         taken = {unit.id for unit in position.units}
         name = next(
@@ -136,9 +152,17 @@ def opposed(position: Position, side: Side, threat: Threat) -> Position:
     return position
 
 
-@_remembered(512)
 def as_target(position: Position, unit: Unit, threat: Threat) -> Unit:
     """An enemy that moves first does so in its own turn, when some of the unit's effects will have ended."""
+    return _as_target(position, unit, _unscreened(threat))
+
+
+def _unscreened(threat: Threat) -> Threat:
+    return replace(threat, settled=False, pickets=(), give=0.0)
+
+
+@_remembered(512)
+def _as_target(position: Position, unit: Unit, threat: Threat) -> Unit:
     if threat.move != "none":
         table, zone = opposed(position, unit.side, threat), _all_anywhere(position, unit.side, threat)
         unit = as_attacked(table, unit, zone=zone, spending=threat.spends)
@@ -153,6 +177,8 @@ def enemy_ways(position: Position, unit: Unit, threat: Threat) -> dict[str, tupl
 @_remembered(64)
 def ways_against(position: Position, side: Side, threat: Threat) -> dict[str, tuple[Way, ...]]:
     """What the threat to a side is made of, by enemy unit."""
+    if threat.move != "none" and not has_turn_left(position.turn, opponent(side)):
+        return {}
     sets_up = _counts_undeployed(position, side, threat)
     waiting = {unit.id for unit in position.units if unit.place == "undeployed"}
 
@@ -161,13 +187,45 @@ def ways_against(position: Position, side: Side, threat: Threat) -> dict[str, tu
 
     army = _army(position, side, threat, spending=bool(threat.spends))
     asked = (each for each in army if threat.units is None or each in threat.units)
-    return {each: ways for each in asked if (ways := tuple(filter(counted, army[each])))}
+    found = {each: ways for each in asked if (ways := tuple(filter(counted, army[each])))}
+    if not (threat.settled or threat.pickets) or not _arrives(found):
+        return found
+    table = resolve(opposed(position, side, threat))
+    round = next_round(table.turn, opponent(side))
+    horizon = horizon_of(table, opponent(side), round, _all_anywhere(position, side, threat))
+    standing = {
+        u.id: u for u in (*(sure_to_stand(table, horizon) if threat.settled else ()), *threat.pickets)
+    }
+    pickets = as_pickets(table, horizon, list(standing.values()))
+    return {each: tuple(screened(w, horizon, pickets, threat.give) for w in found[each]) for each in found}
+
+
+def _arrives(army: dict[str, tuple[Way, ...]]) -> bool:
+    return any("ingress" in way.kinds for ways in army.values() for way in ways)
+
+
+def loosened(
+    position: Position, side: Side, threat: Threat, safe: Callable[[Threat], bool], inches: Sequence[float]
+) -> tuple[Threat, float]:
+    """For a margin, as a model that shifts takes its screen with it: the threat, and the most that it proves.
+
+    Its screens give by the first of these `inches` at which the answer is still `safe`, or else not at all.
+    """
+    if not _arrives(ways_against(position, side, threat)):
+        return threat, math.inf
+    give = next((each for each in inches if safe(replace(threat, give=each))), 0.0)
+    return replace(threat, give=give), math.inf if give == inches[0] else give
+
+
+def gives(widest: float, tolerance: float) -> list[float]:
+    """Those that are tried for a margin, the widest first."""
+    return sorted({widest, widest / 2, widest / 4, min(tolerance, widest)}, reverse=True)
 
 
 def _army(position: Position, side: Side, threat: Threat, spending: bool) -> dict[str, tuple[Way, ...]]:
     zone, scouts = _all_anywhere(position, side, threat), threat.scouts and threat.move != "none"
     table, together = opposed(position, side, threat), frozenset(threat.spends * (len(threat.spends) > 1))
-    return _next_turn(table, opponent(side), zone, scouts, threat.screens, spending, together)
+    return _next_turn(table, opponent(side), zone, scouts, threat.screens, spending, together, threat.settled)
 
 
 @_remembered(16)
@@ -179,15 +237,25 @@ def _next_turn(
     screens: bool,
     spending: bool,
     together: frozenset[str],
+    settled: bool,
 ) -> dict[str, tuple[Way, ...]]:
     return next_turn(
-        position, side, zone=zone, scouts=scouts, screens=screens, spending=spending, together=together
+        position,
+        side,
+        zone=zone,
+        scouts=scouts,
+        screens=screens,
+        spending=spending,
+        together=together,
+        settled=settled,
     )
 
 
 @_remembered(8)
 def reach_spends(position: Position, side: Side, threat: Threat) -> tuple[str, ...]:
     """The enemy's optional rules that could take them further, or show them more."""
+    if not has_turn_left(position.turn, opponent(side)):
+        return ()
     army = _army(position, side, threat, spending=True)
     moving = (name for ways in army.values() for way in ways for name in way.spends)
     seeing = revealing_spends(opposed(position, side, threat), side, _all_anywhere(position, side, threat))
@@ -214,6 +282,8 @@ def rule_of(spend: str) -> str:
 def stated(position: Position, side: Side, threat: Threat) -> str:
     """All that is assumed of the enemy of `side`, in one line."""
     enemy = opponent(side)
+    if threat.move != "none" and not has_turn_left(position.turn, enemy):
+        return "The enemy has no turn left"
     army, zoned = position.army(enemy), bool(position.terrain.zones.of(enemy))
     standing = position.on_table(enemy)
     waiting = sum(u.place == "undeployed" for u in army) * _counts_undeployed(position, side, threat)
@@ -243,14 +313,22 @@ def stated(position: Position, side: Side, threat: Threat) -> str:
     return " · ".join(text for text, applies in parts.items() if applies)
 
 
-def rule_doubts(position: Position, unit: Unit, threat: Threat) -> tuple[Caveat, ...]:
+def rule_doubts(position: Position, unit: Unit, threat: Threat, spending: bool = False) -> tuple[Caveat, ...]:
     """The rules that may change whether the unit is reached or seen, and that are not counted in full."""
-    counted = enemy_ways(position, unit, threat)
+    enemy, counted = opponent(unit.side), enemy_ways(position, unit, threat)
+    if threat.move != "none" and not has_turn_left(position.turn, enemy):
+        return ()
+
+    def bears(caveat: Caveat, holder: str) -> bool:
+        """A reminder may bring in a unit that has no way of its own."""
+        asked = caveat.side == enemy and threat.move == "advance" and holder in (threat.units or (holder,))
+        return holder == unit.id or holder in counted or (caveat.kind == "reminder" and asked)
+
     return tuple(
         each
-        for each in _caveats(position, opponent(unit.side), bool(threat.spends))
+        for each in _caveats(position, enemy, spending or bool(threat.spends))
         if each.kind != "assumed"
-        if not each.units or any(holder == unit.id or holder in counted for holder in each.units)
+        if not each.units or any(bears(each, holder) for holder in each.units)
     )
 
 
@@ -272,7 +350,8 @@ def left_out(position: Position, unit: Unit, threat: Threat) -> tuple[str, ...]:
     unplaced = threat.zone or (threat.zone is None and any(each.provisional for each in army))
     if (unplaced or _has_no_enemy(position, unit.side)) and not position.terrain.zones.of(enemy):
         notes.append("This table gives the enemy no zone, so its units count where they stand.")
-    if absent := [each.title for each in army if each.id not in ids]:
+    absent = [each.title for each in army if each.id not in ids]
+    if absent and has_turn_left(position.turn, enemy):
         notes.append(f"Not counted: {few(absent)}.")
     sizes = {size for each in (unit, *counted) for model in each.living for size in model.estimated}
     guesses = {

@@ -50,6 +50,8 @@ def legs_to(
 
 def _legs(way: Way, model: Model, end: Pose, precision: float) -> tuple[Leg, ...] | None:
     move, before = way.move, way.before
+    if way.loose:
+        return None
     if move is None:
         return () if math.dist(model.at, end.at) < 1e-6 and model.elevation == end.elevation else None
     ride = before if move.kind in DISEMBARKS else None

@@ -8,11 +8,11 @@ from msgspec import Struct
 from rules.core.stored import Side, opponent
 from rules.w40k.abilities.sense import conditions_of
 from rules.w40k.analysis.foresight.choices import MOVING, Line, needed_in
-from rules.w40k.analysis.foresight.horizon import clauses_in, rules_of
+from rules.w40k.analysis.foresight.horizon import Horizon, clauses_in, horizon_of, next_round, rules_of
 from rules.w40k.analysis.foresight.stages import shelters
 from rules.w40k.rulings.holders import own_holdings
 from rules.w40k.state.position import Position
-from rules.w40k.state.rules import Clause, Rule
+from rules.w40k.state.rules import BEFORE_BATTLE, Clause, Rule
 
 
 class Caveat(Struct, frozen=True):
@@ -29,12 +29,13 @@ class Caveat(Struct, frozen=True):
 
 def caveats(position: Position, side: Side, *, spending: bool = False) -> tuple[Caveat, ...]:
     """For the next turn of `side`: its rules that may change reach or sight, then the other side's."""
+    horizon = horizon_of(position, side, next_round(position.turn, side))
     return tuple(
         caveat
         for whose in (side, opponent(side))
         for rule, units in _held(position, whose).items()
         if (rule.kind != "stratagem" and rule.status != "optional") or (spending and whose == side)
-        for caveat in dict.fromkeys(_of_rule(position, rule, whose, units, whose == side))
+        for caveat in dict.fromkeys(_of_rule(position, horizon, rule, whose, units))
     )
 
 
@@ -51,21 +52,38 @@ def _open(position: Position, side: Side, clause: Clause) -> Iterator[str]:
 
 def _held(position: Position, side: Side) -> dict[Rule, tuple[str, ...]]:
     found: dict[Rule, tuple[str, ...]] = {rule: () for rule in position.player(side).rules if not rule.off}
-    for unit in position.army(side):
+    for unit in (each for each in position.units if each.side == side):
         for rule in dict.fromkeys(each.rule for each in own_holdings(unit) if each.alive):
-            found[rule] = (*found.get(rule, ()), unit.id)
+            if unit.living or any(map(_follows_death, rule.clauses)):
+                found[rule] = (*found.get(rule, ()), unit.id)
     return found
 
 
+def _follows_death(clause: Clause) -> bool:
+    return (clause.at, clause.whose) == ("destroyed", "own")
+
+
+def _may_yet_act(position: Position, horizon: Horizon, clause: Clause, units: tuple[str, ...]) -> bool:
+    """Whether its moment can come by the end of their turn, or its effect may last from an earlier one."""
+    if _follows_death(clause):
+        return not (units and all(position.unit(each).living for each in units))
+    if clause.at is None or clause.at in BEFORE_BATTLE:
+        return True
+    rounds = {horizon.at(tick).turn.round for tick in horizon.ticks_for(clause)}
+    return any(all(not each.round or round in each.round for each in clause.when) for round in rounds)
+
+
 def _of_rule(
-    position: Position, rule: Rule, side: Side, units: tuple[str, ...], moving: bool
+    position: Position, horizon: Horizon, rule: Rule, side: Side, units: tuple[str, ...]
 ) -> Iterator[Caveat]:
+    moving = side == horizon.side
     # Whatever a missing rule of the waiting side does, the plan is no less safe for it.
     if rule.status == "missing" and moving:
         yield Caveat("missing", side, rule.name, f"{rule.name} is not in the rule book.", units)
     for line in (line for top in rule.clauses for line in _lines(top)):
         clause, reaching = line[-1], moving and _may_add_reach(line[0])
-        if clause.reminder and ("sight" in clause.changes or (reaching and "reach" in clause.changes)):
+        reaching = reaching and "reach" in clause.changes and _may_yet_act(position, horizon, line[0], units)
+        if clause.reminder and ("sight" in clause.changes or reaching):
             text = f"{rule.name} is not counted in full: {clause.reminder.rstrip('.')}."
             yield Caveat("reminder", side, rule.name, text, units)
         for question in _open(position, side, clause) if _matters(line, moving) else ():

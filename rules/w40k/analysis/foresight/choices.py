@@ -1,7 +1,7 @@
 """The choices that an army could yet make to get or shoot further, and the uses that would make them."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from msgspec import Struct
@@ -19,15 +19,18 @@ from rules.w40k.state.conditions import ALWAYS, Condition
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.rules import BEFORE_BATTLE, TIMES, ActKind, Clause, Rule
 from rules.w40k.state.turn import Phase, RuleUse, Turn
+from rules.w40k.state.units import Unit
 
 MOVING: tuple[ActKind, ...] = (
-    "move", "surge", "fall_back", "disembark", "reserves", "ingress", "teleport", "redeploy",
+    "move", "surge", "fall_back", "disembark", "reserves", "ingress", "teleport", "redeploy", "charge",
+    "embark", "heal", "revive", "reinforce",
 )  # fmt: skip
+"""The acts that put models somewhere new."""
 AT_HOME = ("unit", "model", "led_unit")
 Line = tuple[Clause, ...]
 
 
-class Choice(Struct, frozen=True, cache_hash=True):
+class Choice(Struct, frozen=True, cache_hash=True, dict=True):
     """One clause, with one of its modes and one result of its roll."""
 
     rule: Rule
@@ -43,7 +46,7 @@ class Choice(Struct, frozen=True, cache_hash=True):
     def modes(self) -> tuple[str, ...]:
         return (self.mode.name,) if self.mode else ()
 
-    @property
+    @cached_property
     def lines(self) -> list[Line]:
         return list(lines_of(self.clause, self.modes, self.rolled))
 
@@ -51,7 +54,7 @@ class Choice(Struct, frozen=True, cache_hash=True):
     def title(self) -> str:
         return f"{self.rule.name}: {self.mode.name}" if self.mode else self.rule.name
 
-    @property
+    @cached_property
     def cost(self) -> str:
         """In words. Empty if it is free."""
         mode, chosen_once = self.mode, self.clause.at in BEFORE_BATTLE
@@ -64,20 +67,21 @@ class Choice(Struct, frozen=True, cache_hash=True):
     def cp(self) -> int:
         return self.rule.cp_of(self.clause) + (self.mode.cp if self.mode else 0)
 
-    @property
+    @cached_property
     def marks(self) -> frozenset[str]:
         return frozenset(e.subject for line in self.lines for e in line[-1].effects if e.kind == "mark")
 
     @property
     def asked(self) -> frozenset[str]:
-        """The marks that it turns on."""
-        return frozenset(mark for line in self.lines for mark in _marks_asked(line, *line[-1].effects))
+        """The marks that could open it, or add to what it does. One that only bars it does neither."""
+        tops = (top for line in self.lines for top in _conditions(line, *line[-1].effects))
+        return frozenset(mark for top in tops for mark in _marks_wanted(top))
 
-    @property
+    @cached_property
     def moves(self) -> bool:
         return any(act.kind in MOVING for line in self.lines for act in line[-1].do)
 
-    @property
+    @cached_property
     def reaches_one_set(self) -> bool:
         """Whether those who gain by it are those who bear its drawbacks."""
         return (
@@ -85,11 +89,23 @@ class Choice(Struct, frozen=True, cache_hash=True):
         )
 
 
+def _conditions(line: Line, *effects: Effect) -> Iterator[Condition]:
+    yield from (each for effect in effects for each in effect.when)
+    yield from (each for c in line for each in (c.who, c.among, c.subject, c.other, *c.when) if each)
+
+
 def _marks_asked(line: Line, *effects: Effect) -> Iterator[str]:
-    tops: list[Condition | None] = [each for effect in effects for each in effect.when]
-    tops += [each for clause in line for each in (clause.who, clause.among, clause.subject, *clause.when)]
-    for each in (each for top in tops for each in conditions_in(top)):
+    for each in (each for top in _conditions(line, *effects) for each in conditions_in(top)):
         yield from filter(None, (*each.marked, *each.unmarked, each.own_mark))
+
+
+def _marks_wanted(asked: Condition, met: bool = True) -> Iterator[str]:
+    """Those that help it to be met or, if it is not to be, to fail."""
+    yield from filter(None, (*asked.marked, asked.own_mark) if met else asked.unmarked)
+    for each in filter(None, (*asked.any, asked.near_friend, asked.near_enemy, asked.carrying, asked.foe)):
+        yield from _marks_wanted(each, met)
+    for each in asked.none:
+        yield from _marks_wanted(each, not met)
 
 
 def needed_in(line: Line, effect: Effect) -> tuple[Phase, ...]:
@@ -123,23 +139,28 @@ def stages_in(choice: Choice, rules: tuple[Rule, ...]) -> frozenset[Phase]:
     return frozenset((*direct, *marked))
 
 
-def _results(clause: Clause) -> Sequence[int | None]:
+def results_of(clause: Clause) -> Sequence[int | None]:
     """One result of its roll for each thing that the roll can lead to."""
     least = sorted({each.on[0] for each in clause.every() if each.on})
     return least if least else [None]
 
 
 @lru_cache(maxsize=16)
-def attempts(rules: tuple[Rule, ...]) -> tuple[tuple[Choice, ...], ...]:
-    """Each choice that can change reach, and then each after one whose mark it turns on. One may cost."""
-    every = [
+def every_choice(rules: tuple[Rule, ...]) -> list[Choice]:
+    return [
         Choice(rule, index, mode, rolled)
         for rule in rules
         for index, clause in enumerate(rule.clauses)
         if clause.at
         for mode in clause.modes or [None]
-        for rolled in _results(clause)
+        for rolled in results_of(clause)
     ]
+
+
+@lru_cache(maxsize=16)
+def attempts(rules: tuple[Rule, ...]) -> tuple[tuple[Choice, ...], ...]:
+    """Each choice that can change reach, and then each after one whose mark it turns on. One may cost."""
+    every = every_choice(rules)
     useful = [each for each in every if each.moves or stages_in(each, rules)]
     givers = [(each, each.marks) for each in every if each.marks]
     pairs = [
@@ -160,15 +181,15 @@ def holders(horizon: Horizon) -> dict[tuple[Rule, int], list[Usable]]:
     return found
 
 
-def uses_of(judge: Judge, horizon: Horizon, choice: Choice) -> tuple[RuleUse, ...]:
+def uses_of(judge: Judge, army: Mapping[str, Unit], horizon: Horizon, choice: Choice) -> tuple[RuleUse, ...]:
     """By everyone who could use it at the judge's time, on everyone who could be picked."""
     position, found = judge.position, list[RuleUse]()
     for usable in holders(horizon).get((choice.rule, choice.index), ()):
         if unit := usable.holding.unit:
-            # A unit may have rallied by then.
-            usable = replace(
-                usable, holding=replace(usable.holding, unit=replace(unit, battle_shocked=False))
-            )
+            # It may have rallied by then, and another rule may let it pick from further off.
+            longer = tuple(each for each in army[unit.id].conferred if each.kind == "aura")
+            unit = replace(unit, battle_shocked=False, conferred=longer)
+            usable = replace(usable, holding=replace(usable.holding, unit=unit))
         if not is_held(judge, usable) or (choice.mode and choice.mode not in open_modes(judge, usable)):
             continue
         if not (
@@ -202,9 +223,11 @@ def _answering(judge: Judge, usable: Usable, use: RuleUse) -> Iterator[RuleUse]:
         if clause.whose != "own" or unit.id == use.unit
         if all(judge.meets(each, unit, side, origin) for each in asked)
     ]
+    asked = (clause.other or ALWAYS, (clause.to == "other" and clause.among) or ALWAYS)
+    among = judge.armies[whose if clause.at == "disembarked" else opponent(whose)] if subjects else ()
+    others = (unit.id for unit in among if all(judge.meets(each, unit, side, origin) for each in asked))
+    if "other" in reached:
+        yield from (replace(use, subject=subjects[0], other=each) for each in others)
+    elif clause.other and clause.at == "disembarked" and not any(others):
+        return
     yield from (replace(use, subject=each) for each in subjects[: None if "subject" in reached else 1])
-    if subjects and "other" in reached:
-        asked = (clause.other or ALWAYS, (clause.to == "other" and clause.among) or ALWAYS)
-        for other in judge.armies[whose if clause.at == "disembarked" else opponent(whose)]:
-            if all(judge.meets(each, other, side, origin) for each in asked):
-                yield replace(use, subject=subjects[0], other=other.id)

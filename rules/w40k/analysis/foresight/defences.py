@@ -1,7 +1,7 @@
 """A side's units as they will be when the enemy next shoots."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -10,7 +10,8 @@ from rules.core.stored import Side, opponent
 from rules.w40k.abilities.in_force import hinders
 from rules.w40k.abilities.lasting import expired
 from rules.w40k.analysis.foresight.caveats import unanswered
-from rules.w40k.analysis.foresight.horizon import Horizon, has_rules, horizon_of, next_round
+from rules.w40k.analysis.foresight.choices import every_choice, uses_of
+from rules.w40k.analysis.foresight.horizon import Horizon, clauses_in, has_rules, horizon_of, next_round
 from rules.w40k.analysis.foresight.judge import Foresight
 from rules.w40k.analysis.foresight.openings import outlook
 from rules.w40k.analysis.foresight.stages import exposes
@@ -19,7 +20,7 @@ from rules.w40k.rulings.resolve import resolved_by, unresolved
 from rules.w40k.state.conditions import Condition
 from rules.w40k.state.effects import PERIODS, Effect
 from rules.w40k.state.position import Position
-from rules.w40k.state.turn import Told, Turn
+from rules.w40k.state.turn import Phase, RuleUse, Told, Turn
 from rules.w40k.state.units import Unit
 
 
@@ -35,15 +36,13 @@ def as_attacked(
     """
     turn, enemy = position.turn, opponent(unit.side)
     round = next_round(turn, enemy)
-    if turn.round:
-        enemy_now = turn.side == enemy and round == turn.round
-        unit = expired(unit, PERIODS[: 3 - (round == turn.round) - enemy_now])
+    unit = _by_their_turn(unit, turn)
     if not has_rules(position):
         return unit
     horizon = horizon_of(position, enemy, round, zone)
     if fielded := any(each.id == unit.id for each in position.units):
         placed = unresolved(position.with_units(unit)).units
-        unit = replace(unit, conferred=_conferred(horizon, placed, turn)[unit.id])
+        unit = replace(unit, conferred=_conferred(horizon, placed, turn, "shooting")[unit.id])
     seen = outlook(horizon)
     like = [unit] if fielded else position.army(unit.side)
     paid = (each for one in like for each in seen.openings(True)[one.id]) if spending else ()
@@ -51,6 +50,39 @@ def as_attacked(
     openings = (*(each for one in like for each in seen.openings(False)[one.id]), *named)
     revealing = dict.fromkeys(effect for each in openings for effect in each.effects)
     return replace(unit, conferred=(*unit.conferred, *revealing)) if revealing else unit
+
+
+def _by_their_turn(unit: Unit, turn: Turn) -> Unit:
+    same_round = next_round(turn, opponent(unit.side)) == turn.round
+    ended = PERIODS[: 3 - same_round - (same_round and turn.side != unit.side)]
+    return expired(unit, ended) if turn.round else unit
+
+
+def as_pickets(position: Position, horizon: Horizon, units: Sequence[Unit]) -> tuple[Unit, ...]:
+    """As arrivals will find them: with the denial that is sure to last, and each mark they could bear."""
+    units = [_by_their_turn(each, position.turn) for each in units]
+    if not has_rules(position):
+        return tuple(units)
+    placed, now = unresolved(position.with_units(*units)).units, position.turn
+    then = _conferred(horizon, placed, now, "movement", _marking(horizon, placed))
+
+    def kept(unit: Unit) -> Iterator[Effect]:
+        yield from (e for e in (*unit.conferred, *then[unit.id]) if e.kind in ("mark", "keyword"))
+        yield from (e for e in unit.conferred if e.subject == "denial" and e in then[unit.id])
+
+    return tuple(replace(each, conferred=tuple(dict.fromkeys(kept(each)))) for each in units)
+
+
+def _marking(horizon: Horizon, units: tuple[Unit, ...]) -> tuple[RuleUse, ...]:
+    """The uses that could, by their Movement phase, give a mark that lets an arrival come closer."""
+    places = (e.where for each in clauses_in(horizon.rules) for e in each.effects if e.where)
+    wanted = {mark for each in places if each.near_enemy for mark in each.near_enemy.marked}
+    found: list[RuleUse] = []
+    for choice in (each for each in every_choice(horizon.rules) if each.marks & wanted) if wanted else ():
+        for tick in (t for t in horizon.ticks_for(choice.clause) if t <= horizon.tick_of("movement")):
+            judge = Foresight(replace(horizon.at(tick), units=units), horizon, hopeful=True, placed=True)
+            found += uses_of(judge, {unit.id: unit for unit in resolved_by(judge)}, horizon, choice)
+    return tuple(found)
 
 
 def revealing_spends(position: Position, side: Side, zone: bool = False) -> set[str]:
@@ -88,8 +120,11 @@ class _Waiting(Judge):
 
 
 @lru_cache(maxsize=16)
-def _conferred(horizon: Horizon, units: tuple[Unit, ...], now: Turn) -> dict[str, tuple[Effect, ...]]:
-    then = horizon.at(horizon.tick_of("shooting"))
+def _conferred(
+    horizon: Horizon, units: tuple[Unit, ...], now: Turn, phase: Phase, uses: tuple[RuleUse, ...] = ()
+) -> dict[str, tuple[Effect, ...]]:
+    then = horizon.at(horizon.tick_of(phase))
+    then = replace(then, turn=replace(then.turn, uses=(*then.turn.uses, *uses)))
     side: Side = opponent(horizon.side)
     then, waiting = replace(then, units=units, turn=replace(then.turn, holds=now.holds)), _ids(units, side)
     asked = tuple(Told(side, question, True) for question in unanswered(then, side))

@@ -14,7 +14,7 @@ from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.rulings.resolve import unresolved
 from rules.w40k.state.position import Player, Position
 from rules.w40k.state.rules import BEFORE_BATTLE, TIMES, Clause, Moment, Rule
-from rules.w40k.state.turn import TURN_PHASES, Activity, Phase, Tokens, Turn
+from rules.w40k.state.turn import ROUNDS, TURN_PHASES, Activity, Phase, Tokens, Turn
 from rules.w40k.state.units import Unit
 
 _PLENTY = 99
@@ -71,6 +71,20 @@ class Horizon(Struct, frozen=True, cache_hash=True):
         discards = any((each.phase, each.side) == ("end", self.side) for each in (now, *turns))
         return now.cp.of(self.side) + gained + (discards or _saves_cp(self))
 
+    def turns_before(self, tick: int) -> list[Turn]:
+        """The phases from this one on that come before that time."""
+        return [turn_at(self.turn, each) for each in range(max(1, self.turn.tick), tick)]
+
+    @property
+    def fights(self) -> int:
+        """How many Fight phases come before its move."""
+        return sum(each.phase == "fight" for each in self.turns_before(self.tick_of("movement")))
+
+    def is_attacked_by(self, tick: int) -> bool:
+        """Whether the other side may have attacked by the end of that phase, and before its turn."""
+        coming = self.turns_before(min(tick + 1, self.tick_of("command")))
+        return any(t.phase == "fight" or (t.phase == "shooting" and t.side != self.side) for t in coming)
+
     def ticks_for(self, clause: Clause) -> list[int]:
         """When it may yet be used. A choice that belongs to the army list stays open until it is made."""
         if clause.at in BEFORE_BATTLE:
@@ -94,6 +108,11 @@ def next_round(turn: Turn, side: Side) -> int:
         return 1
     to_come = turn.phase in ("command", "movement") if turn.side == side else turn.side == turn.first
     return turn.round + (not to_come)
+
+
+def has_turn_left(turn: Turn, side: Side) -> bool:
+    """Players who have gone past the last round are taken to play on."""
+    return not (turn.finished or turn.round == ROUNDS < next_round(turn, side))
 
 
 def horizon_of(position: Position, side: Side, round: int, zone: bool = False) -> Horizon:

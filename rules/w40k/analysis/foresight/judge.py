@@ -1,7 +1,7 @@
 """Conditions judged ahead of time: what could hold by then, and what is sure to."""
 
 import math
-from functools import cached_property
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -18,7 +18,7 @@ from rules.w40k.state.conditions import Condition, State, keys_of, only, parted
 from rules.w40k.state.position import Position, transport_of
 from rules.w40k.state.units import Unit
 
-_ADVANCE, _SCOUT, _GETTING_OUT = 6.0, 9.0, 6.0
+_ADVANCE, _SCOUT, _GETTING_OUT, _REACTION = 6.0, 9.0, 6.0, 6.0
 """The usual longest of each."""
 _LASTING: tuple[State, ...] = (
     "attached", "led", "below_starting_strength", "below_half_strength", "half_strength_or_less", "wounded",
@@ -50,6 +50,7 @@ class Foresight(Judge):
         self.phase = turn.phase if self.its_turn else "command"
         """As far as its moves go, whatever comes before its turn is like its Command phase."""
         self._leeways: dict[str, Leeway] = {}
+        self._grants_scouts, self._reacts, self._boost = _aids(horizon)
 
     def meets(
         self, condition: Condition, unit: Unit | None, side: Side, origin: Origin | None = None
@@ -78,6 +79,7 @@ class Foresight(Judge):
         if horizon.zone or (ride or unit).provisional or not (ride or unit).on_table or not unit.living:
             return _ANYWHERE
         start = _SCOUT * (not horizon.turn.round and self.position.turn.round > 0 and self._may_scout(unit))
+        start += 2 * FIGHT_MOVE * horizon.fights * (unit.id in horizon.engaged) + _REACTION * self._reacts
         fastest = max(profile_of(each, model).M for each in (unit, ride or unit) for model in each.living)
         if ride:
             start += _GETTING_OUT + 2 * max(measured(model).shape.reach for model in unit.living)
@@ -88,16 +90,22 @@ class Foresight(Judge):
         aboard = (each for each in self.position.units if each.aboard == unit.id)
         return self._grants_scouts or any("scout" in self.traits_of(each) for each in (unit, *aboard))
 
-    @cached_property
-    def _grants_scouts(self) -> bool:
-        effects = (effect for each in clauses_in(self.horizon.rules) for effect in each.effects)
-        return any(each.kind == "scouts" or each.subject.startswith("Scouts") for each in effects)
 
-    @cached_property
-    def _boost(self) -> int:
-        """The most that one of the army's rules could add to a move."""
-        effects = (effect for each in clauses_in(self.horizon.rules) for effect in each.effects)
-        return max([0, *(each.value for each in effects if each.subject in ("M", "advance"))])
+@lru_cache(maxsize=16)
+def _aids(horizon: Horizon) -> tuple[bool, bool, int]:
+    """Whether a rule grants Scouts, whether one gives a move before their turn, and the most one adds."""
+    effects = [effect for each in clauses_in(horizon.rules) for effect in each.effects]
+    moving = (
+        clause
+        for rule in horizon.rules
+        for clause in rule.clauses
+        if any(act.kind in ("move", "surge", "fall_back") for each in clause.every() for act in each.do)
+    )
+    return (
+        any(each.kind == "scouts" or each.subject.startswith("Scouts") for each in effects),
+        any(tick < horizon.tick_of("movement") for each in moving for tick in horizon.ticks_for(each)),
+        max([0, *(each.value for each in effects if each.subject in ("M", "advance"))]),
+    )
 
 
 class _Guess(Judge):

@@ -8,10 +8,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rules.core.notation import dice_of
 from rules.w40k.abilities.grants import end_of, recipients_of
-from rules.w40k.abilities.in_force import forbidding, has_keyword, profile_of
-from rules.w40k.abilities.lasting import shortens, unhindered
+from rules.w40k.abilities.in_force import forbidding, has_keyword
+from rules.w40k.abilities.lasting import is_arrival, shortens, unhindered
 from rules.w40k.abilities.sense import bears_on_attacks
 from rules.w40k.analysis.foresight.choices import (
     AT_HOME,
@@ -22,50 +21,25 @@ from rules.w40k.analysis.foresight.choices import (
     stages_in,
     uses_of,
 )
-from rules.w40k.analysis.foresight.horizon import Horizon
+from rules.w40k.analysis.foresight.extras import Extra, early_charge, extra_of, fight_moves, needs_of
+from rules.w40k.analysis.foresight.horizon import Horizon, clauses_in
 from rules.w40k.analysis.foresight.judge import Foresight
 from rules.w40k.analysis.foresight.stages import STAGES, exposes, stages_of
-from rules.w40k.rulings.permissions import ingress_violations
+from rules.w40k.rulings.moves.aims import CHARGE_RANGE
+from rules.w40k.rulings.permissions import FRAY, ingress_violations
 from rules.w40k.rulings.resolve import resolved_by
-from rules.w40k.rulings.rule_uses import acts_of, stratagem_bars
-from rules.w40k.state.conditions import ALWAYS, Condition, State
+from rules.w40k.rulings.rule_uses import deeds_of, stratagem_bars
+from rules.w40k.state.conditions import ALWAYS, Condition
 from rules.w40k.state.effects import Effect
-from rules.w40k.state.rules import Act, Clause, Moment
+from rules.w40k.state.rules import Clause, PhaseName
 from rules.w40k.state.turn import Phase, RuleUse
 from rules.w40k.state.units import Unit
 
-_MOVED: tuple[State, ...] = (
-    "stationary", "normal_move", "advanced", "fell_back", "arrived", "set_up", "disembarked",
-)  # fmt: skip
-"""The states that a way of acting settles."""
-_AFTER: dict[Moment | None, Condition] = {
-    "moved": Condition(not_state=("stationary", "arrived")),
-    "ended_move": Condition(not_state=("stationary",)),
-    "moved_over": Condition(not_state=("stationary", "arrived")),
-    "fell_back": Condition(state=("fell_back",)),
-    "arrived": Condition(state=("arrived",)),
-    "disembarked": Condition(state=("disembarked",)),
-}
 Uses = tuple[RuleUse, ...]
-
-
-class Extra(Struct, frozen=True):
-    """A move or an arrival that a rule adds to a unit's own."""
-
-    rule: str
-    kind: Literal["move", "reserves", "arrival", "redeploy", "get_out"]
-    """From "reserves" it arrives when the round allows. An "arrival" is whatever the round."""
-    time: Literal["before", "moving", "after_shooting"]
-    """The first is before its own move, and leaves it that."""
-    inches: float | None = None
-    """A move's best roll, or None for its Move. An arrival may be wholly within so far of its `holder`."""
-    holder: str = ""
-    after: Condition = ALWAYS
-    """What it, or the transport that it gets out of, must have done in this turn."""
-    near: float | None = None
-    """It answers an enemy that comes so near its `holder`."""
-    effects: tuple[Effect, ...] = ()
-    """What the unit has for this set-up alone."""
+IF_HURT = "after your attacks"
+"""Stands for the cost of a free rule that acts only once some of its unit's models are destroyed."""
+_INTERVENTIONS = ((1, CHARGE_RANGE, Condition(state=("charged",))), (2, float(FRAY), ALWAYS))
+"""Each mode of Heroic Intervention: its CP, its range, and the units that it may charge (15.11)."""
 
 
 class Opening(Struct, frozen=True):
@@ -94,19 +68,29 @@ class Outlook:
         self._resolved: dict[tuple[int, Uses, bool], tuple[Foresight, dict[str, Unit]]] = {}
         self._uses: dict[tuple[Choice, int, Uses], Uses] = {}
         self._openings: dict[bool, dict[str, list[Opening]]] = {}
+        self._attempted: dict[bool, list[tuple[str, Opening]]] = {}
+        self._ticks = {phase: horizon.tick_of(phase) for phase in (*STAGES, "fight")}
+        revealing = any(exposes(effect) for each in clauses_in(horizon.rules) for effect in each.effects)
+        self._touched = {unit.id: unit for unit in horizon.units if revealing or unit.side == horizon.side}
 
     def _at(self, tick: int, uses: Uses = (), hopeful: bool = True) -> tuple[Foresight, dict[str, Unit]]:
         if (key := (tick, uses, hopeful)) not in self._resolved:
             position = self.horizon.at(tick)
             turn = replace(position.turn, uses=(*position.turn.uses, *uses))
             judge = Foresight(replace(position, turn=turn), self.horizon, hopeful)
-            self._resolved[key] = judge, {unit.id: unit for unit in resolved_by(judge)}
+            self._resolved[key] = judge, {unit.id: unit for unit in resolved_by(judge, self._touched)}
         return self._resolved[key]
+
+    def friends_at(self, tick: int) -> list[Unit]:
+        """With all that they could have then."""
+        return [unit for unit in self._at(tick)[1].values() if unit.side == self.horizon.side and unit.living]
+
+    def _conferred(self, unit: Unit, phase: Phase, uses: Uses) -> tuple[Effect, ...]:
+        return self._at(self._ticks[phase], uses)[1][unit.id].conferred
 
     def _given(self, unit: Unit, phase: Phase, uses: Uses = ()) -> Counter[Effect]:
         """What could help it in that phase, and what is sure to hinder it."""
-        tick = self.horizon.tick_of(phase)
-        could = self._at(tick, uses)[1][unit.id].conferred
+        tick, could = self._ticks[phase], self._conferred(unit, phase, uses)
         doubted = [each for each in could if unit.side == self.horizon.side and shortens(unit, each)]
         sure = self._at(tick, uses, False)[1][unit.id].conferred if doubted else ()
         return Counter(each for each in could if each not in doubted or each in sure)
@@ -134,14 +118,24 @@ class Outlook:
         """The free ones, or the others, by unit. The other side's units have those that expose them."""
         if paid not in self._openings:
             found: dict[str, list[Opening]] = {unit.id: [] for unit in self.horizon.units}
-            for attempt in attempts(self.horizon.rules):
-                if any(each.cost for each in attempt) == paid:
-                    for unit_id, opening in self._tried(attempt):
-                        found[unit_id].append(opening)
-            for unit in self.units.values() if paid else ():
-                found[unit.id] += self._core_stratagems(unit)
+            for unit_id, opening in (*self._every(False), *(self._every(True) if paid else ())):
+                if bool(opening.cost) == paid and opening not in found[unit_id]:
+                    found[unit_id].append(opening)
+            for unit in self.units.values():
+                found[unit.id] += self._core_stratagems(unit) if paid else self._fighting(unit)
             self._openings[paid] = found
         return self._openings[paid]
+
+    def _every(self, paid: bool) -> list[tuple[str, Opening]]:
+        if paid not in self._attempted:
+            asked = (a for a in attempts(self.horizon.rules) if any(each.cost for each in a) == paid)
+            self._attempted[paid] = [each for attempt in asked for each in self._tried(attempt)]
+        return self._attempted[paid]
+
+    def _fighting(self, unit: Unit) -> Iterator[Opening]:
+        if unit.id in self.horizon.engaged and (fights := self.horizon.fights):
+            moves = Extra("Pile in and consolidate", "move", "before", fights * fight_moves(unit), loose=True)
+            yield Opening(moves.rule, extras=(moves,))
 
     def _core_stratagems(self, unit: Unit) -> Iterator[Opening]:
         horizon, side = self.horizon, self.horizon.side
@@ -150,18 +144,33 @@ class Outlook:
         if not stratagem_bars(horizon.at(horizon.tick_of("charge")), "Command Re-roll", 1, side, None):
             again = Effect("reroll", "charge", name="Command Re-roll")
             yield Opening("Command Re-roll", "1 CP", (again,), cp=1)
-        if unit.place == "reserves" and not has_keyword(unit, "Aircraft"):
-            for position in map(horizon.at, horizon.ticks_for(Clause(at="end", phase=("enemy_movement",)))):
-                if not (
-                    ingress_violations(position) or stratagem_bars(position, "Rapid Ingress", 1, side, None)
-                ):
-                    yield Opening(
-                        "Rapid Ingress", "1 CP", extras=(Extra("Rapid Ingress", "arrival", "before"),), cp=1
-                    )
+        if has_keyword(unit, "Aircraft"):
+            return
+        for tick in self._affording("Rapid Ingress", 1, "enemy_movement") if unit.place == "reserves" else ():
+            if not ingress_violations(then := horizon.at(tick)):
+                extra = Extra("Rapid Ingress", "arrival", "before", round=then.turn.round)
+                yield Opening(extra.rule, "1 CP", extras=(self._set_up(extra, unit, tick, ()),), cp=1)
+        hero = not has_keyword(unit, "Vehicle") or any(has_keyword(unit, e) for e in ("Character", "Walker"))
+        for cp, inches, provoker in _INTERVENTIONS if hero and unit.on_table else ():
+            if self._affording("Heroic Intervention", cp, "enemy_charge"):
+                extra = replace(early_charge("Heroic Intervention", unit, inches), after=provoker)
+                yield Opening(extra.rule, f"{cp} CP", extras=(extra,), cp=cp)
+
+    def _affording(self, name: str, cp: int, phase: PhaseName) -> list[int]:
+        """When they can pay for a core stratagem that is used as this phase ends."""
+        horizon = self.horizon
+        ticks = horizon.ticks_for(Clause(at="end", phase=(phase,)))
+        return [tick for tick in ticks if not stratagem_bars(horizon.at(tick), name, cp, horizon.side, None)]
+
+    def _set_up(self, extra: Extra, unit: Unit, tick: int, uses: Uses) -> Extra:
+        """With what it has then and lacks in its own turn, and each distance at which it may then arrive."""
+        given = Counter(self._at(tick, uses)[1][unit.id].conferred)
+        more = _for_stage(given - Counter(e for e in unit.conferred if not is_arrival(e)), "movement")
+        return replace(extra, effects=tuple(each for each in more if not shortens(unit, each)))
 
     def _made(self, choice: Choice, tick: int, earlier: Uses) -> Uses:
         if (key := (choice, tick, earlier)) not in self._uses:
-            self._uses[key] = uses_of(self._at(tick, earlier)[0], self.horizon, choice)
+            self._uses[key] = uses_of(*self._at(tick, earlier), self.horizon, choice)
         return self._uses[key]
 
     def _in_force(self, attempt: tuple[Choice, ...], tick: int) -> Uses:
@@ -193,17 +202,24 @@ class Outlook:
         if not (made or extras):
             return
         group, phase = self._group(attempt[0]), self._only_phase(named)
-        for unit in horizon.units:
+        for unit in self._touched.values():
             gained, lost = Counter[Effect](), Counter[Effect]()
+            own = [extra for unit_id, extra in extras if unit_id == unit.id]
+            if hurt := tuple(extra for extra in own if extra.if_hurt and not named.cost):
+                yield unit.id, Opening(named.title, IF_HURT, extras=hurt)
             for stage, uses in made.items():
+                if self._conferred(unit, stage, uses) == self._conferred(unit, stage, ()):
+                    continue
                 before, after = self._given(unit, stage), self._given(unit, stage, uses)
                 if unit.side != horizon.side:
                     gained |= Counter(filter(exposes, (after - before).elements()))
                     continue
-                needs = _needs(last, uses[-1].made > horizon.tick_of("movement"))
+                needs = needs_of(last, uses[-1].made > horizon.tick_of("movement"))
                 more = _for_stage(after - before, stage).elements()
                 gained |= Counter(_once(each, needs, unit) if stage in STAGES[2:] else each for each in more)
                 lost |= _for_stage(before - after, stage)
+            if not (gained or lost or own):
+                continue
             bad = tuple(each for each in gained.elements() if shortens(unit, each) and not exposes(each))
             opening = Opening(
                 named.title,
@@ -211,7 +227,7 @@ class Outlook:
                 tuple(_at_any_target(each) for each in gained.elements() if each not in bad),
                 bad if all(each.reaches_one_set for each in attempt) else (),
                 tuple(each for each in lost if shortens(unit, each)),
-                tuple(extra for unit_id, extra in extras if unit_id == unit.id and unit.id in self.units),
+                tuple(extra for extra in own if extra not in hurt),
                 group,
                 named.cp,
                 phase,
@@ -238,14 +254,11 @@ class Outlook:
             earlier = self._in_force(tuple(first), tick)
             uses = self._made(choice, tick, earlier) if earlier or not first else ()
             for use in uses:
-                for act, unit_id in acts_of(self._at(tick, earlier)[0], use):
-                    unit = self.units.get(unit_id) if act.kind in MOVING else None
-                    if unit and (extra := _extra(self.horizon, choice, use, act, unit)):
-                        if extra.kind in ("arrival", "get_out") and extra.time == "before":
-                            given = Counter(self._at(tick, earlier + uses)[1][unit_id].conferred)
-                            more = _for_stage(given - Counter(unit.conferred), "movement")
-                            extra = replace(extra, effects=tuple(e for e in more if not shortens(unit, e)))
-                        yield unit_id, extra
+                for deed in deeds_of(self._at(tick, earlier)[0], use):
+                    unit = self.units.get(deed.recipient) if deed.act.kind in MOVING else None
+                    if unit and (extra := extra_of(self.horizon, choice, use, deed, unit)):
+                        placed = extra.kind in ("arrival", "get_out") and extra.time == "before"
+                        yield unit.id, self._set_up(extra, unit, tick, earlier + uses) if placed else extra
 
 
 @lru_cache(maxsize=8)
@@ -272,59 +285,6 @@ def _at_any_target(effect: Effect) -> Effect:
     return replace(effect, when=tuple(when))
 
 
-def _needs(choice: Choice, after_moving: bool) -> Condition:
-    """What a unit that uses it on itself must have done in the turn."""
-    clause = choice.clause
-    if clause.whose != "own" or any(recipients_of(line, True)[0] not in AT_HOME for line in choice.lines):
-        return ALWAYS
-    if not after_moving:
-        return _AFTER.get(clause.at, ALWAYS)
-    asked = (clause.who or ALWAYS, *clause.when)
-    return Condition(
-        state=tuple(state for each in asked for state in each.state if state in _MOVED),
-        not_state=tuple(state for each in asked for state in each.not_state if state in _MOVED),
-    )
-
-
 def _once(effect: Effect, needs: Condition, unit: Unit) -> Effect:
     plain = needs == ALWAYS or shortens(unit, effect)
     return effect if plain else replace(effect, when=(needs, *effect.when))
-
-
-def _extra(horizon: Horizon, choice: Choice, use: RuleUse, act: Act, unit: Unit) -> Extra | None:
-    clause, moving, shooting = choice.clause, horizon.tick_of("movement"), horizon.tick_of("shooting")
-    if act.kind == "redeploy":
-        return Extra(choice.title, "redeploy", "before")
-    early = use.made < moving or (use.made == moving and clause.at == "start")
-    has_shot = any("shot" in each.state for each in (clause.who or ALWAYS, *clause.when))
-    late = use.made > shooting or (
-        use.made == shooting and (has_shot or clause.at not in ("start", "during", "selected"))
-    )
-    if use.made > shooting and clause.at not in ("start", "during", "declared_charge"):
-        return None
-    if act.kind == "reserves":
-        return Extra(choice.title, "reserves", "moving") if early or clause.at == "during" else None
-    inches = None
-    if act.amount == "half":
-        inches = max(profile_of(unit, model).M for model in unit.living) / 2
-    elif act.amount not in (0, "all"):
-        dice = dice_of(act.amount)
-        inches = float(dice.count * dice.sides + dice.plus)
-    time: Literal["moving", "after_shooting"] = "after_shooting" if late else "moving"
-    if act.kind in ("ingress", "teleport"):
-        if act.kind == "ingress" and unit.place in ("table", "embarked"):
-            return None
-        # An arrival in its own turn is its move.
-        before = use.made < horizon.tick_of("command")
-        return Extra(
-            choice.title, "arrival", "before" if before else time, inches, use.unit if inches else ""
-        )
-    near = clause.subject.within if clause.whose == "enemy" and clause.subject else None
-    if act.kind == "disembark" and not early:
-        unmoved = "selected" in (clause.who or ALWAYS).not_state
-        after = Condition(state=("stationary",)) if unmoved else _AFTER.get(clause.at, ALWAYS)
-        return Extra(choice.title, "get_out", time, inches, after=after)
-    if early:
-        kind: Literal["get_out", "move"] = "get_out" if act.kind == "disembark" else "move"
-        return Extra(choice.title, kind, "before", inches, use.unit, near=near if use.unit else None)
-    return Extra(choice.title, "move", time, inches, after=_needs(choice, use.made > moving))

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 
@@ -11,8 +11,10 @@ from msgspec.structs import replace
 
 from geometry.distance import within
 from rules.core.stored import Side
+from rules.w40k.abilities.in_force import own_state_fits
+from rules.w40k.analysis.foresight.extras import Extra
 from rules.w40k.analysis.foresight.horizon import horizon_of
-from rules.w40k.analysis.foresight.openings import Extra, Opening, outlook
+from rules.w40k.analysis.foresight.openings import Opening, outlook
 from rules.w40k.rulings.ranges import unit_distance
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Position
@@ -33,17 +35,18 @@ class Prospect(Struct, frozen=True, cache_hash=True):
 
 def prospects(
     position: Position, side: Side, round: int, *, zone: bool = False, spending: bool = False,
-    together: Collection[str] = (),
+    together: Collection[str] = (), settled: bool = True,
 ) -> dict[str, tuple[Prospect, ...]]:  # fmt: skip
     """For each living unit, in the side's turn of that round. Those that spend nothing come first.
 
     With `spending` it may use any one optional rule, or as many of those named `together` as can be paid for.
+    Unless the other side is `settled` where it stands, it may come near enough to set off any move.
     """
     seen = outlook(horizon_of(position, side, round, zone))
     found, cp = {}, seen.horizon.at(seen.horizon.tick_of("charge")).turn.cp.of(side) if together else 0
     for unit in seen.units.values():
         free, paid = (
-            tuple(_set_off(each, position, zone) for each in seen.openings(pays)[unit.id])
+            tuple(_set_off(seen.openings(pays)[unit.id], position, zone or not settled))
             if spending or not pays
             else ()
             for pays in (False, True)
@@ -70,19 +73,20 @@ def _can_pay(some: Sequence[Opening], cp: int) -> bool:
     return sum(each.cp for each in some) <= cp and len(set(keys)) == len(keys)
 
 
-def _set_off(opening: Opening, position: Position, zone: bool) -> Opening:
+def _set_off(openings: Sequence[Opening], position: Position, anywhere: bool) -> Iterator[Opening]:
     """Without a move that answers an enemy, if none stands near enough."""
-    if zone or all(each.near is None for each in opening.extras):
-        return opening
 
     def answers(extra: Extra) -> bool:
-        if extra.near is None or not (holder := position.unit(extra.holder)).on_table:
+        if anywhere or extra.near is None or not (holder := position.unit(extra.holder)).on_table:
             return True
-        if position.could_be_anywhere(holder):
-            return True
-        return any(within(unit_distance(holder, each), extra.near) for each in position.enemies(holder))
+        near = (each for each in position.enemies(holder) if own_state_fits(each, extra.after))
+        return position.could_be_anywhere(holder) or any(
+            within(unit_distance(holder, each), extra.near) for each in near
+        )
 
-    return replace(opening, extras=tuple(filter(answers, opening.extras)))
+    for each in openings:
+        if (extras := tuple(filter(answers, each.extras))) or each.effects or each.lifted:
+            yield each if extras == each.extras else replace(each, extras=extras)
 
 
 @lru_cache(maxsize=1024)

@@ -20,6 +20,7 @@ from geometry.shapes import Floats
 from rules.core.stored import Side, opponent
 from rules.core.terrain import table_region
 from rules.w40k.abilities.in_force import allows, has_keyword
+from rules.w40k.analysis.arrivals import denied, kept_from
 from rules.w40k.analysis.exposure import grounds
 from rules.w40k.analysis.exposure.proof import shots
 from rules.w40k.analysis.exposure.threat import USUAL, Threat, rule_doubts, ways_against
@@ -53,6 +54,7 @@ class _Charger:
         self._way, self._longest = way, longest
         # The proof's bound is far quicker to find, but knows no screens.
         self._moved = covered(way) if way.table.screens or way.move is None else grounds.outer_cover(way)
+        self._moved = self._moved - denied(way) if way.table.pickets else self._moved
         self._gaps = lru_cache(maxsize=64)(partial(_gap, region=self._moved))
         self._ends: dict[int, BaseGeometry | None] = {}
 
@@ -78,13 +80,13 @@ class _Charger:
         """With a roll of so many inches. One question to the proof is far quicker than a region."""
         if self._way.table.screens:
             return within(self.short_by(unit, inches, 0), 0)
-        if not within(self._gaps(unit), spared(inches)):
+        if not within(self._gaps(unit), spared(inches)) or inches <= kept_from(self._way, unit):
             return False
         return not self._is_walled or _gets_round(self._way, unit.living, inches)
 
     def short_by(self, unit: Unit, inches: int, enough: float) -> float:
         """How far the unit stands beyond a roll of so many inches. Past `enough` it may be further still."""
-        straight = self._gaps(unit) - spared(inches)
+        straight = math.inf if inches <= kept_from(self._way, unit) else self._gaps(unit) - spared(inches)
         if straight > enough or (ends := self._engaged(inches)) is None:
             return straight
         return max(straight, _gap(unit, ends))
@@ -201,14 +203,14 @@ def chances_by_way(ways: tuple[Way, ...], unit: Unit) -> dict[Way, float]:
 
 def charge_chances(position: Position, unit: Unit, threat: Threat = USUAL) -> dict[str, float]:
     """For each enemy unit that could charge this one in its next turn, its best chance."""
-    army = ways_against(position, unit.side, threat)
+    army = ways_against(position, unit.side, replace(threat, settled=True))
     found = {enemy: chances_by_way(ways, unit) for enemy, ways in army.items()}
     return {enemy: max(chances.values()) for enemy, chances in found.items() if chances}
 
 
 def charge_margin(position: Position, unit: Unit, threat: Threat, widest: float = math.inf) -> float:
     """How far the unit stands outside the longest charge. Infinite beyond `widest`."""
-    army = ways_against(position, unit.side, threat).values()
+    army = ways_against(position, unit.side, replace(threat, settled=True)).values()
     able = (each for ways in army for each in _able(ways, unit))
     gaps = (charger.short_by(unit, max(_rolls(way).values()), widest) for way, charger in able)
     return max(0.0, min((gap for gap in gaps if gap < widest), default=math.inf))

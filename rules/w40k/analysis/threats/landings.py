@@ -12,8 +12,12 @@ from geometry.distance import gap_to
 from geometry.shapes import Point
 from rules.core.stored import Side, opponent
 from rules.core.terrain import polygon
-from rules.w40k.abilities.in_force import forbidding, has_keyword, profile_of, shared_distance
-from rules.w40k.abilities.lasting import arriving_freely, without_ability, without_distances
+from rules.w40k.abilities.in_force import effects_of, forbidding, has_keyword, profile_of
+from rules.w40k.abilities.lasting import is_arrival, without_ability, without_distances
+from rules.w40k.analysis.arrivals import least_gap, with_hosts
+from rules.w40k.analysis.foresight.defences import as_pickets
+from rules.w40k.analysis.foresight.horizon import Horizon, horizon_of
+from rules.w40k.analysis.foresight.openings import outlook
 from rules.w40k.analysis.foresight.prospects import prospects
 from rules.w40k.analysis.next_turn import next_round
 from rules.w40k.analysis.ways import after_moving, chances_by_inches
@@ -22,6 +26,7 @@ from rules.w40k.rulings.moves.check import plain_violations
 from rules.w40k.rulings.moves.formation import Formation
 from rules.w40k.rulings.moves.proposals import anchors, gather
 from rules.w40k.rulings.moves.reach import reach
+from rules.w40k.rulings.moves.room import Room
 from rules.w40k.rulings.moves.spec import (
     KEEP_AWAY,
     Move,
@@ -36,7 +41,8 @@ from rules.w40k.rulings.ranges import measured
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.effects import Distance, Effect
 from rules.w40k.state.position import Position
-from rules.w40k.state.turn import Activity
+from rules.w40k.state.rules import Clause
+from rules.w40k.state.turn import TURN_PHASES, Activity
 from rules.w40k.state.units import Model, Unit
 
 POCKET = 40.0
@@ -77,11 +83,11 @@ def landings(position: Position, unit: Unit, round: int, deep_strike: bool | Non
 
     A patch counts only if a legal set-up for the whole unit is found there.
     """
-    # A provisional unit is not really there, so it keeps none of its own army from landing.
-    lined_up = (each for each in position.on_table(unit.side) if position.could_be_anywhere(each))
-    position = position.with_units(*(replace(each, place="undeployed") for each in lined_up))
-    unit, like = _arriving(resolve(position), unit, round, deep_strike)
-    position = replace(resolve(position).with_units(unit), turn=replace(position.turn, round=round))
+    position = resolve(position)
+    horizon = horizon_of(position, unit.side, max(round, next_round(position.turn, unit.side)))
+    unit, like = _arriving(position, unit, horizon.round, deep_strike)
+    rapid = _rapid(position, horizon, unit) if horizon.round == round else {}
+    position, unit = _as_found(position, horizon, unit, round)
     if not unit.living or ingress_violations(position, unit):
         return Landings(shapely.Polygon(), shapely.Polygon(), shapely.Polygon(), ())
     centres, ground = _ground(position, unit)
@@ -96,10 +102,28 @@ def landings(position: Position, unit: Unit, round: int, deep_strike: bool | Non
     small = [each for each in small if each.dwithin(screen, reached)]
     holes = tuple((spot.x, spot.y) for spot in map(shapely.point_on_surface, small))
     charger = keeping_its_charge(unit)
-    charges = _charges(position, charger, ground if charger is unit else _ground(position, charger)[1])
-    return Landings(
-        centres, ground, behind, holes, arrival_distance(unit), like, charges, _rapid(position, unit, ground)
-    )
+    spots = ground if charger is unit else _ground(position, charger)[1]
+    charges = _chances(position, charger, spots, after_moving(charger, _INGRESS), 0.0)
+    # A closer distance with a condition is told only where it lets the unit nearer to somebody.
+    gaps = (_nearest(position, unit, each) for each in position.enemies(unit))
+    inches = KEEP_AWAY if min(gaps, default=0.0) >= KEEP_AWAY else arrival_distance(unit)
+    return Landings(centres, ground, behind, holes, inches, like * (inches < KEEP_AWAY), charges, rapid)
+
+
+def _as_found(position: Position, horizon: Horizon, unit: Unit, round: int) -> tuple[Position, Unit]:
+    """The table as the unit will find it in that round, and the unit with its closer arrivals."""
+    unit, hosts = with_hosts(horizon, unit)
+    pickets = as_pickets(position, horizon, position.enemies(unit))
+    # A provisional unit is not really there, so it keeps none of its own army from landing.
+    lined_up = (each for each in position.on_table(unit.side) if position.could_be_anywhere(each))
+    position = position.with_units(*(replace(each, place="undeployed") for each in lined_up))
+    return replace(
+        position.with_units(*pickets, *hosts, unit), turn=replace(position.turn, round=round)
+    ), unit
+
+
+def _nearest(position: Position, unit: Unit, target: Unit) -> float:
+    return least_gap(Room(position, unit, _INGRESS, unit.living[0]), target)
 
 
 def first_round(position: Position, unit: Unit) -> int:
@@ -119,13 +143,9 @@ def _arriving(position: Position, unit: Unit, round: int, deep_strike: bool | No
         waiting = (each.unit for own in army.values() for each in own if each.unit.place == "reserves")
         nearest = min(waiting, key=arrival_distance, default=unit)
         if arrival_distance(nearest) < KEEP_AWAY:
-            given = (
-                Effect("distance", name, inches)
-                for name in _ARRIVALS
-                if (inches := shared_distance(nearest, name))
-            )
-            unit, like = replace(unit, conferred=tuple(given)), nearest.title
-    unit = replace(arriving_freely(unit), place="reserves", aboard=None)
+            given = (replace(e, part=None, models=(), when=()) for e in effects_of(nearest, "distance"))
+            unit, like = replace(unit, conferred=tuple(filter(is_arrival, given))), nearest.title
+    unit = replace(unit, place="reserves", aboard=None)
     if deep_strike:
         unit = replace(unit, conferred=(*unit.conferred, Effect("ability", "Deep Strike")))
     elif deep_strike is False:
@@ -146,24 +166,34 @@ def _ground(position: Position, unit: Unit) -> tuple[BaseGeometry, BaseGeometry]
     return centres, shapely.union_all([each.ground() for each in kept])
 
 
-def _charges(position: Position, unit: Unit, ground: BaseGeometry) -> dict[str, float]:
-    return _chances(position, after_moving(unit, _INGRESS), ground, 0.0)
-
-
-def _rapid(position: Position, unit: Unit, ground: BaseGeometry) -> dict[str, float]:
-    if has_keyword(unit, "Aircraft") or forbidding(unit, "stratagems") or position.turn.round < FIRST_ARRIVAL:
+def _rapid(position: Position, horizon: Horizon, unit: Unit) -> dict[str, float]:
+    """It lands as the other side's last Movement phase ends, by the limits that hold then."""
+    ticks = horizon.ticks_for(Clause(at="end", phase=("enemy_movement",)))
+    if not position.turn.round and horizon.round >= FIRST_ARRIVAL:
+        # Either side may yet go first.
+        ticks = [*ticks, horizon.tick_of("movement") + len(TURN_PHASES)]
+    if not ticks or has_keyword(unit, "Aircraft") or forbidding(unit, "stratagems"):
         return {}
-    fresh = replace(unit, place="table", activity=Activity())
+    then = {each.id: each for each in outlook(horizon).friends_at(ticks[-1])}.get(unit.id)
+    kept = (each for each in unit.conferred if not is_arrival(each) or then is None or each in then.conferred)
+    round = horizon.at(ticks[-1]).turn.round
+    position, lander = _as_found(position, horizon, replace(unit, conferred=tuple(kept)), round)
+    if ingress_violations(position) or not unit.living:
+        return {}
+    ground, fresh = _ground(position, lander)[1], replace(unit, place="table", activity=Activity())
     stride = max(profile_of(fresh, model).M for model in fresh.living)
-    moves = Move("normal"), Move("advance")
-    each = [_chances(position, after_moving(fresh, move), ground, stride) for move in moves]
+    moved = (after_moving(fresh, Move(kind)) for kind in ("normal", "advance"))
+    each = [_chances(position, lander, ground, charger, stride) for charger in moved]
     return {target: max(chances.get(target, 0.0) for chances in each) for target in each[0] | each[1]}
 
 
-def _chances(position: Position, unit: Unit, ground: BaseGeometry, stride: float) -> dict[str, float]:
+def _chances(
+    position: Position, lander: Unit, ground: BaseGeometry, charger: Unit, stride: float
+) -> dict[str, float]:
     """After so long a move from the ground. In a straight line, which no way round a wall can beat."""
-    chances, found = chances_by_inches(unit, max(0.0, arrival_distance(unit) - stride)), {}
-    for target in () if ground.is_empty else opponents(position, unit):
+    found = {}
+    for target in () if ground.is_empty else opponents(position, charger):
+        chances = chances_by_inches(charger, max(0.0, _nearest(position, lander, target) - stride))
         inches = math.ceil(min(gap_to(measured(model), ground) for model in target.living) - stride)
         if chance := chances[min(max(0, inches), len(chances) - 1)]:
             found[target.id] = chance

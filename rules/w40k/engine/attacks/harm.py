@@ -242,7 +242,7 @@ class LastRites(Event, frozen=True):
             happen(flow, Happened("destroyed", self.unit, killers, models=dead))
 
 
-def _explodes_on(unit: Unit) -> int:
+def explodes_on(unit: Unit) -> int:
     return min((effect.value for effect in effects_of(unit, "explodes")), default=6)
 
 
@@ -261,7 +261,7 @@ class DeadlyDemise(Throw, frozen=True):
         unit = position.unit(self.unit)
         if not (wreck := _wreck(unit, self.model)):
             return None
-        need = _explodes_on(unit)
+        need = explodes_on(unit)
         why = f'On a {need}{"+" * (need < 6)}, each unit within 6" suffers {wreck[1]} mortal wounds (24.08)'
         prompt = f"{unit.title}: Deadly Demise"
         return DiceToRoll(
@@ -270,7 +270,7 @@ class DeadlyDemise(Throw, frozen=True):
 
     def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
         unit = flow.unit(self.unit)
-        if faces[0] >= _explodes_on(unit) and (wreck := _wreck(unit, self.model)):
+        if faces[0] >= explodes_on(unit) and (wreck := _wreck(unit, self.model)):
             model, blast = wreck
             gaps = {each.id: distances([model], each.living).min() for each in flow.position.on_table()}
             flow.say(f"{model.name or unit.title} explodes")

@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from rules.w40k.analysis.exposure.sightings import sightings
 from tests.support.adversary import hunt
 from tests.support.adversary.hunt import Hunt
 from tests.support.adversary.scenes import scene
@@ -27,6 +28,24 @@ def test_no_legal_move_reaches_a_safe_spot(kind, seed):
     done = Hunt(scene(kind, seed), effort=80).run()
     assert list(map(str, done.found.values())) == []
     assert done.pairs.total() > 2000
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("screened deep strike", 0), ("screened arrival in a zone", 2)])
+def test_no_legal_arrival_reaches_a_spot_that_my_army_screens(kind, seed):
+    done = Hunt(scene(kind, seed), effort=60).run()
+    assert list(map(str, done.found.values())) == []
+    assert done.pairs.total() > 500
+
+
+def test_it_catches_answers_that_keep_arrivals_too_far_away(monkeypatch):
+    def misled(table, *rest, **keys):
+        return sightings(
+            table.with_units(replace(table.unit("enemy"), parts=(), conferred=())), *rest, **keys
+        )
+
+    monkeypatch.setattr(hunt, "sightings", misled)
+    done = Hunt(scene("screened arrival in a zone", 2), effort=60).run()
+    assert "ruling" in {claim for claim, _ in done.found}
 
 
 def test_it_catches_answers_that_take_the_enemy_for_a_little_slower(monkeypatch):
