@@ -1,7 +1,7 @@
 """What keeps arrivals away: the other side's models, at each arriving unit's own distance (20.04, 24.09)."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import shapely
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
 from geometry.distance import gap_to
+from geometry.shapes import Footprint, Shape
 from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import traits_fit, traits_of
 from rules.w40k.analysis.foresight.horizon import Horizon
@@ -23,6 +24,8 @@ from rules.w40k.rulings.ranges import engaged_with, measured
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
+
+_SPECK = Shape.rectangle(0.002, 0.002)
 
 
 def sure_to_stand(position: Position, horizon: Horizon) -> tuple[Unit, ...]:
@@ -90,13 +93,21 @@ def kept_away(way: Way, room: Room, limits: Sequence[Limit], spare: float = 0.0)
     every = list(dict.fromkeys((*limits, *_all_limits(room))))
     either = next((each for each in every if isinstance(each, Either)), None)
     for chosen in ([either.one], [either.other]) if either else ([],):
-        yield [
-            replace(each, inches=max(0.0, each.inches + spare - way.table.give))
-            if isinstance(each, Apart)
-            else each
-            for each in (*every, *chosen)
-            if each is not either
-        ]
+        kept = [each for each in (*every, *chosen) if each is not either]
+        aparts = (each for each in kept if isinstance(each, Apart))
+        yield [*(e for e in kept if not isinstance(e, Apart)), *_merged(aparts, spare - way.table.give)]
+
+
+def _merged(limits: Iterable[Apart], more: float) -> Iterator[Apart]:
+    """As few limits, with as few edges, as say the same: a round base is its centre and a longer distance."""
+    alike: dict[tuple[Shape, float], list[Footprint]] = {}
+    for limit in limits:
+        for other in limit.others:
+            inches = max(0.0, limit.inches + more) + max(0.0, other.radius - _SPECK.reach)
+            alike.setdefault((limit.shape, inches), []).append(
+                Footprint(_SPECK, other.at) if other.radius else other
+            )
+    return (Apart("20.04", "", shape, tuple(others), inches) for (shape, inches), others in alike.items())
 
 
 @lru_cache(maxsize=64)

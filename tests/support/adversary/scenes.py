@@ -110,7 +110,7 @@ KINDS = {
     "screened closer arrival": Kind(rule={"effects": {"arrival": 6}}, **SCREENED),
     "screened arrival in a zone": Kind(
         enemy=DEEP_STRIKE,
-        rule={"effects": {"arrival": 3, "where": {"state": "wholly_in_no_mans_land"}}},
+        rule={"effects": {"arrival": 6, "where": {"state": "wholly_in_no_mans_land"}}},
         **SCREENED,
     ),
     "screened passenger": Kind((TROOPER,), rides=(RIDES[1] | DEEP_STRIKE,), **SCREENED),
@@ -180,15 +180,7 @@ def _units(kind, rng, large):
     def guns(inches):
         return [{"range": inches}, {"name": "Carbine", "range": inches - 3, "abilities": ["Assault"]}]
 
-    inches = rng.choice(
-        (9, 12)
-        if kind.screened
-        else (9, 10)
-        if kind.start == "reserves"
-        else (18, 24, 36)
-        if large
-        else (12, 18)
-    )
+    inches = rng.choice((9, 10) if kind.start == "reserves" else (18, 24, 36) if large else (12, 18))
     enemy = rng.choice(kind.enemies) | {"weapons": guns(inches)} | kind.enemy
     spots = [(0, 0)]
     if kind.start == "squad":
@@ -199,7 +191,8 @@ def _units(kind, rng, large):
         yield unit("ride", "defender", (0, 0), **rng.choice(kind.rides), capacity={"space": 10}, **start)
         start = {"place": "embarked", "aboard": "ride"}
     yield unit("enemy", "defender", *spots, **enemy, **start)
-    for number in range({"reserves": 9 if large else 4, "engaged": 1}.get(kind.start, 0)):
+    pickets = (9 if large else 4) * (1 + kind.screened)
+    for number in range({"reserves": pickets, "engaged": 1}.get(kind.start, 0)):
         yield unit(f"picket {number}", "attacker", (0, 0), **TROOPER)
     yield unit("me", "attacker", (0, 0), **rng.choice(kind.mine), **kind.me, place="undeployed")
 
@@ -216,6 +209,8 @@ def _stood(position, mover, kind, rng):
         elif kind.start == "upstairs":
             floor = rng.choice(terrain.floors)
             ground, level = polygon(floor.outline), floor.height
+        elif kind.screened:
+            ground = shapely.box(terrain.table[0] * 0.55, 0, *terrain.table)
         elif kind.start == "engaged" and mover.side == "attacker":
             ground = enemy.living[0].footprint.grown(2)
         (x, y), facing = point_in(ground, rng), rng.uniform(0, 360)

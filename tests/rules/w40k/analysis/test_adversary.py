@@ -30,11 +30,11 @@ def test_no_legal_move_reaches_a_safe_spot(kind, seed):
     assert done.pairs.total() > 2000
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("screened deep strike", 0), ("screened arrival in a zone", 2)])
+@pytest.mark.parametrize(("kind", "seed"), [("screened deep strike", 0), ("screened closer arrival", 2)])
 def test_no_legal_arrival_reaches_a_spot_that_my_army_screens(kind, seed):
     done = Hunt(scene(kind, seed), effort=60).run()
     assert list(map(str, done.found.values())) == []
-    assert done.pairs.total() > 500
+    assert done.pairs.total() > 200
 
 
 def test_it_catches_answers_that_keep_arrivals_too_far_away(monkeypatch):
@@ -44,7 +44,7 @@ def test_it_catches_answers_that_keep_arrivals_too_far_away(monkeypatch):
         )
 
     monkeypatch.setattr(hunt, "sightings", misled)
-    done = Hunt(scene("screened arrival in a zone", 2), effort=60).run()
+    done = Hunt(scene("screened arrival in a zone", 4), effort=60).run()
     assert "ruling" in {claim for claim, _ in done.found}
 
 

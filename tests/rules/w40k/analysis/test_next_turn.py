@@ -315,6 +315,26 @@ ARMY_RULES = {
 }
 
 
+_LAST = {"at": "end", "phase": "enemy_fight", "limit": "turn"}
+OUT_OF_TURN = {
+    "scouts": {"name": "Mend", "at": "end", "phase": "your_command", "do": {"revive": 1}},
+    "flyers": {"name": "Pounce", **_LAST, "do": {"charge": True}},
+    "walker": {"name": "Scurry", **_LAST, "do": {"move": "D6"}},
+    "riders": {"name": "Mount", **_LAST, "do": {"embark": True}},
+    "late": {"name": "Drop", **_LAST, "do": {"ingress": True}},
+}
+
+
+def _with_rules_out_of_turn(position):
+    for side in SIDES:
+        scouts = position.unit(f"{side} scouts")
+        fallen = replace(scouts.models[0], id=f"{side} fallen", destroyed=True)
+        position = position.with_units(replace(scouts, models=(*scouts.models, fallen)))
+        for name, keys in OUT_OF_TURN.items():
+            position = with_rule(position, f"{side} {name}", **keys)
+    return position
+
+
 def _ruled(position, random):
     for unit in position.units:
         for name in random.sample(sorted(OWN_RULES), 2):
@@ -341,7 +361,9 @@ def _any_answer(position, asked, random):
     if isinstance(asked, DiceToRoll):
         return thrown(asked, random.random())
     if asked.kind == "rules":
-        return PASS
+        using = [each.choice for each in legal(asked.options) if each.choice.use]
+        wanted = [each for each in using if any(each.use.rule == k["name"] for k in OUT_OF_TURN.values())]
+        return wanted[0] if wanted and random.random() < 0.7 else PASS
     if asked.move and asked.move.kind in (
         "normal",
         "advance",
@@ -371,7 +393,7 @@ def _ways_taken(ways, unit):
             any(
                 each.elevation == model.elevation and each.region.distance(shapely.Point(model.at)) < 0.06
                 for each in reached
-                if model.id in [other.id for other in each.models]
+                if model.id in [other.id for other in each.models] or way.unit.model(model.id).destroyed
             )
             for model in unit.living
         )
@@ -392,8 +414,11 @@ def _is_idle(position, name):
     return shooting_violations(position, unit) and charge_restrictions(unit)
 
 
-def checked_rounds(seed, ruled=False):
-    """Where models stand is judged as the Movement phase ends, since charges and fights move them again."""
+def checked_rounds(seed, ruled=False, early=False):
+    """Where models stand is judged as the Movement phase ends, since charges and fights move them again.
+
+    An `early` forecast is made as the other side's Fight phase starts.
+    """
     terrain = {
         "table": [36, 36],
         "features": [{"id": "wall", "outline": box(12, 17, 22, 17.4), "height": 5}],
@@ -403,11 +428,14 @@ def checked_rounds(seed, ruled=False):
     random = Random(seed)
     before = table(*_army("attacker", random), *_army("defender", random), **terrain)
     before, spent = _ruled(before, random) if ruled else before, []
+    before, fighting = _with_rules_out_of_turn(before) if early else before, None
     position, side, taken = engine.interpose(before, Begin(first="attacker"))[0], "attacker", {}
     while position.turn.round < 3:
         asked, turn = engine.pending(position), position.turn
         if turn.round and turn.side != side:
-            before, side, taken, spent = position, opponent(side), {}, []
+            before, side, taken, spent, fighting = fighting or position, opponent(side), {}, [], None
+        if early and turn.phase == "fight":
+            fighting = fighting or position
         if turn.phase == "shooting" and not taken:
             ways = next_turn(before, side, spending=True)
             taken = {unit.id: _ways_taken(ways[unit.id], unit) for unit in position.on_table(side)}
@@ -433,7 +461,7 @@ def checked_rounds(seed, ruled=False):
         if (move := getattr(asked, "move", None)) and choice.paths:
             met.update([move.kind, *["flying"] * move.flying])
             # A scout move before the first turn has shifted the targets since.
-            for target in move.targets if move.kind == "charge" and before.turn.round else ():
+            for target in move.targets if move.kind == "charge" and before.turn.round and not early else ():
                 chances = charge_chances(
                     before, before.unit(target), assuming(before, opponent(side), bool(spent))
                 )
@@ -455,5 +483,13 @@ def test_whatever_the_rule_book_allows_in_a_turn_was_counted_before_it():
     unmet = {"shot", "charge", "extra", "Stance", "Blink", "Dart", *ARMY_RULES}
     for seed in range(5):
         if not (unmet := unmet - checked_rounds(seed, ruled=True).keys()):
+            break
+    assert not unmet
+
+
+def test_whatever_they_gain_before_their_turn_was_counted_in_mine():
+    unmet = {"return", "pile_in", "Pounce", "Scurry", "Mount", "Drop"}
+    for seed in range(8):
+        if not (unmet := unmet - checked_rounds(seed, early=True).keys()):
             break
     assert not unmet
