@@ -54,7 +54,7 @@ def say_kept(path: Path, kept: Path | None) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float], object]]:
+def progress_bar(title: str) -> Iterator[Callable[..., object]]:
     """On standard error, and only at a terminal."""
     from rich.console import Console
     from rich.progress import Progress
@@ -62,4 +62,4 @@ def progress_bar(title: str) -> Iterator[Callable[[float], object]]:
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(title, total=1)
-        yield lambda fraction: bar.update(task, completed=fraction)
+        yield lambda fraction, _=None: bar.update(task, completed=fraction)

@@ -208,7 +208,7 @@ def _piece(unit: Unit, model: Model) -> Piece:
         model.height,
         silhouette=model.outline if model.silhouette else None,
         leader=model_is(unit, model, "Character")
-        or (unit.role(model) != "bodyguard" and not has_keyword(unit, "Character")),
+        or (unit.part_role(model) != "bodyguard" and not has_keyword(unit, "Character")),
         wounds=profile_of(unit, model).W,
         wounds_lost=model.wounds_lost,
         stand_in=model.part < len(unit.parts) and unit.parts[model.part].stand_in,

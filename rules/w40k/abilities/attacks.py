@@ -262,7 +262,7 @@ def target_of(unit: Unit) -> Target:
     """An attached unit is as tough as its toughest bodyguard, while it has any (05.02.01, 19.02)."""
     if unit.standing and unit.standing != unit.living:
         unit = replace(unit, models=unit.standing)
-    models = [model for model in unit.living if unit.role(model) == "bodyguard"] or unit.living
+    models = [model for model in unit.living if unit.part_role(model) == "bodyguard"] or unit.living
     parts = {model.part for model in unit.living}
     effects = (
         _guarding(unit, effect, parts) for effect in in_force(unit) if defends(effect) and _in_attacks(effect)

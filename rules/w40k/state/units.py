@@ -99,6 +99,7 @@ def estimated_height(keywords: Iterable[str], base: Shape) -> float:
 
 
 Role = Literal["bodyguard", "leader", "support"]
+UnitRole = Literal["hold_home", "screen", "stage", "shoot", "infiltrate", "ride", "reserve"]
 Place = Literal["table", "reserves", "embarked", "undeployed"]
 Count = Annotated[int, Meta(ge=0, le=1_000_000)]
 
@@ -204,6 +205,8 @@ class Unit(Stored, frozen=True, cache_hash=True):
     """The deployment search leaves it where it is."""
     provisional: bool = False
     """Warboard lined it up, and no player has placed it."""
+    role: UnitRole | None = None
+    """What its player wants of it in a deployment. With None, Warboard chooses."""
     effects: tuple[Effect, ...] = ()
     activity: Activity = Activity()
     under_fire: tuple[int, ...] = ()
@@ -234,7 +237,7 @@ class Unit(Stored, frozen=True, cache_hash=True):
     def with_models(self, change: Callable[[Model], Model]) -> "Unit":
         return replace(self, models=tuple(map(change, self.models)))
 
-    def role(self, model: Model) -> Role:
+    def part_role(self, model: Model) -> Role:
         return self.parts[model.part].role if model.part < len(self.parts) else "bodyguard"
 
 

@@ -7,6 +7,8 @@ from rules.w40k.analysis.exposure.threat import USUAL, Threat
 from rules.w40k.rulings.wording import TOLERANCE
 
 USUAL_BOLDNESS = 0.25
+TEMPERS = {"Cautious": 0.0, "Balanced": USUAL_BOLDNESS, "Bold": 1.0}
+"""The boldness of each plan that is offered."""
 
 
 class Aims(Struct, frozen=True):
@@ -15,8 +17,13 @@ class Aims(Struct, frozen=True):
     tolerance: float = TOLERANCE
     """A unit counts as safe only with this many inches to spare."""
     threat: Threat = USUAL
+    formations: bool = False
+    """Whether a suggestion may put units into, and take them out of, reserves and transports."""
 
     @property
     def shooting(self) -> Threat:
         """A deployment is judged by what can be shot, whatever a map is asked."""
         return replace(self.threat, shot=True)
+
+
+USUAL_AIMS = Aims()

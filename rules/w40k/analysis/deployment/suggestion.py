@@ -14,7 +14,7 @@ from rules.core.pieces import Pose
 from rules.core.stored import InputError, Side
 from rules.record.node import Action
 from rules.w40k.abilities.in_force import has_keyword, profile_of
-from rules.w40k.analysis.deployment.aims import Aims
+from rules.w40k.analysis.deployment.aims import TEMPERS, Aims
 from rules.w40k.analysis.deployment.checklist import Checklist, checklist
 from rules.w40k.analysis.deployment.danger import Danger, DangerMap
 from rules.w40k.analysis.deployment.ground import BULKY, Cell, ground_of, is_legal
@@ -218,11 +218,50 @@ CAREFUL = 0.5
 """Up to this boldness, a suggestion never exposes more than the legal deployment that it started from."""
 
 
+class Draft(Struct, frozen=True):
+    """A legal deployment that has not been put to the checklist: a search's best so far, or a reply."""
+
+    position: Position
+    action: Action
+    name: str = ""
+    """One of `TEMPERS`, if several plans were asked for."""
+
+
 class Suggestion(Struct, frozen=True):
     position: Position
     before: Checklist
     after: Checklist
     action: Action
+    name: str = ""
+
+
+def suggestions(
+    position: Position,
+    side: Side,
+    aims: Aims,
+    units: Collection[str] | None = None,
+    progress: Callable[..., object] = lambda *_: None,
+) -> list[Suggestion]:
+    """A cautious, a balanced and a bold plan. `progress` also gets each one's `Draft`s."""
+    found: list[Suggestion] = []
+    for name, boldness in TEMPERS.items():
+
+        def report(part: float, draft: Draft | None = None, name: str = name) -> None:
+            progress((len(found) + part) / len(TEMPERS), draft and replace(draft, name=name))
+
+        found.append(
+            replace(suggest(position, side, replace(aims, boldness=boldness), units, report), name=name)
+        )
+    return found
+
+
+def drafted(position: Position, side: Side, aims: Aims, units: Collection[str]) -> Position:
+    """The search's best places for these units, with no checklist."""
+    start = _all_down(position, units)
+    movers = [unit.id for unit in start.on_table(side) if unit.id in units]
+    if movers and ground_of(position.terrain, side).x.size:
+        start = Search(start, side, aims, movers).best(lambda _: None)
+    return start.with_units(*(replace(start.unit(each), provisional=False) for each in movers))
 
 
 def suggest(
@@ -230,10 +269,11 @@ def suggest(
     side: Side,
     aims: Aims,
     units: Collection[str] | None = None,
-    progress: Callable[[float], object] = lambda _: None,
+    progress: Callable[..., object] = lambda *_: None,
 ) -> Suggestion:
     """Moves these units, by default all of the side's on the table that are not pinned.
 
+    `progress` gets the share that is done and, when there is a better one, a `Draft`.
     The search only proposes. All that is said of the result is the checklist's.
     """
     if position.turn.round:
@@ -243,6 +283,7 @@ def suggest(
     movers = [u.id for u in start.on_table(side) if (not u.pinned if units is None else u.id in units)]
     if movers and ground_of(position.terrain, side).x.size:
         found = Search(start, side, aims, movers).best(lambda part: progress(0.2 + 0.7 * part))
+        progress(0.9, Draft(found, Action("place", "Suggested: the best so far", side)))
     after = checklist(found, side, aims, lambda part, _: progress(0.9 + 0.1 * part), brief=True)
     was_sound = start == position and all(is_legal(position, unit) for unit in movers)
     if was_sound and aims.boldness <= CAREFUL and _is_worse(after, before):

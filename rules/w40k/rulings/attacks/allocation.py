@@ -70,7 +70,7 @@ def _expendable_first(unit: Unit) -> list[Model]:
         living,
         key=lambda model: (
             model_is(unit, model, "Character"),
-            unit.role(model) != "bodyguard",
+            unit.part_role(model) != "bodyguard",
             -kits[model.profile, model.weapons],
             -math.dist(model.at, middle),
         ),

@@ -35,7 +35,7 @@ def test_a_leader_and_its_squad_are_one_unit_with_parts():
         ("d-sororitas-rhino", 1, 65),
         ("d-seraphim-squad", 5, 75),
     ]
-    assert [units[1].role(model) for model in units[1].models] == ["bodyguard"] * 10 + ["support"]
+    assert [units[1].part_role(model) for model in units[1].models] == ["bodyguard"] * 10 + ["support"]
     assert {unit.place for unit in units} == {"undeployed"}
 
 
