@@ -15,6 +15,8 @@ FAR = 1e5
 NUDGE = 1e-6
 """A line that touches a corner is tried this far outside it."""
 
+_STRIDE = 8
+
 BLOCKED, DOUBTFUL, CLEAR = 0, 1, 2
 
 # Blockers, runs and bodies all start with a bounding circle.
@@ -22,6 +24,8 @@ X, Y, REACH = 0, 1, 2
 # A blocker is solid between two heights. It has a slice of the runs and one of the spines. Blockers are gone
 # through by way of NEXT, which lists after each those that lie wholly within it. PAST skips those.
 LOW, HIGH, KIND, GROUP, RUNS, SPINES, NEXT, PAST = 3, 4, 5, 6, 7, 9, 11, 12
+# It ends with a box that holds it: a Ray from the box's centre, then half its length and half its width.
+BOX = 13
 # A run is a few consecutive edges.
 EDGES = 3
 # An edge is x0, y0, x1, y1 with the solid on its left, then the corner at its start: that point nudged
@@ -125,6 +129,59 @@ def in_strip(s0: float, y0: float, s1: float, y1: float, width: float) -> tuple[
 
 
 @inlined
+def stride_of(body: Body) -> int:
+    """A convex outline's furthest vertex is within a stride of the furthest of those a stride apart."""
+    return _STRIDE if body.ring_end - body.ring > 4 * _STRIDE else 1
+
+
+@inlined
+def wrapped(body: Body, place: int) -> int:
+    """The vertex at a place that may be less than one turn before the ring's start or past its end."""
+    sides = body.ring_end - body.ring
+    return max(0, place + sides * (int(place < body.ring) - int(place >= body.ring_end)))
+
+
+@inlined
+def arc_chord(rings: Floats, body: Body, ray: Ray, width: float, start: int, end: int) -> tuple[float, float]:
+    """The `chord` of the outline's sides from one place in its ring to another."""
+    middle, side = along(ray, body.x, body.y)
+    first, last, before = FAR, -FAR, wrapped(body, start)
+    y0 = side + rings[before, 1] * ray.dx - rings[before, 0] * ray.dy
+    for place in range(start + 1, end + 1):
+        i = wrapped(body, place)
+        y1 = side + rings[i, 1] * ray.dx - rings[i, 0] * ray.dy
+        if min(y0, y1) <= width and max(y0, y1) >= -width:
+            s0 = middle + rings[before, 0] * ray.dx + rings[before, 1] * ray.dy
+            enters, leaves = in_strip(s0, y0, middle + rings[i, 0] * ray.dx + rings[i, 1] * ray.dy, y1, width)
+            first, last = min(first, enters), max(last, leaves)
+        before, y0 = i, y1
+    return first, last
+
+
+@inner
+def ring_chord(rings: Floats, body: Body, ray: Ray, width: float) -> tuple[float, float]:
+    """Looks into the strides that meet the strip. If none does, only those beside it can bulge into it."""
+    stride, side = stride_of(body), along(ray, body.x, body.y)[1]
+    if stride == 1:
+        return arc_chord(rings, body, ray, width, body.ring, body.ring_end)
+    first, last, closest, least = FAR, -FAR, body.ring, FAR
+    y0 = side + rings[body.ring, 1] * ray.dx - rings[body.ring, 0] * ray.dy
+    for start in range(body.ring, body.ring_end, stride):
+        end = min(start + stride, body.ring_end)
+        i = wrapped(body, end)
+        y1 = side + rings[i, 1] * ray.dx - rings[i, 0] * ray.dy
+        if min(y0, y1) <= width and max(y0, y1) >= -width:
+            enters, leaves = arc_chord(rings, body, ray, width, start, end)
+            first, last = min(first, enters), max(last, leaves)
+        if abs(y0) < least:
+            closest, least = start, abs(y0)
+        y0 = y1
+    if first > last:
+        return arc_chord(rings, body, ray, width, closest - stride, closest + stride)
+    return first, last
+
+
+@inlined
 def chord(rings: Floats, body: Body, ray: Ray, width: float) -> tuple[float, float]:
     """The stretch of the ray over which the outline is within `width` of it. Backwards if there is none."""
     middle, side = along(ray, body.x, body.y)
@@ -134,16 +191,7 @@ def chord(rings: Floats, body: Body, ray: Ray, width: float) -> tuple[float, flo
     if body.ring == body.ring_end:
         half = math.sqrt(body.reach * body.reach - off * off) if off > 0 else body.reach
         return middle - half, middle + half
-    first, last, before = FAR, -FAR, max(0, body.ring_end - 1)
-    y0 = side + rings[before, 1] * ray.dx - rings[before, 0] * ray.dy
-    for i in range(max(0, body.ring), body.ring_end):
-        y1 = side + rings[i, 1] * ray.dx - rings[i, 0] * ray.dy
-        if min(y0, y1) <= width and max(y0, y1) >= -width:
-            s0 = middle + rings[before, 0] * ray.dx + rings[before, 1] * ray.dy
-            start, end = in_strip(s0, y0, middle + rings[i, 0] * ray.dx + rings[i, 1] * ray.dy, y1, width)
-            first, last = min(first, start), max(last, end)
-        before, y0 = i, y1
-    return first, last
+    return ring_chord(rings, body, ray, width)
 
 
 @inlined
@@ -157,8 +205,15 @@ def tangent(rings: Floats, body: Body, x: float, y: float, side: float) -> Ray:
             return Ray(x, y, 1.0, 0.0)
         length, turn = math.sqrt(squared - radius * radius), side * radius
         return Ray(x, y, (dx * length - dy * turn) / squared, (dy * length + dx * turn) / squared)
-    best_x, best_y = dx, dy
-    for i in range(max(0, body.ring), body.ring_end):
+    # From within the outline, its vertices do not swing out to one side and back.
+    stride = stride_of(body) if dx * dx + dy * dy > body.reach * body.reach else 1
+    best, best_x, best_y = -1, dx, dy
+    for i in range(max(0, body.ring), body.ring_end, stride):
+        to_x, to_y = dx + rings[i, 0] * (1 - NUDGE), dy + rings[i, 1] * (1 - NUDGE)
+        if side * (best_x * to_y - best_y * to_x) > 0 or (best < 0 and stride > 1):
+            best, best_x, best_y = i, to_x, to_y
+    for place in range(best - stride + 1, best + stride if stride > 1 else best):
+        i = wrapped(body, place)
         to_x, to_y = dx + rings[i, 0] * (1 - NUDGE), dy + rings[i, 1] * (1 - NUDGE)
         if side * (best_x * to_y - best_y * to_x) > 0:
             best_x, best_y = to_x, to_y
@@ -170,8 +225,12 @@ def tip(rings: Floats, body: Body, dx: float, dy: float) -> tuple[float, float]:
     """From the outline's centre to its furthest point in a direction."""
     if body.ring == body.ring_end:
         return body.reach * dx, body.reach * dy
-    best, most = body.ring, 0.0
-    for i in range(max(0, body.ring), body.ring_end):
+    best, most, stride = body.ring, -FAR, stride_of(body)
+    for i in range(max(0, body.ring), body.ring_end, stride):
+        if rings[i, 0] * dx + rings[i, 1] * dy > most:
+            best, most = i, rings[i, 0] * dx + rings[i, 1] * dy
+    for place in range(best - stride + 1, best + stride if stride > 1 else best):
+        i = wrapped(body, place)
         if rings[i, 0] * dx + rings[i, 1] * dy > most:
             best, most = i, rings[i, 0] * dx + rings[i, 1] * dy
     return rings[best, 0], rings[best, 1]

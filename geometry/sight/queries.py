@@ -28,10 +28,17 @@ from geometry.sight.search import corridor_of, in_full_view, matters, rule_on, t
 
 @Kernel
 def see_pairs(
-    field: Field, bodies: Floats, pairs: Indices, kinds: int, spines: Indices, found: Indices, lines: Floats
+    field: Field,
+    bodies: Floats,
+    pairs: Indices,
+    order: Indices,
+    kinds: int,
+    spines: Indices,
+    found: Indices,
+    lines: Floats,
 ) -> None:
-    """Rules on each pair. `lines` gets each clear line's ends."""
-    for i in range(len(pairs)):
+    """Rules on each pair, in that order. `lines` gets each clear line's ends."""
+    for i in order:
         a, b = body_at(bodies, pairs[i, 0], 0.0, 0.0), body_at(bodies, pairs[i, 1], 0.0, 0.0)
         found[i] = rule_on(field, a, b, kinds, spines, pairs[i, 1])
         if found[i] == CLEAR:
@@ -74,6 +81,7 @@ def view_fully(
 
 
 _MOST_BEAMS = 4096
+_STRIP = 8.0
 
 
 def field_of(scene: Scene, prisms: Prisms, *, thorough: bool = True) -> Field:
@@ -109,13 +117,35 @@ def line_of(ends: Floats) -> Line:
     return (x0, y0, z0), (x1, y1, z1)
 
 
-def sights(scene: Scene, prisms: Prisms, pairs: Indices, kinds: int = EVERY_KIND) -> tuple[Indices, Floats]:
+def sights(
+    scene: Scene, prisms: Prisms, pairs: Indices, kinds: int = EVERY_KIND, order: Indices | None = None
+) -> tuple[Indices, Floats]:
     """BLOCKED, DOUBTFUL or CLEAR for each pair of places in `prisms`, and the clear lines' ends."""
     expect(scene, len(pairs))
     found, ends = np.empty(len(pairs), np.int64), np.zeros((len(pairs), 6))
     spines = np.full(len(prisms) + 1, -1, np.int64)
-    see_pairs(field_of(scene, prisms), prisms.bodies, _indices(pairs), kinds, spines, found, ends)
+    order = np.arange(len(pairs)) if order is None else order
+    see_pairs(field_of(scene, prisms), prisms.bodies, _indices(pairs), order, kinds, spines, found, ends)
     return found, ends
+
+
+def _winding(bodies: Floats) -> Indices:
+    """An order that goes up one strip of the table and down the next."""
+    strip = bodies[:, X] // _STRIP
+    return np.lexsort((bodies[:, Y] * (strip % 2 - 0.5), strip))
+
+
+def sights_between(scene: Scene, prisms: Prisms, rows: int, kinds: int) -> tuple[Indices, Floats]:
+    """The same, as a table: from each of the first `rows` prisms to each of the others.
+
+    Neighbours are taken in turn, because the spine that blocks one pair mostly blocks the next.
+    """
+    columns = len(prisms) - rows
+    pairs = np.empty((rows, columns, 2), np.int64)
+    pairs[..., 0], pairs[..., 1] = np.arange(rows)[:, None], np.arange(rows, len(prisms))
+    order = _winding(prisms.bodies[:rows])[:, None] * columns + _winding(prisms.bodies[rows:])
+    found, ends = sights(scene, prisms, pairs.reshape(-1, 2), kinds, order.ravel())
+    return found.reshape(rows, columns), ends.reshape(rows, columns, 2, 3)
 
 
 def blockers(scene: Scene, prisms: Prisms, pairs: Indices, kinds: int = EVERY_KIND) -> Indices:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, combinations, compress, count, pairwise, repeat
 
 import numpy as np
 import shapely
@@ -49,6 +49,7 @@ class Prism(Struct, frozen=True):
     ignores: tuple[str, ...] = ()
 
 
+@lru_cache(maxsize=4096)
 def group_number(group: str) -> int:
     """Never 0, and small enough for a float to hold."""
     return hash(group) % 2**52 + 1
@@ -57,8 +58,6 @@ def group_number(group: str) -> int:
 @lru_cache(maxsize=1024)
 def _hull(shape: Shape) -> tuple[Point, Floats, float]:
     """A point well inside the shape's convex hull, the hull about that point, and its reach from there."""
-    if shape.kind == "round":
-        return (0.0, 0.0), np.zeros((0, 2)), shape.reach
     hull = shapely.orient_polygons(shapely.MultiPoint(corners(shape)).convex_hull)
     centre = (hull.centroid.x, hull.centroid.y) if shape.kind == "outline" else (0.0, 0.0)
     ring = shapely.get_coordinates(hull)[:-1] - centre
@@ -98,10 +97,10 @@ class Prisms:
         ignored: list[int] = []
         placed: dict[tuple[Shape, float], tuple[int, int]] = {}
         for prism in each:
-            shape, at, facing = prism.outline.shape, prism.outline.at, prism.outline.facing
-            centre, ring, reach = _hull(shape)
-            span = (0, 0)
-            if len(ring):
+            shape, at, span = prism.outline.shape, prism.outline.at, (0, 0)
+            reach = shape.length / 2
+            if shape.kind != "round":
+                (centre, ring, reach), facing = _hull(shape), prism.outline.facing
                 if (shape, facing) not in placed:
                     rings.append(_ring(shape, facing))
                     placed[shape, facing] = size, size + len(ring)
@@ -117,9 +116,10 @@ class Prisms:
 
     def within(self, width: float, depth: float) -> "Prisms":
         """Cut back to the rectangle from the origin, or these same prisms if none crosses its edge."""
-        x, y, reach = self.bodies[:, : packed.LOW].T
         each, box = list(self.each), None
-        for i in np.flatnonzero(np.min([x, y, width - x, depth - y], axis=0) < reach - SKIN):
+        for i, (x, y, reach) in enumerate(self.bodies[:, : packed.LOW].tolist()):
+            if reach - SKIN <= x <= width - reach + SKIN and reach - SKIN <= y <= depth - reach + SKIN:
+                continue
             outline = each[i].outline
             if (outline.ring < -SKIN).any() or (outline.ring - (width, depth) > SKIN).any():
                 box = box or shapely.box(0, 0, width, depth)
@@ -132,11 +132,12 @@ class Prisms:
     def joined(parts: Sequence["Prisms"]) -> "Prisms":
         if len(parts) < 2:
             return parts[0] if parts else Prisms.of(())
-        bodies, rows = np.concatenate([part.bodies for part in parts]), list(map(len, parts))
-        bodies[:, packed.RING : packed.RING + 2] += _offsets((len(part.rings) for part in parts), rows)
-        bodies[:, packed.IGNORED :] += _offsets((len(part.ignored) for part in parts), rows)
+        bodies = np.concatenate([part.bodies for part in parts])
+        sizes = np.array([(len(part.rings), len(part.ignored)) for part in parts], float)
+        starts = (sizes.cumsum(axis=0) - sizes).repeat([len(part.each) for part in parts], axis=0)
+        bodies[:, packed.RING :] += starts.repeat(2, axis=1)
         return Prisms(
-            tuple(prism for part in parts for prism in part.each),
+            tuple(chain.from_iterable([part.each for part in parts])),
             bodies,
             np.concatenate([part.rings for part in parts]),
             np.concatenate([part.ignored for part in parts]),
@@ -146,6 +147,7 @@ class Prisms:
 class _Solid(Struct, frozen=True):
     region: BaseGeometry
     circle: tuple[float, float, float]
+    box: tuple[float, ...]
     runs: Floats
     edges: Floats
     spines: Floats
@@ -161,37 +163,51 @@ def _solid(region: BaseGeometry, line_width: float) -> _Solid:
         grown = shapely.simplify(shapely.remove_repeated_points(grown), _SIMPLIFY)
     grown = shapely.orient_polygons(shapely.remove_repeated_points(grown))
     shapely.prepare(grown)
-    rings = shapely.get_rings(shapely.get_parts(grown))
-    edges = _stacked([_edges(shapely.get_coordinates(ring)[:-1]) for ring in rings], 11)
+    whole = isinstance(grown, shapely.Polygon) and not (grown.is_empty or grown.interiors)
+    rings = [grown] if whole else shapely.get_rings(shapely.get_parts(grown))
+    edges = _stacked([_edges(shapely.get_coordinates(ring)) for ring in rings], 11)
     if not len(edges):
-        return _Solid(grown, (FAR, FAR, 0.0), np.zeros((0, 5)), edges, np.zeros((0, 7)))
-    starts = np.arange(0, len(edges), _RUN)
+        return _Solid(
+            grown, (FAR, FAR, 0.0), (FAR, FAR, 1.0, 0.0, 0.0, 0.0), np.zeros((0, 5)), edges, np.zeros((0, 7))
+        )
+    xs, ys = edges[:, 0:4:2].ravel().tolist(), edges[:, 1:4:2].ravel().tolist()
+    runs = pairwise([*range(0, len(edges), _RUN), len(edges)])
     return _Solid(
         grown,
-        tuple(_circles(edges, starts[:1])[0]),
-        np.column_stack([_circles(edges, starts), starts, np.minimum(starts + _RUN, len(edges))]),
+        _circle(xs, ys),
+        _box(grown, xs[::2], ys[::2]),
+        np.array([(*_circle(xs[2 * i : 2 * j], ys[2 * i : 2 * j]), i, j) for i, j in runs]),
         edges,
         _spines(traced.plainer(region, -1), grown) if region.length > 2 else np.zeros((0, 7)),
     )
 
 
 def _edges(points: Floats) -> Floats:
-    following = np.roll(points, -1, axis=0)
-    ahead = (following - points) / np.hypot(*(following - points).T)[:, None]
-    behind = np.roll(ahead, 1, axis=0)
-    outwards = (ahead + behind)[:, ::-1] * (1, -1)
-    outwards *= NUDGE / np.maximum(np.hypot(*outwards.T), 1e-12)[:, None]
-    convex = behind[:, 0] * ahead[:, 1] > behind[:, 1] * ahead[:, 0]
-    return np.column_stack([points, following, points + outwards, -behind, ahead, convex])
+    """For a ring whose last point is its first."""
+    starts, ends = points[:-1], points[1:]
+    steps = ends - starts
+    ahead = steps / np.hypot(steps[:, :1], steps[:, 1:])
+    behind = np.concatenate([ahead[-1:], ahead[:-1]])
+    outwards = (ahead + behind)[:, ::-1] * (1.0, -1.0)
+    outwards *= NUDGE / np.maximum(np.hypot(outwards[:, :1], outwards[:, 1:]), 1e-12)
+    convex = behind[:, :1] * ahead[:, 1:] > behind[:, 1:] * ahead[:, :1]
+    return np.concatenate([starts, ends, starts + outwards, -behind, ahead, convex], axis=1)
 
 
-def _circles(edges: Floats, starts: Sequence[int] | np.ndarray) -> Floats:
-    """A bounding circle for each stretch of the edges."""
-    low = np.minimum.reduceat(np.minimum(edges[:, :2], edges[:, 2:4]), starts)
-    high = np.maximum.reduceat(np.maximum(edges[:, :2], edges[:, 2:4]), starts)
-    centres = np.repeat((low + high) / 2, np.diff([*starts, len(edges)]), axis=0)
-    reach = np.maximum(np.hypot(*(edges[:, :2] - centres).T), np.hypot(*(edges[:, 2:4] - centres).T))
-    return np.column_stack([(low + high) / 2, np.maximum.reduceat(reach, starts) + 2 * NUDGE])
+def _circle(xs: list[float], ys: list[float]) -> tuple[float, float, float]:
+    """One that holds the points."""
+    centre = (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2
+    return *centre, max(map(math.dist, zip(xs, ys, strict=True), repeat(centre))) + 2 * NUDGE
+
+
+def _box(region: BaseGeometry, xs: list[float], ys: list[float]) -> tuple[float, ...]:
+    """The smallest that holds the region, whose vertices these are, as a blocker's BOX."""
+    (x0, y0), (x1, y1) = shapely.get_coordinates(shapely.oriented_envelope(region))[:2].tolist()
+    _, _, dx, dy = packed.ray_between(x0, y0, x1, y1)
+    ahead = [x * dx + y * dy for x, y in zip(xs, ys, strict=True)]
+    left = [y * dx - x * dy for x, y in zip(xs, ys, strict=True)]
+    s, side = (min(ahead) + max(ahead)) / 2, (min(left) + max(left)) / 2
+    return s * dx - side * dy, s * dy + side * dx, dx, dy, max(ahead) - s, max(left) - side
 
 
 def _spines(region: BaseGeometry, grown: BaseGeometry) -> Floats:
@@ -202,19 +218,18 @@ def _spines(region: BaseGeometry, grown: BaseGeometry) -> Floats:
         inner = shapely.get_coordinates(shapely.simplify(region if core.is_empty else core, 0.4))
         outer = shapely.get_coordinates(shapely.simplify(region.convex_hull, 0.15))[:-1][: _MOST_SPINES // 2]
         points, tips = np.concatenate([outer, inner[:: len(inner) // 12 + 1]]), len(outer)
-    points = np.array(list(dict.fromkeys(map(tuple, points.tolist()))))
-    first, second = np.triu_indices(len(points), 1)
-    chords = np.column_stack([points[first], points[second]])
-    lengths = np.hypot(*(chords[:, 2:] - chords[:, :2]).T)
-    good = np.flatnonzero(
-        (lengths > 1) & shapely.covers(grown, shapely.linestrings(chords.reshape(-1, 2, 2)))
-    )
-    good = good[np.argsort(-lengths[good], kind="stable")]
+    ends = list(dict.fromkeys(map(tuple, points.tolist())))
+    chords = np.array(list(combinations(ends, 2))).reshape(-1, 4)
+    steps = chords[:, 2:] - chords[:, :2]
+    lengths = np.hypot(steps[:, 0], steps[:, 1])
+    inside = shapely.covers(grown, shapely.linestrings(chords.reshape(-1, 2, 2)))
+    good = sorted(compress(count(), (inside & (lengths > 1)).tolist()), key=(-lengths).tolist().__getitem__)
     # Shadows start at the outermost corners, so each has a spine of its own.
-    own = [i for tip in range(tips) for i in good[(first[good] == tip) | (second[good] == tip)][:1].tolist()]
-    best = list(dict.fromkeys([*good[:2].tolist(), *own, *good.tolist()]))[:_MOST_SPINES]
-    directions = (chords[best, 2:] - chords[best, :2]) / lengths[best, None]
-    return np.column_stack([chords[best], np.zeros(len(best)), directions])
+    joins = list(combinations(range(len(ends)), 2))
+    own = [i for tip in range(tips) for i in [i for i in good if tip in joins[i]][:1]]
+    best = list(dict.fromkeys([*good[:2], *own, *good]))[:_MOST_SPINES]
+    directions = steps / lengths[:, None]
+    return np.concatenate([chords, np.zeros((len(chords), 1)), directions], axis=1).take(best, axis=0)
 
 
 def _order(blockers: Sequence[Blocker], solids: Sequence[_Solid]) -> list[tuple[int, int]]:
@@ -240,22 +255,21 @@ class Scene:
         self.blockers: tuple[Blocker, ...] = (*under.blockers, *added) if under else added
         self.regions: list[BaseGeometry] = (under.regions if under else []) + [s.region for s in solids]
         """Each blocker, grown."""
-        before = under.arrays if under else tuple(np.zeros((0, columns)) for columns in (13, 5, 11, 7))
+        before = under.arrays if under else tuple(np.zeros((0, columns)) for columns in (19, 5, 11, 7))
         rows = []
         run, spine = len(before[1]), len(before[3])
         for blocker, solid, onward in zip(added, solids, _order(added, solids), strict=True):
             heights = max(-FAR, blocker.low - SKIN), min(FAR, blocker.high + SKIN)
             group = group_number(blocker.group) if blocker.group else 0
             slices = run, run + len(solid.runs), spine, spine + len(solid.spines)
-            rows.append(
-                (*solid.circle, *heights, blocker.kind, group, *slices, *(len(before[0]) + i for i in onward))
-            )
+            following = (len(before[0]) + i for i in onward)
+            rows.append((*solid.circle, *heights, blocker.kind, group, *slices, *following, *solid.box))
             run, spine = slices[1], slices[3]
         runs, spines = _stacked([s.runs for s in solids], 5), _stacked([s.spines for s in solids], 7)
         firsts = _offsets((len(s.edges) for s in solids), (len(s.runs) for s in solids))
         runs[:, packed.EDGES :] += len(before[2]) + firsts
         owners = np.repeat(np.arange(len(solids)), [len(s.spines) for s in solids]) if solids else 0
         spines[:, packed.OWNER] = len(before[0]) + owners
-        new = np.array(rows).reshape(-1, 13), runs, _stacked([s.edges for s in solids], 11), spines
+        new = np.array(rows).reshape(-1, 19), runs, _stacked([s.edges for s in solids], 11), spines
         self.arrays: tuple[Floats, ...] = tuple(map(np.concatenate, zip(before, new, strict=True)))
         """The blockers, runs, edges and spines of a `Field`."""

@@ -11,6 +11,7 @@ from geometry.compiled import inlined, inner
 from geometry.shapes import MM, Floats, Indices
 from geometry.sight.packed import (
     BLOCKED,
+    BOX,
     CLEAR,
     CONVEX,
     CORNER,
@@ -165,7 +166,7 @@ def still_blocks(field: Field, spine: int, corridor: Corridor, a: Body, b: Body,
     )
 
 
-@inner
+@inlined
 def gather(field: Field, a: Body, b: Body, kinds: int) -> int:
     """Lists the blockers that come near the corridor, and returns their count."""
     blockers, corridor, near, i = field.blockers, corridor_of(a, b), 0, 0
@@ -178,6 +179,24 @@ def gather(field: Field, a: Body, b: Body, kinds: int) -> int:
                 onward = NEXT
         i = index(blockers, i, onward)
     return near
+
+
+@inlined
+def sift(field: Field, near: int, corridor: Corridor, a: Body, b: Body) -> int:
+    """Keeps the listed blockers whose boxes come near the corridor. A circle is a loose fit for most."""
+    blockers, axis, kept = field.blockers, corridor.axis, 0
+    for place in range(near):
+        i = max(0, int(field.near[place]))
+        box = Ray(blockers[i, BOX], blockers[i, BOX + 1], blockers[i, BOX + 2], blockers[i, BOX + 3])
+        long, wide = blockers[i, BOX + 4], blockers[i, BOX + 5]
+        (sa, ya), (sb, yb) = along(box, a.x, a.y), along(box, b.x, b.y)
+        sin, cos = box.dy * axis.dx - box.dx * axis.dy, box.dx * axis.dx + box.dy * axis.dy
+        aside = abs(along(axis, box.x, box.y)[1]) - long * abs(sin) - wide * abs(cos) - max(a.reach, b.reach)
+        past = max(min(sa - a.reach, sb - b.reach), -max(sa + a.reach, sb + b.reach)) - long
+        beside = max(min(ya - a.reach, yb - b.reach), -max(ya + a.reach, yb + b.reach)) - wide
+        field.near[kept] = i
+        kept += int(max(aside, past, beside) < 1e-3)
+    return kept
 
 
 @inlined
@@ -448,7 +467,8 @@ def rule_on(field: Field, a: Body, b: Body, kinds: int, spines: Indices, own: in
     if spines[own] != spines[last] and still_blocks(field, spines[own], corridor, a, b, kinds):
         spines[last] = spines[own]
         return BLOCKED
-    verdict, spine = search(field, gather(field, a, b, kinds), a, b, len(field.cells))
+    near = sift(field, gather(field, a, b, kinds), corridor, a, b)
+    verdict, spine = search(field, near, a, b, len(field.cells))
     if spine >= 0:
         spines[last] = spines[own] = spine
     return verdict
@@ -550,7 +570,9 @@ def sees_upwards(field: Field, near: int, observer: Body, target: Body, x: float
 @inner
 def in_full_view(field: Field, observer: Body, target: Body, kinds: int, points: Floats) -> bool:
     """Whether every point of the target's facing side has a clear line to it."""
-    near = gather(field, observer, target, kinds)
+    near = sift(
+        field, gather(field, observer, target, kinds), corridor_of(observer, target), observer, target
+    )
     if near == 0:
         return True
     if spine_across(field, near, observer, target) >= 0:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import compress, islice
 
-import shapely
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from geometry.caches import TABLES, per_table, weighed
 from geometry.shapes import EPSILON, MM, Floats
 from geometry.sight.scene import Blocker, Prism, Scene
 from rules.core.landmarks import area_name, feature_name
+from rules.core.notation import shape_of
 from rules.core.terrain import Feature, Terrain, WholeArea, polygon, whole_areas
 from rules.w40k.rulings.placement import shut_height
 from rules.w40k.rulings.ranges import Stands
@@ -18,6 +20,8 @@ from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
 LINE_WIDTH = MM
+_BOTH_WAYS = np.array([[1.0, 0, -1, 0], [0, 1, 0, -1]])
+"""Turns x and y into x, y, minus x and minus y."""
 
 OBSCURING, WALL, WINDOWS, CLUTTER, HULL = 1, 2, 4, 8, 16
 BLOCKS = OBSCURING | WALL | HULL
@@ -98,7 +102,7 @@ def terrain_scenery(terrain: Terrain) -> Scenery:
 
 def is_solid(model: Model) -> bool:
     """Hulls block sight. Models on bases do not: they are mostly air."""
-    return model.footprint.shape.kind in ("rectangle", "outline") if model.solid is None else model.solid
+    return shape_of(model.base).kind in ("rectangle", "outline") if model.solid is None else model.solid
 
 
 def model_obstacle(unit: Unit, model: Model) -> Obstacle:
@@ -124,27 +128,46 @@ def _with_hulls(terrain: Terrain, units: tuple[Unit, ...]) -> Scenery:
 
 
 @lru_cache(maxsize=TABLES)
-def _area_index(terrain: Terrain) -> shapely.STRtree:
-    return shapely.STRtree([area.region for area in whole_areas(terrain)])
+def _area_boxes(terrain: Terrain) -> Floats:
+    """For each area its left, top, minus right and minus bottom."""
+    boxes: Floats = np.array([area.region.bounds for area in whole_areas(terrain)]).reshape(-1, 4)
+    return boxes * (1, 1, -1, -1)
 
 
 def areas_near(terrain: Terrain, low: Floats, high: Floats) -> list[WholeArea]:
     """Those that may reach into the box with these corners."""
-    return [whole_areas(terrain)[i] for i in sorted(_area_index(terrain).query(shapely.box(*low, *high)))]
+    meeting = (_area_boxes(terrain) <= (*high, -low[0], -low[1])).all(axis=1)
+    return list(compress(whole_areas(terrain), meeting))
 
 
 def areas_of(terrain: Terrain, models: Sequence[Model]) -> list[list[WholeArea]]:
     """The areas that each model is within. A toe is enough, and so is touching the edge (01.04.01)."""
-    areas = whole_areas(terrain)
+    areas, bases = whole_areas(terrain), Stands.of(models).footprints
+    reach = np.array([base.shape.reach + EPSILON for base in bases.each])
+    boxes = bases.circles[:, :2] @ _BOTH_WAYS + reach[:, None]
+    which, where = (_area_boxes(terrain) <= boxes[:, None]).all(axis=2).nonzero()
     found: list[list[WholeArea]] = [[] for _ in models]
-    if areas and models:
-        bases, index = Stands.of(models).footprints, _area_index(terrain)
-        at, outer = bases.circles[:, :2], max(base.shape.reach for base in bases.each) + EPSILON
-        which, where = index.query(shapely.box(*(at - outer).T, *(at + outer).T))
-        inside = bases.some(which).within(index.geometries[where])
-        for model, area in sorted(zip(which[inside].tolist(), where[inside].tolist(), strict=True)):
+    if len(which):
+        inside = bases.some(which).within(np.fromiter((areas[i].region for i in where.tolist()), object))
+        for model, area in zip(which[inside].tolist(), where[inside].tolist(), strict=True):
             found[model].append(areas[area])
     return found
+
+
+@per_table(lru_cache(2048))
+def _areas_known(terrain: Terrain, unit: Unit) -> list[list[WholeArea]]:
+    """Empty until `areas_of_units` fills it."""
+    return []
+
+
+def areas_of_units(terrain: Terrain, units: Sequence[Unit]) -> list[list[list[WholeArea]]]:
+    """The same for each unit's living models, remembered. An army at once costs little more than a unit."""
+    known = [_areas_known(terrain, unit) for unit in units]
+    if new := [(unit.living, each) for unit, each in zip(units, known, strict=True) if not each]:
+        found = iter(areas_of(terrain, [model for models, _ in new for model in models]))
+        for models, each in new:
+            each[:] = list(islice(found, len(models)))
+    return known
 
 
 def prism(unit: Unit, model: Model, areas: Iterable[WholeArea]) -> Prism:

@@ -20,6 +20,7 @@ from rules.w40k.abilities.in_force import (
     allows,
     detection_change,
     forbidding,
+    in_force,
     model_is,
 )
 from rules.w40k.rulings.ranges import Stands
@@ -90,33 +91,42 @@ class Party(Struct, frozen=True):
 @per_table(weighed(2048, lambda found: 1000 * len(found.models) + found.eyes.rings.nbytes))
 def party(terrain: Terrain, unit: Unit, models: tuple[Model, ...] | None = None) -> Party:
     """The unit's living models, or the given ones, which may stand anywhere."""
-    return new_party(terrain, unit, unit.living if models is None else models)
+    if models is None:
+        return _on_table(terrain, party_in(unit, unit.living, *blockers.areas_of_units(terrain, [unit])))
+    return new_party(terrain, unit, models)
 
 
 def new_party(terrain: Terrain, unit: Unit, models: tuple[Model, ...]) -> Party:
     """The same, for models that will not be asked about again."""
-    found = party_in(unit, models, blockers.areas_of(terrain, models))
-    # A part that overhangs the table's edge can be seen, but not seen from (FAQ to 06.01).
+    return _on_table(terrain, party_in(unit, models, blockers.areas_of(terrain, models)))
+
+
+def _on_table(terrain: Terrain, found: Party) -> Party:
+    """A part that overhangs the table's edge can be seen, but not seen from (FAQ to 06.01)."""
     return replace(found, eyes=found.prisms.within(*terrain.table))
 
 
 def party_in(unit: Unit, models: tuple[Model, ...], areas: Sequence[Sequence[WholeArea]]) -> Party:
     """The same, given the areas that each model is within."""
-    placed, quiet = list(zip(models, areas, strict=True)), may_hide(unit)
-    sheltered = tuple(bool(within) and model_is(unit, model, *SMALL) for model, within in placed)
-    obscuring = (any(area.category != "exposed" for area in within) for within in areas)
-    prisms = Prisms.of(blockers.prism(unit, model, within) for model, within in placed)
+    placed = list(zip(models, areas, strict=True))
+    sheltered = [bool(within) and model_is(unit, model, *SMALL) for model, within in placed]
+    quiet, unchanged = any(sheltered) and may_hide(unit), () if in_force(unit) else (0,) * len(models)
+    hidden = [
+        quiet and small and any(area.category != "exposed" for area in within)
+        for small, within in zip(sheltered, areas, strict=True)
+    ]
+    prisms = Prisms.of([blockers.prism(unit, model, within) for model, within in placed])
     return Party(
         unit,
         models,
         prisms,
         prisms,
-        tuple(quiet and small and hides for small, hides in zip(sheltered, obscuring, strict=True)),
-        sheltered,
+        tuple(hidden),
+        tuple(sheltered),
         lone_operative(unit),
         all_have(unit, "Stealth"),
-        tuple(detection_change(unit, model, looking=False) for model in models),
-        tuple(detection_change(unit, model, looking=True) for model in models),
+        unchanged or tuple(detection_change(unit, model, looking=False) for model in models),
+        unchanged or tuple(detection_change(unit, model, looking=True) for model in models),
     )
 
 
@@ -148,6 +158,7 @@ class Crowd:
 
 @per_table(weighed(256, lambda found: 1000 * len(found)))
 def crowd(terrain: Terrain, units: tuple[Unit, ...]) -> Crowd:
+    blockers.areas_of_units(terrain, units)  # All at once, for each party to find.
     return Crowd(party(terrain, unit) for unit in units)
 
 
@@ -178,10 +189,7 @@ class Sightlines:
         if self._back:
             found, ends = self._back._sights
             return found.T, ends.transpose(1, 0, 2, 3)[:, :, ::-1]
-        shape = len(self.observers), len(self.targets)
-        pairs = self._pairs(np.ones(shape, dtype=bool))
-        found, ends = queries.sights(self.scenery.scene, self._prisms, pairs, BLOCKS)
-        return found.reshape(shape), ends.reshape(*shape, 2, 3)
+        return queries.sights_between(self.scenery.scene, self._prisms, len(self.observers), BLOCKS)
 
     @cached_property
     def clear(self) -> Flags:
@@ -220,32 +228,34 @@ class Sightlines:
 
     @cached_property
     def _detection(self) -> tuple[Floats, Floats]:
-        """The range at which each observer detects each target, and how far outside it the observer is."""
+        """For each hidden target in line of sight, its detection range, and how far outside that it is."""
         limit, over = np.zeros(self.clear.shape), np.zeros(self.clear.shape)
-        asked = self._unblocked & self.targets.hidden
-        if not asked.any():
+        hidden = np.flatnonzero(self.targets.hidden & self._unblocked.any(axis=0))
+        if not len(hidden):
             return limit, over
-        rows, columns = np.flatnonzero(asked.any(axis=1)), np.flatnonzero(asked.any(axis=0))
-        apart, looking = np.zeros(asked.shape), self.observers.stands.some(rows)
-        apart[np.ix_(rows, columns)] = looking.distances(self.targets.stands.some(columns))
-        change = self.observers.spotting[:, None] + self.targets.detection
-        limit, shortened = detection_range(change), detection_range(change - GONE_TO_GROUND)
-        between = asked & (apart > shortened + EPSILON) & (apart <= limit + EPSILON)
-        limit[between] = np.where(self._in_full_view(between, DENSE), limit[between], shortened[between])
-        over[asked] = (apart - limit)[asked]
+        looking = np.flatnonzero(self._unblocked[:, hidden].any(axis=1))
+        asked = self._unblocked[looking][:, hidden].nonzero()
+        apart = self.observers.stands.some(looking).distances(self.targets.stands.some(hidden))[asked]
+        rows, columns = looking[asked[0]], hidden[asked[1]]
+        change = self.observers.spotting[rows] + self.targets.detection[columns]
+        inches, shortened = detection_range(change), detection_range(change - GONE_TO_GROUND)
+        between = np.flatnonzero((apart > shortened + EPSILON) & (apart <= inches + EPSILON))
+        pairs = np.column_stack([rows[between], columns[between] + len(self.observers)])
+        gone_to_ground = between[~self._in_full_view(pairs, DENSE)]
+        inches[gone_to_ground] = shortened[gone_to_ground]
+        limit[rows, columns], over[rows, columns] = inches, apart - inches
         return limit, over
 
     def _first_in_full_view(self, pairs: Indices, groups: Indices, count: int, kinds: int) -> Indices:
         return queries.first_in_full_view(self.scenery.scene, self._prisms, pairs, groups, count, kinds)
 
-    def _in_full_view(self, which: Flags, kinds: int) -> Flags:
-        pairs = self._pairs(which)
+    def _in_full_view(self, pairs: Indices, kinds: int) -> Flags:
         return self._first_in_full_view(pairs, np.arange(len(pairs)), len(pairs), kinds) >= 0
 
     def fully_visible(self, kinds: int) -> Flags:
         """Whether blockers of these kinds hide no part of each target from each observer."""
         shape = len(self.observers), len(self.targets)
-        return self._in_full_view(np.ones(shape, dtype=bool), kinds).reshape(shape)
+        return self._in_full_view(self._pairs(np.ones(shape, dtype=bool)), kinds).reshape(shape)
 
     @cached_property
     def _in_range(self) -> Flags:
