@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import compress, islice
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct
@@ -137,7 +137,7 @@ def _area_boxes(terrain: Terrain) -> Floats:
 def areas_near(terrain: Terrain, low: Floats, high: Floats) -> list[WholeArea]:
     """Those that may reach into the box with these corners."""
     meeting = (_area_boxes(terrain) <= (*high, -low[0], -low[1])).all(axis=1)
-    return list(compress(whole_areas(terrain), meeting))
+    return [whole_areas(terrain)[i] for i in np.flatnonzero(meeting)]
 
 
 def areas_of(terrain: Terrain, models: Sequence[Model]) -> list[list[WholeArea]]:
