@@ -125,7 +125,7 @@ class Photo(Overlay):
         self._files = files
         self.opacity = OPACITY
         self._shown = True
-        self._photo = ""
+        self._photo = self.session.game.photo
         self.session.changed.connect(self._follow)
 
     def _follow(self) -> None:
