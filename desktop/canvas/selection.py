@@ -77,14 +77,13 @@ class Selection(Overlay):
 
     def _explain(self, sketch: Sketch, squad: Squad, violations: list[Violation], parting: bool) -> None:
         """The links show when one is too long, and while some models are being dragged from the rest."""
-        links = self.session.game.ruleset.links(self.session.shown, squad.id)
-        if parting or any(link.fault for link in links):
-            for link in links:
-                ends = link.tape.start, link.tape.end
-                sketch.line(ends, theme.FAULT if link.fault else theme.TEXT, 2, dashed=bool(link.fault))
-            for link in [link for link in links if link.fault][:MOST_CAUSES]:
-                (x0, y0), (x1, y1) = link.tape.start, link.tape.end
-                sketch.label(((x0 + x1) / 2, (y0 + y1) / 2), link.fault, theme.FAULT)
+        links = self.session.game.ruleset.links(self.session.shown, squad.id, if_broken=not parting)
+        for link in links:
+            ends = link.tape.start, link.tape.end
+            sketch.line(ends, theme.FAULT if link.fault else theme.TEXT, 2, dashed=bool(link.fault))
+        for link in [link for link in links if link.fault][:MOST_CAUSES]:
+            (x0, y0), (x1, y1) = link.tape.start, link.tape.end
+            sketch.label(((x0 + x1) / 2, (y0 + y1) / 2), link.fault, theme.FAULT)
         if causes := list(dict.fromkeys(f"✕ {each}" for each in violations))[:MOST_CAUSES]:
             sketch.label(squad_bounds(squad.pieces), "\n".join(causes), theme.FAULT)
 

@@ -99,8 +99,8 @@ class Ruleset(Protocol[S]):
     def violations(self, position: S, units: Collection[str]) -> list[Violation]:
         """What is wrong with where these units stand."""
 
-    def links(self, position: S, unit: str) -> Sequence[Link]:
-        """The gaps that decide whether the unit holds together."""
+    def links(self, position: S, unit: str, *, if_broken: bool) -> Sequence[Link]:
+        """The gaps that decide whether the unit holds together; with `if_broken`, none while it does."""
         return ()
 
     def settled(self, position: S, poses: Mapping[str, Pose]) -> Mapping[str, Pose]:

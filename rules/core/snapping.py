@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from geometry.distance import Footprints
 from geometry.shapes import Floats, Footprint, Point
 from rules.core.pieces import Board, Piece
 from rules.core.terrain import polygon, table_edges
@@ -35,7 +36,8 @@ class Snap:
 
     def shift(self, bases: Sequence[Footprint], slack: float) -> Point:
         """What brings the bases, moved as one, against the nearest thing within `slack`, or into a corner."""
-        cores, radii = np.array([base.core for base in bases]), np.array([base.radius for base in bases])
+        held = Footprints.of(bases)
+        cores, radii = held.cores(), held.circles[:, 2]
         mine, theirs = self._tree.query(cores, "dwithin", radii + self._radii.max() + slack)
         ends = shapely.get_coordinates(shapely.shortest_line(cores[mine], self._things[theirs]))
         ways = ends[1::2] - ends[::2]

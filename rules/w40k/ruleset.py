@@ -92,8 +92,8 @@ class Warhammer40k(Ruleset[Position]):
             )
         ]
 
-    def links(self, position: Position, unit: str) -> Sequence[Link]:
-        return links(position.unit(unit))
+    def links(self, position: Position, unit: str, *, if_broken: bool) -> Sequence[Link]:
+        return () if if_broken and not coherency(position.unit(unit)) else links(position.unit(unit))
 
     def settled(self, position: Position, poses: Mapping[str, Pose]) -> Mapping[str, Pose]:
         from rules.w40k.rulings.moves.settling import settled

@@ -240,7 +240,8 @@ def is_deploying(position: Position, side: Side) -> bool:
 
 @lru_cache(maxsize=1024)
 def _at_home(unit: Unit, zone: Outline) -> bool:
-    return not unit.on_table or any(gap_to(model.footprint, polygon(zone)) == 0 for model in unit.living)
+    bases = Footprints.of([model.footprint for model in unit.living])
+    return not unit.on_table or bool(bases.within(polygon(zone)).any())
 
 
 def placement(position: Position, unit: Unit, *, zone: bool, slack: float = 0.0) -> list[Violation]:
