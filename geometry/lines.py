@@ -179,7 +179,10 @@ def _shortfalls(fan: Fan, solids: Sequence[tuple[Solid, Flags]]) -> Floats:
         np.maximum(fan.from_heights, fan.to_heights),
     )
     stopped, rise, breadths, tall = np.zeros(shape, bool), np.zeros(shape), [], []
+    shelters = [solid.region for solid, counted in solids if solid.high >= FAR and counted.all()]
     for solid, counted in solids:
+        if not counted.any() or (solid.high < FAR and any(each.covers(solid.region) for each in shelters)):
+            continue
         over = fan.overshoot(solid) * counted
         stopped |= over > 0
         level = counted & (solid.low <= lowest) & (solid.high >= highest)

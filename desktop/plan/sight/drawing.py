@@ -62,8 +62,10 @@ def _paint_detection(sketch: Sketch, evidence: Evidence, inches: float, stop: Po
     """The edge of the observer's detection range, where it passes the target."""
     rise = abs(evidence.observer.low - evidence.target.low)
     edge = evidence.observer.outline.grown(math.sqrt(max(inches**2 - rise**2, 0.0))).exterior
-    sketch.draw(edge & shapely.Point(stop[:2]).buffer(5), line=theme.GOOD, width=2)
-    sketch.label(stop, f'detection range {inches:g}"', theme.GOOD, pixels=12)
+    arc = edge & shapely.Point(stop[:2]).buffer(4)
+    sketch.draw(arc, line=theme.GOOD, width=2)
+    tip = max(shapely.get_coordinates(arc).tolist(), key=lambda at: math.dist(at, stop[:2]), default=stop)
+    sketch.label(tip, f'detection range {inches:g}"', theme.GOOD, pixels=12)
 
 
 def in_the_way(box: QRectF, view: QTransform, evidence: Evidence) -> int:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from desktop.canvas.view import Canvas
@@ -189,6 +189,9 @@ class ModelsEye(QWidget):
             if (box := (wide if self._wide else tall).toRect()) != self.geometry():
                 self.setGeometry(box)
                 self._lay_out()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in a field must not reach the table, where it would confirm a move."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (evidence := self.evidence):

@@ -7,6 +7,7 @@ from desktop.canvas.sketch import Sketch, footprint_path, inches
 from desktop.canvas.terrain import Legend
 from desktop.canvas.view import Canvas, Overlay
 from desktop.plan.sight.drawing import INKS
+from desktop.plan.sight.evidence import SightEvidence
 from desktop.plan.sight.live import LiveSight
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
@@ -36,11 +37,13 @@ class SightMarks(Overlay):
     session: Session[Position]
     where = IN_40K
 
-    def __init__(self, canvas: Canvas, settings: QSettings, sight: LiveSight) -> None:
+    def __init__(
+        self, canvas: Canvas, settings: QSettings, sight: LiveSight, evidence: SightEvidence
+    ) -> None:
         super().__init__(canvas)
         self._settings = settings
         self.on = settings.value("sight/marks", True, bool) is True
-        self._live = sight
+        self._live, self._evidence = sight, evidence
         self._live.explained.connect(self.update)
 
     def switch(self) -> None:
@@ -57,9 +60,8 @@ class SightMarks(Overlay):
 
     @property
     def _worded(self) -> bool:
-        """Words are slow to place, and would crowd the evidence on a hovered enemy."""
-        piece, unit = self.canvas.hovered_piece, self._live.unit
-        return not (self.session.previewing or (piece and unit and piece.side != unit.side))
+        """Words are slow to place, and would crowd the evidence for one look."""
+        return not (self.session.previewing or self._evidence.inset or self._evidence.hovered())
 
     def legend(self) -> Legend:
         meanings: dict[Word, str] = {
@@ -104,8 +106,10 @@ def standing(position: Position, unit: Unit) -> str:
     return " · ".join(facts)
 
 
-def add_sight_marks(canvas: Canvas, actions: Actions, settings: QSettings, sight: LiveSight) -> None:
-    marks = canvas.add_overlay(SightMarks(canvas, settings, sight))
+def add_sight_marks(
+    canvas: Canvas, actions: Actions, settings: QSettings, sight: LiveSight, evidence: SightEvidence
+) -> None:
+    marks = canvas.add_overlay(SightMarks(canvas, settings, sight, evidence))
     actions.add(
         Entry("sight.marks", "Who Sees", "View", marks.switch,
               "Mark how each enemy unit and the selected unit see each other", ("Shift+L",),

@@ -9,16 +9,17 @@ from msgspec.structs import replace
 
 from geometry import lines
 from geometry.shapes import EPSILON, Outline, corners
+from geometry.sight.scene import EVERY_KIND
 from rules.core.landmarks import feature_name
 from rules.core.notation import shape_of
 from rules.core.terrain import Feature, Terrain, polygon
 from rules.w40k.rulings.sight import blockers
-from rules.w40k.rulings.sight.blockers import Scenery
+from rules.w40k.rulings.sight.blockers import Obstacle, Scenery
 from rules.w40k.rulings.sight.visibility import Crowd, Party, Sightlines, new_party
 from rules.w40k.rulings.wording import UNPROVED, short_of
 from rules.w40k.state.units import Model
 
-DIRECTIONS = 12
+DIRECTIONS, MOST_CAUSES = 12, 2
 STEP = 0.05
 """A shift is told to this many inches."""
 HEIGHT_ERROR = 0.25
@@ -47,8 +48,8 @@ def sight_doubt(terrain: Terrain, seen: Sightlines, tolerance: float, reading: R
     """What would change the `reading` of one party's look at another, or ""."""
     trial = _Trial(terrain, seen, reading)
     causes = [trial.shift(tolerance)]
-    if rests_on := [*trial.sizes(), *trial.walls(), *trial.screens()]:
-        causes.append(f"depends on {' and '.join(dict.fromkeys(rests_on))}")
+    if rests_on := [*trial.screens(), *trial.walls(), *trial.sizes()]:
+        causes.append(f"depends on {' and '.join(rests_on[:MOST_CAUSES])}")
     if not seen.visible.any() and seen.maybe_visible.any():
         causes.append(UNPROVED)
     return "; ".join(filter(None, causes))
@@ -102,7 +103,11 @@ class _Trial:
         return found
 
     def _rests_on(self, *walls: Feature) -> bool:
-        sceneries = (_rebuilt(self._terrain, self._scenery, walls, way) for way in (1, -1))
+        near = [
+            self._scenery.obstacles[i]
+            for i in lines.between(self._scenery.scene, EVERY_KIND, self._prisms, STEP)
+        ]
+        sceneries = (_rebuilt(self._terrain, near, walls, way) for way in (1, -1))
         return any(self._read(*self._ends, scenery) != self._answer for scenery in sceneries)
 
     def walls(self) -> list[str]:
@@ -153,11 +158,15 @@ def _scaled(written: str | Outline, factor: float) -> Outline:
     return tuple((x, y) for x, y in (corners(shape_of(written)) * factor).tolist())
 
 
-def _rebuilt(terrain: Terrain, scenery: Scenery, walls: tuple[Feature, ...], way: int) -> Scenery:
-    """With these walls higher or lower."""
-    regions, fixed = [polygon(wall.outline) for wall in walls], blockers.terrain_scenery(terrain).obstacles
-    kept = [each for each in fixed if not blockers.is_feature(each[0]) or each[0].region not in regions]
+def _rebuilt(terrain: Terrain, near: list[Obstacle], walls: tuple[Feature, ...], way: int) -> Scenery:
+    """Just these obstacles, with the walls among them higher or lower."""
+    regions = [polygon(wall.outline) for wall in walls]
+    hulls = [each for each in near if each[0].kind == blockers.HULL]
+    kept = [
+        (blocker, why)
+        for blocker, why in near
+        if blocker.kind != blockers.HULL and not (blockers.is_feature(blocker) and blocker.region in regions)
+    ]
     for wall in walls:
         kept += blockers.feature_obstacles(terrain, wall, wall.height * (1 + way * HEIGHT_ERROR))
-    hulls = scenery.obstacles[len(fixed) :]
     return Scenery(hulls, Scenery(kept)) if hulls else Scenery(kept)
