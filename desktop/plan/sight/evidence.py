@@ -5,7 +5,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 from PySide6.QtCore import QRectF
 
-from desktop.canvas.sketch import Sketch
+from desktop.canvas.sketch import Sketch, footprint_path
 from desktop.canvas.view import Canvas, Extra, Overlay
 from desktop.plan.sight.drawing import clear_spot, paint_evidence
 from desktop.plan.sight.live import LiveSight
@@ -14,6 +14,7 @@ from desktop.plan.sight.tool import SightTool
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
 from desktop.shell.live_query import LiveQuery
+from desktop.shell.names import short_name
 from desktop.shell.session import Session
 from desktop.shell.theme import colour
 from desktop.shell.worker import Worker
@@ -101,10 +102,14 @@ class SightEvidence(Overlay):
         )
         pairs = {(each.observer.id, each.target.id): (look, each) for look, each in shown.items()}
         for look, evidence in pairs.values():
-            for end, figure in zip(look, (evidence.observer, evidence.target), strict=True):
-                if end.ghost:
-                    sketch.draw(figure.outline, colour(theme.SIDE[figure.side], 0.3))
             paint_evidence(sketch, evidence)
+            for end, figure, title in zip(
+                look, (evidence.observer, evidence.target), evidence.titles, strict=True
+            ):
+                if end.ghost:
+                    tint, base = theme.SIDE[figure.side], footprint_path(figure.outline)
+                    sketch.draw(base, colour(tint, 0.3))
+                    sketch.label(base.boundingRect(), f"{short_name(title)}, if it stood here", tint)
             if look != looks[-1]:
                 sketch.label(evidence.line[0], f"{WORDS[evidence.word]} {distance_text(evidence)}")
         if read and not self.session.previewing:

@@ -135,7 +135,7 @@ class ModelsEye(QWidget):
 
     def _placard(self, evidence: Evidence) -> Placard:
         ghost = self.ends and (self.ends[0].ghost or self.ends[1].ghost)
-        note = "From a spot that it could reach. No model counts as a screen." if ghost else ""
+        note = "After a move, with no model counted as a screen" if ghost else ""
         return Placard(replace(evidence, doubt=self._doubt.answer or ""), note)
 
     def _boxes(self, evidence: Evidence, wide: bool) -> tuple[QRectF, QRectF, QRectF]:
