@@ -1,10 +1,12 @@
 """The weapons that an enemy unit brings to bear by one approach, and in what circumstances."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rules.core.terrain import Terrain
 from rules.w40k.abilities.attacks import equipped_by, weapon_abilities
 from rules.w40k.analysis.deployment.approaches import Approach
 from rules.w40k.analysis.situation import Situation, Spend
@@ -71,10 +73,15 @@ def attacks_of(position: Position, found: Iterable[Approach], spotted: bool) -> 
         if near.inches is None or near.locked:
             return False
         if fixed or (unit.on_table and "deploy" not in near.way.kinds and not _can_move(unit)):
-            return all(cover(Position(position.terrain, (unit, near.target)), unit, near.target))
+            return _has_cover(position.terrain, unit, near.target)
         return all(party(position.terrain, near.target).sheltered)
 
     return [Attack(each, covered(each), spotted) for each in found]
+
+
+@lru_cache(maxsize=512)
+def _has_cover(terrain: Terrain, unit: Unit, target: Unit) -> bool:
+    return all(cover(Position(terrain, (unit, target)), unit, target))
 
 
 def _can_move(unit: Unit) -> bool:

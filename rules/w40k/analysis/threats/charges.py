@@ -5,14 +5,16 @@ no longer than the roll (11.04). Coherency and room to turn are left out, so err
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
 from msgspec import Struct
 from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
+from shapely.ops import substring
 
 from geometry.caches import bytes_of, weighed
 from geometry.distance import gap_to, within
@@ -30,6 +32,7 @@ from rules.w40k.analysis.reachable import covered, spared, starts, widened
 from rules.w40k.analysis.ways import ground_of
 from rules.w40k.rulings.moves.passage import gait_of
 from rules.w40k.rulings.moves.reach import Routes, alike, journeys_of
+from rules.w40k.rulings.moves.spec import maximum
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.ranges import ENGAGEMENT, measured
 from rules.w40k.rulings.sight.visibility import new_party
@@ -38,6 +41,8 @@ from rules.w40k.state.units import Model, Unit
 
 LEVELS = (0.0, 0.25, 0.5, 0.75, 0.9)
 """The contours: any chance at all, and then at least each of these."""
+_ROUNDING = 0.2
+"""More than the outline of a unit's ground adds to it."""
 
 
 class Band(Struct, frozen=True):
@@ -52,15 +57,31 @@ class _Charger:
 
     def __init__(self, way: Way, longest: int) -> None:
         self._way, self._longest = way, longest
-        # The proof's bound is far quicker to find, but knows no screens.
-        self._moved = covered(way) if way.table.screens or way.move is None else grounds.outer_cover(way)
-        self._moved = self._moved - denied(way) if way.table.pickets else self._moved
-        self._gaps = lru_cache(maxsize=64)(partial(_gap, region=self._moved))
+        self._gaps = lru_cache(maxsize=64)(lambda unit: _gap(unit, self._moved))
+        self._least_gaps = lru_cache(maxsize=64)(self._least_gap)
         self._ends: dict[int, BaseGeometry | None] = {}
 
     @cached_property
+    def _moved(self) -> BaseGeometry:
+        way = self._way
+        # The proof's bound is far quicker to find, but knows no screens.
+        moved = covered(way) if way.table.screens or way.move is None else grounds.outer_cover(way)
+        return moved - denied(way) if way.table.pickets else moved
+
+    def _least_gap(self, unit: Unit) -> float:
+        """No more than its gap, and found without its ground."""
+        first, moves = grounds.strides(self._way)
+        if first.move is not None:
+            return 0.0
+        models = first.unit.living
+        inches = sum(max(maximum(each.unit, m, each.move) for m in models) for each in moves if each.move)
+        reach = max(measured(model).shape.reach for model in models)
+        nearest = min(math.dist(a.at, b.at) - measured(b).shape.reach for a in models for b in unit.living)
+        return nearest - spared(inches + reach) - _ROUNDING
+
+    @cached_property
     def _walked(self) -> Callable[[int], BaseGeometry] | None:
-        return _walks(self._way, self._longest) if self._is_walled else None
+        return _walks(self._way, self._longest) if self._walls else None
 
     def _engaged(self, inches: int) -> BaseGeometry | None:
         if inches not in self._ends:
@@ -73,20 +94,42 @@ class _Charger:
         return region if ends is None else region.intersection(ends)
 
     @cached_property
-    def _is_walled(self) -> bool:
-        return _has_obstacles(self._way)
+    def _walls(self) -> list[BaseGeometry]:
+        return _obstacles(self._way)
 
-    def reaches(self, unit: Unit, inches: int) -> bool:
-        """With a roll of so many inches. One question to the proof is far quicker than a region."""
+    def chance(self, unit: Unit, rolls: dict[float, int]) -> float:
+        """The surest of these chances whose inches reach the unit."""
         if self._way.table.screens:
-            return within(self.short_by(unit, inches, 0), 0)
-        if not within(self._gaps(unit), spared(inches)) or inches <= kept_from(self._way, unit):
-            return False
-        return not self._is_walled or _gets_round(self._way, unit.living, inches)
+            return next((odds for odds in rolls if within(self.short_by(unit, rolls[odds], 0), 0)), 0.0)
+        least, kept = self._least_gaps(unit), kept_from(self._way, unit)
+        straight = [
+            odds
+            for odds, inches in rolls.items()
+            if least <= spared(inches) and inches > kept and within(self._gaps(unit), spared(inches))
+        ]
+
+        def gets_round(odds: float) -> bool:
+            return _gets_round(self._way, unit.living, rolls[odds])
+
+        if not straight or not self._walls or self._has_lane(unit) or gets_round(straight[0]):
+            return straight[0] if straight else 0.0
+        # One question to the proof is far quicker than a region, and a longer roll never does worse.
+        found = bisect_left(straight, True, lo=1, key=gets_round)
+        return straight[found] if found < len(straight) else 0.0
+
+    def _has_lane(self, unit: Unit) -> bool:
+        """Whether nothing stands between its ground and engagement range of the nearest model."""
+        target = min(map(measured, unit.living), key=lambda each: gap_to(each, self._moved))
+        line = shapely.shortest_line(self._moved, target.core)
+        way_in = substring(line, 0.0, max(0.0, line.length - target.radius - ENGAGEMENT))
+        width = max(measured(model).shape.reach for model in self._way.unit.living)
+        return not shapely.dwithin(way_in, self._walls, width).any()
 
     def short_by(self, unit: Unit, inches: int, enough: float) -> float:
         """How far the unit stands beyond a roll of so many inches. Past `enough` it may be further still."""
-        straight = math.inf if inches <= kept_from(self._way, unit) else self._gaps(unit) - spared(inches)
+        if inches <= kept_from(self._way, unit) or self._least_gaps(unit) - spared(inches) > enough:
+            return math.inf
+        straight = self._gaps(unit) - spared(inches)
         if straight > enough or (ends := self._engaged(inches)) is None:
             return straight
         return max(straight, _gap(unit, ends))
@@ -112,6 +155,7 @@ def _gap(unit: Unit, region: BaseGeometry) -> float:
 _charger = lru_cache(maxsize=256)(_Charger)
 
 
+@lru_cache(maxsize=1024)
 def _rolls(way: Way) -> dict[float, int]:
     """Each chance, the surest first, with the most inches that it covers."""
     return {round(chance, 12): inches for inches, chance in enumerate(way.chances) if chance}
@@ -148,18 +192,17 @@ def _threat(ways: tuple[Way, ...], walls: bool = True) -> tuple[Band, ...]:
     return tuple(bands)
 
 
-def _has_obstacles(way: Way) -> bool:
-    """Whether anything may lengthen its way. One that may start anywhere is taken to find a lane."""
+def _obstacles(way: Way) -> list[BaseGeometry]:
+    """Whatever may lengthen its way. One that may start anywhere is taken to find a lane."""
     unit, move = way.unit, way.move
     # Whatever a wall costs on foot, flying over it costs 2" at most, which engagement range makes up.
     if move is None or move.sets_up or has_keyword(unit, "Fly") or "deploy" in way.kinds:
-        return False
+        return []
     if allows(way.acting, "charge_through_terrain") or allows(way.acting, "charge_through_models"):
-        return False
+        return []
     passage = Routes(way.table.holding(unit), unit, move).passage
-    return any(
-        passage.barriers(gait_of(unit, each[0], move), 0.0)[0] for each in alike(unit, move, unit.living)
-    )
+    gaits = {gait_of(unit, each[0], move) for each in alike(unit, move, unit.living)}
+    return [barrier.footprint.core for gait in gaits for barrier in passage.barriers(gait, 0.0)[0]]
 
 
 def _walks(way: Way, longest: int) -> Callable[[int], BaseGeometry]:
@@ -193,12 +236,8 @@ def _able(ways: tuple[Way, ...], unit: Unit) -> Iterator[tuple[Way, _Charger]]:
 
 def chances_by_way(ways: tuple[Way, ...], unit: Unit) -> dict[Way, float]:
     """Those of one enemy unit's ways from which it could charge this unit, each with its chance."""
-    found = {}
-    for way, charger in _able(ways, unit):
-        made = (odds for odds, inches in _rolls(way).items() if charger.reaches(unit, inches))
-        if chance := next(made, 0.0):
-            found[way] = chance
-    return found
+    found = ((way, charger.chance(unit, _rolls(way))) for way, charger in _able(ways, unit))
+    return {way: chance for way, chance in found if chance}
 
 
 def charge_chances(position: Position, unit: Unit, threat: Threat = USUAL) -> dict[str, float]:
@@ -272,7 +311,7 @@ def objectives_in_reach(position: Position, unit: Unit, *, advance: bool = False
     party = (each for each in position.units if unit.id in (each.id, each.aboard) or each.id == unit.aboard)
     alone = replace(position, units=tuple(party)).as_placed()
     ways = next_turn(alone, unit.side).get(unit.id, ()) if unit.on_table or unit.aboard else ()
-    reached = shapely.union_all([covered(way) for way in ways if way.last in kinds])
+    reached = shapely.union_all([covered(way) for way in furthest_ways(ways) if way.last in kinds])
     return tuple(
         objective.id
         for objective in objectives(position.terrain)
