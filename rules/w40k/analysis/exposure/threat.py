@@ -79,7 +79,8 @@ class Threat(Struct, frozen=True):
     def allows(self, way: Way) -> bool:
         """Whether it assumes as much as this way of acting takes."""
         moves = way.kinds - {"deploy"}
-        moved = self.move == "advance" or not (moves & _UNUSUAL if self.move == "normal" else moves)
+        unusual = moves & _UNUSUAL or way.loose
+        moved = self.move == "advance" or not (unusual if self.move == "normal" else moves)
         return moved and (self.scouts or not moves & _SCOUTING) and set(way.spends) <= set(self.spends)
 
 

@@ -98,6 +98,12 @@ def test_a_unit_that_will_fight_first_may_pile_in_and_consolidate(phase, roll):
     assert needs(at_turn(facing(17.5, ours("tarpit", gap(19.5))), phase=phase)) == roll
 
 
+def test_a_normal_move_is_one_from_where_they_stand():
+    position = facing(35, ours("tarpit", gap(37)))
+    found = (sightings(position, position.unit("us"), each) for each in (USUAL, USUAL.walking))
+    assert [each.exposed for each in found] == [True, False]
+
+
 def test_a_witness_never_rests_on_a_move_that_is_only_bounded():
     near, far = (witness(facing(x, ours("tarpit", gap(x + 2))), "us", USUAL) for x in (29, 35))
     assert [each.move.kind for each in near.legs] == ["normal"] and not near.undecided
