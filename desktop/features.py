@@ -114,7 +114,7 @@ def furnish(window: Window) -> None:
     add_deployment(actions, planner)
     add_sight_tool(canvas, worker, actions)
     add_sight_marks(canvas, actions, settings, sight, evidence)
-    add_rulings(w40k, inspector, sight)
+    add_rulings(w40k, actions, inspector, sight)
     add_odds(w40k, canvas, worker, actions, inspector)
 
     add_missions(w40k, canvas, worker, panels, desk)

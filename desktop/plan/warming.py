@@ -42,7 +42,7 @@ class Warming(QObject):
         self._seconds += 1
 
     def _write(self) -> bool:
-        if slow := 1000 * self._seconds >= LOADING_MS:
+        if slow := self.busy and 1000 * self._seconds >= LOADING_MS:
             heading = lead(f"Getting ready… {self._seconds} s", theme.ACCENT)
             self._notice.setText(f"{heading}<br>{linked(WHY, theme.MUTED)}")
         return slow

@@ -41,7 +41,7 @@ Badge = tuple[str, str]
 Row = tuple[str, Squad | None]
 """A unit with its name, or the name of a tray."""
 _BADGE_INKS = {"shocked": theme.WARNING, "stand-in": theme.WARNING}
-ROW_PIXELS, PIN_PIXELS, SIDE_PIXELS = 22, 22, 105
+ROW_PIXELS, PIN_PIXELS, SIDE_PIXELS = 22, 22, 125
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,8 @@ class RosterList(QListWidget):
     def _head(self, squads: list[Squad]) -> None:
         names, standings = self._session.settled_board.names, self.standings
         for tab, side, planned in zip(self._tabs, self._sides, ("My army", "Theirs"), strict=True):
-            name = fitted(names[side], self.fontMetrics(), SIDE_PIXELS)
+            name = " ".join(names[side].split())
+            name = name if self.fontMetrics().horizontalAdvance(name) <= SIDE_PIXELS else side.capitalize()
             tab.setIconText((planned if standings else name).replace("&", "&&"))
             tab.setToolTip(tip(f"{names[side]}, the {side}"))
             tab.setChecked(side == self.side)

@@ -3,8 +3,9 @@
 from desktop.canvas.sketch import inches
 from desktop.plan.sight.drawing import INKS
 from desktop.plan.sight.live import LiveSight
+from desktop.plan.verdicts import OVERLAY_ORDER
 from desktop.shell import theme
-from desktop.shell.actions import IN_40K
+from desktop.shell.actions import IN_40K, Actions
 from desktop.shell.panels import Inspector
 from desktop.shell.session import Session
 from desktop.shell.widgets import RulingLabel, linked
@@ -22,8 +23,9 @@ def _markup(ruling: Ruling, lead: str = "", ink: str = "", *, doubted: bool = Tr
     return f'<p style="margin:1px 0; font-size:12px">{linked(lead, theme.MUTED)}{text}{doubt}</p>'
 
 
-def add_rulings(session: Session[Position], inspector: Inspector, live: LiveSight) -> None:
-    rulings, sight = RulingLabel(session), RulingLabel(session)
+def add_rulings(session: Session[Position], actions: Actions, inspector: Inspector, live: LiveSight) -> None:
+    rulings, sight, line = (RulingLabel(session) for _ in range(3))
+    line.setFont(theme.font(12))
 
     def show_rulings() -> bool:
         # The last answer stays, greyed, until the next comes, so that the panel does not jump.
@@ -67,6 +69,15 @@ def add_rulings(session: Session[Position], inspector: Inspector, live: LiveSigh
         seen = sum(each.incoming.word in IN_SIGHT for each in found)
         return f"sees {sees or 'none'} · seen by {seen or 'none'}"
 
+    def show_line() -> bool:
+        """What the Sight overlay brings."""
+        if on := actions["sight.marks"].isChecked() and bool(session.position.units):
+            said = f"As they stand, it {sum_up_sight().replace(' · ', ' and is ')}. Hover over an enemy for the line."
+            line.say(said if live.unit else "Select a unit on the table to see who sees it.", theme.MUTED)
+        return on
+
     live.explained.connect(inspector.refresh_soon)
+    actions["sight.marks"].toggled.connect(inspector.refresh_soon)
+    inspector.add("", line, show_line, OVERLAY_ORDER, IN_40K)
     inspector.add("Sight as they stand", sight, show_sight, 45, IN_40K, sum_up_sight)
     inspector.add("Whereabouts", rulings, show_rulings, 72, IN_40K)

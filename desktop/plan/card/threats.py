@@ -1,8 +1,9 @@
 """Drawing the threat: where the worst enemies would move to, their way there, and their clear lines."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QRectF
 
 from desktop.canvas.sketch import Sketch, footprint_path
@@ -30,6 +31,11 @@ FADED = 0.25
 
 def _bounds(base: Footprint) -> QRectF:
     return footprint_path(base).boundingRect()
+
+
+def _keep_labels_off(sketch: Sketch, ghosts: Iterable[Model]) -> None:
+    boxes = [sketch.view.mapRect(_bounds(ghost.outline)).getCoords() for ghost in ghosts]
+    sketch.room.keep_off(np.array(boxes, dtype=float).reshape(-1, 4))
 
 
 def route_of(position: Position, shot: "Sighting") -> list[Point]:
@@ -85,6 +91,9 @@ class ThreatLines(Overlay):
                 self._paint_reach(sketch, pair[0], pair[1], "")
         elif found := checks.unit_query.answer:
             models, charges = self.session.position.unit(found.check.unit).living, found.check.threats.charges
+            _keep_labels_off(
+                sketch, (shot.observer for unit, shot in checks.shots.items() if unit in self.drawn())
+            )
             for enemy in self.drawn():
                 with sketch.faded(FADED if checks.pointed_at not in ("", enemy) else 1.0):
                     if shot := checks.shots.get(enemy):
@@ -104,6 +113,7 @@ class ThreatLines(Overlay):
         mark, ink = (MARKS["exposed"], theme.DANGER) if ruling.exposed else (mark, ink)
         lobbed = ", but not from indirect fire" * bool(ruling.indirect and not ruling.exposed)
         sketch.draw(stood.outline, theme.colour(ink, 0.25), ink, 1.5)
+        _keep_labels_off(sketch, (stood, *(shot.observer for shot in ruling.sightings[:WORST_FEW])))
         for shot in ruling.sightings[:WORST_FEW]:
             self._paint_shot(sketch, shot, [stood])
         sketch.label(_bounds(stood.outline), f"{mark} {ruling.headline}{lobbed}", ink, pixels=12)

@@ -19,6 +19,7 @@ from desktop.shell.widgets import RulingLabel, button, label, linked
 from desktop.shell.worker import Worker
 from rules.core.pieces import Squad
 from rules.w40k.abilities.in_force import model_is, profile_of, wounds_of
+from rules.w40k.analysis.exposure.threat import few, rule_of
 from rules.w40k.rulings.coherency import coherency
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.rulings.sight.visibility import SMALL, party
@@ -114,18 +115,22 @@ class UnitCard(QWidget):
         if not found:
             return
         if not found.check.threats:
-            yield linked("Nothing can shoot or charge it in their next turn", theme.MUTED)
+            more = few([*map(rule_of, found.check.if_they_spend), *found.check.reminders], 2)
+            unless = f", unless they use {more}" if more else " in their next turn"
+            yield linked(f"Nothing can shoot or charge it{unless}", theme.MUTED)
             return
         counts, army = checks.unit_counts, checks.army
         alone = figure(found.loss.points, counts) if found.loss is not None else "…"
         shared = army and counts == checks.army_counts and found.check.unit in checks.so_far
         likely = figure(army.loss.of(found.check.unit), counts) if army and shared else alone
         strong = f'<b style="color:{theme.TEXT}">{{}}</b>'.format
-        said = f"Expect to lose {strong(f'{likely} {counts}')}"
-        if likely != alone:
-            said += f", or {strong(alone)}"
-        all_attack = " if all attack it" * (likely != alone or not shared)
-        yield f'<span style="color:{theme.MUTED}">{said}{all_attack}</span>'
+        if likely == alone:
+            said = f"Expect to lose {strong(f'{alone} {counts}')}" + " if all attack it" * (not shared)
+        elif likely.strip("0."):
+            said = f"Expect to lose {strong(f'{likely} {counts}')}, or {strong(alone)} if all attack it"
+        else:
+            said = f"Not their best target; {strong(f'{alone} {counts}')} if all attack it"
+        yield f'<span style="color:{theme.MUTED}">{said}</span>'
         if (
             (seen := found.exposure)
             and seen.culprit

@@ -14,6 +14,7 @@ from desktop.plan.assumptions import Assumed
 from desktop.shell.actions import Where
 from desktop.shell.banner import Banner, reporting
 from desktop.shell.files import Files
+from desktop.shell.names import short_name
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.worker import Worker
 from rules.core.stored import Side, opponent
@@ -126,8 +127,8 @@ class DeploymentPlanner(QObject):
             action = Action("place", f"{unit.title} {how}", unit.side, unit.id)
             self.session.move_by_hand(action, asked.placed(found.poses))
 
-        where = "within a normal move" if asked.turn.round else "where it may set up"
-        none = f"No safe ground was found for {unit.title} {where}."
+        where = " within a normal move" * bool(asked.turn.round)
+        none = f"No safe ground fits {short_name(unit.title)}{where}."
         if found.check.safe:
             move("tucks into safety") if found.poses else self._banner.tell(f"{unit.title} is already safe.")
         elif found.poses:
@@ -135,7 +136,7 @@ class DeploymentPlanner(QObject):
             offer = "Move it there", partial(move, "takes the least exposed place")
             self._banner.tell(f"{none} In the least exposed place, {there}.", offer)
         else:
-            self._banner.tell(f"{none} Nor was a better place than this.")
+            self._banner.tell(f"{none} No place was found that is better than this.")
 
     def line_up(self) -> None:
         from rules.w40k.analysis.deployment.line_up import deploy_plainly

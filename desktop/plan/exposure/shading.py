@@ -9,7 +9,7 @@ from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
 
-COAT = 0.06
+COAT = 0.03
 """Each band of Damage is one more coat of the same paint."""
 
 
@@ -37,10 +37,11 @@ class ExposureShading(Overlay):
 
     def paint(self, sketch: Sketch) -> None:
         for band in self._bands:
-            sketch.draw(band, theme.colour(theme.DANGER, COAT), theme.colour(theme.DANGER, 0.3))
+            sketch.draw(band, theme.colour(theme.DANGER, COAT), theme.colour(theme.DANGER, 0.45))
         sketch.draw(self._safe, theme.colour(theme.GOOD, 0.2), theme.colour(theme.GOOD, 0.9))
 
     def legend(self) -> Legend:
-        """The card says what green is."""
-        shading = self._planner.finished if "damage" in self._planner.maps else None
-        return [(_swatch(coats), text) for coats, (text, _) in enumerate(shading.bands, 1)] if shading else []
+        shading, maps = self._planner.finished, self._planner.maps
+        bands = enumerate(shading.bands if shading and "damage" in maps else (), 1)
+        safe = [(theme.GOOD, f"With its centre here, it cannot be {self._planner.question.verb}")]
+        return safe * ("safe" in maps) + [(_swatch(coats), text) for coats, (text, _) in bands]

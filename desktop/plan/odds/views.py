@@ -13,6 +13,7 @@ from desktop.canvas.sketch import Sketch, tag_size
 from desktop.shell import theme
 from desktop.shell.fields import combo, tick_box
 from desktop.shell.layout import row, stack
+from desktop.shell.names import fitted
 from desktop.shell.theme import colour
 from desktop.shell.widgets import ID, RIGHT, FigureList, figures_table, linked, plate, tip, write
 from rules.core.pieces import Board
@@ -119,6 +120,7 @@ class OddsChart(QWidget):
 
 DISTANCES = (6, 9, 12, 18, 24, 36, 48)
 FEWEST_ROWS = 4
+NAME_PIXELS = 180
 ABOVE_MARK = 25
 """Pixels from a unit's centre, which its sight mark or its wounds take."""
 
@@ -184,7 +186,9 @@ class TargetList(FigureList):
             self.clear()
             self._items = {}
             for unit, name, refusal in targets:
-                self._items[unit] = item = QTreeWidgetItem(self, [name])
+                self._items[unit] = item = QTreeWidgetItem(
+                    self, [fitted(name, self.fontMetrics(), NAME_PIXELS)]
+                )
                 item.setData(0, ID, unit)
                 item.setToolTip(0, tip(f"{name}\n{refusal}".strip()))
                 for column in (1, 2, 3):

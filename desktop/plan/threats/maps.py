@@ -26,7 +26,7 @@ from rules.w40k.analysis.threats.charges import ChargeMap, charge_map
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
-CHARGE_COAT = 0.04
+CHARGE_COAT = 0.018
 """Each band is one more coat of the same paint."""
 ELBOW_ROOM = 4.0
 T = TypeVar("T")
@@ -183,7 +183,7 @@ class Reserves(ThreatMap[landings.Landings]):
         self._ground, self._behind = region_path(found.ground), region_path(found.behind)
 
     def draw(self, sketch: Sketch, found: landings.Landings) -> None:
-        sketch.draw(self._ground, colour(theme.WARNING, 0.07), colour(theme.WARNING, 0.8), dashed=True)
+        sketch.draw(self._ground, colour(theme.WARNING, 0.07), colour(theme.WARNING, 0.55))
         sketch.draw(self._behind, colour(theme.DANGER, 0.18), theme.DANGER, 1.5)
 
     def write(self, sketch: Sketch, found: landings.Landings) -> None:

@@ -152,7 +152,7 @@ class ChargeSection(MapSection[Charges]):
         if chances := found.chances[unit.id]:
             return [
                 lead(f"{percent(max(chances.values()))} chance of a charge"),
-                _likeliest(chances, found.names),
+                linked(_likeliest(chances, found.names, 3), theme.MUTED),
             ]
         margin = found.margins.get(unit.id)
         close = margin is not None and margin < map.session.tolerance
@@ -163,11 +163,9 @@ class ChargeSection(MapSection[Charges]):
         ]
 
 
-def _likeliest(chances: Mapping[str, float], names: Mapping[str, str], before: str = "") -> str:
+def _likeliest(chances: Mapping[str, float], names: Mapping[str, str], most: int) -> str:
     ranked = sorted(chances.items(), key=lambda each: -each[1])
-    return linked(
-        before + few([f"{short_name(names[name])} {percent(chance)}" for name, chance in ranked]), theme.MUTED
-    )
+    return few([f"{short_name(names[name])} {percent(chance)}" for name, chance in ranked], most)
 
 
 class ReserveSection(MapSection[Reserves]):
@@ -206,9 +204,13 @@ class ReserveSection(MapSection[Reserves]):
             who = found.like or "It"
             lines.append(linked(f'{who} may land just over {found.inches:g}" away.', theme.WARNING))
         titles = {each.id: each.title for each in map.session.position.units}
-        charges = "It can charge " + "nothing from there." * (not found.charges)
-        lines.append(_likeliest(found.charges, titles, charges))
-        return lines + [_likeliest(found.rapid, titles, "With Rapid Ingress (1 CP): ")] * bool(found.rapid)
+        best = (
+            f"Its best charge: {_likeliest(found.charges, titles, 1)}."
+            if found.charges
+            else "It can charge nothing."
+        )
+        rapid = f" By Rapid Ingress (1 CP): {_likeliest(found.rapid, titles, 1)}." * bool(found.rapid)
+        return [*lines, f'<span style="font-size:12px">{linked(best + rapid, theme.MUTED)}</span>']
 
 
 class GapSection(MapSection[GapMap]):

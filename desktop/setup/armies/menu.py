@@ -128,7 +128,7 @@ class ArmyEdits(QObject):
     ) -> None:
         super().__init__(session)
         self._worker, self._banner, self._files = worker, banner, files
-        self._parent, self._session = parent, session
+        self._parent, self._session, self._first = parent, session, session.game
 
     def _commit(self, text: str, side: Side, position: Position, unit: str = "") -> None:
         session = self._session
@@ -163,7 +163,12 @@ class ArmyEdits(QObject):
         self._deploy(f"{army.name} takes the {side}'s place", side, with_army_deployed, army)
 
     def review(self, army: Army, kept: Path | None = None) -> None:
-        ArmyReview(self._session, self._worker, self._parent, army, self.field, self._likely_side(), kept)
+        session = self._session
+        # The first screen's armies are nobody's, so the first list is the player's own.
+        lined_up = all(unit.provisional for unit in session.position.on_table("attacker"))
+        sample = session.game is self._first and not (session.path or session.dirty) and lined_up
+        side = "attacker" if sample else self._likely_side()
+        ArmyReview(session, self._worker, self._parent, army, self.field, side, kept)
 
     def open_library(self) -> None:
         ArmyLibrary(self._worker, self._files, self._parent, self.review)

@@ -39,7 +39,7 @@ from rules.w40k.rulings.coherency import coherency
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.placement import is_deploying, placement
 from rules.w40k.rulings.resolve import resolve
-from rules.w40k.rulings.wording import CLOSE, model_label, percent
+from rules.w40k.rulings.wording import model_label, percent
 from rules.w40k.state.position import Position, passengers
 from rules.w40k.state.units import Unit
 
@@ -144,7 +144,7 @@ class Check(Struct, frozen=True):
             "Only indirect fire reaches it": threats.shelled_by,
             "At risk only if they spend": self.if_they_spend,
             f"{few(self.reminders, 1)} may get at it": self.reminders,
-            CLOSE.capitalize(): self.close,
+            "Only just safe": self.close,
         }
         return next((text for text, applies in causes.items() if applies), "Safe")
 

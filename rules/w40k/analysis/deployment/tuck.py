@@ -1,6 +1,7 @@
 """Moving one unit to the nearest ground that is proved safe, or else finding its least exposed place.
 
-Before the battle that is anywhere that it may set up. In the battle it is within a normal move.
+Before the battle that is anywhere, and in its zone while it is deploying. In the battle it is within a
+normal move.
 """
 
 import math
@@ -10,11 +11,13 @@ from itertools import islice
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from geometry.shadows import Grid, grown
 from geometry.shapes import Flags, Floats, Point
 from rules.core.pieces import Pose
 from rules.core.stored import opponent
+from rules.core.terrain import Zones
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import Check, Checking
 from rules.w40k.analysis.deployment.ground import DEPLOY, STEP, TAPE_SLACK
@@ -28,11 +31,11 @@ from rules.w40k.rulings.coherency import coherent
 from rules.w40k.rulings.moves.formation import Formation, Rows, Sheet
 from rules.w40k.rulings.moves.room import Room, end_violations, largest_first
 from rules.w40k.rulings.moves.spec import Move, allowance
-from rules.w40k.rulings.placement import blank, turns_freely
+from rules.w40k.rulings.placement import blank, is_deploying, turns_freely
 from rules.w40k.rulings.ranges import measured
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.position import Position
-from rules.w40k.state.units import Model, Unit
+from rules.w40k.state.units import Model
 
 Poses = dict[str, Pose]
 SPARES = (0.12, 0.5, 1.2)
@@ -60,7 +63,7 @@ class _Map:
 
     def __init__(self, search: "_Search", model: Model) -> None:
         self._search, self._model, grid = search, model, search.grid
-        room = Room(search.position, search.unit, search.move, model).holds(grid.points())
+        room = Room(search.room_in, search.unit, search.move, model).holds(grid.points())
         self.room: Flags = room.reshape(grid.shape)
 
     def _shot(self, enemy: Vantage, grid: Grid, among: Flags, finest: float, indirect: bool = False) -> Flags:
@@ -102,7 +105,9 @@ class _Map:
         asked[rows[direct & self.room], columns[direct & self.room]] = True
         worth = [each[0].way.unit.points or 1 for each in enemies]
         for enemy, points in zip(enemies, worth, strict=True):
-            share += self._shot(enemy, rough, asked, rough.step / 2) * points / sum(worth)
+            # A square counts as clear only if those round it are, as it was asked at its middle alone.
+            seen = grown(rough, self._shot(enemy, rough, asked, rough.step / 2), 1.5 * rough.step)
+            share += seen * points / sum(worth)
         shot = grown(grid, direct, self._search.aims.tolerance + SPARES[0])
         risk = shot * (0.3 + share[rows, columns]) + 0.05 * indirect + 0.3 * charge
         return np.where(self.room, RISK_INCHES * risk, np.inf)
@@ -113,6 +118,10 @@ class _Search:
         self._start, self.position, self.aims = position, resolve(position), aims
         self.unit = unit = self.position.unit(unit_id)
         self.move = Move("normal") if position.turn.round else DEPLOY
+        self.room_in = self.position
+        """The table on which its places are judged."""
+        if not (position.turn.round or position.agenda or is_deploying(position, unit.side)):
+            self.room_in = replace(self.position, terrain=replace(position.terrain, zones=Zones()))
         # Only what is beyond all that they could spend is safe.
         self.threat = all_spending(self.position, unit.side, aims.shooting)
         self.target = as_target(self.position, unit, self.threat)
@@ -132,7 +141,7 @@ class _Search:
 
     def formations(self, cost_of: Callable[[_Map], Floats]) -> list[Poses]:
         """A few legal ways to stand where the cost is finite, the cheapest and nearest first."""
-        formation = Formation(self.position, self.unit, self.move, slack=TAPE_SLACK)
+        formation = Formation(self.room_in, self.unit, self.move, slack=TAPE_SLACK)
         known: dict[_Map, Floats] = {}
 
         def costs(model: Model) -> Floats:
@@ -177,13 +186,13 @@ class _Search:
 
     def _is_legal(self, poses: Poses) -> bool:
         after = self.position.placed(poses).unit(self.unit.id)
-        return coherent(after) and not end_violations(self.position, self.unit, self.move, after)
+        return coherent(after) and not end_violations(self.room_in, self.unit, self.move, after)
 
     def judged(self, poses: Poses) -> tuple[tuple[bool, int, int], Tuck]:
         """With its rank: the lower the better."""
         side, threat = self.unit.side, self.aims.shooting
         position = resolve(priced(self._start.placed(poses), side, self.unit.id)[0])
-        unit: Unit = position.unit(self.unit.id)
+        unit = position.unit(self.unit.id)
         checking = Checking(position, unit, threat)
         check = checking.check(self.aims.tolerance, brief=True)
         loss = Reckoning(opposed(position, side, threat), opponent(side)).loss(

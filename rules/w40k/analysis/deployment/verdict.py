@@ -13,7 +13,6 @@ from rules.w40k.analysis.deployment.checklist import Check, Checking
 from rules.w40k.analysis.deployment.loss import Loss, Reckoning
 from rules.w40k.analysis.exposure.sightings import WIDEST_MARGIN, Exposure, Sighting, sightings, unit_exposure
 from rules.w40k.analysis.exposure.threat import opposed
-from rules.w40k.analysis.threats.charges import charge_margin
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
@@ -43,7 +42,7 @@ class UnitVerdict(Struct, frozen=True):
     @property
     def headline(self) -> str:
         check = self.check
-        if check.threats or check.if_they_spend or self.exposure is None:
+        if check.threats or check.if_they_spend or check.reminders or self.exposure is None:
             return check.headline
         if check.margin is None:
             return f'Safe by over {WIDEST_MARGIN:g}"'
@@ -54,14 +53,12 @@ class UnitVerdict(Struct, frozen=True):
         check, exposure = self.check, self.exposure
         if exposure is None:
             return ""
-        who = exposure.culprit or "It"
         if check.close and (check.margin is None or check.margin >= tolerance):
             return f'If they spend, it has less than {tolerance:g}" to spare.'
+        if check.close and exposure.margin is not None and exposure.margin < tolerance:
+            return f"{exposure.culprit or 'It'} is that near to being shot: measure it."
         if check.close:
-            shot = exposure.margin == check.margin
-            return (
-                f"{who if shot else 'It'} is that near to being {'shot' if shot else 'reached'}: measure it."
-            )
+            return "It is that near to a charge or to indirect fire: measure it."
         if exposure.exposed and all(each.undecided for each in exposure.sightings):
             return "No line was found, but none could be ruled out: check the table."
         if exposure.exposed and exposure.margin is not None and exposure.margin < tolerance:
@@ -86,11 +83,11 @@ def unit_verdict(
     reckoning = Reckoning(opposed(position, unit.side, threat), opponent(unit.side))
     found = replace(found, loss=reckoning.loss(checking.attacks(), threat.spends))
     progress(0.6, found)
-    exposure = unit_exposure(position, unit, threat, aims.tolerance)
     if not check.threats:
-        spare = 0.0 if exposure.exposed else exposure.margin or 0.0
-        margin = min(spare, exposure.indirect_margin, charge_margin(position, unit, threat, WIDEST_MARGIN))
-        check = replace(check, margin=margin if math.isfinite(margin) else None)
+        check = checking.check(aims.tolerance, WIDEST_MARGIN)
+    # Of a unit that is not shot, it is only to name the model that nearly is.
+    widest = WIDEST_MARGIN if check.threats.shot_by else aims.tolerance
+    exposure = unit_exposure(position, unit, threat, aims.tolerance, widest)
     return replace(found, check=check, exposure=exposure)
 
 
