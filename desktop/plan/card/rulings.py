@@ -72,7 +72,7 @@ def add_rulings(session: Session[Position], actions: Actions, inspector: Inspect
     def show_line() -> bool:
         """What the Sight overlay brings."""
         if on := actions["sight.marks"].isChecked() and bool(session.position.units):
-            said = f"As they stand, it {sum_up_sight().replace(' · ', ' and is ')}. Hover over an enemy for the line."
+            said = f"As they stand, it {sum_up_sight().replace(' · ', ' and is ')}."
             line.say(said if live.unit else "Select a unit on the table to see who sees it.", theme.MUTED)
         return on
 
