@@ -62,10 +62,11 @@ def command(
             game.play(game.end, found.action, found.position, main=True), name=free_name(game, "Suggestion")
         )
     if sheet:
-        from desktop.export.sheet import save_sheets
+        from desktop.export.sheet import score_and_save
 
-        plan = (game.title or file.stem, found.position, found.after)
-        say_kept(sheet, save_sheets(sheet, [plan]))
+        with progress_bar("Printing") as progress:
+            kept = score_and_save(sheet, game.title or file.stem, found.position, own, aims, progress)
+        say_kept(sheet, kept)
     say_kept(output, save_game(game, output))
     before, after = found.before, found.after
     exposed = [check for check in after.units if check.shot_after_a_move]

@@ -32,7 +32,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Prepare an army on many layouts, and print the set-up sheets as one PDF."""
-    from desktop.export.sheet import save_sheets
+    from desktop.export.sheet import save_pack
     from rules.games import save_game
     from rules.record.game import Game
     from rules.w40k.analysis.deployment.aims import Aims
@@ -60,7 +60,7 @@ def command(
     for title, position, _ in plans if games else ():
         path = files[position.terrain.source.layout]
         say_kept(path, save_game(Game(RULESET, position, title), path))
-    say_kept(output, save_sheets(output, plans))
+    say_kept(output, save_pack(output, plans))
     data = [
         {
             "layout": position.terrain.source.layout,

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QInputDialog, QWidget
 
 from desktop.plan.assumptions import Assumed
 from desktop.shell.actions import Where
-from desktop.shell.banner import Banner, reporting
+from desktop.shell.banner import Banner
 from desktop.shell.files import Files
 from desktop.shell.names import short_name
 from desktop.shell.session import Session, selected_unit
@@ -193,14 +193,14 @@ class DeploymentPlanner(QObject):
         self._banner.tell(f"Your army is now the {self.side}.{check}")
 
     def print_sheet(self) -> None:
-        from rules.w40k.analysis.deployment.checklist import checklist
+        from desktop.export.sheet import score_and_save
 
         position, game = self.session.position, self.session.game
         title = game.nodes[self.session.node].name or game.title or "Set-up sheet"
         if path := self._files.ask_to_write("Set-up sheet", PDF, f"{self._files.name} set-up.pdf"):
             self._worker.run(
-                "deployment.sheet", partial(checklist, brief=True), position, self.side, self.aims,
-                done=lambda checks: self._print(path, [(title, position, checks)]), label="Printing",
+                "deployment.sheet", score_and_save, path, title, position, self.side, self.aims,
+                done=lambda _: self._printed(path), label="Printing", progress=True,
             )  # fmt: skip
 
     def print_pack(self) -> None:
@@ -215,9 +215,12 @@ class DeploymentPlanner(QObject):
             )  # fmt: skip
 
     def _print(self, path: Path, sheets: list["Plan"]) -> None:
-        from desktop.export.sheet import save_sheets
+        from desktop.export.sheet import save_pack
 
-        with reporting(self._banner.complain):
-            save_sheets(path, sheets)
-            url = QUrl.fromLocalFile(str(path))
-            self._banner.tell(f"Wrote {path.name}.", ("Open it", partial(QDesktopServices.openUrl, url)))
+        self._worker.run(
+            "deployment.pack", save_pack, path, sheets, done=lambda _: self._printed(path), label="Printing"
+        )
+
+    def _printed(self, path: Path) -> None:
+        url = QUrl.fromLocalFile(str(path))
+        self._banner.tell(f"Wrote {path.name}.", ("Open it", partial(QDesktopServices.openUrl, url)))

@@ -11,6 +11,7 @@ from rules.core.stored import Side, opponent
 from rules.core.terrain_edits import opposite
 from rules.record.game import Game
 from rules.record.node import Action
+from rules.w40k.analysis.deployment.anchors import Seat
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
@@ -72,22 +73,23 @@ def free_name(game: Game[Position], stem: str) -> str:
     return next(name for number in itertools.count(1) if (name := f"{stem} {number}") not in taken)
 
 
-EDGES = (("left", "right"), ("top", "bottom"))
+EDGES = (("left", "right"), ("my edge", "their edge"))
 
 
 class Taped(Struct, frozen=True):
     edges: tuple[str, str]
-    """The nearer side edge, and the nearer of top and bottom."""
+    """As seen from the seat: the nearer side edge, and the nearer of the other two."""
     models: tuple[tuple[Model, float, float], ...]
     """Each with the gaps from those edges to its base."""
 
 
-def taped(table: tuple[float, float], unit: Unit) -> Taped:
-    far = np.mean([model.at for model in unit.living], axis=0) > np.array(table) / 2
+def taped(table: tuple[float, float], unit: Unit, seat: Seat) -> Taped:
+    low, high = np.sort([seat.seen((0, 0)), seat.seen(table)], axis=0)
+    far = np.mean([seat.seen(model.at) for model in unit.living], axis=0) > (low + high) / 2
 
     def gaps(model: Model) -> tuple[Model, float, float]:
-        ring = model.footprint.ring
-        across, down = np.where(far, table - ring.max(axis=0), ring.min(axis=0)).tolist()
-        return model, across, down
+        ring = np.array([seat.seen(point) for point in model.footprint.ring.tolist()])
+        across, deep = np.where(far, high - ring.max(axis=0), ring.min(axis=0) - low).tolist()
+        return model, across, deep
 
     return Taped((EDGES[0][int(far[0])], EDGES[1][int(far[1])]), tuple(map(gaps, unit.living)))

@@ -124,7 +124,7 @@ def test_the_set_up_sheet_is_written_as_a_pdf(player, tmp_path, monkeypatch):
     monkeypatch.setattr(player.window.files, "ask_to_write", lambda *_: tmp_path / "sheet.pdf")
     choose(player, "Print")
     player.settle()
-    assert pages(tmp_path / "sheet.pdf") == 1
+    assert pages(tmp_path / "sheet.pdf") == 2, "the sheet and its appendix"
 
 
 def test_deploy_reports_exposed_points_and_saves_the_plan_on_the_main_line(capsys, tmp_path, monkeypatch):
@@ -150,7 +150,7 @@ def test_the_event_pack_has_a_contents_page_and_a_sheet_for_each_layout(qapp, ca
     )
     assert status == 0, error
     assert [plan["layout"] for plan in json.loads(out)["plans"]] == ids
-    assert pages(tmp_path / "p.pdf") == 3
+    assert pages(tmp_path / "p.pdf") == 4, "with the appendix"
     assert load_game(tmp_path / "my-two.warboard").start.on_table("attacker")
 
 

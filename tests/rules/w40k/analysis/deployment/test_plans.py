@@ -4,6 +4,7 @@ from rules.core.pieces import Pose
 from rules.games import game_from
 from rules.record.game_file import encode_game
 from rules.record.node import ROOT, Action
+from rules.w40k.analysis.deployment.anchors import Seat
 from rules.w40k.analysis.deployment.ground import is_legal
 from rules.w40k.analysis.deployment.plans import keep_plan, plans, side_in, taped, turned_round
 from rules.w40k.catalogue.armies import sample_army
@@ -46,7 +47,10 @@ def test_the_tape_runs_from_the_two_nearer_edges_to_the_edge_of_the_base():
         unit("a", "attacker", (50, 5)),
         unit("b", "attacker", {"at": [10, 40], "facing": 90}, base="hull 127x76.2"),
     )
-    round_, hull = (taped((60, 44), each) for each in position.units)
-    assert (round_.edges, hull.edges) == (("right", "top"), ("left", "bottom"))
+    round_, hull = (taped((60, 44), each, Seat("bottom")) for each in position.units)
+    assert (round_.edges, hull.edges) == (("right", "their edge"), ("left", "my edge"))
     assert round_.models[0][1:] == pytest.approx((10 - BASE / 2, 5 - BASE / 2))
     assert hull.models[0][1:] == pytest.approx((8.5, 1.5))
+    from_the_left = taped((60, 44), position.units[1], Seat("left"))
+    assert from_the_left.edges == ("right", "my edge")
+    assert from_the_left.models[0][1:] == pytest.approx((1.5, 8.5))
