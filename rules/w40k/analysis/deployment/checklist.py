@@ -24,9 +24,7 @@ from rules.w40k.analysis.exposure.threat import (
     as_target,
     few,
     flagged,
-    gives,
     left_out,
-    loosened,
     opposed,
     reach_spends,
     rule_doubts,
@@ -34,7 +32,7 @@ from rules.w40k.analysis.exposure.threat import (
     stated,
 )
 from rules.w40k.analysis.foresight.caveats import caveats
-from rules.w40k.analysis.threats.charges import charge_chances, charge_margin, objectives_in_reach
+from rules.w40k.analysis.threats.charges import objectives_in_reach, proved_charge_margin
 from rules.w40k.rulings.coherency import coherency
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.placement import is_deploying, placement
@@ -332,15 +330,8 @@ class Checking:
             return math.inf if ruled.margin is None else ruled.margin
         if ruled.exposed or ruled.margin is None:
             return 0.0
-        position, unit = self._position, self._unit
-        threat, most = loosened(
-            position,
-            unit.side,
-            threat,
-            lambda each: not charge_chances(position, unit, each),
-            gives(widest, tolerance),
-        )
-        return min(ruled.margin, ruled.indirect_margin, most, charge_margin(position, unit, threat, widest))
+        charged = proved_charge_margin(self._position, self._unit, threat, widest, tolerance)
+        return min(ruled.margin, ruled.indirect_margin, charged)
 
 
 def at_a_glance(position: Position, unit_id: str, threat: Threat, tolerance: float) -> tuple[Verdict, str]:

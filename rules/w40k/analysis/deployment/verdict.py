@@ -94,7 +94,9 @@ def unit_verdict(
 def shots_at(position: Position, unit_id: str, aims: Aims, enemies: Sequence[str]) -> dict[str, Sighting]:
     """For those of these enemies that can shoot the unit: where from, along which line, and the way there."""
     position = resolve(position)
-    found = sightings(
-        position, position.unit(unit_id), replace(aims.shooting, units=tuple(enemies)), moves=True
-    )
-    return {each.unit: each for each in (*found.indirect, *found.sightings)}
+    unit, threat = position.unit(unit_id), replace(aims.shooting, units=tuple(enemies))
+    # An arrival is drawn only where it is legal as the table stands, even if a screen may die first.
+    found = sightings(position, unit, replace(threat, pickets=position.on_table(unit.side)), moves=True)
+    shown = {each.unit: each for each in (*found.indirect, *found.sightings)}
+    rest = sightings(position, unit, replace(threat, units=tuple(e for e in enemies if e not in shown)))
+    return shown | {each.unit: replace(each, line=None) for each in (*rest.indirect, *rest.sightings)}

@@ -25,7 +25,7 @@ from rules.w40k.abilities.in_force import allows, has_keyword
 from rules.w40k.analysis.arrivals import denied, kept_from
 from rules.w40k.analysis.exposure import grounds
 from rules.w40k.analysis.exposure.proof import shots
-from rules.w40k.analysis.exposure.threat import USUAL, Threat, rule_doubts, ways_against
+from rules.w40k.analysis.exposure.threat import USUAL, Threat, gives, loosened, rule_doubts, ways_against
 from rules.w40k.analysis.exposure.vantages import Lookout
 from rules.w40k.analysis.next_turn import Way, furthest_ways, next_turn
 from rules.w40k.analysis.reachable import covered, spared, starts, widened
@@ -253,6 +253,17 @@ def charge_margin(position: Position, unit: Unit, threat: Threat, widest: float 
     able = (each for ways in army for each in _able(ways, unit))
     gaps = (charger.short_by(unit, max(_rolls(way).values()), widest) for way, charger in able)
     return max(0.0, min((gap for gap in gaps if gap < widest), default=math.inf))
+
+
+def proved_charge_margin(
+    position: Position, unit: Unit, threat: Threat, widest: float, tolerance: float
+) -> float:
+    """The same, if its army's screens against arrivals may stand that much elsewhere too."""
+    tried = gives(widest, tolerance)
+    threat, most = loosened(
+        position, unit.side, threat, lambda e: not charge_chances(position, unit, e), tried
+    )
+    return min(most, charge_margin(position, unit, threat, widest))
 
 
 def charge_chance_at(

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from rules.core.stored import BySide
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.report import checklist_report
-from rules.w40k.analysis.deployment.witness import witness
+from rules.w40k.analysis.deployment.verdict import shots_at
 from rules.w40k.analysis.exposure.maps import shading
 from rules.w40k.analysis.exposure.sightings import exposure_at
 from rules.w40k.analysis.exposure.threat import USUAL
@@ -36,6 +36,10 @@ def corridor(ahead=None, inches=12, *others, **keys):
     }
     units = ours("us", (1, 1)), *screen, theirs("them", (50, 1), **keys), *others
     return table(*units, table=[60, 2], turn=MY_MOVE, zones=ZONES)
+
+
+def witness(position):
+    return shots_at(position, "us", Aims(), ["them"]).get("them")
 
 
 def checked(position):
@@ -172,13 +176,18 @@ def test_a_closer_arrival_near_a_friend_lets_that_friend_move_first(keys, x, cha
 
 def test_the_witness_of_an_arrival_is_a_legal_set_up():
     position = corridor(2.5)
-    found = witness(position, "us", USUAL)
+    found = witness(position)
     (leg,) = found.legs
     assert not found.undecided and not check_move(
         position, position.unit("them"), leg.move, {leg.model: leg.path}
     )
     assert 10.5 < distances([found.observer], position.unit("us").living).min() <= 12
-    assert witness(corridor(5), "us", USUAL) is None
+    assert witness(corridor(5)) is None
+
+
+def test_an_arrival_that_needs_a_screen_dead_is_not_drawn():
+    found = witness(at_turn(corridor(5), side="defender", phase="shooting"))
+    assert found.undecided and not found.legs
 
 
 @pytest.mark.parametrize(("inches", "exposed"), [(7, False), (9, True)])

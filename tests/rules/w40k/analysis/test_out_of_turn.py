@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from rules.core.stored import BySide
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.report import checklist_report
-from rules.w40k.analysis.deployment.witness import witness
+from rules.w40k.analysis.deployment.verdict import shots_at
 from rules.w40k.analysis.exposure.sightings import sightings
 from rules.w40k.analysis.exposure.threat import USUAL
 from rules.w40k.state.turn import Agenda
@@ -21,6 +21,10 @@ pytestmark = pytest.mark.usefixtures("kernels")
 
 def report(position):
     return checklist_report(position, "attacker", Aims()).data
+
+
+def witness(position):
+    return shots_at(position, "us", Aims(), ["them"]).get("them")
 
 
 def checked(position):
@@ -105,7 +109,7 @@ def test_a_normal_move_is_one_from_where_they_stand():
 
 
 def test_a_witness_never_rests_on_a_move_that_is_only_bounded():
-    near, far = (witness(facing(x, ours("tarpit", gap(x + 2))), "us", USUAL) for x in (29, 35))
+    near, far = (witness(facing(x, ours("tarpit", gap(x + 2)))) for x in (29, 35))
     assert [each.move.kind for each in near.legs] == ["normal"] and not near.undecided
     assert far.undecided and not far.legs
 
