@@ -5,29 +5,37 @@ Where something might stop a unit (its friends, coherency, a fight that it is in
 `foresight` says which rules it will have by then.
 """
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
 from rules.core.stored import Side, opponent
-from rules.w40k.abilities.in_force import has_keyword, own_state_fits, profile_of, scout_distance
-from rules.w40k.abilities.lasting import arriving_freely, is_arrival
+from rules.w40k.abilities.in_force import own_state_fits, profile_of, scout_distance
 from rules.w40k.analysis.foresight.extras import Extra
 from rules.w40k.analysis.foresight.horizon import next_round
 from rules.w40k.analysis.foresight.prospects import Prospect, prospects
 from rules.w40k.analysis.foresight.returns import paid_returns, returned
-from rules.w40k.analysis.foresight.stages import stages_of
 from rules.w40k.analysis.formations import boarded, boardings, is_undeclared
+from rules.w40k.analysis.own_ways import (
+    arrivals_of,
+    by_rule,
+    from_reserves,
+    furthest_ways,
+    moved_early,
+    of_all,
+    on_its_own,
+    onward_from,
+    starting,
+    with_extra_moves,
+)
 from rules.w40k.analysis.ways import Table, Way, after_moving, chances_by_inches, unbeaten
 from rules.w40k.rulings import permissions
 from rules.w40k.rulings.attacks.weapons import firing_deck
-from rules.w40k.rulings.moves.spec import Move, keeping_its_charge
+from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.ranges import engaged_with, unit_distance
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.position import Position, passengers, transport_of, wreck_of
-from rules.w40k.state.turn import Activity
 from rules.w40k.state.units import Model, Unit
 
 __all__ = ["Table", "Way", "after_moving", "chances_by_inches", "furthest_ways", "next_round", "next_turn"]
@@ -89,9 +97,9 @@ def _army(
     def unaided(unit: Unit, own: tuple[Prospect, ...]) -> tuple[Way, ...]:
         anywhere = zone or position.could_be_anywhere(unit)
         lent, foes = _lenders(position, army[unit.id][0].unit, anywhere), engaged_with(position, unit)
-        ways = _on_its_own(table, own, lent, foes, anywhere, scouts and turn.round == 0)
+        ways = on_its_own(table, own, lent, foes, anywhere, scouts and turn.round == 0)
         held_back = unit.on_table and is_undeclared(position, unit, zone)
-        return (*ways, *_from_reserves(table, own, lent)) if held_back else ways
+        return (*ways, *from_reserves(table, own, lent)) if held_back else ways
 
     for unit in sorted(position.army(side), key=lambda each: each.place == "embarked"):
         ride, own = transport_of(position, unit), army[unit.id]
@@ -138,7 +146,7 @@ def _boarding(
                 free = (p for p in foreseen(boarded(position, ride.id, [unit.id]))[unit.id] if not p.spends)
                 aboard = tuple(replace(p, spends=each.spends) for p in free)
                 for way in _from_transport(aboard, army[ride.id], frozenset()):
-                    yield replace(_by(way, extra), loose=True)
+                    yield replace(by_rule(way, extra), loose=True)
 
 
 def _with_more(ways: tuple[Way, ...], more: tuple[Way, ...]) -> tuple[Way, ...]:
@@ -177,150 +185,13 @@ def _longest(unit: Unit) -> float:
     return fastest + max(permissions.advances_of(unit)) + scout_distance(unit)
 
 
-def _fresh(table: Table, prospect: Prospect, lenders: tuple[Model, ...] = ()) -> Way:
-    unit = prospect.unit
-    acting = replace(unit, place="table", aboard=None, activity=Activity())
-    if any(each.revives for each in prospect.extras):
-        lenders += tuple(replace(model, destroyed=False) for model in unit.models if model.destroyed)
-    return Way(table, unit, acting, lenders=lenders, chosen=prospect.chosen, spends=prospect.spends)
-
-
-def _by(way: Way, extra: Extra) -> Way:
-    """Naming the rule that gives it this, unless that is the one that it pays for."""
-    paid = any(each.startswith(extra.rule) for each in way.spends)
-    chosen = way.chosen if paid or extra.rule in way.chosen else (*way.chosen, extra.rule)
-    return replace(way, chosen=chosen, loose=way.loose or extra.loose)
-
-
-def _of_all(each: Sequence[list[Way]]) -> tuple[Way, ...]:
-    return tuple(each[0]) if len(each) == 1 else unbeaten(way for ways in each for way in ways)
-
-
-@lru_cache(maxsize=512)
-def _on_its_own(
-    table: Table, own: tuple[Prospect, ...], lenders: tuple[Model, ...], foes: tuple[Unit, ...], zone: bool,
-    scouts: bool,
-) -> tuple[Way, ...]:  # fmt: skip
-    return _of_all([_ways(_fresh(table, each, lenders), each.extras, foes, zone, scouts) for each in own])
-
-
-@lru_cache(maxsize=512)
-def _from_reserves(table: Table, own: tuple[Prospect, ...], lenders: tuple[Model, ...]) -> tuple[Way, ...]:
-    """A unit that is lined up could be held back, which matters if a rule lets it arrive in round 1."""
-    held = (replace(each, unit=replace(each.unit, place="reserves")) for each in own)
-    return _of_all(
-        [_with_extra_moves(list(_arrivals(_fresh(table, e, lenders), ())), e.extras) for e in held]
-    )
-
-
-def _ways(
-    start: Way, extras: tuple[Extra, ...], foes: tuple[Unit, ...], zone: bool, scouts: bool
-) -> list[Way]:
-    table, unit = start.table, start.unit
-    scout, ways = permissions.scouting(table.holding(unit), unit) if scouts else None, list[Way]()
-    if unit.place == "undeployed" or (zone and unit.on_table):
-        ways = _deployed(start, scouts)
-    elif unit.on_table:
-        ways = [start, start.then(scout)] if scout else [start]
-    elif scout:
-        ways = [replace(start, move=scout)]
-    early = [each for each in extras if each.time == "before"]
-    ways += _moved_early(ways[-1], extras) if ways else ()
-    # A scout may stay put and so loses no ground, unless a screen stands too near for that.
-    onward = ways[:] if table.screens else list({way.loose: way for way in ways}.values())
-    for extra in early:
-        if extra.kind == "redeploy" and unit.on_table and not zone and table.terrain.zones.of(unit.side):
-            ways += (again := _deployed(_by(start, extra), scouts))
-            onward.append(again[-1])
-        elif extra.kind == "arrival" and not extra.inches:
-            arriving = replace(
-                unit, conferred=(*(e for e in unit.conferred if not is_arrival(e)), *extra.effects)
-            )
-            arrived = replace(_by(start, extra), table=replace(table, round=extra.round or table.round))
-            ways.append(arrived := replace(arrived, unit=_as_screened(table, arriving), move=Move("ingress")))
-            onward.append(arrived)
-    for way in onward:
-        ways += _onward(way, foes)
-    ways += _arrivals(start, extras)
-    return _with_extra_moves(ways, extras)
-
-
-def _moved_early(way: Way, extras: tuple[Extra, ...]) -> Iterator[Way]:
-    """The longest move of each rule that comes before its own, one after another."""
-    moves = (each for each in extras if (each.kind, each.time) == ("move", "before"))
-    for extra in {
-        each.rule: each for each in sorted(moves, key=lambda each: (each.loose, each.inches or math.inf))
-    }.values():
-        way = replace(_by(way.then(Move("extra", extra.inches)), extra), acting=way.acting)
-        yield way
-
-
-def _deployed(start: Way, scouts: bool) -> list[Way]:
-    placed = replace(start, move=Move("deploy"))
-    return [placed, placed.then(Move("scout"))] if scouts and scout_distance(start.unit) else [placed]
-
-
-def _as_screened(table: Table, unit: Unit) -> Unit:
-    """Screens are as they are now, which says nothing of where a closer arrival will hold by then."""
-    return arriving_freely(unit) if table.screens else unit
-
-
-def _arrivals(start: Way, extras: tuple[Extra, ...]) -> Iterator[Way]:
-    """At the distance that keeps its charge and, if it has a closer one, at that."""
-    start = replace(
-        start, unit=_as_screened(start.table, start.unit), acting=_as_screened(start.table, start.acting)
-    )
-    unit = start.unit
-    due = not permissions.ingress_violations(start.table.holding(unit), unit)
-    leaving = [e for e in extras if e.time != "before" and not e.inches and e.kind in ("arrival", "reserves")]
-    # An aircraft goes back into reserves as the other side's turn ends (23.02).
-    if not (due and (not unit.on_table or has_keyword(unit, "Aircraft"))):
-        if not (leaving := [each for each in leaving if due or each.kind == "arrival"]):
-            return
-        start = replace(_by(start, leaving[0]), late=any(e.time == "after_shooting" for e in leaving))
-    usual = replace(start, unit=keeping_its_charge(unit), acting=keeping_its_charge(start.acting))
-    yield replace(usual.then(Move("ingress")), before=None)
-    if usual.unit is not unit:
-        near = start.then(Move("ingress"))
-        acting = replace(near.acting, activity=replace(near.acting.activity, no_charge=Move("ingress").rule))
-        yield replace(near, acting=acting, before=None)
-
-
-def _with_extra_moves(ways: list[Way], extras: tuple[Extra, ...]) -> list[Way]:
-    """With those that follow its own move. One that follows its shooting can only lead to a charge."""
-    found = list(ways)
-    for extra in (each for each in extras if each.kind == "move" and each.time != "before"):
-        for way in furthest_ways(ways):
-            # It makes no other move after arriving, but one that is granted for that (20.04).
-            barred = way.acting.activity.move == "ingress" and "arrived" not in extra.after.state
-            if not barred and own_state_fits(way.acting, extra.after):
-                more = _by(way.then(Move("extra", extra.inches)), extra)
-                done = replace(more.acting.activity, no_shooting="10.02")
-                if extra.time == "moving":
-                    found.append(more)
-                elif more.chances[0]:
-                    found.append(replace(more, acting=replace(more.acting, activity=done)))
-    return found
-
-
-def _onward(way: Way, foes: tuple[Unit, ...] = ()) -> Iterator[Way]:
-    """Its moves once it is free and, if it is engaged now, those that it has while it still is."""
-    unit = way.acting
-    states = (permissions.move_types(Position(units=(unit, *others)), unit) for others in {(), foes})
-    for kind in sorted({kind for types in states for kind, violations in types.items() if not violations}):
-        run = max(permissions.advances_of(after_moving(unit, Move(kind)))) if kind == "advance" else 0
-        moves = permissions.declarable(unit, Move(kind, bonus=run))
-        # Taking MOBILE only adds ground.
-        yield from map(way.then, moves[moves[-1].mobile :])
-
-
 def _aboard(own: Prospect, ride: Way, together: frozenset[str]) -> Way | None:
     """Its start, if it and its transport pay for one rule at most, or only for those named `together`."""
     spends = tuple(dict.fromkeys((*ride.spends, *own.spends)))
     if len(spends) > 1 and not together.issuperset(spends):
         return None
     chosen = tuple(dict.fromkeys((*ride.chosen, *own.chosen)))
-    return replace(_fresh(ride.table, own), chosen=chosen, spends=spends)
+    return replace(starting(ride.table, own), chosen=chosen, spends=spends)
 
 
 @lru_cache(maxsize=256)
@@ -335,13 +206,13 @@ def _from_transport(
                 modes = permissions.disembark_modes(Position(units=(each.unit, ride.acting)), each.unit)
                 for kind in (kind for kind, violations in modes.items() if not violations):
                     ways.append(out := replace(start.then(Move(kind)), before=ride))
-                    ways += _onward(out) if kind == "tactical_disembark" else ()
+                    ways += onward_from(out) if kind == "tactical_disembark" else ()
                 ways += _let_out(start, ride, each.extras)
         if ways:
             # Once it is out, it may be taken up and set down elsewhere.
-            out = _fresh(rides[0].table, replace(each, unit=replace(each.unit, place="table", aboard=None)))
-            ways += _arrivals(out, tuple(extra for extra in each.extras if extra.kind == "arrival"))
-        found.append(_with_extra_moves(ways, each.extras))
+            out = starting(rides[0].table, replace(each, unit=replace(each.unit, place="table", aboard=None)))
+            ways += arrivals_of(out, tuple(extra for extra in each.extras if extra.kind == "arrival"))
+        found.append(with_extra_moves(ways, each.extras))
     if len(found) == 1 and not any(ride.spends for ride in rides):
         return tuple(found[0])
     return unbeaten(sorted((way for ways in found for way in ways), key=lambda way: len(way.spends)))
@@ -354,20 +225,20 @@ def _let_out(start: Way, ride: Way, extras: tuple[Extra, ...]) -> Iterator[Way]:
         if own_state_fits(ride.acting, extra.after) and (unmoved or extra.time == "moving"):
             unit = replace(start.unit, conferred=(*start.unit.conferred, *extra.effects))
             out = replace(
-                _by(start, extra).then(Move("tactical_disembark", extra.inches)), unit=unit, before=ride
+                by_rule(start, extra).then(Move("tactical_disembark", extra.inches)), unit=unit, before=ride
             )
             ways = [out]
             if extra.time == "before":
-                ways = [out := replace(out, acting=start.acting), *_moved_early(out, extras)]
+                ways = [out := replace(out, acting=start.acting), *moved_early(out, extras)]
             yield from ways
-            yield from _onward(ways[-1]) if unmoved else ()
+            yield from onward_from(ways[-1]) if unmoved else ()
 
 
 def _from_wreck(table: Table, own: tuple[Prospect, ...], transport: Unit) -> tuple[Way, ...]:
     """A transport that was destroyed by hand has yet to put its passengers out (18.05)."""
-    wreck = _fresh(table, Prospect(wreck_of(transport)))
-    out = [replace(_fresh(table, each).then(Move("emergency_disembark")), before=wreck) for each in own]
-    return _of_all([[way, *_onward(way)] for way in out])
+    wreck = starting(table, Prospect(wreck_of(transport)))
+    out = [replace(starting(table, each).then(Move("emergency_disembark")), before=wreck) for each in own]
+    return of_all([[way, *onward_from(way)] for way in out])
 
 
 def _summoned(
@@ -381,20 +252,5 @@ def _summoned(
                 if start := _aboard(each, ride, together):
                     unit = replace(each.unit, place="embarked", aboard=extra.holder)
                     way = replace(start.then(Move("ingress")), unit=unit, before=ride)
-                    ways.append(_by(replace(way, move=Move("rapid_disembark", extra.inches)), extra))
+                    ways.append(by_rule(replace(way, move=Move("rapid_disembark", extra.inches)), extra))
     return unbeaten(ways)
-
-
-def furthest_ways(ways: Sequence[Way]) -> list[Way]:
-    """Without those from which the unit can go on to make a normal move, as that may be of no distance.
-
-    One is kept if what the unit has done decides its reach, as where it shoots further for standing still.
-    """
-    passed = {way.before for way in ways if way.last == "normal"}
-    return [way for way in ways if way not in passed or _turns_on_moves(way.unit)]
-
-
-@lru_cache(maxsize=1024)
-def _turns_on_moves(unit: Unit) -> bool:
-    asking = (effect for effect in unit.conferred if effect.when and stages_of(effect))
-    return any("stationary" in c.state or "normal_move" in c.not_state for e in asking for c in e.when)
