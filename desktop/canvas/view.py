@@ -286,10 +286,10 @@ class Canvas(QGraphicsView):
             return
         self.tool.cancel()
         self.tool.deactivate()
-        self.tool = tool
+        grounded, self.tool = "ground" in (self.tool.layer, tool.layer), tool
         self.viewport().setCursor(tool.cursor)
         tool.activate()
-        self.redraw(ground=True)
+        self.redraw(ground=grounded)
         self.tool_changed.emit()
 
     def redraw(self, *, ground: bool = False) -> None:

@@ -4,7 +4,7 @@ Its buttons paint themselves and are used again: making and styling new ones cos
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
@@ -29,6 +29,7 @@ from desktop.shell.widgets import RulingLabel, plate, tip
 
 Look = Literal["plain", "next", "chosen", "barred", "quiet"]
 """`next` is what Enter takes."""
+_Box = tuple[QWidget, int, int, int, int]
 PAD, GAP, INDENT = 8, 3, 14
 _LIT = QColor(theme.ACCENT).lighter(110).name()
 
@@ -37,7 +38,7 @@ _LIT = QColor(theme.ACCENT).lighter(110).name()
 class Row:
     text: str
     tooltip: str
-    run: Callable[[], object]
+    run: Callable[[], object] = field(compare=False)
     look: Look = "plain"
     figure: str = ""
     detail: str = ""
@@ -45,7 +46,7 @@ class Row:
     edge: str = ""
     """The colour of the side whose choice it is."""
     indented: bool = False
-    twice: Callable[[], object] | None = None
+    twice: Callable[[], object] | None = field(default=None, compare=False)
     """What a double-click goes on to do."""
 
 
@@ -93,13 +94,18 @@ class ChoiceButton(QAbstractButton):
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.clicked.connect(self._take)
+        self._describe()
 
     def put(self, row: Row) -> None:
-        self.row = row
-        self.setText(row.text.replace("&", "&&"))
-        self.setToolTip(tip(row.tooltip))
-        self.setAccessibleDescription(f"{row.figure} {row.detail}".strip())
-        self.update()
+        was, self.row = self.row, row
+        if row != was:
+            self._describe()
+            self.update()
+
+    def _describe(self) -> None:
+        self.setText(self.row.text.replace("&", "&&"))
+        self.setToolTip(tip(self.row.tooltip))
+        self.setAccessibleDescription(f"{self.row.figure} {self.row.detail}".strip())
 
     def _take(self) -> None:
         self._clicked = self.row
@@ -148,11 +154,15 @@ class Choices(Answering):
         self._notes: list[RulingLabel] = []
         self._owned: list[QWidget] = []
         self._lines: list[tuple[QWidget, ChoiceButton | None]] = []
+        self._laid: dict[int, list[_Box]] = {}
+        """By width, since Qt asks for the height many times."""
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
 
     def put(self, lines: Sequence[Line]) -> None:
+        if not (lines or self._lines):
+            return
         for widget in self._owned:
             widget.hide()
             widget.deleteLater()
@@ -162,6 +172,7 @@ class Choices(Answering):
         self._lines = [(self._widget(main), self._button(aside) if aside else None) for main, aside in pairs]
         for spare in (*self._buttons[self._used_buttons :], *self._notes[self._used_notes :]):
             spare.hide()
+        self._laid = {}
         self._place()
         for main, aside in self._lines:
             main.show()
@@ -194,8 +205,10 @@ class Choices(Answering):
         (note := self._notes[self._used_notes - 1]).setText(markup)
         return note
 
-    def _boxes(self, width: int) -> list[tuple[QWidget, int, int, int, int]]:
-        boxes: list[tuple[QWidget, int, int, int, int]] = []
+    def _boxes(self, width: int) -> list[_Box]:
+        if width in self._laid:
+            return self._laid[width]
+        boxes = self._laid[width] = []
         top = 0
         for main, aside in self._lines:
             beside = round(_set(aside.row.text, 12, False).size().width()) + 2 * PAD + 2 if aside else 0

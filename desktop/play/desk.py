@@ -54,6 +54,7 @@ class Desk(QObject):
         self.thinking = False
         self.showing: int | None = None
         """The node whose action is being shown, while the computer's are gone through."""
+        self._pending: tuple[Position | None, Pending | None] = None, None
         self._warned: tuple[int, Choice] | None = None
         self._skipped: tuple[int, Position | None, list[Skipped]] = -1, None, []
         self.pace = Pace(
@@ -72,7 +73,12 @@ class Desk(QObject):
         if self.thinking or self.showing is not None or not IN_PLAY.holds(self.session):
             return None
         position = self.session.position
-        return pending(position) if position.turn.finished or running(position) else None
+        if position is not self._pending[0]:
+            self._pending = (
+                position,
+                pending(position) if position.turn.finished or running(position) else None,
+            )
+        return self._pending[1]
 
     def set_pace(self, **changes: object) -> None:
         self.pace = replace(self.pace, **changes)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 import shapely
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QPainterPath, QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
@@ -176,6 +176,9 @@ class Tracker(QWidget):
         self.recent.setVisible(told >= 30)
         self._title.setGeometry(MARGIN, top, width, title)
         self.recent.setGeometry(0, top + title, self.width(), max(0, told))
+        # All that has asked for room up to here has had it.
+        for asker in (self, self._asking.viewport(), self._offering.viewport()):
+            QCoreApplication.removePostedEvents(asker, QEvent.Type.LayoutRequest)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()

@@ -55,8 +55,14 @@ class SightMarks(Overlay):
     def _showing(self) -> bool:
         if not self.on or self.canvas.board is not self.session.board or self._live.unit is None:
             return False
-        # In melee the lines would only get in the way.
-        return self.session.mode != "play" or self.session.position.turn.phase not in ("charge", "fight")
+        # In melee the lines would only get in the way, and a unit that is aiming has lines of its own.
+        phase, acting = (
+            self.session.position.turn.phase,
+            self.canvas.usual_tool is not self.canvas.select_tool,
+        )
+        return self.session.mode != "play" or not (
+            phase in ("charge", "fight") or (phase == "shooting" and acting)
+        )
 
     @property
     def _worded(self) -> bool:

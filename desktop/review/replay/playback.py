@@ -61,9 +61,8 @@ class Playback(QObject):
     def _cut(self) -> tuple[list[int], list[Chapter]]:
         """The line on show changes only with an edit, or when the cursor leaves it or turns off it."""
         session = self._session
-        if self._chapters is None or not {session.node, session.following(session.node) or ROOT} <= set(
-            self._chapters[0]
-        ):
+        ends = session.node, session.following(session.node) or ROOT
+        if self._chapters is None or not all(node in self._chapters[0] for node in ends):
             line = session.line()
             self._chapters = line, phases(self._session.game, line)
         return self._chapters

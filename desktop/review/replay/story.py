@@ -239,7 +239,7 @@ class Story(QWidget):
         self.note.setToolTip(
             "A note on this moment (Shift+N). Enter ends it, and Shift+Enter starts a new line"
         )
-        self.note.setFixedHeight(64)
+        self.note.setFixedHeight(56)
         self.note.textChanged.connect(self._write_note)
         self.name = QLineEdit()
         self.name.setToolTip("The name of the line on show. Move a model, or play on, to start another.")
@@ -264,7 +264,7 @@ class Story(QWidget):
         # The words have a fixed height, so that the log stays still while the game plays.
         words = QScrollArea(widgetResizable=True)
         words.setWidget(self.text)
-        words.setFixedHeight(84)
+        words.setFixedHeight(6 * self.text.fontMetrics().lineSpacing() + 2)
         self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
         items = words, self._flag, self.note, row(self.name, *buttons), self.tabs
         stack(self, *items, spacing=5, grow=self.tabs).setContentsMargins(8, 8, 8, 4)
@@ -283,7 +283,9 @@ class Story(QWidget):
         game = self._session.game
         node, start = game.nodes[self._session.node], self._line_start()
         details = "\n".join(filter(None, (details_at(game, node.id), node.action.why)))
-        self.text.setText(f"<b>{linked(headline(node.action))}</b><br>{linked(details, theme.MUTED)}")
+        first, stop, rest = headline(node.action).partition(". ")
+        told = f"<b>{linked(first + stop)}</b>{linked(rest)}"
+        self.text.setText(f"{told}<br>{linked(details, theme.MUTED)}")
         self._conflicts.setText("\n".join(node.conflicts[:4]))
         self._flag.setVisible(bool(node.conflicts))
         if self.note.toPlainText() != node.note:

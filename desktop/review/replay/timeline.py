@@ -16,7 +16,7 @@ from desktop.shell.actions import Actions, Entry
 from desktop.shell.fields import tipped
 from desktop.shell.layout import Strip, add_widgets
 from desktop.shell.session import AnySession
-from desktop.shell.widgets import action_button, tip, write
+from desktop.shell.widgets import action_button, icon_button, tip, write
 from rules.core.stored import SIDES
 from rules.record.story.chapters import Chapter, chapter_of
 from rules.record.story.log import keeps_score
@@ -88,12 +88,14 @@ class Track(QWidget):
             self._paint_chapters(painter)
             painter.setBrush(theme.colour(theme.TEXT))
             for step, node in enumerate(map(game.nodes.__getitem__, line)):
+                if not (node.conflicts or node.note or node.marks):
+                    continue
                 x = self.x_of(step)
                 if node.conflicts:
                     painter.setPen(QPen(theme.colour(theme.FAULT), 1.6))
                     for way in (2.5, -2.5):
                         painter.drawLine(QPointF(x - way, 0.5), QPointF(x + way, 5.5))
-                elif node.note or node.marks:
+                else:
                     painter.setPen(Qt.PenStyle.NoPen)
                     painter.drawEllipse(QPointF(x, 3), 2.6, 2.6)
             painter.setPen(QPen(theme.colour(theme.ACCENT), 2))
@@ -158,6 +160,7 @@ class Timeline(Strip):
         self._session, self._actions, self._playback = session, actions, playback
         self.status = QLabel(textFormat=Qt.TextFormat.RichText)
         self.status.setFixedWidth(STATUS_PIXELS)
+        self.setMinimumWidth(800)  # On a narrow screen its buttons give way, not the window.
         self.row.setContentsMargins(10, 0, 8, 0)
         self.setStyleSheet(f"{self.styleSheet()} * {{ font-size: 12px }} QToolButton {{ padding: 2px 4px }}")
         self.track = Track(session, playback)
@@ -169,9 +172,10 @@ class Timeline(Strip):
         self.row.addWidget(self.status)
         self.line = QLabel(textFormat=Qt.TextFormat.RichText)
         self.line.setMinimumWidth(70)
+        promote = actions["line.promote"]
         self._ways_back = (
             action_button(actions["line.main"], "keyboard-return", "Back to main"),
-            action_button(actions["line.promote"], "arrow-up-bold", "Make main"),
+            icon_button("Make main", theme.icon("arrow-up-bold"), promote.trigger, promote.toolTip()),
         )
         add_widgets(self.row, self.line, *self._ways_back)
         for name, icon in (
