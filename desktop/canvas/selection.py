@@ -24,6 +24,7 @@ class Selection(Overlay):
         """By unit. The selected units' are live; the rest follow when the table is at rest."""
         self.session.shown_changed.connect(self._judge_selected)
         self.session.selection_changed.connect(self._judge_selected)
+        self._judged: object = None
         self._begin_judging = soon(self, self._judge_more, 80)
         self._go_on = soon(self, self._judge_more, 0)
         self.session.changed.connect(self._forget)
@@ -39,7 +40,12 @@ class Selection(Overlay):
         self._judge(self._selected())
 
     def _forget(self) -> None:
-        self.violations = {}
+        """Most actions of a refereed battle move nothing, and so change no verdict."""
+        session, before = self.session, self._judged
+        board = session.settled_board
+        self._judged = board.terrain, board.status.phase, [squad.pieces for squad in board.squads]
+        if not (session.overriding and self._judged == before):
+            self.violations = {}
         self._begin_judging()
 
     def _judge_more(self) -> None:

@@ -52,7 +52,9 @@ class AttackEditor(Answering):
         self._spread = button("Spread", "", lambda: self._aim(Choice("spread")))
         self._hold = button("Hold", "Make no attacks", lambda: desk.choose(Choice("hold")))
         buttons = row(self._go, self._more, self._spread, self._hold, spacing=4, grow=self._go)
-        self._layout = stack(self, buttons, self.targets, self._told, self._working, self._chart, spacing=4)
+        self._fold, self._charting = Choices(session), False
+        parts = buttons, self.targets, self._told, self._fold, self._working, self._chart
+        self._layout = stack(self, *parts, spacing=4)
         self._others.changed.connect(self._hear)
         self._unrolled: tuple[Attacker, Choice] | None = None
         """What the player has aimed, and not yet rolled."""
@@ -167,18 +169,14 @@ class AttackEditor(Answering):
             for target, shots in attacker.shots(self.declaration).items()
             if not violations
         }
-        for widget in (self._working, self._chart):
-            widget.setVisible(len(results) == 1)
+        self._show_working(results[targets[0]] if len(results) == 1 else None)
         if len(results) == 1:
             odds = results[targets[0]]
-            self._chart.show_odds(odds, theme.SIDE[attacker.unit.side])
             models = len({aim.model for aim in self.declaration.aims})
             able = len(attacker.unit.living)
             self._told.say(
                 summary(odds) + f"\nOnly {models} of its {able} models can attack it" * (models < able)
             )
-            self._working.setText(working(odds.lines))
-            self._working.setToolTip(tip("\n\n".join(f"{line.title}\n{line.why}" for line in odds.lines)))
         elif results:
             lines = (f"{attacker.position.unit(unit).title}: {mean_text(o)}" for unit, o in results.items())
             self._told.say("\n".join(lines))
@@ -190,6 +188,20 @@ class AttackEditor(Answering):
             self._told.say(text, theme.MUTED)
         self._go.setEnabled(bool(targets))
         self._canvas.redraw()
+
+    def _show_working(self, odds: Odds | None) -> None:
+        def fold() -> None:
+            self._charting = not self._charting
+            self._show_working(odds)
+
+        text = f"{'▾' if self._charting else '▸'} The rolls needed, and the chance of each result"
+        self._fold.put([Row(text, "Fold or unfold the working", fold, "quiet")] * bool(odds))
+        for widget in (self._working, self._chart):
+            widget.setVisible(self._charting and odds is not None)
+        if self._charting and odds:
+            self._chart.show_odds(odds, theme.SIDE[self.attacker.unit.side])
+            self._working.setText(working(odds.lines))
+            self._working.setToolTip(tip("\n\n".join(f"{line.title}\n{line.why}" for line in odds.lines)))
 
     def confirm(self) -> None:
         self._unrolled = None

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
@@ -20,8 +20,10 @@ from rules.w40k.engine.faction.using import Tell
 from rules.w40k.rulings.holders import holding_of, own_holdings
 from rules.w40k.rulings.questions import questions_of, told
 from rules.w40k.rulings.rule_uses import Usable, is_live
+from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import Rule
+from rules.w40k.state.units import Unit
 
 MOST_SHOWN = 5
 LONGEST = 32
@@ -31,9 +33,19 @@ Shown = tuple[str, list[str]]
 """A name, and what stands beside it."""
 
 
+@lru_cache(maxsize=256)
+def _held_by(unit: Unit) -> tuple[Rule, ...]:
+    return tuple(each.rule for each in own_holdings(unit) if each.alive)
+
+
 def _rules_of(position: Position, side: Side) -> list[Rule]:
-    own = (each.rule for unit in position.army(side) for each in own_holdings(unit) if each.alive)
+    own = (rule for unit in position.army(side) for rule in _held_by(unit))
     return [rule for rule in (*position.player(side).rules, *own) if not rule.off]
+
+
+@lru_cache(maxsize=256)
+def _marks_on(unit: Unit) -> tuple[Effect, ...]:
+    return tuple(effects_of(unit, "mark"))
 
 
 def mechanics(position: Position, side: Side) -> list[Shown]:
@@ -51,7 +63,7 @@ def mechanics(position: Position, side: Side) -> list[Shown]:
             modes.update(use.modes)
     used, names = set(found), {rule.name for rule in _rules_of(position, side)}
     for unit in position.on_table():
-        for mark in effects_of(unit, "mark"):
+        for mark in _marks_on(unit):
             if mark.name in names - used and mark.subject not in modes:
                 found.setdefault(mark.subject[:1].upper() + mark.subject[1:], []).append(unit.title)
     return [(name, list(dict.fromkeys(details))) for name, details in found.items()]

@@ -137,7 +137,6 @@ class MoveTool(SelectTool):
             self.canvas.usual_tool = usual
             if self.canvas.tool in (self, self.canvas.select_tool):
                 self.canvas.use(usual)
-                self.canvas.tool_changed.emit()
         self._shade()
 
     def _choose_hint(self) -> None:

@@ -79,6 +79,7 @@ class Tracker(QWidget):
         for part in (*self._head, self._asking, self._ways_out, self._offering, self._title, self.recent):
             part.setParent(self)
         self.setMinimumHeight(320)
+        self.setAutoFillBackground(True)  # So that nothing behind it is painted again.
         desk.changed.connect(self.refresh)
         desk.played.connect(self._select_acting_unit)
         session.selection_changed.connect(self._follow_selection)
