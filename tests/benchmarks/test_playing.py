@@ -19,7 +19,8 @@ def test_a_choice_is_answered_and_painted_within_50_ms(make_window, monkeypatch,
     player = make_window(game_from(assets.read("samples/deployment.warboard")))
     window, session, desk = player.window, player.session, player.find(Desk)
     monkeypatch.setattr(window.worker, "run", lambda *_, **__: None)
-    # As the application does when it starts.
+    # As the application does when it starts. Play needs only the sight kernels.
+    monkeypatch.setattr(compiled, "REHEARSED", ("geometry.sight.queries",))
     compiled.warm()
     gc.freeze()
     request.addfinalizer(gc.unfreeze)
