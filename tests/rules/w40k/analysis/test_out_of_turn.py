@@ -191,3 +191,14 @@ def test_there_is_no_turn_after_the_last(turn, verdict):
     found = report(at_turn(facing(), round=5, **turn))
     assert found["units"]["us"]["verdict"] == verdict
     assert (found["assumed"] == "The enemy has no turn left") == (verdict == "safe")
+
+
+def test_a_stratagem_on_a_transport_serves_only_those_who_get_out_of_it():
+    keys = {"kind": "stratagem", "cp": 1, "who": {"has": "Vehicle"}, "at": "during", "phase": "your_movement"}
+    out = {"free": True, "who": {"has": "Infantry"}, "at": "disembarked", "other": {"marked": "Open"}}
+    also = {**out, "until": "turn", "effects": {"allow": "charge_after_disembark"}}
+    hull = {"base": "101.6", "keywords": ["Vehicle"], "profile": {"M": 12}, "capacity": {"space": 5}}
+    # 12" of ride and 3" out leave 7.5" of 22.5".
+    riding = facing(30, theirs("truck", (10 + BASE / 2 + 24.5, 10), **hull), place="embarked", aboard="truck")
+    position = army(riding, effects={"mark": "Open"}, also=also, **keys)
+    assert (needs(position), needs(position, spends=("Rule (1 CP)",))) == (None, 8)
