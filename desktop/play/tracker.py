@@ -4,8 +4,8 @@ from collections.abc import Collection
 from functools import lru_cache
 
 import shapely
-from PySide6.QtCore import QCoreApplication, QEvent, Qt
-from PySide6.QtGui import QPainterPath, QResizeEvent
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QPainterPath, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from desktop.canvas.sketch import Sketch, region_path
@@ -40,6 +40,8 @@ USUAL_LOG, LEAST_QUESTION, LEAST_OFFERS = 170, 150, 110
 class _Area(QScrollArea):
     """Its scroll bar takes the margin, so that the words never wrap anew as it comes and goes."""
 
+    outgrown = Signal()
+
     def __init__(self, *widgets: QWidget) -> None:
         super().__init__()
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -47,18 +49,23 @@ class _Area(QScrollArea):
         self.setWidget(holder)
         self._holder = holder
 
+    def _needed(self, width: int) -> int:
+        column = self.column
+        return max(
+            0, column.heightForWidth(width) if column.hasHeightForWidth() else column.sizeHint().height()
+        )
+
     def fill_width(self, width: int) -> int:
         """Returns the height that it needs."""
-        hinted = self.column.sizeHint().height()
-        height = self.column.heightForWidth(width) if self.column.hasHeightForWidth() else hinted
-        self._holder.setFixedSize(width, max(0, height))
+        self._holder.setFixedSize(width, self._needed(width))
         self.column.activate()
-        return max(0, height)
+        return self._holder.height()
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.updateGeometry()
-        return super().viewportEvent(event)
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        asks = event.type() == QEvent.Type.LayoutRequest and watched is self.widget()
+        if asks and self._needed(self._holder.width()) != self._holder.height():
+            self.outgrown.emit()
+        return super().eventFilter(watched, event)
 
 
 class Tracker(QWidget):
@@ -80,6 +87,8 @@ class Tracker(QWidget):
             part.setParent(self)
         self.setMinimumHeight(320)
         self.setAutoFillBackground(True)  # So that nothing behind it is painted again.
+        for area in (self._asking, self._offering):
+            area.outgrown.connect(self._arrange)
         desk.changed.connect(self.refresh)
         desk.played.connect(self._select_acting_unit)
         session.selection_changed.connect(self._follow_selection)
@@ -177,17 +186,12 @@ class Tracker(QWidget):
         self.recent.setVisible(told >= 30)
         self._title.setGeometry(MARGIN, top, width, title)
         self.recent.setGeometry(0, top + title, self.width(), max(0, told))
-        # All that has asked for room up to here has had it.
-        for asker in (self, self._asking.viewport(), self._offering.viewport()):
-            QCoreApplication.removePostedEvents(asker, QEvent.Type.LayoutRequest)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
-            self._arrange()
-        return super().event(event)
+    def showEvent(self, event: QShowEvent) -> None:
+        self._arrange()
 
     def _prompt_for(self, asked: Decision | DiceToRoll | BattleOver | None) -> str:
         def large(text: str) -> str:
@@ -227,6 +231,7 @@ class Tracker(QWidget):
             self.options.pose(asked)
             self._asking.verticalScrollBar().setValue(0)
             self._show_ways_out()
+            self._arrange()
 
     def confirm(self) -> None:
         if self.question:

@@ -172,7 +172,7 @@ def test_a_drag_in_a_finished_game_is_a_what_if(recorded, back):
     recorded.drag((10, 10), (11, 10), (20, 10))
     loaded = saved(recorded)
     assert whole <= set(loaded.line()) and is_finished(loaded) and x_at_end(loaded) == 10
-    assert "not the main line" in recorded.reads()
+    assert ">Variation<" in recorded.reads()
 
 
 def test_undo_in_a_game_that_was_opened_finished_only_steps_back(recorded):
@@ -202,7 +202,7 @@ def test_a_what_if_has_a_way_back_and_can_be_made_main(recorded):
     assert (recorded.session.node, recorded.session.line()[-1]) == (fork, end)
     recorded.key("Right", "Down")
     recorded.push("Make main")
-    assert x_at_end(recorded.session.game) == 20 and "not the main line" not in recorded.reads()
+    assert x_at_end(recorded.session.game) == 20 and ">Variation<" not in recorded.reads()
 
 
 def test_their_turn_is_never_the_real_game(make_window):

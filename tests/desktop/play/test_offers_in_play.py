@@ -1,8 +1,9 @@
 """Faction rules in the real window: how many clicks each takes, and what is on show."""
 
 import pytest
-from PySide6.QtWidgets import QAbstractButton, QCheckBox
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QComboBox, QLabel
 
+from desktop.plan.odds.views import OddsChart
 from desktop.play.desk import Desk
 from desktop.play.tracker import Tracker
 from rules.record.game import Game
@@ -71,12 +72,18 @@ def test_the_chosen_target_outlasts_a_stratagem(play):
     assert player.session.game.nodes[player.session.node].action.targets == ("far",)
 
 
-def test_no_offer_is_cut_off_where_there_is_room(play):
+@pytest.mark.parametrize(
+    "steps",
+    [(), ("A (1 CP)",), ("Troopers", "▸ 1 cannot"), ("Troopers", "▸ The rolls"), ("Troopers", "Weapons")],
+)
+def test_nothing_is_cut_off_where_there_is_room_also_once_it_is_unfolded(play, steps):
     player = play(*(STRATAGEM | {"name": name, "at": "during"} for name in "AB"))
+    press(player, *steps)
     player.settle()
-    shown = [each for each in player.tracker.findChildren(QAbstractButton) if each.isVisible()]
+    kinds = QAbstractButton, QLabel, QComboBox, OddsChart
+    shown = [each for kind in kinds for each in player.tracker.findChildren(kind) if each.isVisible()]
     assert len(shown) > 4
-    assert [each.text() for each in shown if each.visibleRegion().boundingRect() != each.rect()] == []
+    assert [each for each in shown if each.visibleRegion().boundingRect() != each.rect()] == []
 
 
 def test_with_several_holders_the_selected_unit_is_meant_or_one_more_click_says_which(play):
