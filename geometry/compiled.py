@@ -30,6 +30,7 @@ LOADING, COMPILING = 1.0, 8.0
 SHORT_CUTS = {"_nrt": False, "no_cfunc_wrapper": True}
 """Undocumented options, used only while Numba has them. The first drops the counting of references to
 arrays, which kernels that allocate nothing do not need, and which slows them by a fifth to three quarters."""
+_INNER = "_in_kernel"
 
 
 class _Switch:
@@ -77,14 +78,43 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
     known = getattr(sys.modules.get("numba.core.options"), "DefaultOptions", None)
     options: dict[str, Any] = {name: on for name, on in SHORT_CUTS.items() if hasattr(known, name)}
     options["error_model"] = "numpy"
+    _compile_kernels_only()
     while _Switch.unregistered:
         called, inline = _Switch.unregistered.pop()
+        called.__qualname__ += _INNER
         register_jitable(**options, forceinline=inline)(called)
     # Numba's cache watches only the kernel's own file, so its name carries a digest of all that it calls.
     sources = b"".join(path.read_bytes() for path in sorted(_files_behind(function, set())))
     function.__qualname__ = f"{function.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}"
     fast: Callable[P, R] = numba.njit(cache=True, nogil=True, **options)(function)
     return fast
+
+
+@cache
+def _compile_kernels_only() -> None:
+    """Numba would optimise and assemble each inner function with all that it calls, and use none of that.
+
+    Skipping it is undocumented too, and is done only while Numba has these steps.
+    """
+    codegen = importlib.import_module("numba.core.codegen")
+    try:
+        library, engine = codegen.JITCodeLibrary, codegen.JITCPUCodegen
+        optimise, assemble = library._optimize_final_module, library._finalize_final_module
+        bind = engine.set_env
+    except AttributeError:
+        return
+
+    def finish(self: Any) -> None:
+        if self.name.endswith(_INNER):
+            self._finalized = True
+        else:
+            assemble(self)
+
+    def skip(self: Any) -> None:
+        return None if self.name.endswith(_INNER) else optimise(self)
+
+    library._optimize_final_module, library._finalize_final_module = skip, finish
+    engine.set_env = lambda self, name, env: None if _INNER in name else bind(self, name, env)
 
 
 def _files_behind(function: Any, seen: set[Any]) -> set[Path]:

@@ -87,9 +87,14 @@ def body_in(rows: Floats, row: int, column: int) -> Body:
 
 
 @inner
-def keep_body(tree: Tree, rows: Floats, row: int, column: int, count: int) -> None:
+def reserve(tree: Tree, corners: int) -> int:
+    tree.used[RINGS_USED] += corners
+    return int(tree.used[RINGS_USED] - corners)
+
+
+@inner
+def keep_body(rings: Floats, at: int, rows: Floats, row: int, column: int, count: int) -> None:
     """Stores the polygon in BODY as the outline of a body."""
-    rings, at = tree.rings, tree.used[RINGS_USED]
     x, y, _ = centroid(rings, BODY, count)
     squared = 0.0
     for i in range(count):
@@ -97,7 +102,6 @@ def keep_body(tree: Tree, rows: Floats, row: int, column: int, count: int) -> No
         squared = max(squared, rings[at + i, 0] ** 2 + rings[at + i, 1] ** 2)
     keep_circle(rows, row, column, x, y, math.sqrt(squared))
     rows[row, column + RING], rows[row, column + RING + 1] = at, at + count
-    tree.used[RINGS_USED] += count
 
 
 @inner
@@ -212,7 +216,7 @@ def _outline(tree: Tree, cell: int, count: int, stance: Stance) -> int:
         return set_down(
             tree.data, tree.rings, stance, tree.cells[cell, MIDDLE], tree.cells[cell, MIDDLE + 1], 1
         )
-    return sweep(tree.data, tree.rings, count, stance, 0.001 + 0.06 * size)
+    return sweep(tree.data, tree.rings, count, stance, 0.001 + 0.03 * size)
 
 
 @inner
@@ -239,7 +243,7 @@ def _grow(tree: Tree, cell: int, count: int) -> None:
                 kept = centroid(rings, BODY, sides)[2] if sides else 0.0
                 cells[cell, WOBBLE] += reach * (kept < whole)
                 sides = sides if kept > _OVERHANG else _outline(tree, cell, count, stance)
-            keep_body(tree, cells, cell, column, sides)
+            keep_body(rings, reserve(tree, sides), cells, cell, column, sides)
         cells[cell, column + LOW] = data[ground, EYE_LOW if column == EYE else FOOT]
         cells[cell, column + HIGH] = data[ground, EYE_HIGH if column == EYE else BASE_HIGH]
         cells[cell, column + IGNORED] = cells[cell, TOUCHED]

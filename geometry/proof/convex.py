@@ -11,7 +11,9 @@ from geometry.shapes import Floats
 from geometry.sight.packed import FAR, REACH, index
 
 SLOT = 1024
-SPARE, CELL, PIECE, BODY, FAN, FAN_REACH, NORMALS, NORMAL_REACH, FIRST_FREE = range(0, 9 * SLOT, SLOT)
+SPARE, CELL, PIECE, BODY, FAN, FAN_REACH, NORMALS, NORMAL_REACH = range(0, 8 * SLOT, SLOT)
+# A map keeps the pieces that it has carved, and three polygons for the one in hand.
+CARVED, CARVING, FIRST_FREE = 8 * SLOT, 9 * SLOT, 12 * SLOT
 _SAME = 1e-10
 
 # Shapes, regions, runs and barriers start with a bounding circle, and a slice of the rows that they are made

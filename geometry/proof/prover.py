@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from geometry import compiled
-from geometry.proof import cells, settling, shading
+from geometry.proof import cells, settling, squares
 from geometry.proof.cells import Tree
 from geometry.proof.convex import FIRST_FREE
 from geometry.proof.detours import cover
 from geometry.proof.ground import Ground, Rows, Trip, bounds
 from geometry.proof.settling import NOT_ASKED, Question, settle_marks
-from geometry.proof.shading import SAFE, UNSAFE, WANTED, Map, shade
+from geometry.proof.shading import SAFE, UNSAFE, WANTED, shade
+from geometry.proof.squares import Map
+from geometry.proof.veils import MARK_COLUMNS
 from geometry.shadows import Grid
 from geometry.shapes import Floats, Footprint, Indices, Point, Shape
 from geometry.sight.packed import FAR, HIGH, IGNORED, LOW, RING
@@ -34,6 +36,8 @@ _MOST_SIZES = 12
 _ROOM = 40_000
 _PATIENCE = 60
 """After so many undecided nodes, a map spends half as much on each."""
+_SLACK = 0.3
+"""As a share of a square's side."""
 _SECONDS_A_LOOK = 1.5e-3
 """Without the kernels, on a plain table."""
 
@@ -91,7 +95,7 @@ class Prover:
         self._used = np.array([1, FIRST_FREE, self._every + count, 0, 0])
         self._field = field_of(self._scene, Prisms((), np.zeros((0, 9)), self._rings, self._groups))
         self._queue, self._points = (
-            np.empty(((2 * _MOST_SIZES + 1) * _ROOM, 2), np.int64),
+            np.empty(((2 * _MOST_SIZES + 2) * _ROOM, 2), np.int64),
             np.empty((32768, 2)),
         )
 
@@ -149,7 +153,7 @@ class Prover:
     def _marks(self, targets: Targets) -> Floats:
         eyes, bases = self._bodies(targets.silhouettes), self._bodies(Prisms.of(targets.bases))
         bases[:, LOW : HIGH + 1] = [(each.low, each.high) for each in targets.bases]
-        return np.column_stack([eyes, bases, eyes, targets.hidden, np.zeros(len(eyes))])
+        return np.column_stack([eyes, bases, eyes, targets.hidden, np.zeros((len(eyes), 3))])
 
     def _question(self, marks: Floats, companions: int, blocking: int) -> Question:
         spines = np.full(1, -1, np.int64)
@@ -222,24 +226,26 @@ class Prover:
         """
         top = min(max(0, math.floor(math.log2(_LARGEST_SQUARE / grid.step))), _MOST_SIZES - 2)
         outline, base = model.silhouettes.each[0].outline, model.bases[0].outline
+        # Models that stand still are quicker to rule out square by square.
+        slack = _SLACK * grid.step * (filled and any(each.keeps for each in grounds))
         aim = (*focus.at, focus.inches, SAFE if focus.safe else UNSAFE) if focus else (0.0, 0.0, FAR, WANTED)
 
         def work() -> tuple[Nodes, float]:
             wanted = 40 if focus else np.count_nonzero(nodes == WANTED) ** 0.5 * 20
             self._expect(self._looks(grounds) + wanted * min(len(grounds), 5))
             self._queue[: len(grounds)] = [(self._root(each), i) for i, each in enumerate(grounds)]
-            spare = np.zeros((shading.MARKS * (top + 1), settling.MARK_COLUMNS))
+            spare = np.zeros((squares.MODELS * (top + 1) + 2, MARK_COLUMNS))
             others = [np.delete(self._marks(companions), but, axis=0)] if companions else []
             marks = np.concatenate([*others, self._marks(model), spare])
             shapes = self._rows.shape(outline.shape), self._rows.shape(base.shape)
             sheet = Map(
-                float(grid.left), float(grid.top), float(grid.step), grid.step / 2 * filled, finest,
+                float(grid.left), float(grid.top), float(grid.step), grid.step / 2 * filled, slack, finest,
                 round(4 / finest), _PATIENCE,
                 *shapes, math.radians(outline.facing), bool(model.hidden[0]), *self._areas, _ROOM,
             )  # fmt: skip
             question = self._question(marks, sum(map(len, others)), blocking)
             stack, found, near = (
-                np.zeros((top + 2 + shading.KNOWN, shading.STACK_COLUMNS), np.int64),
+                np.zeros((top + 2 + squares.KNOWN, squares.STACK_COLUMNS), np.int64),
                 nodes.copy(),
                 np.array(aim, float),
             )

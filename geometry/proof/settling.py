@@ -13,19 +13,18 @@ from geometry.proof.cells import (
     MIDDLE,
     SIZE,
     SPINE,
-    WOBBLE,
     Tree,
     body_in,
     pose_in,
     split,
 )
+from geometry.proof.veils import HIDDEN, SPREAD, WHOLE, veiled
 from geometry.shapes import Floats, Indices
 from geometry.sight.packed import (
     BLOCKED,
     CLEAR,
     DOUBTFUL,
     FAR,
-    LOW,
     OPEN,
     PIVOT,
     Body,
@@ -42,13 +41,10 @@ from geometry.sight.packed import (
     within,
 )
 from geometry.sight.search import (
-    SHRINK,
-    STEP,
     corridor_of,
     gather,
     in_full_view,
     search,
-    speck_of,
     still_blocks,
 )
 
@@ -56,9 +52,6 @@ BLIND, UNDECIDED, SEEN = BLOCKED, DOUBTFUL, CLEAR
 FINEST = 0.01
 """The radius of a cell that is not split again."""
 
-# A mark is a target. It has a cell's two bodies, and a third: the real model, whose centre may be SPREAD
-# away.
-WHOLE, HIDDEN, SPREAD, MARK_COLUMNS = 18, 27, 28, 29
 # A watcher needs some base of the target's within RANGE. It sees a hidden mark within DETECTS, but beyond
 # SURELY only in full view.
 RANGE, DETECTS, SURELY = 0, 1, 2
@@ -83,67 +76,6 @@ class Question(NamedTuple):
 @inlined
 def _in_range(rings: Floats, a: Body, b: Body, limit: float) -> bool:
     return limit >= FAR or within(rings, a, b, limit, max(0.0, a.low - b.high, b.low - a.high))
-
-
-@inner
-def _hides(field: Field, near: int, eye: Body, target: Body, x: float, y: float, radius: float) -> bool:
-    """Whether the target's foot, or its top, is hidden all over a circle."""
-    roofed = False
-    for i in range(near):
-        roofed |= field.blockers[int(field.near[i]), LOW] > target.low
-    for level in range(1 + roofed):
-        speck = speck_of(target, x, y, float(level))
-        patch = Body(x, y, speck.reach + radius, speck.low, speck.high, 0, 0, 0, 0)
-        clear = try_beam(field, near, eye, patch, ray_between(eye.x, eye.y, x, y), 0.0, 0.0) >= OPEN
-        for side in (1.0, -1.0):
-            if not clear:
-                back = tangent(field.rings, eye, x, y, side)
-                clear = try_beam(field, near, eye, patch, Ray(x, y, -back.dx, -back.dy), 0.0, 0.0) >= OPEN
-        if not clear and search(field, near, eye, patch, 48)[0] == BLOCKED:
-            return True
-    return False
-
-
-@inner
-def _veiled(field: Field, cells: Floats, cell: int, question: Question, mark: int) -> bool:
-    """Whether a point that `in_full_view` looks at is hidden, whichever pose looks at whichever model."""
-    rings, spread = field.rings, question.marks[mark, SPREAD]
-    eye, target = body_in(cells, cell, EYE), body_in(question.marks, mark, WHOLE)
-    near = gather(field, eye, body_in(question.marks, mark, EYE), question.veiling)
-    dx, dy = cells[cell, MIDDLE] - target.x, cells[cell, MIDDLE + 1] - target.y
-    wobble, apart = cells[cell, WOBBLE] + spread, math.sqrt(dx * dx + dy * dy)
-    if near == 0 or apart - wobble < 2 * target.reach:
-        return False
-    sides = target.ring_end - target.ring
-    if not sides:
-        radius = target.reach - SHRINK
-        middle, half = math.atan2(dy, dx), math.acos(radius / apart)
-        drift = spread + radius * wobble / (apart - wobble) * (1 + 1.2 * radius / (apart - wobble))
-        # Both ends of the facing side are looked at, and some point within half a step of any other.
-        for share in (-1.0, 1.0, 0.0, -0.5, 0.5):
-            if abs(share) < 1 and drift > 0.1:
-                break
-            x, y = radius * math.cos(middle + share * half), radius * math.sin(middle + share * half)
-            if _hides(
-                field, near, eye, target, target.x + x, target.y + y, drift + STEP / 2 * (abs(share) < 1)
-            ):
-                return True
-        return False
-    faced = False
-    for turn in range(sides + 1):
-        i, j = target.ring + turn % sides, target.ring + (turn + 1) % sides
-        edge = ray_between(rings[i, 0], rings[i, 1], rings[j, 0], rings[j, 1])
-        faces = along(edge, dx, dy)[1] < -wobble
-        before, faced = faced, faces
-        k = target.ring + (turn + 2) % sides
-        last = along(ray_between(rings[j, 0], rings[j, 1], rings[k, 0], rings[k, 1]), dx, dy)[1] >= -wobble
-        if turn and faces and (last or not before or turn % (1 + sides // 8) == 0):
-            length = along(edge, rings[j, 0], rings[j, 1])[0]
-            for s in (min(SHRINK, length / 2), length - min(SHRINK, length / 2)):
-                x, y = edge.x + edge.dx * s - edge.dy * SHRINK, edge.y + edge.dy * s + edge.dx * SHRINK
-                if _hides(field, near, eye, target, target.x + x, target.y + y, spread):
-                    return True
-    return False
 
 
 @inlined
@@ -192,7 +124,7 @@ def look(
         cells[cell, SPINE] = spines[0]
         return BLIND
     exact = size == 0 and marks[mark, SPREAD] == 0
-    beams = 24 if not thorough else len(field.cells) if exact else 32 if size > _ROUGH else 96
+    beams = 6 if not thorough else len(field.cells) if exact else 32 if size > _ROUGH else 256
     near, verdict, line = gather(field, eye, target, question.blocking), CLEAR, field.line
     if not _hint_is_clear(field, near, cells, cell, eye, target):
         line[PIVOT] = FAR
@@ -206,10 +138,10 @@ def look(
     if verdict == BLOCKED or not hidden or _in_range(rings, base, theirs, limits[SURELY]):
         return verdict
     x, y = field.line[0], field.line[1]
-    if size == 0 and marks[mark, SPREAD] <= 0:
+    if exact or marks[mark, SPREAD] < 0:
         whole = body_in(marks, mark, WHOLE)
         verdict = verdict if in_full_view(field, eye, whole, question.veiling, question.points) else BLIND
-    elif size < _LARGE and _veiled(field, cells, cell, question, mark):
+    elif size < _LARGE and veiled(field, cells, cell, marks, mark, question.veiling):
         return BLIND
     field.line[0], field.line[1] = x, y
     return verdict
@@ -247,13 +179,14 @@ def settle(
 ) -> tuple[int, int, int, int]:
     """Works through the cells in a slice of the queue, the larger first, from the place that ends the `span`.
 
-    Returns the verdict, a witness or else an open cell, its watcher, and the end of the cells that stay open.
+    Returns the verdict, a witness or else an open cell, its watcher, and the end of the cells left open.
     """
     cells, queue, marks, (first, last, out) = tree.cells, question.queue, question.marks, span
     kept, head, tail = out, out, out + last - first
     for i in range(last - first):
         queue[out + i, 0], queue[out + i, 1] = queue[first + i, 0], queue[first + i, 1]
     witness, witnessed_by, nearer, finest, splits = 0, 0, FAR, goal.finest, goal.splits
+    missed = 0
     while head < tail:
         cell, watcher, head = queue[head, 0], queue[head, 1], head + 1
         limits = ranges[watcher, RANGE], ranges[watcher, DETECTS], ranges[watcher, SURELY], nearer
@@ -264,7 +197,10 @@ def settle(
             tree.used[ASKED] += 1
         if verdict == BLIND:
             continue
-        if not raw and (splitting or goal.manner != CULL):
+        # Poses are slow to make. Once many have seen nothing, a proof is the likelier end.
+        missed += goal.manner == HURRY and not raw
+        hopeful = missed < 8 or missed % 4 == 0
+        if not raw and (hopeful if splitting else goal.manner != CULL):
             x, y = field.line[0], field.line[1]
             if verdict != SEEN or not question.blocking or nearer < FAR:
                 x, y = marks[goal.mark, X], marks[goal.mark, Y]
@@ -276,7 +212,8 @@ def settle(
             if verdict == SEEN and goal.manner == CULL:
                 splitting = False
             elif verdict == SEEN and not goal.precision:
-                return SEEN, pose, watcher, kept
+                witness, witnessed_by, head = pose, watcher, head - 1
+                break
             elif verdict == SEEN:
                 nearer = distance(field.rings, body_in(cells, pose, BASE), body_in(marks, goal.mark, BASE))
                 splits = splits if witness else min(splits, int(_EFFORT / goal.precision))
@@ -294,6 +231,8 @@ def settle(
             queue[kept, 0], queue[kept, 1], kept = cell, watcher, kept + 1
             if goal.manner == HURRY:
                 break
+    for i in range(head, tail):
+        queue[kept, 0], queue[kept, 1], kept = queue[i, 0], queue[i, 1], kept + 1
     if witness:
         return SEEN, witness, witnessed_by, kept
     return (UNDECIDED, queue[out, 0], queue[out, 1], kept) if kept > out else (BLIND, 0, 0, kept)

@@ -24,8 +24,8 @@ from rules.w40k.rulings.sight.spots import table_grid
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
-SQUARE = 0.058
-"""The side of the smallest square that is proved safe. Its diagonal is under 0.1"."""
+SQUARE = 0.054
+"""The side of the smallest square that is proved safe. Its diagonal and its slack come to under 0.1"."""
 MOST_SQUARES = 3_000_000
 _BLOCK = 4
 

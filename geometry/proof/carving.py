@@ -1,0 +1,175 @@
+"""Kernel parts that carve from a square what its witnesses see, and prove the rest blind in one piece.
+
+Shadows have long, straight edges. One proof along such an edge serves for all the small squares beside it.
+"""
+
+import math
+
+from geometry.compiled import inner
+from geometry.proof.cells import BASE, EYE, SIZE, Tree, keep_body
+from geometry.proof.convex import (
+    CARVED,
+    CARVING,
+    CELL,
+    SLOT,
+    box,
+    centroid,
+    clip,
+    copy,
+    stance_of,
+    support,
+    sweep,
+)
+from geometry.proof.settling import BLIND, HURRY, SEEN, Goal, Question, settle
+from geometry.proof.squares import (
+    CORNERS,
+    KNOWN,
+    LOOSE,
+    OPEN,
+    OPEN_END,
+    Map,
+    aim,
+    inherits,
+    model_of,
+    nodes_of,
+    place,
+    remember,
+    sees,
+    splits_left,
+)
+from geometry.proof.veils import SHIFTS, SPREAD, WHOLE
+from geometry.shapes import Floats, Indices
+from geometry.sight.packed import Field, X, Y, ray_between
+
+_MOST_CORNERS = 32
+_MOST_CUTS = 12
+_ROUNDING = 1e-9
+
+
+@inner
+def is_carved(rings: Floats, sheet: Map, stack: Indices, level: int, kind: int) -> bool:
+    """Whether all a square's nodes are in the piece of some square above it."""
+    x, y, out = nodes_of(sheet, stack, level)
+    for above in range(level + 1, len(stack) - KNOWN - 1):
+        kind = inherits(stack, above - 1, kind)
+        at, count = CARVED + (2 * above + kind) * _MOST_CORNERS, stack[above, CORNERS + kind]
+        inside = count > 0
+        for i in range(at, at + count):
+            before = i - 1 if i > at else at + count - 1
+            nx, ny = rings[i, 1] - rings[before, 1], rings[before, 0] - rings[i, 0]
+            inside &= (x - rings[i, 0]) * nx + (y - rings[i, 1]) * ny + (out - _ROUNDING) * (
+                abs(nx) + abs(ny)
+            ) <= 0
+        if inside:
+            return True
+    return False
+
+
+@inner
+def _shape_piece(tree: Tree, question: Question, sheet: Map, at: int, count: int) -> int:
+    """The last mark but one, made the model that contains all those of the piece's nodes."""
+    rings, marks, row, half = tree.rings, question.marks, len(question.marks) - 2, sheet.half + 1e-6
+    # Each side is moved out as far as a node's square reaches.
+    sides = box(
+        rings, CELL,
+        -support(rings, at, count, -1.0, 0.0) - half, -support(rings, at, count, 0.0, -1.0) - half,
+        support(rings, at, count, 1.0, 0.0) + half, support(rings, at, count, 0.0, 1.0) + half,
+    )  # fmt: skip
+    for i in range(count):
+        after = at + (i + 1) % count
+        edge = ray_between(rings[at + i, 0], rings[at + i, 1], rings[after, 0], rings[after, 1])
+        most = support(rings, at, count, edge.dy, -edge.dx) + half * (abs(edge.dx) + abs(edge.dy))
+        sides = clip(rings, CELL, sides, edge.dy, -edge.dx, most, 1e-4)
+    place(marks, row, question.companions, 0.0, 0.0)
+    x, y, _ = centroid(rings, CELL, sides)
+    for i in range(sides):
+        rings[CARVING + i, 0], rings[CARVING + i, 1] = rings[CELL + i, 0] - x, rings[CELL + i, 1] - y
+        marks[row, SPREAD] = max(marks[row, SPREAD], math.hypot(rings[CARVING + i, 0], rings[CARVING + i, 1]))
+    marks[row, SHIFTS], marks[row, SHIFTS + 1] = CARVING, CARVING + sides
+    marks[row, WHOLE + X] += x
+    marks[row, WHOLE + Y] += y
+    for column in (EYE, BASE):
+        stance = stance_of(sheet.silhouette if column == EYE else sheet.base, sheet.facing, 0.0, 1.0, 0.0)
+        corners = sweep(tree.data, rings, sides, stance, 0.004)
+        keep_body(rings, CARVING + SLOT * (1 + (column == EYE)), marks, row, column, corners)
+    return row
+
+
+@inner
+def _cut(
+    field: Field,
+    tree: Tree,
+    question: Question,
+    ranges: Floats,
+    sheet: Map,
+    stack: Indices,
+    square: tuple[int, int],
+    count: int,
+    witness: int,
+) -> int:
+    """Cuts off the piece's corners that a witness sees. Returns their new count, or -1 if it sees none."""
+    (level, kind), rings, loose = square, tree.rings, model_of(question, 0, LOOSE)
+    at, seen, kept = CARVED + (2 * level + kind) * _MOST_CORNERS, 0, 0
+    for i in range(count):
+        aim(question.marks, sheet, stack, level, kind, loose, rings[at + i, 0], rings[at + i, 1])
+        seen |= sees(field, tree, question, ranges, stack, witness) << i
+    if not seen:
+        return -1
+    for i in range(count):
+        after = (i + 1) % count
+        x, y, x1, y1 = rings[at + i, 0], rings[at + i, 1], rings[at + after, 0], rings[at + after, 1]
+        if not seen >> i & 1:
+            rings[CELL + kept, 0], rings[CELL + kept, 1], kept = x, y, kept + 1
+            x, y, x1, y1 = x1, y1, x, y
+        if (seen >> i ^ seen >> after) & 1:
+            # The cut errs to the side that is seen, so that no node is left between the two.
+            while abs(x1 - x) + abs(y1 - y) > sheet.slack / 3:
+                mx, my = (x + x1) / 2, (y + y1) / 2
+                aim(question.marks, sheet, stack, level, kind, loose, mx, my)
+                x, y, x1, y1 = (
+                    (mx, my, x1, y1)
+                    if sees(field, tree, question, ranges, stack, witness)
+                    else (x, y, mx, my)
+                )
+            rings[CELL + kept, 0], rings[CELL + kept, 1], kept = x, y, kept + 1
+    worthy = 2 < kept <= _MOST_CORNERS and centroid(rings, CELL, kept)[2] > sheet.step * sheet.step
+    return copy(rings, CELL, kept, at) if worthy else 0
+
+
+@inner
+def carve(
+    field: Field,
+    tree: Tree,
+    question: Question,
+    ranges: Floats,
+    sheet: Map,
+    stack: Indices,
+    level: int,
+    kind: int,
+) -> None:
+    """Gives the square a piece, if it can. Each cut only shrinks that, so what is blind to it stays so."""
+    x, y, out = nodes_of(sheet, stack, level)
+    at, finest = CARVED + (2 * level + kind) * _MOST_CORNERS, sheet.finest / 2
+    count = box(tree.rings, at, x - out, y - out, x + out, y + out)
+    first, last, spare = (
+        stack[level, OPEN + kind],
+        stack[level, OPEN_END + kind],
+        len(question.queue) - sheet.room,
+    )
+    for turn in range(KNOWN + _MOST_CUTS):
+        if turn >= KNOWN:
+            piece = _shape_piece(tree, question, sheet, at, count)
+            mark = aim(question.marks, sheet, stack, level, kind, piece, 0.0, 0.0)
+            goal = Goal(mark, HURRY, finest, splits_left(sheet, stack), 0.0)
+            verdict, cell, watcher, last = settle(field, tree, question, ranges, (first, last, spare), goal)
+            first = spare
+            if verdict == BLIND:
+                stack[level, CORNERS + kind] = count
+                return
+            if verdict != SEEN and tree.cells[cell, SIZE] > finest:
+                return
+            remember(stack, cell, watcher)
+        left = _cut(field, tree, question, ranges, sheet, stack, (level, kind), count, turn * (turn < KNOWN))
+        if left == 0 or (left < 0 and turn >= KNOWN):
+            return
+        count = left if left > 0 else count
