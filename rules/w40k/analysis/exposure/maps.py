@@ -54,18 +54,17 @@ def exposure_map(
     grid: Grid,
     among: Flags,
     damage: bool,
-    enough: int | None = None,
+    rough: bool = False,
     progress: Callable[[float], object] = lambda _: None,
 ) -> ExposureMap:
-    """With `enough` it is rough, and leaves a node that so many units threaten, or where all is lost."""
-    layers, counts = np.zeros((len(enemies), *grid.shape), dtype=bool), np.zeros(grid.shape, np.int16)
-    wounds, finest = np.zeros(grid.shape), FINEST if enough is None else grid.step
+    """A `rough` one splits no cell finer than its grid, and leaves a node once all is lost there."""
+    layers = np.zeros((len(enemies), *grid.shape), dtype=bool)
+    wounds, finest = np.zeros(grid.shape), grid.step if rough else FINEST
     for index, vantage in enumerate(enemies):
         progress(index / len(enemies))
-        if enough is not None:
-            among = among & (wounds < wounds_left(target) if damage else counts < enough)
+        if rough:
+            among = among & (wounds < wounds_left(target))
         layers[index] = layer = unsafe_nodes(terrain, vantage, target, model, grid, among, finest=finest)
-        counts += layer
         if damage and layer.any():
             wounds[layer] += wounds_from(terrain, vantage, target, model, grid, layer)
     units, lost = tuple(each[0].way.unit.id for each in enemies), wounds.clip(0, wounds_left(target))
@@ -73,13 +72,13 @@ def exposure_map(
 
 
 ROUGH_STEP = 0.8
-"""How far apart the nodes are for the first picture, and for the depths of red."""
-MOST_UNITS = 4
+"""How far apart the nodes are for the damage."""
 _SHARES = (0.25, 0.5, 0.9)
+Bands = tuple[tuple[str, BaseGeometry], ...]
 
 
 class Shading(Struct, frozen=True):
-    bands: tuple[tuple[str, BaseGeometry], ...]
+    bands: Bands
     """Each with its legend, and each inside the one before."""
     safe: BaseGeometry
     """Where the model can stand, and is proved unseen or beyond direct fire."""
@@ -89,14 +88,6 @@ class Shading(Struct, frozen=True):
     """The titles of the units with indirect fire, if that reaches any of the safe ground."""
     unsure: tuple[str, ...] = ()
     """The rules that may change the map, and are not counted."""
-
-
-def first_picture(position: Position, unit: Unit, model: Model, threat: Threat) -> Shading:
-    """Coarse, and from where the enemy stands: it shades less than the finished map will."""
-    standing, grid = replace(threat, move="none", zone=False), table_grid(position.terrain, ROUGH_STEP)
-    lookouts = [each for vantage in vantages(position, [unit], standing) for each in vantage]
-    seen = unsafe_nodes(position.terrain, lookouts, as_target(position, unit, standing), model, grid)
-    return Shading((("", region_of(grid, seen)),), shapely.Polygon(), rough=True)
 
 
 def _squares(terrain: Terrain) -> Grid:
@@ -114,8 +105,8 @@ def shading(
     damage: bool = False,
     progress: Callable[..., object] = lambda *_: None,
 ) -> Shading:
-    """Only what is proved is safe. `progress` is given the first picture along with its first fraction."""
-    progress(0.0, first_picture(position, unit, model, threat))
+    """Only what is proved is safe. The rest is one band, unless the `damage` is asked for."""
+    progress(0.0)
     terrain, target = position.terrain, as_target(position, unit, threat)
     enemies, squares = vantages(position, [unit], threat), _squares(terrain)
     lookouts = [each for vantage in enemies for each in vantage]
@@ -127,17 +118,20 @@ def shading(
     progress(0.6)
     lobbed = unsafe_nodes(terrain, lookouts, target, model, squares, unseen, filled=True, indirect=True)
     safe = areas(region_within(squares, unseen) & room)
-    grid = table_grid(terrain, max(ROUGH_STEP, squares.step))
-    rows, columns = ((each / squares.step).astype(int) for each in (grid.ys, grid.xs))
-    among = ~unseen[np.ix_(rows.clip(max=squares.rows - 1), columns.clip(max=squares.columns - 1))]
-    found = exposure_map(
-        terrain, enemies, target, model, threat, grid, among, damage, MOST_UNITS,
-        lambda part: progress(0.6 + 0.4 * part),
-    )  # fmt: skip
-    # Where the base does not fit, nothing is promised, so the rough map will do.
-    seen = areas((areas(region_of(grid, found.counts > 0) & table_region(terrain)) | room) - safe)
+    bands: Bands = ((threat.verb.capitalize(), areas(room - safe)),)
+    if damage:
+        grid = table_grid(terrain, max(ROUGH_STEP, squares.step))
+        rows, columns = ((each / squares.step).astype(int) for each in (grid.ys, grid.xs))
+        among = ~unseen[np.ix_(rows.clip(max=squares.rows - 1), columns.clip(max=squares.columns - 1))]
+        found = exposure_map(
+            terrain, enemies, target, model, threat, grid, among, damage, True,
+            lambda part: progress(0.6 + 0.4 * part),
+        )  # fmt: skip
+        # Where the base does not fit, nothing is promised, so the rough map will do.
+        seen = areas((areas(region_of(grid, found.counts > 0) & table_region(terrain)) | room) - safe)
+        bands = _bands(found, unit, seen)
     return Shading(
-        _bands(found, unit, threat, seen),
+        bands,
         safe,
         left_out(position, unit, threat),
         lobbing=tuple(dict.fromkeys(e.way.unit.title for e in lookouts if e.indirect >= 0 and lobbed.any())),
@@ -153,17 +147,9 @@ def _near(squares: Grid, region: BaseGeometry) -> Flags:
     return blocks.repeat(_BLOCK, axis=0).repeat(_BLOCK, axis=1)[: squares.rows, : squares.columns]
 
 
-def _bands(
-    found: ExposureMap, unit: Unit, threat: Threat, seen: BaseGeometry
-) -> tuple[tuple[str, BaseGeometry], ...]:
-    if found.wounds is None:
-        first, counts = f"{threat.verb.capitalize()} by 1 unit", found.counts
-        depths = [
-            (f"{n} {'or more' if n == MOST_UNITS else 'units'}", counts >= n)
-            for n in range(2, MOST_UNITS + 1)
-        ]
-    else:
-        steps = sorted({math.ceil(share * wounds_left(unit)) for share in _SHARES})
-        first = f"Loses under {steps[0]} wound{'s' * (steps[0] > 1)}"
-        depths = [(f"{step} or more", found.wounds >= step - 1e-9) for step in steps]
-    return (first, seen), *((text, areas(region_of(found.grid, marked) & seen)) for text, marked in depths)
+def _bands(found: ExposureMap, unit: Unit, seen: BaseGeometry) -> Bands:
+    assert found.wounds is not None
+    steps = sorted({math.ceil(share * wounds_left(unit)) for share in _SHARES})
+    depths = ((f"{step} or more", region_of(found.grid, found.wounds >= step - 1e-9)) for step in steps)
+    first = f"Loses under {steps[0]} wound{'s' * (steps[0] > 1)}"
+    return (first, seen), *((text, areas(region & seen)) for text, region in depths)
