@@ -1,11 +1,12 @@
 """Kernel parts that carve from a square what its witnesses see, and prove the rest blind in one piece.
 
 Shadows have long, straight edges. One proof along such an edge serves for all the small squares beside it.
+A proof that is left unfinished is taken up by the square's quarters.
 """
 
 import math
 
-from geometry.compiled import inner
+from geometry.compiled import inlined, inner
 from geometry.proof.cells import BASE, EYE, SIZE, Tree, keep_body
 from geometry.proof.convex import (
     CARVED,
@@ -27,9 +28,12 @@ from geometry.proof.squares import (
     LOOSE,
     OPEN,
     OPEN_END,
+    UNPROVED,
+    UNPROVED_END,
     Map,
     aim,
     inherits,
+    list_of,
     model_of,
     nodes_of,
     place,
@@ -46,23 +50,54 @@ _MOST_CUTS = 12
 _ROUNDING = 1e-9
 
 
+@inlined
+def _corners_of(level: int, kind: int) -> int:
+    return CARVED + (2 * level + kind) * _MOST_CORNERS
+
+
 @inner
-def is_carved(rings: Floats, sheet: Map, stack: Indices, level: int, kind: int) -> bool:
-    """Whether all a square's nodes are in the piece of some square above it."""
+def fewest_open(
+    rings: Floats, sheet: Map, stack: Indices, level: int, kind: int, first: int, last: int
+) -> tuple[int, int]:
+    """A slice of the queue, or a shorter one that is open to a piece which holds all the square's nodes."""
     x, y, out = nodes_of(sheet, stack, level)
     for above in range(level + 1, len(stack) - KNOWN - 1):
         kind = inherits(stack, above - 1, kind)
-        at, count = CARVED + (2 * above + kind) * _MOST_CORNERS, stack[above, CORNERS + kind]
-        inside = count > 0
-        for i in range(at, at + count):
+        at, count = _corners_of(above, kind), stack[above, CORNERS + kind]
+        start, end = stack[above, UNPROVED + kind], stack[above, UNPROVED_END + kind]
+        inside = count > 0 and end - start < last - first
+        for i in range(at, at + count * inside):
             before = i - 1 if i > at else at + count - 1
             nx, ny = rings[i, 1] - rings[before, 1], rings[before, 0] - rings[i, 0]
-            inside &= (x - rings[i, 0]) * nx + (y - rings[i, 1]) * ny + (out - _ROUNDING) * (
-                abs(nx) + abs(ny)
-            ) <= 0
-        if inside:
-            return True
-    return False
+            beyond = (x - rings[i, 0]) * nx + (y - rings[i, 1]) * ny
+            inside &= beyond + (out - _ROUNDING) * (abs(nx) + abs(ny)) <= 0
+        first, last = (start, end) if inside else (first, last)
+    return first, last
+
+
+@inner
+def _kept(rings: Floats, sheet: Map, count: int, at: int) -> int:
+    """Stores the polygon in CELL as a piece, if it is worth having."""
+    worthy = 2 < count <= _MOST_CORNERS and centroid(rings, CELL, count)[2] > sheet.step * sheet.step
+    return copy(rings, CELL, count, at) if worthy else 0
+
+
+@inner
+def _begin(rings: Floats, sheet: Map, stack: Indices, level: int, kind: int) -> tuple[int, int, int]:
+    """Its share of a piece that the square above left unproved, or else all of it; and their open cells."""
+    (x, y, out), theirs = nodes_of(sheet, stack, level), inherits(stack, level, kind)
+    first, last = stack[level + 1, UNPROVED + theirs], stack[level + 1, UNPROVED_END + theirs]
+    count = copy(
+        rings, _corners_of(level + 1, theirs), stack[level + 1, CORNERS + theirs] * (first < last), CELL
+    )
+    nx, ny = 1.0, 0.0
+    for _ in range(4):
+        count, nx, ny = clip(rings, CELL, count, nx, ny, x * nx + y * ny + out, 0.0), -ny, nx
+    count = _kept(rings, sheet, count, _corners_of(level, kind))
+    if count:
+        return count, first, last
+    count = box(rings, _corners_of(level, kind), x - out, y - out, x + out, y + out)
+    return count, stack[level, OPEN + kind], stack[level, OPEN_END + kind]
 
 
 @inner
@@ -109,7 +144,7 @@ def _cut(
 ) -> int:
     """Cuts off the piece's corners that a witness sees. Returns their new count, or -1 if it sees none."""
     (level, kind), rings, loose = square, tree.rings, model_of(question, 0, LOOSE)
-    at, seen, kept = CARVED + (2 * level + kind) * _MOST_CORNERS, 0, 0
+    at, seen, kept = _corners_of(level, kind), 0, 0
     for i in range(count):
         aim(question.marks, sheet, stack, level, kind, loose, rings[at + i, 0], rings[at + i, 1])
         seen |= sees(field, tree, question, ranges, stack, witness) << i
@@ -132,8 +167,7 @@ def _cut(
                     else (x, y, mx, my)
                 )
             rings[CELL + kept, 0], rings[CELL + kept, 1], kept = x, y, kept + 1
-    worthy = 2 < kept <= _MOST_CORNERS and centroid(rings, CELL, kept)[2] > sheet.step * sheet.step
-    return copy(rings, CELL, kept, at) if worthy else 0
+    return _kept(rings, sheet, kept, at)
 
 
 @inner
@@ -147,29 +181,22 @@ def carve(
     level: int,
     kind: int,
 ) -> None:
-    """Gives the square a piece, if it can. Each cut only shrinks that, so what is blind to it stays so."""
-    x, y, out = nodes_of(sheet, stack, level)
-    at, finest = CARVED + (2 * level + kind) * _MOST_CORNERS, sheet.finest / 2
-    count = box(tree.rings, at, x - out, y - out, x + out, y + out)
-    first, last, spare = (
-        stack[level, OPEN + kind],
-        stack[level, OPEN_END + kind],
-        len(question.queue) - sheet.room,
-    )
+    """Gives the square a piece and its open cells. A cut only shrinks it, so what is blind stays so."""
+    count, first, last = _begin(tree.rings, sheet, stack, level, kind)
+    out, finest = list_of(sheet, level, kind, True), sheet.finest / 2
     for turn in range(KNOWN + _MOST_CUTS):
         if turn >= KNOWN:
-            piece = _shape_piece(tree, question, sheet, at, count)
+            piece = _shape_piece(tree, question, sheet, _corners_of(level, kind), count)
             mark = aim(question.marks, sheet, stack, level, kind, piece, 0.0, 0.0)
-            goal = Goal(mark, HURRY, finest, splits_left(sheet, stack), 0.0)
-            verdict, cell, watcher, last = settle(field, tree, question, ranges, (first, last, spare), goal)
-            first = spare
-            if verdict == BLIND:
-                stack[level, CORNERS + kind] = count
-                return
-            if verdict != SEEN and tree.cells[cell, SIZE] > finest:
-                return
+            goal = Goal(mark, HURRY, finest, splits_left(sheet, stack) // 3, 0.0)
+            verdict, cell, watcher, last = settle(field, tree, question, ranges, (first, last, out), goal)
+            first = out
+            if verdict == BLIND or (verdict != SEEN and tree.cells[cell, SIZE] > finest):
+                break
             remember(stack, cell, watcher)
         left = _cut(field, tree, question, ranges, sheet, stack, (level, kind), count, turn * (turn < KNOWN))
+        count = left if left >= 0 else count
         if left == 0 or (left < 0 and turn >= KNOWN):
-            return
-        count = left if left > 0 else count
+            break
+    stack[level, CORNERS + kind] = count
+    stack[level, UNPROVED + kind], stack[level, UNPROVED_END + kind] = first, last

@@ -28,7 +28,15 @@ from geometry.proof.convex import (
     support,
     sweep,
 )
-from geometry.proof.trimming import SPECK, gap_to, keep_reached, keep_touching, keep_within_limit
+from geometry.proof.trimming import (
+    LIMIT_SHAPE,
+    SPECK,
+    gap_to,
+    keep_reached,
+    keep_touching,
+    keep_within_limit,
+    stop_at_limit,
+)
 from geometry.shapes import EPSILON, Floats, Indices
 from geometry.sight.packed import FAR, HIGH, IGNORED, LOW, REACH, RING, Body, X, Y
 
@@ -216,7 +224,12 @@ def _outline(tree: Tree, cell: int, count: int, stance: Stance) -> int:
         return set_down(
             tree.data, tree.rings, stance, tree.cells[cell, MIDDLE], tree.cells[cell, MIDDLE + 1], 1
         )
-    return sweep(tree.data, tree.rings, count, stance, 0.001 + 0.03 * size)
+    data, ground = tree.data, int(tree.cells[cell, GROUND])
+    sides = sweep(data, tree.rings, count, stance, 0.001 + 0.04 * size)
+    for limit in range(int(data[ground, LIMITS]), int(data[ground, LIMITS + 1])):
+        if data[limit, LIMIT_SHAPE] == stance.shape and data[stance.shape, FILLED]:
+            sides = stop_at_limit(data, tree.rings, count, sides, limit)
+    return sides
 
 
 @inner

@@ -95,7 +95,7 @@ class Prover:
         self._used = np.array([1, FIRST_FREE, self._every + count, 0, 0])
         self._field = field_of(self._scene, Prisms((), np.zeros((0, 9)), self._rings, self._groups))
         self._queue, self._points = (
-            np.empty(((2 * _MOST_SIZES + 2) * _ROOM, 2), np.int64),
+            np.empty(((4 * _MOST_SIZES + 1) * _ROOM, 2), np.int64),
             np.empty((32768, 2)),
         )
 

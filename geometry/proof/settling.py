@@ -45,6 +45,7 @@ from geometry.sight.search import (
     gather,
     in_full_view,
     search,
+    sift,
     still_blocks,
 )
 
@@ -124,8 +125,9 @@ def look(
         cells[cell, SPINE] = spines[0]
         return BLIND
     exact = size == 0 and marks[mark, SPREAD] == 0
-    beams = 6 if not thorough else len(field.cells) if exact else 32 if size > _ROUGH else 256
-    near, verdict, line = gather(field, eye, target, question.blocking), CLEAR, field.line
+    beams = 6 if not thorough else len(field.cells) if exact else 32 if size > _ROUGH else 160
+    near = sift(field, gather(field, eye, target, question.blocking), corridor, eye, target)
+    verdict, line = CLEAR, field.line
     if not _hint_is_clear(field, near, cells, cell, eye, target):
         line[PIVOT] = FAR
         verdict, spine = search(field, near, eye, target, beams)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geometry.compiled import Kernel, inner
-from geometry.proof.carving import carve, is_carved
+from geometry.proof.carving import carve, fewest_open
 from geometry.proof.cells import BASE, EYE, SIZE, Tree, list_area
 from geometry.proof.settling import BLIND, CULL, HURRY, SEEN, UNDECIDED, Goal, Question, settle
 from geometry.proof.squares import (
@@ -33,6 +33,7 @@ from geometry.proof.squares import (
     Map,
     aim,
     inherits,
+    list_of,
     model_of,
     nodes_of,
     remember,
@@ -84,7 +85,8 @@ def _settle_square(
     while True:
         above, theirs, own = _nearest_list(stack, level, kind)
         first, last, each = stack[above, OPEN + theirs], stack[above, OPEN_END + theirs], above - 1
-        if first == last or is_carved(tree.rings, sheet, stack, level, kind):
+        fewest = fewest_open(tree.rings, sheet, stack, level, kind, first, last)
+        if fewest[0] == fewest[1]:
             return BLIND
         x, y, _ = nodes_of(sheet, stack, level)
         aim(marks, sheet, stack, level, kind, model_of(question, level, LOOSE), x, y)
@@ -94,13 +96,11 @@ def _settle_square(
                 return SEEN
         (x, y, out), tried = nodes_of(sheet, stack, each), stack[known, 0]
         mark = aim(marks, sheet, stack, each, own, model_of(question, each, GROWN), x, y)
-        span, half = (first, last, (2 * each + own + 1) * sheet.room), out + sheet.half
+        first, last = fewest if each == level else (first, last)
+        span, half = (first, last, list_of(sheet, each, own, False)), out + sheet.half
         goal = Goal(mark, CULL, max(sheet.finest, 2 * half), 4 * (1 + each), 0.0)
         if each == level:
-            finest, splits = (
-                max(sheet.finest, 0.3 * half * (level > 0)),
-                splits_left(sheet, stack),
-            )
+            finest, splits = max(sheet.finest, 0.3 * half * (level > 0)), splits_left(sheet, stack)
             goal = Goal(mark, HURRY, finest, min(splits, _SPLITS) if level else splits, 0.0)
         # At an area's edge, a mark that is seen is mostly seen from all over.
         if each == level or not (

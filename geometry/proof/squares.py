@@ -45,10 +45,10 @@ GROWN, LOOSE, SHRUNK, MODELS = 0, 1, 2, 3
 LEAST, MOST = 0, 1
 # The stack has a row for each size of square: its place, the quarter to do next and the order of them, how
 # the last one came out, and how many were undecided. For each of LEAST and MOST it has the count of the
-# areas, whether a witness is known, the count of its carved piece's corners, and the slice of the queue that
-# is open to that mark, from -1 until it is needed.
+# areas, whether a witness is known, and the slice of the queue that is open to that mark, from -1 until it is
+# needed. Then come the count of its carved piece's corners, and the slice that is open to that.
 ROW, COLUMN, QUARTER, ORDER, LAST_VERDICT, GIVEN_UP = range(6)
-AREAS, WITNESSED, CORNERS, OPEN, OPEN_END, STACK_COLUMNS = range(6, 18, 2)
+AREAS, WITNESSED, OPEN, OPEN_END, CORNERS, UNPROVED, UNPROVED_END, STACK_COLUMNS = range(6, 22, 2)
 KNOWN = 3
 """How many recent witnesses follow the stack. A cell that stays open at its finest counts as one."""
 
@@ -88,6 +88,12 @@ def nodes_of(sheet: Map, stack: Indices, level: int) -> tuple[float, float, floa
 @inlined
 def model_of(question: Question, level: int, size: int) -> int:
     return question.companions + 1 + MODELS * level + size
+
+
+@inlined
+def list_of(sheet: Map, level: int, kind: int, carved: bool) -> int:
+    """Where a list of open cells starts in the queue."""
+    return (4 * level + 2 * kind + carved + 1) * sheet.room
 
 
 @inner

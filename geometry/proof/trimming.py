@@ -8,6 +8,7 @@ import math
 
 from geometry.compiled import inlined, inner
 from geometry.proof.convex import (
+    BODY,
     CELL,
     FAN,
     FAN_REACH,
@@ -39,7 +40,7 @@ from geometry.proof.convex import (
     support,
 )
 from geometry.shapes import Floats
-from geometry.sight.packed import FAR, REACH, X, Y, index
+from geometry.sight.packed import FAR, REACH, Ray, X, Y, along, index, ray_between
 
 # A source is an edge or a point from which a straight leg of LEFT inches may run, past a slice of the
 # barriers. At a bend it has the directions of the barrier's sides there. One with a REGION is the whole of
@@ -55,6 +56,7 @@ GIVE = 1e-5
 _DIRECTIONS = 16
 _COS, _SIN = math.cos(math.tau / _DIRECTIONS), math.sin(math.tau / _DIRECTIONS)
 _ROUNDING = 1e-9
+_SPAN = 0.01
 
 
 @inlined
@@ -419,3 +421,38 @@ def keep_within_limit(data: Floats, rings: Floats, count: int, limit: int, facin
             if 0 < count < SLOT // 4 and apart < data[shape, REACH] * scale and scale > 0:
                 count = _keep_off(data, rings, count, edge, shrunk)
     return count
+
+
+@inner
+def _spans(rings: Floats, sides: int, edge: Ray, length: float) -> bool:
+    """Whether the edge's line cuts BODY, and only well between the edge's ends."""
+    cuts, (s0, y0) = False, along(edge, rings[BODY + sides - 1, 0], rings[BODY + sides - 1, 1])
+    for i in range(BODY, BODY + sides):
+        s1, y1 = along(edge, rings[i, 0], rings[i, 1])
+        if (y0 > 0) != (y1 > 0):
+            cuts = True
+            if not _SPAN < s0 + (s1 - s0) * y0 / (y0 - y1) < length - _SPAN:
+                return False
+        s0, y0 = s1, y1
+    return cuts
+
+
+@inner
+def stop_at_limit(data: Floats, rings: Floats, count: int, sides: int, limit: int) -> int:
+    """Cuts back BODY, which holds the limit's shape on every point of CELL, to the edges that span it.
+
+    The shape cannot cross such an edge or get round it. Without this, a tank seems to lean over a wall.
+    """
+    region, (x, y, radius) = int(data[limit, LIMIT_REGION]), circle_round(rings, BODY, sides)
+    for run in range(index(data, region, FIRST), index(data, region, LAST)):
+        if _misses(data, run, x, y, radius):
+            continue
+        for row in range(index(data, run, FIRST), index(data, run, LAST)):
+            edge = ray_between(data[row, 0], data[row, 1], data[row, 2], data[row, 3])
+            if _spans(rings, sides, edge, along(edge, data[row, 2], data[row, 3])[0]):
+                for way in (1.0, -1.0):
+                    nx, ny = way * edge.dy, -way * edge.dx
+                    most = edge.x * nx + edge.y * ny
+                    if support(rings, CELL, count, nx, ny) < most - _SPAN:
+                        sides = clip(rings, BODY, sides, nx, ny, most + 10 * GIVE, GIVE)
+    return sides

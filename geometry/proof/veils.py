@@ -7,7 +7,7 @@ from geometry.proof.cells import EYE, MIDDLE, WOBBLE, body_in
 from geometry.proof.convex import PIECE, clip, support
 from geometry.shapes import Floats
 from geometry.sight.packed import BLOCKED, LOW, OPEN, Body, Field, Ray, along, ray_between, tangent, try_beam
-from geometry.sight.search import SHRINK, STEP, gather, search, speck_of
+from geometry.sight.search import SHRINK, STEP, corridor_of, gather, search, sift, speck_of
 
 # A mark is a target. It has a cell's two bodies, and a third: the real model, whose centre may be SPREAD
 # away, anywhere in a polygon of SHIFTS, which is a slice of the rings.
@@ -64,7 +64,8 @@ def _hides(
 def veiled(field: Field, cells: Floats, cell: int, marks: Floats, mark: int, kinds: int) -> bool:
     """Whether a point that `in_full_view` looks at is hidden, whichever pose looks at whichever model."""
     rings, eye, target = field.rings, body_in(cells, cell, EYE), body_in(marks, mark, WHOLE)
-    near = gather(field, eye, body_in(marks, mark, EYE), kinds)
+    grown = body_in(marks, mark, EYE)
+    near = sift(field, gather(field, eye, grown, kinds), corridor_of(eye, grown), eye, grown)
     dx, dy = cells[cell, MIDDLE] - target.x, cells[cell, MIDDLE + 1] - target.y
     wobble, apart = cells[cell, WOBBLE] + marks[mark, SPREAD], math.sqrt(dx * dx + dy * dy)
     if near == 0 or apart - wobble < 2 * target.reach:
