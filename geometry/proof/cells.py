@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 from geometry.compiled import inlined, inner
+from geometry.proof.confining import confine
 from geometry.proof.convex import (
     BODY,
     CELL,
@@ -35,7 +36,6 @@ from geometry.proof.trimming import (
     keep_reached,
     keep_touching,
     keep_within_limit,
-    stop_at_limit,
 )
 from geometry.shapes import EPSILON, Floats, Indices
 from geometry.sight.packed import FAR, HIGH, IGNORED, LOW, REACH, RING, Body, X, Y
@@ -227,9 +227,11 @@ def _outline(tree: Tree, cell: int, count: int, stance: Stance) -> int:
     data, ground = tree.data, int(tree.cells[cell, GROUND])
     sides = sweep(data, tree.rings, count, stance, 0.001 + 0.04 * size)
     for limit in range(int(data[ground, LIMITS]), int(data[ground, LIMITS + 1])):
-        if data[limit, LIMIT_SHAPE] == stance.shape and data[stance.shape, FILLED]:
-            sides = stop_at_limit(data, tree.rings, count, sides, limit)
-    return sides
+        if sides and data[limit, LIMIT_SHAPE] == stance.shape:
+            sides = confine(data, tree.rings, count, sides, limit)
+    if sides and centroid(tree.rings, BODY, sides)[2] > _OVERHANG:
+        return sides
+    return sweep(data, tree.rings, count, stance, 0.001 + 0.04 * size)
 
 
 @inner

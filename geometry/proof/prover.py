@@ -17,6 +17,7 @@ from geometry.proof.cells import Tree
 from geometry.proof.convex import FIRST_FREE
 from geometry.proof.detours import cover
 from geometry.proof.ground import Ground, Rows, Trip, bounds
+from geometry.proof.seams import sealed
 from geometry.proof.settling import NOT_ASKED, Question, settle_marks
 from geometry.proof.shading import SAFE, UNSAFE, WANTED, shade
 from geometry.proof.squares import Map
@@ -34,7 +35,7 @@ MOST_CELLS = 120_000
 _LARGEST_SQUARE = 5.0
 _MOST_SIZES = 12
 _ROOM = 40_000
-_PATIENCE = 60
+_PATIENCE = 24
 """After so many undecided nodes, a map spends half as much on each."""
 _SLACK = 0.3
 """As a share of a square's side."""
@@ -78,7 +79,7 @@ class Prover:
         table: tuple[float, float],
         veiling: int,
     ) -> None:
-        self._scene, self._regions, self._table, self._veiling = scene, areas, table, veiling
+        self._scene, self._regions, self._table, self._veiling = sealed(scene), areas, table, veiling
         self._lock = threading.RLock()
         self._start()
 

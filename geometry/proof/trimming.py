@@ -8,7 +8,6 @@ import math
 
 from geometry.compiled import inlined, inner
 from geometry.proof.convex import (
-    BODY,
     CELL,
     FAN,
     FAN_REACH,
@@ -40,7 +39,7 @@ from geometry.proof.convex import (
     support,
 )
 from geometry.shapes import Floats
-from geometry.sight.packed import FAR, REACH, Ray, X, Y, along, index, ray_between
+from geometry.sight.packed import FAR, REACH, X, Y, index
 
 # A source is an edge or a point from which a straight leg of LEFT inches may run, past a slice of the
 # barriers. At a bend it has the directions of the barrier's sides there. One with a REGION is the whole of
@@ -56,16 +55,15 @@ GIVE = 1e-5
 _DIRECTIONS = 16
 _COS, _SIN = math.cos(math.tau / _DIRECTIONS), math.sin(math.tau / _DIRECTIONS)
 _ROUNDING = 1e-9
-_SPAN = 0.01
 
 
 @inlined
-def _misses(data: Floats, row: int, x: float, y: float, radius: float) -> bool:
+def misses(data: Floats, row: int, x: float, y: float, radius: float) -> bool:
     return bool((data[row, X] - x) ** 2 + (data[row, Y] - y) ** 2 > (data[row, REACH] + radius) ** 2)
 
 
 @inner
-def _encloses(data: Floats, region: int, x: float, y: float) -> bool:
+def encloses(data: Floats, region: int, x: float, y: float) -> bool:
     inside = False
     for run in range(index(data, region, FIRST), index(data, region, LAST)):
         if abs(data[run, Y] - y) <= data[run, REACH] and data[run, X] + data[run, REACH] >= x:
@@ -80,16 +78,16 @@ def _encloses(data: Floats, region: int, x: float, y: float) -> bool:
 def gap_to(data: Floats, region: int, x: float, y: float, most: float) -> tuple[float, float, float]:
     """From a point to the region's edge, negative inside and at most `most`; and the way out."""
     least, nx, ny = most, 1.0, 0.0
-    if _misses(data, region, x, y, most):
+    if misses(data, region, x, y, most):
         return least, nx, ny
     for run in range(index(data, region, FIRST), index(data, region, LAST)):
-        if not _misses(data, run, x, y, least):
+        if not misses(data, run, x, y, least):
             for edge in range(index(data, run, FIRST), index(data, run, LAST)):
                 px, py, apart = nearest_on(data, edge, x, y)
                 if apart < least:
                     least = apart
                     nx, ny = ((x - px) / apart, (y - py) / apart) if apart > _ROUNDING else (nx, ny)
-    return (-least, -nx, -ny) if _encloses(data, region, x, y) else (least, nx, ny)
+    return (-least, -nx, -ny) if encloses(data, region, x, y) else (least, nx, ny)
 
 
 @inner
@@ -171,14 +169,14 @@ def _fan_touching(data: Floats, rings: Floats, count: int, region: int, stance: 
     x, y, radius = circle_round(rings, CELL, count)
     reach, found = data[stance.shape, REACH] * stance.scale + stance.pad, False
     for corner in range(CELL, CELL + count):
-        if _encloses(data, region, rings[corner, 0], rings[corner, 1]):
+        if encloses(data, region, rings[corner, 0], rings[corner, 1]):
             found = True
             for i in range(_DIRECTIONS):
                 out = rings[corner, 0] * rings[FAN + i, 0] + rings[corner, 1] * rings[FAN + i, 1]
                 rings[FAN_REACH + i, 0] = max(rings[FAN_REACH + i, 0], out)
     normals = _list_normals(data, rings, stance, radius)
     for run in range(index(data, region, FIRST), index(data, region, LAST)):
-        if _misses(data, run, x, y, radius + reach):
+        if misses(data, run, x, y, radius + reach):
             continue
         for edge in range(index(data, run, FIRST), index(data, run, LAST)):
             if found and radius <= SPECK:
@@ -252,7 +250,7 @@ def barred(
     )
     for barrier in range(int(data[source, BARRIERS]), int(data[source, BARRIERS + 1])):
         share = min(1.0, max(0.0, ((data[barrier, X] - x0) * dx + (data[barrier, Y] - y0) * dy) / squared))
-        if _misses(data, barrier, x0 + dx * share, y0 + dy * share, 0.0):
+        if misses(data, barrier, x0 + dx * share, y0 + dy * share, 0.0):
             continue
         if _enters(data, barrier, x0, y0, x1, y1, radius):
             return True
@@ -412,7 +410,7 @@ def keep_within_limit(data: Floats, rings: Floats, count: int, limit: int, facin
         count = keep_touching(data, rings, count, region, Stance(POINT, 1.0, 0.0, 1.0, 0.0, 1.0, 0.0))
     shrunk = stance_of(shape, facing, 0.0, scale, 0.0)
     for run in range(index(data, region, FIRST), index(data, region, LAST)):
-        if _misses(data, run, x, y, radius + reach):
+        if misses(data, run, x, y, radius + reach):
             continue
         for edge in range(index(data, run, FIRST), index(data, run, LAST)):
             apart = nearest_on(data, edge, x, y)[2] - radius
@@ -421,38 +419,3 @@ def keep_within_limit(data: Floats, rings: Floats, count: int, limit: int, facin
             if 0 < count < SLOT // 4 and apart < data[shape, REACH] * scale and scale > 0:
                 count = _keep_off(data, rings, count, edge, shrunk)
     return count
-
-
-@inner
-def _spans(rings: Floats, sides: int, edge: Ray, length: float) -> bool:
-    """Whether the edge's line cuts BODY, and only well between the edge's ends."""
-    cuts, (s0, y0) = False, along(edge, rings[BODY + sides - 1, 0], rings[BODY + sides - 1, 1])
-    for i in range(BODY, BODY + sides):
-        s1, y1 = along(edge, rings[i, 0], rings[i, 1])
-        if (y0 > 0) != (y1 > 0):
-            cuts = True
-            if not _SPAN < s0 + (s1 - s0) * y0 / (y0 - y1) < length - _SPAN:
-                return False
-        s0, y0 = s1, y1
-    return cuts
-
-
-@inner
-def stop_at_limit(data: Floats, rings: Floats, count: int, sides: int, limit: int) -> int:
-    """Cuts back BODY, which holds the limit's shape on every point of CELL, to the edges that span it.
-
-    The shape cannot cross such an edge or get round it. Without this, a tank seems to lean over a wall.
-    """
-    region, (x, y, radius) = int(data[limit, LIMIT_REGION]), circle_round(rings, BODY, sides)
-    for run in range(index(data, region, FIRST), index(data, region, LAST)):
-        if _misses(data, run, x, y, radius):
-            continue
-        for row in range(index(data, run, FIRST), index(data, run, LAST)):
-            edge = ray_between(data[row, 0], data[row, 1], data[row, 2], data[row, 3])
-            if _spans(rings, sides, edge, along(edge, data[row, 2], data[row, 3])[0]):
-                for way in (1.0, -1.0):
-                    nx, ny = way * edge.dy, -way * edge.dx
-                    most = edge.x * nx + edge.y * ny
-                    if support(rings, CELL, count, nx, ny) < most - _SPAN:
-                        sides = clip(rings, BODY, sides, nx, ny, most + 10 * GIVE, GIVE)
-    return sides

@@ -15,6 +15,7 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry.caches import bytes_of, weighed
 from geometry.proof.ground import Ground, Keep, Trip, inradius
+from geometry.proof.limbs import limbs
 from geometry.shapes import EPSILON, OUTLINE_ERROR, Footprint, Shape
 from geometry.sweeps import Obstacles, Sweep
 from geometry.traced import grown, plainer
@@ -127,6 +128,15 @@ def grounds(way: Way, models: tuple[Model, ...], slack: float = 0.0) -> tuple[Gr
     return tuple(found)
 
 
+def leading_to(way: Way, model: Model, goal: Model, spare: float) -> Iterator[Ground]:
+    """The poses of a set-up from which the move that follows may get to the goal, with some to spare."""
+    (first, _), ((gait, inches),) = strides(way), _moves(way, goal)
+    terrain, end = way.table.terrain, shapely.Point(goal.at)
+    for ground in grounds(first, (model,)):
+        if trips := tuple(_trips(terrain, goal, (), gait, inches - spare, goal.elevation, end, ground.foot)):
+            yield replace(ground, trips=trips)
+
+
 def _ground(model: Model, level: float, trips: Sequence[Trip], keeps: tuple[Keep, ...]) -> Ground:
     heights = level, level + model.height, measured_span(replace(model, elevation=level))[1]
     return Ground(model.outline.shape, measured(model).shape, *heights, tuple(trips), keeps)
@@ -198,7 +208,8 @@ def _footing(terrain: Terrain, model: Model, level: float) -> tuple[Keep, ...]:
 
 
 def _keeps(limits: Iterable[Limit]) -> tuple[Keep, ...]:
-    return tuple(keep for limit in limits if inradius(limit.shape) > LEVEL and (keep := _keep(limit)))
+    whole = (keep for limit in limits if inradius(limit.shape) > LEVEL and (keep := _keep(limit)))
+    return tuple(replace(keep, shape=part) for keep in whole for part in (keep.shape, *limbs(keep.shape)))
 
 
 @lru_cache(maxsize=2048)

@@ -93,6 +93,17 @@ def shots(
     ]
 
 
+def nearest_pose(terrain: Terrain, grounds: Sequence[Ground], them: Party, precision: float) -> Pose | None:
+    """Of all that these grounds hold, to about twice the `precision`, if any is found."""
+    if not grounds:
+        return None
+    ranges, asked = np.full((1, len(grounds), 3), np.inf), np.ones((1, 1), dtype=bool)
+    (shot,) = terrain_prover(terrain).shots(
+        grounds, [(0, 0, len(grounds))], ranges, _targets(them, indirect=True), 0, asked, precision
+    )[1]
+    return Pose(shot.at, shot.facing, grounds[shot.watcher].foot) if shot.verdict == SEEN else None
+
+
 def posed(model: Model, pose: Pose) -> Model:
     return model.posed(replace(pose, facing=model.facing) if turns_freely(model) else pose)
 

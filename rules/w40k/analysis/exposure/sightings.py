@@ -36,7 +36,7 @@ from rules.w40k.state.units import Model, Unit
 WIDEST_MARGIN = 2.0
 _ATTEMPTS = ((0.5, 0.3, 0.15), (2.0, 100.0, 0.15), (0.08, 100.0, 0.02), (0.0, 100.0, 0.004))
 """To seek another witness: the inches that its moves spare, and how precisely it and they are sought."""
-_MOST_WITNESSES = 8
+_MOST_WITNESSES, _FEW_WITNESSES = 8, 2
 _HOWS: dict[How, str] = {
     "standing": "from where it stands",
     "deployed": "from its zone",
@@ -140,7 +140,9 @@ def sightings(
 
     With `moves` each sighting comes with its legal moves, or else is undecided.
     """
-    return _sightings(position.terrain, *_parties(position, unit, threat, models), threat, moves)
+    return _sightings(
+        position.terrain, *_parties(position, unit, threat, models), threat, _MOST_WITNESSES * moves
+    )
 
 
 def _parties(
@@ -164,15 +166,15 @@ def _screening(unit: Unit, threat: Threat, models: Sequence[Model] | None) -> Th
 
 
 def _sightings(
-    terrain: Terrain, enemies: list[Vantage], them: Party, threat: Threat, moves: bool
+    terrain: Terrain, enemies: list[Vantage], them: Party, threat: Threat, witnesses: int
 ) -> Exposure:
+    """Moves are sought to so many of each unit's `witnesses`, and to more until some unit has its moves."""
     seen, best = shots(terrain, enemies, them)
     direct = _ruled(terrain, [shot for shot in best if shot], them)
-    if moves:
-        seeing = ((vantage, shot) for vantage, shot in zip(enemies, best, strict=True) if shot)
-        direct = [
-            _with_moves(terrain, *each, them, found) for each, found in zip(seeing, direct, strict=True)
-        ]
+    seeing = ((vantage, shot) for vantage, shot in zip(enemies, best, strict=True) if shot)
+    for index, (vantage, shot) in enumerate(seeing if witnesses else ()):
+        most = witnesses if any(each.line for each in direct[:index]) else _MOST_WITNESSES
+        direct[index] = _with_moves(terrain, vantage, shot, them, direct[index], most)
     blind = [vantage for vantage, shot in zip(enemies, best, strict=True) if not shot]
     lobbed = _ruled(terrain, [shot for shot in shots(terrain, blind, them, indirect=True)[1] if shot], them)
     seen_by = seen.sum(axis=0)
@@ -209,7 +211,9 @@ def _observer(shot: Shot) -> Model:
     return posed(model, shot.pose) if shot.lookout.way.move else model
 
 
-def _with_moves(terrain: Terrain, vantage: Vantage, first: Shot, them: Party, found: Sighting) -> Sighting:
+def _with_moves(
+    terrain: Terrain, vantage: Vantage, first: Shot, them: Party, found: Sighting, most: int
+) -> Sighting:
     """The proof's reach is a little too large, so a witness at its edge may give way to an easier one."""
 
     def candidates() -> Iterator[tuple[Shot | None, float]]:
@@ -222,21 +226,35 @@ def _with_moves(terrain: Terrain, vantage: Vantage, first: Shot, them: Party, fo
 
     tried = set[tuple[Shot, float]]()
     for shot, precision in candidates() if first.shown else ():
-        if shot and shot.shown and (shot, precision) not in tried and len(tried) < _MOST_WITNESSES:
+        if shot and shot.shown and (shot, precision) not in tried:
             tried.add((shot, precision))
             (sighting,) = [found] if shot is first else _ruled(terrain, [shot], them)
             way, models = shot.lookout.way, shot.lookout.models
             if sighting.line and (got := legs_to(way, models, sighting.observer.pose, precision)):
                 return replace(sighting, observer=got[0], legs=got[1])
+            if len(tried) == most:
+                break
     return replace(found, line=None)
 
 
 def exposure_at(
-    position: Position, unit: Unit, model: Model, spot: Point, threat: Threat, tolerance: float = TOLERANCE
+    position: Position,
+    unit: Unit,
+    model: Model,
+    spot: Point,
+    threat: Threat,
+    tolerance: float = TOLERANCE,
+    *,
+    patient: bool = False,
 ) -> Exposure:
-    """The ruling on the model alone if it stood there, with its margin and the enemy's moves."""
+    """The ruling on the model alone if it stood there, with its margin and the enemy's moves.
+
+    Unless it is `patient`, it soon gives up on a unit's moves once another unit has some.
+    """
     enemies, them = _parties(position, unit, threat, [stood_at(position.terrain, model, spot)])
-    found = _sightings(position.terrain, enemies, them, threat, moves=True)
+    found = _sightings(
+        position.terrain, enemies, them, threat, _MOST_WITNESSES if patient else _FEW_WITNESSES
+    )
     return _with_margin(position, unit, _screening(unit, threat, them.models), them, found, tolerance)
 
 
@@ -252,7 +270,7 @@ def unit_exposure(
     A margin beyond `widest` comes back infinite, and none is sought for an exposed unit unless that is wide.
     """
     enemies, them = _parties(position, unit, threat, None)
-    found = replace(_sightings(position.terrain, enemies, them, threat, moves=False), widest=widest)
+    found = replace(_sightings(position.terrain, enemies, them, threat, 0), widest=widest)
     if found.exposed and widest <= tolerance:
         return _finished(position, unit, found, tolerance)
     return _with_margin(position, unit, _screening(unit, threat, None), them, found, tolerance)
@@ -304,7 +322,7 @@ def exposure_report(position: Position, unit: Unit, spots: Sequence[Point], thre
     order = [each.id for each in opposed(position, unit.side, threat).units]
     data, lines = [], []
     for spot in spots:
-        found = exposure_at(position, unit, unit.living[0], spot, threat)
+        found = exposure_at(position, unit, unit.living[0], spot, threat, patient=True)
         margin = math.inf if found.margin is None else found.margin
         data.append(
             {

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from geometry.proof.ground import Ground, Keep
+from geometry.shapes import Point
 from rules.core.pieces import Pose
-from rules.w40k.analysis.exposure.grounds import starts_on_table
-from rules.w40k.analysis.exposure.proof import posed, shots
-from rules.w40k.analysis.exposure.vantages import Lookout
+from rules.w40k.analysis.exposure.grounds import grounds, leading_to, starts_on_table
+from rules.w40k.analysis.exposure.proof import nearest_pose, posed
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.rulings.moves.check import plain_violations
 from rules.w40k.rulings.moves.reach import Routes
@@ -21,6 +22,8 @@ from rules.w40k.state.units import Model, Unit
 _MODELS = 3
 _ROUGH = 0.3
 _RIDE_SPARES = (0.5, 1.0, 2.0, 4.0)
+_SPARES = (2.0, 0.5, 0.03)
+_BERTH = 0.002
 
 
 class Leg(Struct, frozen=True):
@@ -55,8 +58,8 @@ def _legs(way: Way, model: Model, end: Pose, precision: float) -> tuple[Leg, ...
     if move is None:
         return () if math.dist(model.at, end.at) < 1e-6 and model.elevation == end.elevation else None
     ride = before if move.kind in DISEMBARKS else None
-    earlier, inches = hull_of(ride.unit) if ride else model, maximum(way.unit, model, move)
-    for start in _starts(before, earlier, model.posed(end), inches, precision) if before else [model]:
+    earlier = hull_of(ride.unit) if ride else model
+    for start in _starts(way, earlier, model.posed(end), precision):
         unit = replace(way.unit, models=(model if ride else start,))
         unit = unit if move.sets_up else replace(unit, place="table", aboard=None)
         position = way.table.holding(unit, *[replace(ride.acting, models=(start,))] if ride else ())
@@ -70,24 +73,43 @@ def _legs(way: Way, model: Model, end: Pose, precision: float) -> tuple[Leg, ...
     return None
 
 
-def _starts(way: Way, model: Model, goal: Model, inches: float, precision: float) -> Iterator[Model]:
-    """The model at some of the poses that the way ends in, which are near the goal."""
-    if way.move is None:
+def _starts(way: Way, model: Model, goal: Model, precision: float) -> Iterator[Model]:
+    """The model, at some poses from which the way's last step may take it, or its passenger, to the goal."""
+    before, terrain = way.before, way.table.terrain
+    if before is None or before.move is None:
         yield model
         return
-    # The nearest pose may be behind a wall. Those nearest to points round the goal lead round it.
-    around = [
-        (goal.at[0] + inches * x / 2, goal.at[1] + inches * y / 2)
-        for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1))
-    ]
-    lookout, terrain = Lookout(way, (model,), 0.0, math.inf, 0, False, 0), way.table.terrain
-    spare = 0.0 if way.move.sets_up else precision / 2
-    aims = [(goal.at, precision, spare), *((each, max(precision, _ROUGH), spare) for each in around)]
-    if model.id != goal.id and not way.move.sets_up:
-        # A hull's bound is loose, so a transport may get there only with inches to spare.
-        aims += [(goal.at, max(precision, _ROUGH), each) for each in _RIDE_SPARES]
-    for aim, within, spare in aims:
+    tried = set[Pose]()
+    for aim, within, ends in _searches(way, before, model, goal, precision):
         them = new_party(terrain, Unit("", way.unit.side, ()), (replace(goal, at=aim),))
-        shot = shots(terrain, [[lookout]], them, indirect=True, slack=-spare, precision=within)[1][0]
-        if shot and shot.shown:
-            yield posed(model, shot.pose)
+        if (pose := nearest_pose(terrain, ends, them, within)) and pose not in tried:
+            tried.add(pose)
+            yield posed(model, pose)
+
+
+def _searches(
+    way: Way, before: Way, model: Model, goal: Model, precision: float
+) -> Iterator[tuple[Point, float, tuple[Ground, ...]]]:
+    """Each is for the pose of some grounds that is nearest to a point, to some precision."""
+    assert way.move is not None and before.move is not None
+    rides, moved, rough = way.move.kind in DISEMBARKS, not before.move.sets_up, max(precision, _ROUGH)
+
+    def ends(spare: float) -> tuple[Ground, ...]:
+        found = grounds(before, (model,), -spare)
+        # A transport leaves its passenger room.
+        clear = (Keep(goal.footprint.grown(_BERTH), model.footprint.shape),) * rides
+        return tuple(replace(each, keeps=each.keeps + clear) for each in found)
+
+    spare, inches = precision / 2 * moved, maximum(way.unit, goal, way.move)
+    yield goal.at, precision, ends(spare)
+    if not (rides or moved or way.move.sets_up) and model.profile.M:
+        # The nearest pose may be behind a wall, so the route is followed back from its end.
+        for each in _SPARES:
+            yield goal.at, rough, tuple(leading_to(way, model, goal, each))
+        return
+    # Those nearest to points round the goal may lead round a wall.
+    for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        yield (goal.at[0] + inches * x / 2, goal.at[1] + inches * y / 2), rough, ends(spare)
+    # A hull's bound is loose, so a transport may get there only with inches to spare.
+    for each in _RIDE_SPARES if rides and moved else ():
+        yield goal.at, rough, ends(each)
