@@ -111,7 +111,8 @@ def _compile_kernels_only() -> None:
             assemble(self)
 
     def skip(self: Any) -> None:
-        return None if self.name.endswith(_INNER) else optimise(self)
+        if not self.name.endswith(_INNER):
+            optimise(self)
 
     library._optimize_final_module, library._finalize_final_module = skip, finish
     engine.set_env = lambda self, name, env: None if _INNER in name else bind(self, name, env)

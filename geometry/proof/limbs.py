@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from geometry.shapes import Floats, Shape, corners
 
@@ -23,7 +24,7 @@ def limbs(shape: Shape) -> tuple[Shape, ...]:
         return ()
     roomy, waist = outline.buffer(1e-9), outline.exterior.distance(shapely.Point(0, 0))
 
-    def limb(points: Floats) -> shapely.Polygon | None:
+    def limb(points: Floats) -> BaseGeometry | None:
         """With the widest hub that fits, of a few."""
         radii = (radius for share in (1.0, 0.7, 0.5, 0.3, 0.15) if (radius := share * waist) >= _NARROWEST)
         hulls = (shapely.MultiPoint(np.vstack([points, radius * _HUB])).convex_hull for radius in radii)
@@ -35,12 +36,14 @@ def limbs(shape: Shape) -> tuple[Shape, ...]:
         while last < first + len(ring) and (longer := limb(twice[first:last])):
             longest, last = longer, last + 1
         found += [longest] if longest else []
-    chosen, left = list[Shape](), outline.exterior
+    chosen, left = list[Shape](), outline.boundary
     while found and len(chosen) < _MOST_LIMBS:
         rests = [left - each.buffer(1e-6) for each in found]
         best = int(np.argmin(shapely.length(rests)))
         if rests[best].length > left.length - _NARROWEST:
             break
-        chosen.append(Shape.outline(tuple((x, y) for x, y in found[best].exterior.coords[:-1])))
+        chosen.append(
+            Shape.outline(tuple((x, y) for x, y in shapely.get_coordinates(found[best])[:-1].tolist()))
+        )
         left = rests[best]
     return tuple(chosen)
