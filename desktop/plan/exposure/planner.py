@@ -60,7 +60,7 @@ class ExposurePlanner(QObject):
 
     @property
     def finished(self) -> "Shading | None":
-        return self.map.answer if self.map.answer and not self.map.answer.rough else None
+        return self.map.answer
 
     @property
     def subject(self) -> tuple[Unit, Model]:
@@ -92,7 +92,9 @@ class ExposurePlanner(QObject):
 
             position, (unit, model) = self._session.position, self.subject
             about = self._what_matters(position, unit, model)
-            self.map.ask(shading, position, unit, model, self.question, self.damage, about=about)
+            self.map.ask(
+                shading, position, unit, model, self.question, self.damage, "damage" in self.maps, about=about
+            )
         else:
             self.map.drop()
         self.changed.emit()
@@ -112,6 +114,7 @@ class ExposurePlanner(QObject):
             shape,
             self.question,
             self.damage,
+            "damage" in self.maps,
         )
 
     def _notice_failure(self) -> None:

@@ -57,13 +57,13 @@ def exposure_map(
     rough: bool = False,
     progress: Callable[[float], object] = lambda _: None,
 ) -> ExposureMap:
-    """A `rough` one splits no cell finer than its grid, and leaves a node once all is lost there."""
+    """A `rough` one splits no cell finer than its grid, and leaves a node once it is in the last band."""
     layers = np.zeros((len(enemies), *grid.shape), dtype=bool)
     wounds, finest = np.zeros(grid.shape), grid.step if rough else FINEST
     for index, vantage in enumerate(enemies):
         progress(index / len(enemies))
         if rough:
-            among = among & (wounds < wounds_left(target))
+            among = among & (wounds < wounds_left(target) if damage else layers.sum(axis=0) < MOST_UNITS)
         layers[index] = layer = unsafe_nodes(terrain, vantage, target, model, grid, among, finest=finest)
         if damage and layer.any():
             wounds[layer] += wounds_from(terrain, vantage, target, model, grid, layer)
@@ -72,7 +72,8 @@ def exposure_map(
 
 
 ROUGH_STEP = 0.8
-"""How far apart the nodes are for the damage."""
+"""How far apart the nodes are for the depths of red."""
+MOST_UNITS = 4
 _SHARES = (0.25, 0.5, 0.9)
 Bands = tuple[tuple[str, BaseGeometry], ...]
 
@@ -83,7 +84,6 @@ class Shading(Struct, frozen=True):
     safe: BaseGeometry
     """Where the model can stand, and is proved unseen or beyond direct fire."""
     left_out: tuple[str, ...] = ()
-    rough: bool = False
     lobbing: tuple[str, ...] = ()
     """The titles of the units with indirect fire, if that reaches any of the safe ground."""
     unsure: tuple[str, ...] = ()
@@ -103,9 +103,10 @@ def shading(
     model: Model,
     threat: Threat,
     damage: bool = False,
+    counts: bool = False,
     progress: Callable[..., object] = lambda *_: None,
 ) -> Shading:
-    """Only what is proved is safe. The rest is one band, unless the `damage` is asked for."""
+    """Only what is proved is safe. The rest is one band, unless `damage` or `counts` are asked for."""
     progress(0.0)
     terrain, target = position.terrain, as_target(position, unit, threat)
     enemies, squares = vantages(position, [unit], threat), _squares(terrain)
@@ -119,7 +120,7 @@ def shading(
     lobbed = unsafe_nodes(terrain, lookouts, target, model, squares, unseen, filled=True, indirect=True)
     safe = areas(region_within(squares, unseen) & room)
     bands: Bands = ((threat.verb.capitalize(), areas(room - safe)),)
-    if damage:
+    if damage or counts:
         grid = table_grid(terrain, max(ROUGH_STEP, squares.step))
         rows, columns = ((each / squares.step).astype(int) for each in (grid.ys, grid.xs))
         among = ~unseen[np.ix_(rows.clip(max=squares.rows - 1), columns.clip(max=squares.columns - 1))]
@@ -129,7 +130,7 @@ def shading(
         )  # fmt: skip
         # Where the base does not fit, nothing is promised, so the rough map will do.
         seen = areas((areas(region_of(grid, found.counts > 0) & table_region(terrain)) | room) - safe)
-        bands = _bands(found, unit, seen)
+        bands = _bands(found, unit, threat, seen)
     return Shading(
         bands,
         safe,
@@ -147,9 +148,15 @@ def _near(squares: Grid, region: BaseGeometry) -> Flags:
     return blocks.repeat(_BLOCK, axis=0).repeat(_BLOCK, axis=1)[: squares.rows, : squares.columns]
 
 
-def _bands(found: ExposureMap, unit: Unit, seen: BaseGeometry) -> Bands:
-    assert found.wounds is not None
-    steps = sorted({math.ceil(share * wounds_left(unit)) for share in _SHARES})
-    depths = ((f"{step} or more", region_of(found.grid, found.wounds >= step - 1e-9)) for step in steps)
-    first = f"Loses under {steps[0]} wound{'s' * (steps[0] > 1)}"
-    return (first, seen), *((text, areas(region & seen)) for text, region in depths)
+def _bands(found: ExposureMap, unit: Unit, threat: Threat, seen: BaseGeometry) -> Bands:
+    if found.wounds is None:
+        first, counts = f"{threat.verb.capitalize()} by 1 unit", found.counts
+        depths = [
+            (f"{n} {'or more' if n == MOST_UNITS else 'units'}", counts >= n)
+            for n in range(2, MOST_UNITS + 1)
+        ]
+    else:
+        steps = sorted({math.ceil(share * wounds_left(unit)) for share in _SHARES})
+        first = f"Loses under {steps[0]} wound{'s' * (steps[0] > 1)}"
+        depths = [(f"{step} or more", found.wounds >= step - 1e-9) for step in steps]
+    return (first, seen), *((text, areas(region_of(found.grid, marked) & seen)) for text, marked in depths)
