@@ -36,7 +36,8 @@ def limbs(shape: Shape) -> tuple[Shape, ...]:
         while last < first + len(ring) and (longer := limb(twice[first:last])):
             longest, last = longer, last + 1
         found += [longest] if longest else []
-    chosen, left = list[Shape](), outline.boundary
+    chosen: list[Shape] = []
+    left: BaseGeometry = outline.boundary
     while found and len(chosen) < _MOST_LIMBS:
         rests = [left - each.buffer(1e-6) for each in found]
         best = int(np.argmin(shapely.length(rests)))
