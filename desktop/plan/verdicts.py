@@ -18,6 +18,11 @@ def verdict_lead(text: str, verdict: str | None) -> str:
     return f'<span style="font-size:21px; font-weight:600">{mark}{linked(text)}</span>'
 
 
+def waiting_lead(text: str) -> str:
+    """In its place, and as tall."""
+    return f'<span style="font-size:21px">{linked(text, theme.MUTED)}</span>'
+
+
 def lead(text: str, ink: str = theme.TEXT) -> str:
     return f'<span style="font-size:15px; font-weight:600">{linked(text, ink)}</span>'
 

@@ -13,7 +13,7 @@ COMPILE = "compile"
 """The worker's key for that job."""
 LOADING_MS = 4000
 """Kernels that are already compiled load in less."""
-WHY = "The first start prepares the sight engine, which takes a minute or two. You can move models meanwhile."
+WHY = "The first start compiles the sight engine, which takes a minute or two. You can move models meanwhile."
 
 
 class Warming(QObject):

@@ -1,3 +1,4 @@
+from desktop.plan.card.checks import Checks
 from rules.games import game_from
 from rules.record.game_file import encode_game
 from tests.desktop.monkey import Monkey
@@ -27,6 +28,7 @@ def skirmish():
 
 def test_random_use_raises_nothing_and_loses_nothing(make_window, monkeypatch, tmp_path):
     player = make_window(game_from(skirmish()), processes=True)
+    player.find(Checks).begin()
     monkey = Monkey(player, 1, tmp_path, monkeypatch, [skirmish()])
     for _ in range(150):
         monkey.step()

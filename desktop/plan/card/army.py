@@ -10,7 +10,7 @@ from desktop.plan.card.causes import Causes
 from desktop.plan.card.checks import Checks, figure
 from desktop.plan.card.widgets import Name
 from desktop.plan.deployment.planner import PLANNING, SEARCH, DeploymentPlanner
-from desktop.plan.verdicts import INKS, MARKS, flag, verdict_lead
+from desktop.plan.verdicts import INKS, MARKS, flag, verdict_lead, waiting_lead
 from desktop.shell import theme
 from desktop.shell.actions import Actions
 from desktop.shell.fields import combo, fill, tipped
@@ -59,7 +59,8 @@ class ArmyCard(QWidget):
             return False
         self._name.say(session.settled_board.names[mine], theme.SIDE[mine])
         self.side.setCurrentIndex(SIDES.index(mine))
-        self.lead.setText(verdict_lead(self._headline(), None))
+        waiting = checks.army_query.waiting("Checking their next turn…")
+        self.lead.setText(verdict_lead(said, None) if (said := self._headline()) else waiting_lead(waiting))
         self._facts.setText("<br>".join(self._lines(checks.army) if checks.army else ()))
         self._facts.setVisible(bool(checks.army))
         if (army := checks.army) and checks.army_question:
@@ -82,9 +83,7 @@ class ArmyCard(QWidget):
         if not checks.wanted:
             left = len(position.army(checks.assumed.mine))
             return f"{left} unit{'s' * (left != 1)}{' survived' * position.turn.finished}"
-        if not position.on_table(checks.assumed.mine):
-            return "Nothing on the table"
-        return checks.army_query.waiting("Checking their next turn…")
+        return "" if position.on_table(checks.assumed.mine) else "Nothing on the table"
 
     def _lines(self, army: "Checklist") -> Iterator[str]:
         when = "in their next turn" if self._session.position.turn.round else "if they go first"

@@ -144,10 +144,9 @@ class Checks(QObject):
 
     @property
     def worst_shot(self) -> "Sighting | None":
-        """That of the worst threat that needs a line."""
-        return next(
-            (shot for each in self.threats if (shot := self.shots.get(each)) and not shot.indirect), None
-        )
+        """That of the worst threat that needs a line, and is no stand-in for a missing army."""
+        shots = (shot for each in self.threats if (shot := self.shots.get(each)) and not shot.indirect)
+        return next((each for each in shots if self.session.settled_board.squad(each.unit)), None)
 
     def point_at(self, enemy: str) -> None:
         if enemy != self.pointed_at:

@@ -139,8 +139,8 @@ class ThreatLines(Overlay):
 
     def _paint_reach(self, sketch: Sketch, enemy: str, target: str, words: str) -> None:
         """Who goes for whom. It is no route."""
-        units = [self.session.position.unit(each) for each in (enemy, target)]
-        if all(unit.on_table for unit in units):
+        on_table = {unit.id: unit for unit in self.session.position.on_table()}
+        if len(units := [on_table[each] for each in (enemy, target) if each in on_table]) == 2:
             a, b = min(
                 ((a, b) for a in units[0].living for b in units[1].living), key=lambda two: distance(*two)
             )

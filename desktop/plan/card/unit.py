@@ -9,7 +9,7 @@ from desktop.plan.card.causes import Causes
 from desktop.plan.card.checks import Checks, figure
 from desktop.plan.card.drag import DragVerdict
 from desktop.plan.card.widgets import Chip, Chips, Name
-from desktop.plan.verdicts import flag, verdict_lead
+from desktop.plan.verdicts import flag, verdict_lead, waiting_lead
 from desktop.shell import theme
 from desktop.shell.actions import Actions
 from desktop.shell.layout import row, stack
@@ -68,9 +68,6 @@ class UnitCard(QWidget):
         if squad is None or not self._checks.in_40k or (unit := selected_unit(session)) is None:
             self.causes.clear()
             return False
-        # The rest is about where it stood, so it fades while the unit is in hand.
-        for widget in (self.loss, self.warning, self.chips, self.causes, self._buttons):
-            widget.setEnabled(not session.previewing)
         if session.previewing and self.isVisible():
             self._follow_drag()
             return True
@@ -78,7 +75,7 @@ class UnitCard(QWidget):
         self._name.say(unit.title, theme.SIDE[unit.side])
         self._size.setText(self._facts(unit, squad))
         self.lead.setText(self._lead(squad, found))
-        self.chips.show_chips(list(self._chips(unit, found)) if unit.on_table else ())
+        self.chips.show_chips(list(self._chips(unit, found)))
         for line, parts in ((self.loss, self._loss(found)), (self.warning, self._warnings(found))):
             line.setText(text := "<br>".join(parts))
             line.setVisible(bool(text))
@@ -87,9 +84,14 @@ class UnitCard(QWidget):
         return True
 
     def _follow_drag(self) -> None:
-        if self._session.previewing and self.isVisible():
-            verdict, text = self._drag.shown or (None, "In hand…")
-            self.lead.setText(verdict_lead(text, verdict))
+        """The rest is about where it stood, so it goes while the unit is in hand."""
+        session = self._session
+        if session.previewing and session.unit_id and self._checks.in_40k and self.isVisible():
+            verdict, text = self._drag.shown or (None, "")
+            self.lead.setText(verdict_lead(text, verdict) if text else waiting_lead("Moving…"))
+            self.chips.show_chips(list(self._chips(session.shown.unit(session.unit_id), None)))
+            for widget in (self.loss, self.warning, self.causes, self._buttons):
+                widget.hide()
 
     def _facts(self, unit: Unit, squad: Squad) -> str:
         chosen = [model for model in unit.living if model.id in self._session.selection] or unit.living
@@ -108,7 +110,7 @@ class UnitCard(QWidget):
             return verdict_lead(found.headline, found.check.verdict)
         if squad.away or not self._checks.wanted:
             return verdict_lead(_AWAY.get(squad.away, squad.away) or "On the table", None)
-        return verdict_lead(self._checks.unit_query.waiting("Working it out…"), None)
+        return waiting_lead(self._checks.unit_query.waiting("Working it out…"))
 
     def _loss(self, found: "UnitVerdict | None") -> Iterator[str]:
         checks = self._checks
@@ -147,7 +149,9 @@ class UnitCard(QWidget):
             yield from flag(found.check.unsure if found.check.verdict != "exposed" else ())
 
     def _chips(self, unit: Unit, found: "UnitVerdict | None") -> Iterator[Chip]:
-        position, apart = self._session.position, coherency(unit)
+        if not unit.on_table:
+            return
+        position, apart = self._session.shown, coherency(unit)
         faults = self._session.game.ruleset.violations(position, [unit.id])
         if misplaced := [each for each in faults if each not in apart]:
             yield Chip("✕ Cannot stand there", "\n".join(map(str, misplaced)), theme.FAULT)

@@ -109,6 +109,27 @@ def test_a_bar_picks_out_its_threat_whose_ghost_can_be_looked_from(player):
     assert [end.unit for end in player.find(ModelsEye).ends] == [checks.threats[0], "troops"]
 
 
+def test_the_stand_in_for_a_missing_army_is_drawn_but_cannot_be_looked_from(make_window):
+    player = planning(make_window, game(troops(), **OPEN))
+    player.find(Checks).point_at("troopers")
+    player.canvas.grab()
+    assert "1 unit can shoot it" in select(player, "troops").lead.text()
+    assert player.find(ThreatLines).drawn() == ["troopers"]
+    player.canvas.grab()
+    assert not player.window.action_table["plan.look"].isEnabled()
+
+
+def test_while_a_unit_is_in_hand_the_card_keeps_nothing_of_where_it_stood(player):
+    card = select(player, "troops")
+    player.press((27, 31))
+    for at in ((20, 33), (8, 35)):
+        player.hover(at)
+    player.qtbot.waitUntil(lambda: "Safe" in card.lead.text(), timeout=30_000)
+    assert "44 points" not in player.reads() and not card.causes.isVisible()
+    player.key("Esc")
+    assert "44 points" in player.reads()
+
+
 def test_tucking_is_one_step_and_ends_on_the_cards_own_verdict(player):
     card = select(player, "troops")
     player.push("Tuck into safety")

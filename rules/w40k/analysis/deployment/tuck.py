@@ -123,7 +123,7 @@ class _Search:
         if not (position.turn.round or position.agenda or is_deploying(position, unit.side)):
             self.room_in = replace(self.position, terrain=replace(position.terrain, zones=Zones()))
         # Only what is beyond all that they could spend is safe.
-        self.threat = all_spending(self.position, unit.side, aims.shooting)
+        self.threat = all_spending(self.position, unit.side, replace(aims.shooting, settled=True))
         self.target = as_target(self.position, unit, self.threat)
         self.enemies = vantages(self.position, [unit], self.threat)
         spots = np.array([model.at for model in unit.living])
