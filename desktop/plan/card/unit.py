@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from desktop.plan.card.causes import Causes
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 _AWAY = {"Reserves": "In reserves"}
 LOOKER_PIXELS = 130
+DRAG_MS = 250
 
 
 class UnitCard(QWidget):
@@ -60,7 +62,10 @@ class UnitCard(QWidget):
         )
         for signal in (checks.changed, checks.pointed, checks.session.previewing_changed):
             signal.connect(lambda: self.refresh() if self.isVisible() else None)
-        drag.query.changed.connect(self._follow_drag)
+        # A few times a second is enough to read, and spares each frame of the drag.
+        pace = QTimer(self, singleShot=True, interval=DRAG_MS)
+        pace.timeout.connect(self._follow_drag)
+        drag.query.changed.connect(lambda: None if pace.isActive() else pace.start())
 
     def refresh(self) -> bool:
         session = self._session
