@@ -23,6 +23,7 @@ REHEARSED = (
     "geometry.sight.watch",
     "geometry.proof.prover",
     "geometry.proof.outline",
+    "geometry.rasters",
 )
 """Modules whose `rehearse()` calls each of their kernels once."""
 LOADING, COMPILING = 1.0, 8.0

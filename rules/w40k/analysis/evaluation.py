@@ -10,7 +10,6 @@ import numpy as np
 import shapely
 from msgspec import Struct
 from msgspec.structs import replace
-from numpy.typing import ArrayLike
 
 from geometry.shapes import Floats
 from rules.core.stored import Side, opponent
@@ -72,13 +71,40 @@ class Weights(Struct, frozen=True):
     """What is left of an attack if its unit is engaged or must move to see, or its target is so protected."""
     cargo: float = 0.3
     """The share of its passengers that is lost with a transport."""
-    exposed: float = 0.6
-    """In deploying, the share of a unit at stake once it can be shot."""
-    rushed: float = 0.45
-    """The same, where it is shot only after a scout move or an advance, or if they spend."""
-    fire: float = 1.2
-    """What is added to either if the whole enemy army can shoot it."""
-    charged: float = 0.8
+
+    # The rest are for deploying, where a point of expected loss costs 1.
+    exposed: float = 0.25
+    singled_out: float = 0.35
+    """Beside the army's loss: the share of a unit that a plain move can get at, and of all that it brings."""
+    remote: float = 0.15
+    """What is left of both for the worst that the enemy could do."""
+    pinned: float = 0.1
+    """The least share of a unit that being charged costs."""
+    stranded: float = 0.5
+    """The share of its passengers that a transport stakes: they are left on foot, and in the open."""
+    opening: float = 0.5
+    """The share of an objective's worth that reaching it in the first turn earns."""
+    next_turn: float = 0.6
+    support: float = 0.5
+    """What is left of that for a unit that falls short, and for each further unit."""
+    delay: float = 0.15
+    """The share of a unit that is lost for each further move that it needs to reach an objective."""
+    first_blood: float = 0.5
+    """The share that counts of what a unit could strike, since its side may not go first."""
+    lane: float = 0.3
+    """The share of a gunner that is earned by having every forward objective under its guns."""
+    screened: float = 0.2
+    """The share of the enemy's arrivals that is earned by denying them the whole back field."""
+    deep_strike: float = 0.2
+    walk_on: float = 0.45
+    """The share of a unit that waiting in reserves costs, by how it will arrive."""
+    unhidden: float = 0.25
+    """It is held back only if its risk on the table is this share of it."""
+    held_back: float = 0.3
+    """The most of an army that a cautious plan holds back. A bold one holds half that."""
+    cramped: float = 80.0
+    out_of_role: float = 300.0
+    boxed_in: float = 500.0
 
 
 WEIGHTS = Weights()
@@ -98,15 +124,22 @@ def oc_of(unit: Unit) -> int:
     return sum(objective_control(unit, model) for model in unit.living)
 
 
-def deployment_risk(guns: ArrayLike, rushes: ArrayLike, fire: Floats, charge: Floats) -> Floats:
-    """The share of a unit at stake: from whether it is shot, by what share of their army, and charged."""
-    shot = np.where(guns, WEIGHTS.exposed, np.where(rushes, WEIGHTS.rushed, 0.0))
-    shot = shot + (shot > 0) * WEIGHTS.fire * fire
-    return np.asarray(shot + WEIGHTS.charged * np.where(charge > 0, 0.1 + 0.9 * charge, 0))
+def deployment_risk(worst: Floats, likely: Floats) -> Floats:
+    """The share of a unit at stake, from the shares that are struck at worst and in each likely case."""
+
+    def stake(struck: Floats) -> Floats:
+        return np.asarray(WEIGHTS.exposed * (struck > 0) + WEIGHTS.singled_out * (1 - np.exp(-struck)))
+
+    return np.asarray(WEIGHTS.remote * stake(worst) + stake(likely).mean(axis=0))
+
+
+def zeal(boldness: float) -> float:
+    """What a point of gain counts for in a deployment: about 1 at the usual boldness."""
+    return 0.15 + 3 * boldness + 2 * boldness**2
 
 
 @lru_cache(maxsize=2048)
-def _anywhere(unit: Unit) -> Unit:
+def anywhere(unit: Unit) -> Unit:
     """The unit without its place, so that estimates outlive its moves. Equal ones are one object."""
     models = tuple(replace(model, at=(0.0, 0.0), facing=0.0, elevation=0.0) for model in unit.models)
     moved = Activity("advance" if unit.activity.move == "advance" else "normal", set_up=True)
@@ -132,7 +165,7 @@ def _harm(unit: Unit, target: Unit, inches: float | None) -> float:
 
 def fire(unit: Unit, target: Unit, inches: Floats) -> Floats:
     """What the unit's shooting would take off the target from each of these distances, once it has moved."""
-    unit, target = _anywhere(unit), _anywhere(target)
+    unit, target = anywhere(unit), anywhere(target)
     bands, nearest = _bands(unit, target_of(target)), float(inches.min())
     harm = [_harm(unit, target, band) if band >= nearest else 0.0 for band in bands]
     found: Floats = np.array([*harm, 0.0])[np.searchsorted(bands, inches)]
@@ -141,7 +174,7 @@ def fire(unit: Unit, target: Unit, inches: Floats) -> Floats:
 
 def blows(unit: Unit, target: Unit) -> float:
     """What the unit would take off the target in a fight."""
-    return _harm(_anywhere(unit), _anywhere(target), None)
+    return _harm(anywhere(unit), anywhere(target), None)
 
 
 def brawl(unit: Unit, target: Unit) -> float:

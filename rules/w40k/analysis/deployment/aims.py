@@ -6,6 +6,8 @@ from msgspec.structs import replace
 from rules.w40k.analysis.exposure.threat import USUAL, Threat
 from rules.w40k.rulings.wording import TOLERANCE
 
+FINGER = 0.4
+"""The inches that a suggestion keeps between bases, and from the edge of safety."""
 USUAL_BOLDNESS = 0.25
 TEMPERS = {"Cautious": 0.0, "Balanced": USUAL_BOLDNESS, "Bold": 1.0}
 """The boldness of each plan that is offered."""
@@ -18,7 +20,7 @@ class Aims(Struct, frozen=True):
     """A unit counts as safe only with this many inches to spare."""
     threat: Threat = USUAL
     formations: bool = False
-    """Whether a suggestion may put units into, and take them out of, reserves and transports."""
+    """Whether a suggestion may put units into reserves and transports, and out as their roles ask."""
 
     @property
     def shooting(self) -> Threat:

@@ -9,7 +9,7 @@ from rules.core.stored import Side, opponent
 from rules.w40k.abilities.in_force import all_have, has_keyword, profile_of
 from rules.w40k.analysis.evaluation import blows, fire, oc_of, worth
 from rules.w40k.rulings.moves.spec import arrives_anywhere
-from rules.w40k.rulings.objectives import models_in_range
+from rules.w40k.rulings.objectives import control, models_in_range
 from rules.w40k.rulings.permissions import boarding_violations
 from rules.w40k.rulings.regions import places
 from rules.w40k.state.position import Position, passengers
@@ -40,6 +40,11 @@ _YARDSTICKS = tuple(
 def homes(position: Position, side: Side) -> list[str]:
     """The objectives in the side's own zone."""
     return [place.id for place in places(position.terrain).values() if place.home == side]
+
+
+def holds_home(position: Position, side: Side) -> bool:
+    held = control(position)
+    return all(held[each].side == side for each in homes(position, side))
 
 
 def role_of(position: Position, unit: Unit) -> UnitRole:

@@ -21,11 +21,18 @@ def undeployed(position: Position, side: Side) -> list[Unit]:
     return [unit for unit in position.army(side) if unit.place == "undeployed"]
 
 
+def reserves_room(position: Position, side: Side) -> int:
+    """The points that the side may yet put into reserves before the battle (20.01)."""
+    held = (unit for unit in position.units if unit.side == side and unit.place == "reserves")
+    points = sum(each.points for unit in held for each in (unit, *passengers(position, unit)))
+    return position.player(side).points_limit // 2 - points
+
+
 def reserves_violations(position: Position, side: Side) -> list[Violation]:
     """What is wrong with the side's reserves before the battle (20.01)."""
     held = [unit for unit in position.units if unit.side == side and unit.place == "reserves"]
-    points = sum(each.points for unit in held for each in (unit, *passengers(position, unit)))
     cap = position.player(side).points_limit // 2
+    points = cap - reserves_room(position, side)
     violations = [
         Violation("20.01", f"{u.title} is a fortification") for u in held if has_keyword(u, "Fortification")
     ]

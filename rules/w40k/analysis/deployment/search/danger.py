@@ -1,0 +1,133 @@
+"""Roughly what each enemy unit would take from a model on each node, if they went first."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from geometry.rasters import NEVER, Steps
+from geometry.shapes import Flags, Floats, Indices, waist
+from rules.core.stored import Side
+from rules.w40k.abilities.in_force import detection_change, model_is
+from rules.w40k.analysis.deployment.aims import FINGER, Aims
+from rules.w40k.analysis.deployment.search.chart import Chart
+from rules.w40k.analysis.deployment.search.comings import SECTORS, Reach, gaps_to, gone, likely, worst
+from rules.w40k.analysis.deployment.search.firepower import melee, volley
+from rules.w40k.analysis.evaluation import WEIGHTS, worth
+from rules.w40k.analysis.exposure.threat import ways_against
+from rules.w40k.analysis.next_turn import Way
+from rules.w40k.rulings.attacks.weapons import must_assault
+from rules.w40k.rulings.placement import turns_freely
+from rules.w40k.rulings.ranges import measured
+from rules.w40k.rulings.sight.visibility import SMALL, detection_range, lone_operative, may_hide
+from rules.w40k.state.position import Position
+from rules.w40k.state.units import Model, Unit
+
+TURNS = 120
+"""The directions in which lines are tried."""
+TOPS = (1.7, 2.3, 2.9, 3.9, 5.5, 99.0)
+"""Heights are rounded up to one of these."""
+
+
+class Danger:
+    """A model's `layers` have two columns for each reach: the shortest line from it, and the gap to it."""
+
+    def __init__(self, position: Position, side: Side, aims: Aims, chart: Chart, wanted: Flags) -> None:
+        self._chart, self._margin = chart, max(aims.tolerance + chart.blur, FINGER)
+        army = ways_against(position, side, aims.shooting).values()
+        self._worst = [found for ways in army if (found := worst(ways))]
+        self._likely = [each for ways in army for each in likely(ways, aims.shooting)]
+        reaches = list(dict.fromkeys(reach for ways in (*self._worst, self._likely) for _, reach in ways))
+        self._columns = {reach: column for column, reach in enumerate(reaches)}
+        gaps = list(gaps_to(chart, reaches))
+        self._gaps = chart.steps(np.reshape(gaps, (len(gaps), chart.table.size)).T).copy()
+        heights = {model.height for unit in position.army(side) for model in unit.living} or {1.0}
+        heights |= {min(heights) + floor.height for floor in position.terrain.floors}
+        self._tops = sorted({next((top for top in TOPS if top >= each), TOPS[-1]) for each in heights})
+        eyes = [float(each.eye) for each in reaches]
+        self._lines = chart.sight([gap <= 0 for gap in gaps], eyes, self._tops, wanted, TURNS)
+        rows, columns = (np.flatnonzero(wanted.any(axis=axis)) for axis in (1, 0))
+        self._window = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        self._under: dict[object, Steps] = {}
+        self._tables: dict[tuple[Way, Unit], tuple[Floats, Floats, Floats]] = {}
+
+    @property
+    def count(self) -> int:
+        """Of the enemy units that can attack."""
+        return len(self._worst)
+
+    def layers(self, unit: Unit, model: Model, nodes: Indices) -> Steps:
+        """With the model's centre on each of these nodes, and a margin all round."""
+        chart, base = self._chart, measured(model).shape
+        top = min(int(np.searchsorted(self._tops, model.elevation + model.height)), len(self._tops) - 1)
+        key = top, model.outline.shape, 0.0 if turns_freely(model) else model.facing
+        if key not in self._under:
+            if len(self._under) > 16:
+                self._under.clear()
+            under = np.full_like(self._lines[top], NEVER)
+            under[self._window] = chart.under(self._lines[top][self._window], model.outline, self._margin)
+            self._under[key] = under.reshape(chart.table.size, -1)
+        lines = self._under[key].take(nodes, axis=0)
+        if may_hide(unit) and model_is(unit, model, *SMALL):
+            limit = int(detection_range(detection_change(unit, model, looking=False)) / chart.step)
+            lines |= (self.sheltered(model, nodes)[:, None] & (lines > limit)) * np.uint8(NEVER)
+        if lone := lone_operative(unit):
+            lines |= (lines > lone / chart.step) * np.uint8(NEVER)
+        out = np.uint8(min(NEVER, math.ceil((base.reach + self._margin) / chart.step)))
+        return np.hstack([lines, np.maximum(self._gaps.take(nodes, axis=0), out) - out])
+
+    def sheltered(self, model: Model, nodes: Indices) -> Flags:
+        """Whether it is well within an area."""
+        return self._chart.to_area.take(nodes) <= max(0.0, waist(model.footprint.shape).radius - FINGER / 2)
+
+    def _by_steps(self, way: Way, unit: Unit) -> tuple[Floats, Floats, Floats]:
+        """The points for each length of line; and for each gap, by indirect fire and by a charge."""
+        if (way, unit) not in self._tables:
+            inches, whole = self._chart.step * np.arange(NEVER + 1), worth(unit)
+            direct = lobbed = charged = np.zeros_like(inches)
+            if way.shoots:
+                direct, lobbed = volley(way.acting, unit, self._chart.step)
+                lobbed = (
+                    lobbed * (inches <= (lone_operative(unit) or math.inf)) * (not must_assault(way.acting))
+                )
+            if way.chances[0]:
+                left = np.ceil(inches + gone(way) - gone(way.unrolled)).astype(int)
+                blow = np.clip(melee(way.unit, unit), WEIGHTS.pinned * whole, whole)
+                charged = blow * np.take(way.chances, left, mode="clip")
+            self._tables[way, unit] = direct, lobbed, charged
+        return self._tables[way, unit]
+
+    def _column(self, layers: Steps, reach: Reach) -> Steps:
+        return layers[self._columns[reach] :: len(self._columns)]
+
+    def harm(self, unit: Unit, layers: Steps) -> Floats:
+        """For each row of a unit's layers, the most that each enemy unit takes."""
+        found, layers = np.zeros((self.count, len(layers))), layers.T.copy()
+        for row, ways in zip(found, self._worst, strict=True):
+            for way, reach in ways:
+                (direct, lobbed, charged), (line, gap) = (
+                    self._by_steps(way, unit),
+                    self._column(layers, reach),
+                )
+                harm = np.maximum(direct.take(line), lobbed.take(gap)) if lobbed.any() else direct.take(line)
+                np.maximum(row, harm + charged.take(gap) if way.chances[0] else harm, out=row)
+        return np.minimum(found.T, worth(unit))
+
+    def likely_harm(self, unit: Unit, layers: Steps) -> Floats:
+        """For each sector and row, what their whole army takes after plain moves."""
+        tables: dict[Reach, Floats] = {}
+        for way, reach in self._likely:
+            direct, _, charged = self._by_steps(way, unit)
+            tables[reach] = tables.get(reach, 0.0) + np.array([direct, charged])
+        found = np.zeros((SECTORS, len(layers)))
+        for reach, (direct, charged) in tables.items():
+            line, gap = self._column(layers.T, reach)
+            found[slice(None) if reach.sector is None else reach.sector] += direct.take(line) + charged.take(
+                gap
+            )
+        return found
+
+    def to_models(self, unit: Unit, models: Sequence[Model]) -> Floats:
+        """What each enemy unit would take from these, where they stand."""
+        every = [self.layers(unit, model, np.array([self._chart.node(model.at)])) for model in models]
+        return np.asarray(self.harm(unit, np.min(every, axis=0))[0])

@@ -1,0 +1,58 @@
+"""What one unit's guns and blades take from another, for every distance at once."""
+
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+from msgspec.structs import replace
+
+from geometry.rasters import NEVER
+from geometry.shapes import Floats
+from rules.w40k.abilities.attacks import longest_shot, target_of, weapon_abilities
+from rules.w40k.analysis.evaluation import anywhere, wound_price
+from rules.w40k.rulings.attacks.pools import Shot, shot_wounds
+from rules.w40k.rulings.attacks.weapons import supposed_shots
+from rules.w40k.state.units import Unit
+
+INDIRECT = 0.5
+"""What is left of a shot that has no line."""
+
+
+@lru_cache(maxsize=256)
+def _one_of_each(unit: Unit) -> tuple[Unit, dict[str, int]]:
+    """With one model of each kind, and how many that stands for."""
+    first = {replace(model, id=""): model for model in unit.living}
+    counts = Counter(first[replace(model, id="")].id for model in unit.living)
+    return replace(unit, models=tuple(first.values())), counts
+
+
+def _points(unit: Unit, target: Unit, shot: Shot) -> float:
+    return _one_of_each(unit)[1][shot.model.id] * shot_wounds(target, shot) * wound_price(target)
+
+
+@lru_cache(maxsize=4096)
+def _volley(unit: Unit, target: Unit, step: float) -> Floats:
+    inches, found = step * np.arange(NEVER + 1), np.zeros((2, NEVER + 1))
+    for shot in supposed_shots(_one_of_each(unit)[0], target, 1.0):
+        has, longest = weapon_abilities(shot.equipped), longest_shot(shot.equipped, target_of(target))
+        far = near = _points(unit, target, shot)
+        if has.rapid_fire or has.melta:
+            far = _points(unit, target, replace(shot, where=replace(shot.where, half_range=False)))
+        points = np.where(inches <= longest / 2, near, far) * (inches <= longest)
+        found += points, points * INDIRECT * has.indirect
+    found[0, NEVER] = 0.0
+    return found
+
+
+def volley(unit: Unit, target: Unit, step: float) -> Floats:
+    """The points for each number of steps: down a clear line, and by indirect fire."""
+    return _volley(anywhere(unit), anywhere(target), step)
+
+
+@lru_cache(maxsize=4096)
+def _melee(unit: Unit, target: Unit) -> float:
+    return sum(_points(unit, target, shot) for shot in supposed_shots(_one_of_each(unit)[0], target, None))
+
+
+def melee(unit: Unit, target: Unit) -> float:
+    return _melee(anywhere(unit), anywhere(target))
