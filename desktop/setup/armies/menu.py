@@ -165,7 +165,7 @@ class ArmyEdits(QObject):
     def review(self, army: Army, kept: Path | None = None) -> None:
         session = self._session
         # The first screen's armies are nobody's, so the first list is the player's own.
-        lined_up = all(unit.provisional for unit in session.position.on_table("attacker"))
+        lined_up = {unit.provisional for unit in session.position.on_table()} == {True}
         sample = session.game is self._first and not (session.path or session.dirty) and lined_up
         side = "attacker" if sample else self._likely_side()
         ArmyReview(session, self._worker, self._parent, army, self.field, side, kept)
