@@ -37,15 +37,18 @@ def save_game(game: Game[Any], path: Path) -> Path | None:
         advice = "Remove its photo" if game.photo else "Delete some variations"
         limit = f"{LARGEST_FILE // MEGABYTE} MB"
         raise InputError(f"{path}: not written, as a game of over {limit} would not open again. {advice}")
-    return write_atomically(path, data, partial(_contains, game))
+    return write_atomically(path, data, partial(_outlives, game))
 
 
-def _contains(game: Game[Any], saved: bytes) -> bool:
-    """Whether the game has every moment, word and drawing of a saved one."""
+def _outlives(game: Game[Any], saved: bytes) -> bool:
     try:
-        old = game_from(saved)
+        return contains(game, game_from(saved))
     except InputError:
         return False
+
+
+def contains(game: Game[Any], old: Game[Any]) -> bool:
+    """Whether the game has every moment, word and drawing of an older one."""
     return (
         old.start == game.start
         and old.title in game.title

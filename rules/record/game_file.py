@@ -18,6 +18,8 @@ from rules.record.table_file import check_terrain
 
 FORMAT = 1
 DEFAULT_RULESET = "40k-11"
+EVENT = "event"
+"""The key under which a file holds many games, in place of one."""
 
 
 class _Header(Stored, frozen=True):
@@ -46,8 +48,14 @@ def _uncollected() -> Iterator[None]:
 
 @_uncollected()
 def decode_game(data: bytes, ruleset_named: Callable[[str], Ruleset[Any]]) -> Game[Any]:
-    table = parse_json(data)
+    return read_game(parse_json(data), ruleset_named)
+
+
+@_uncollected()
+def read_game(table: dict[str, Any], ruleset_named: Callable[[str], Ruleset[Any]]) -> Game[Any]:
     check_format(table, FORMAT)
+    if EVENT in table:
+        raise InputError("is an event, not one game: open it in the window, or take its games with pack --games")
     header = typed({key: table.pop(key) for key in GAME_KEYS if key in table}, _Header)
     ruleset = ruleset_named(header.ruleset)
     game = Game(ruleset, ruleset.read(table), header.title, header.seed)

@@ -152,7 +152,7 @@ def holds_game(path: Path) -> bool:
     """A file that is named as a game counts even if it is damaged, or of a newer format."""
     if path.suffix.lower() == SUFFIX:
         return path.is_file() and path.stat().st_size > 0
-    return not _own_keys(path).isdisjoint(("units", "history", "areas", "layout"))
+    return not _own_keys(path).isdisjoint(("units", "history", "areas", "layout", "event"))
 
 
 def _holds_army(path: Path) -> bool:

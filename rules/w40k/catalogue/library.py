@@ -35,18 +35,25 @@ class _Written(Stored, frozen=True):
 
 
 def write_army(army: Army, path: Path) -> None:
+    write_own(path, "army", written_army(army))
+
+
+def written_army(army: Army) -> Stored:
     ids = [f"unit-{index + 1}" for index in range(len(army.entries))]
-    written = _Written(
+    return _Written(
         [write_unit(numbered(entry.unit, own)) for entry, own in zip(army.entries, ids, strict=True)],
         attached={ids[i]: ids[each.joins] for i, each in enumerate(army.entries) if each.joins is not None},
         **{name: getattr(army, name) for name in _HEADING},
     )
-    write_own(path, "army", written)
 
 
 def decode_army(data: dict[str, Any]) -> Army:
     check_format(data, FORMAT)
-    written = typed(data.get("army"), _Written, "army")
+    return army_from(data.get("army"))
+
+
+def army_from(given: object) -> Army:
+    written = typed(given, _Written, "army")
     units = read_units(written.units)
     places = {unit.id: index for index, unit in enumerate(units)}
     for leader, guard in written.attached.items():

@@ -1,0 +1,68 @@
+"""What a .warboard file holds: a game, or an event of many."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from rules.core.stored import InputError
+from rules.games import contains, ruleset_named, save_game
+from rules.record.game import Game
+from rules.record.game_file import EVENT, encode_game, read_game
+from rules.record.reading import LARGEST_FILE, MEGABYTE, naming, parse_json, read_bytes
+from rules.record.writing import write_atomically
+
+if TYPE_CHECKING:
+    from rules.w40k.event.event import Event
+
+Document: TypeAlias = "Game[Any] | Event"
+
+
+def document_from(data: bytes) -> Document:
+    if EVENT not in (table := parse_json(data)):
+        return read_game(table, ruleset_named)
+    from rules.w40k.event.event_file import read_event
+
+    return read_event(table)
+
+
+def load_document(path: Path) -> Document:
+    with naming(path):
+        return document_from(read_bytes(path))
+
+
+def encode_document(document: Document) -> bytes:
+    if isinstance(document, Game):
+        return encode_game(document)
+    from rules.w40k.event.event_file import encode_event
+
+    return encode_event(document)
+
+
+def save_document(document: Document, path: Path) -> Path | None:
+    """Returns where the file's old contents are kept, if this document does not contain them."""
+    if isinstance(document, Game):
+        return save_game(document, path)
+    if len(data := encode_document(document)) > LARGEST_FILE:
+        limit = f"{LARGEST_FILE // MEGABYTE} MB"
+        raise InputError(f"{path}: not written, as an event of over {limit} would not open. Remove an opponent")
+    return write_atomically(path, data, partial(_has_all_of, document))
+
+
+def _has_all_of(event: "Event", saved: bytes) -> bool:
+    """Whether the event has every list and plan of a saved one."""
+    try:
+        old = document_from(saved)
+    except InputError:
+        return False
+    if isinstance(old, Game):
+        return False
+
+    def kept(game: Game[Any], layout: str) -> bool:
+        games = (cell.game for key, cell in event.cells.items() if key.layout == layout)
+        return any(each and contains(each, game) for each in games)
+
+    before, after = (
+        {(e.name, e.army.points, *e.army.titles) for e in (each.me, *each.opponents.values())}
+        for each in (old, event)
+    )
+    return before <= after and all(kept(c.game, key.layout) for key, c in old.cells.items() if c.game)

@@ -1,0 +1,1 @@
+"""One list prepared against many opponents, on many layouts."""

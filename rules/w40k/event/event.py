@@ -1,0 +1,140 @@
+"""An event: my list, my opponents' lists, and a cell for each layout and zone on which we may meet."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rules.core.stored import Side, Stored, opponent
+from rules.core.terrain import Terrain
+from rules.record.game import Game
+from rules.w40k.catalogue.army import Army
+from rules.w40k.state.position import Position
+
+
+class Key(NamedTuple):
+    opponent: int
+    layout: str
+    side: Side
+    """Whose zone I deploy in."""
+
+
+class Score(Stored, frozen=True):
+    """A plan's two scores, under the usual assumptions."""
+
+    loss: float
+    """The points that I lose if they go first."""
+    damage: float
+    """The points that they lose if I do."""
+    objectives: int
+    """How many I reach then."""
+
+
+class Cell(Struct, frozen=True):
+    either_zone: bool = False
+    """The table is the same from both ends, so this one plan serves whichever zone I get."""
+    game: Game[Position] | None = None
+    """It is never changed in place. Its main line ends at the plan."""
+    suggested: bool = False
+    score: Score | None = None
+    """Always that of the plan as it is."""
+    notes: tuple[str, ...] = ()
+    """What a change of list could not keep."""
+
+    @property
+    def plan(self) -> Position | None:
+        return self.game.position(plan_node(self.game)) if self.game else None
+
+    def holding(self, game: Game[Position] | None) -> "Cell":
+        """With what the player has made of it. Its score, author and notes last while the plan does."""
+        if game and game.position(plan_node(game)) == self.plan:
+            return replace(self, game=game)
+        return Cell(self.either_zone, game)
+
+
+def plan_node(game: Game[Position]) -> int:
+    """The last on the main line from before the battle."""
+    line = game.line()
+    return next((node for node in reversed(line) if not game.in_battle(node)), line[0])
+
+
+def unplaced(plan: Position, side: Side) -> int:
+    """How many of the side's units have only been lined up, or not even that."""
+    return sum(u.place == "undeployed" or (u.provisional and u.on_table) for u in plan.army(side))
+
+
+def enemy_is_placed(plan: Position, side: Side) -> bool:
+    """Such a plan is scored against less than the enemy could do."""
+    return any(not unit.provisional for unit in plan.on_table(opponent(side)))
+
+
+class Entrant(Struct, frozen=True):
+    army: Army
+    name: str = ""
+    """The player's."""
+
+    @property
+    def title(self) -> str:
+        return self.name or self.army.faction or self.army.name or "Unnamed"
+
+    @property
+    def facts(self) -> str:
+        army = self.army
+        parts = army.faction, f"{army.points:,} points", army.disposition_name
+        return " · ".join(part for part in parts if part and part != self.title)
+
+
+class Matchup(Struct, frozen=True):
+    """All that a cell's plan is made for."""
+
+    me: Entrant
+    them: Entrant
+    terrain: Terrain
+    side: Side
+
+
+class Event(Struct, frozen=True):
+    me: Entrant
+    title: str = ""
+    opponents: dict[int, Entrant] = {}
+    layouts: dict[str, Terrain] = {}
+    cells: dict[Key, Cell] = {}
+
+    def matchup(self, key: Key) -> Matchup:
+        return Matchup(self.me, self.opponents[key.opponent], self.layouts[key.layout], key.side)
+
+    def row(self, number: int) -> list[Key]:
+        return [key for key in self.cells if key.opponent == number]
+
+    def layouts_of(self, number: int) -> list[str]:
+        return list(dict.fromkeys(key.layout for key in self.row(number)))
+
+    @property
+    def in_order(self) -> list[Key]:
+        return [key for number in self.opponents for key in self.row(number)]
+
+    @property
+    def empty(self) -> list[Key]:
+        return [key for key in self.in_order if not self.cells[key].game]
+
+    @property
+    def planned(self) -> list[Key]:
+        return [key for key in self.in_order if self.cells[key].game]
+
+    @property
+    def to_do(self) -> list[Key]:
+        """The empty cells, and those whose plans leave units to place."""
+        plans = ((key, self.cells[key].plan) for key in self.in_order)
+        return [key for key, plan in plans if not plan or unplaced(plan, key.side)]
+
+    def with_cell(self, key: Key, cell: Cell) -> "Event":
+        return replace(self, cells=self.cells | {key: cell})
+
+    def layout_name(self, key: Key) -> str:
+        return self.layouts[key.layout].source.name or key.layout
+
+    def zone_name(self, key: Key) -> str:
+        return "either zone" if self.cells[key].either_zone else f"{key.side}’s zone"
+
+    def name_of(self, key: Key) -> str:
+        return f"{self.opponents[key.opponent].title} · {self.layout_name(key)} · {self.zone_name(key)}"

@@ -1,0 +1,118 @@
+"""A plan after one of its lists has changed: all that still fits stays, and a note names what does not."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from rules.core.stored import Side
+from rules.w40k.abilities.in_force import has_keyword
+from rules.w40k.analysis.deployment.ground import is_legal
+from rules.w40k.analysis.deployment.line_up import plain_poses
+from rules.w40k.catalogue.army import Army
+from rules.w40k.catalogue.fielding import parts_of, with_army
+from rules.w40k.rulings.moves.proposals import set_down_by
+from rules.w40k.rulings.permissions import boarding_violations
+from rules.w40k.rulings.resolve import resolve, unresolved
+from rules.w40k.state.position import Position
+from rules.w40k.state.units import Model, Unit
+
+
+def _kinds(unit: Unit) -> list[str]:
+    return [part.datasheet or part.name for part in parts_of(unit)]
+
+
+def _forebears(new: Sequence[Unit], old: Sequence[Unit]) -> dict[str, Unit]:
+    """By each new unit's id, the old one of its datasheet that is most like it."""
+
+    def likeness(pair: tuple[Unit, Unit]) -> tuple[object, ...]:
+        one, other = pair
+        arms = [m.weapons for m in one.models] == [m.weapons for m in other.models]
+        return _kinds(one) == _kinds(other), -abs(len(one.models) - len(other.models)), arms
+
+    pairs = ((one, other) for one in new for other in old if _kinds(one)[0] == _kinds(other)[0])
+    found: dict[str, Unit] = {}
+    for one, other in sorted(pairs, key=likeness, reverse=True):
+        if one.id not in found and other not in found.values():
+            found[one.id] = other
+    return found
+
+
+def _successors(unit: Unit, old: Unit) -> dict[str, Model]:
+    """By each model's id, the old one whose place it takes: its like, or else one on the same base."""
+    found, spare = dict[str, Model](), list(old.living)
+    for keys in (("base", "name", "weapons"), ("base", "name"), ("base",), ("name",)):
+        for model in (each for each in unit.models if each.id not in found):
+            like = (m for m in spare if all(getattr(m, key) == getattr(model, key) for key in keys))
+            if twin := next(like, None):
+                spare.remove(twin)
+                found[model.id] = twin
+    return found
+
+
+class _Refit:
+    def __init__(self, before: Position, side: Side, army: Army) -> None:
+        self._before = before
+        self.position = resolve(with_army(unresolved(before), army, side))
+        units, olds = self.position.army(side), before.army(side)
+        self._old = old = _forebears(units, olds)
+        self.notes = [f"{unit.title} has left the list." for unit in olds if unit not in old.values()]
+        self.position = self.position.with_units(
+            *(replace(unit, role=old[unit.id].role) for unit in units if unit.id in old)
+        )
+        ids = [unit.id for unit in units]
+        # Those that have not grown go first, so that no new model takes their ground.
+        stood = [each for each in ids if each in old and old[each].on_table]
+        homeless = [each for each in sorted(stood, key=self._growth) if not self._stand(each)]
+        homeless += [each for each in ids if each in old and each not in stood and not self._stay_off(each)]
+        for unit in units:
+            if unit.id not in old:
+                self._line_up(unit.id, "is new")
+        for each in homeless:
+            was = old[each]
+            why = "no longer fits where it stood" if was.on_table else "has lost its place in a transport"
+            self._line_up(each, "" if was.provisional and was.on_table else why)
+
+    def _growth(self, unit_id: str) -> int:
+        unit = self.position.unit(unit_id)
+        return len(unit.models) - len(_successors(unit, self._old[unit_id]))
+
+    def _stand(self, unit_id: str) -> bool:
+        unit, old = self.position.unit(unit_id), self._old[unit_id]
+        if not (taken := _successors(unit, old)):
+            return False
+        unit = unit.with_models(lambda m: m.posed(taken[m.id].pose) if m.id in taken else m)
+        unit = replace(unit, place="table", pinned=old.pinned, provisional=old.provisional)
+        if extra := tuple(model.id for model in unit.models if model.id not in taken):
+            unit = set_down_by(self.position, unit, extra, unit.model(list(taken)[-1]))
+        tried = self.position.with_units(unit)
+        # What the player chose to leave illegal is theirs to mend.
+        if not is_legal(tried, unit_id) and (extra or is_legal(self._before, old.id)):
+            return False
+        self.position = tried
+        if extra and not old.provisional:
+            count = len(extra)
+            self.notes.append(f"{unit.title} has {count} new model{'s' * (count > 1)}, set down beside it.")
+        return True
+
+    def _stay_off(self, unit_id: str) -> bool:
+        unit, old = self.position.unit(unit_id), self._old[unit_id]
+        ride = next((each for each, was in self._old.items() if was.id == old.aboard), None)
+        if old.aboard and not (ride and not boarding_violations(self.position, unit, self.position.unit(ride))):
+            return False
+        self.position = self.position.with_units(replace(unit, place=old.place, aboard=ride))
+        return True
+
+    def _line_up(self, unit_id: str, why: str) -> None:
+        unit = self.position.unit(unit_id)
+        if poses := None if has_keyword(unit, "Aircraft") else plain_poses(self.position, unit):
+            unit, fate = replace(self.position.placed(poses).unit(unit_id), provisional=True), "only lined up"
+        else:
+            unit, fate = replace(unit, place="reserves"), "in reserves"
+        self.position = self.position.with_units(unit)
+        if why:
+            self.notes.append(f"{unit.title} {why}, and is {fate}.")
+
+
+def refitted(plan: Position, side: Side, army: Army) -> tuple[Position, list[str]]:
+    refit = _Refit(plan, side, army)
+    return refit.position, refit.notes

@@ -1,0 +1,48 @@
+"""The slow work on one cell: a suggestion, its scores, and its briefing."""
+
+from collections.abc import Callable
+
+from rules.core.stored import Side
+from rules.record.game import Game
+from rules.record.node import ROOT
+from rules.w40k.analysis.deployment.aims import USUAL_AIMS, Aims
+from rules.w40k.analysis.deployment.briefing import Briefing, scored_briefing
+from rules.w40k.analysis.deployment.scores import scores
+from rules.w40k.analysis.deployment.suggestion import suggest
+from rules.w40k.event.event import Event, Key, Matchup, Score
+from rules.w40k.event.tables import fresh_game
+from rules.w40k.state.position import Position
+
+Progress = Callable[..., object]
+Titled = tuple[str, Position, Side]
+
+
+def _quiet(*_: object) -> None:
+    pass
+
+
+def suggested(matchup: Matchup, aims: Aims = USUAL_AIMS, progress: Progress = _quiet) -> Game[Position]:
+    game = fresh_game(matchup)
+    found = suggest(game.start, matchup.side, aims, progress=lambda part, _=None: progress(part))
+    game.annotate(game.play(ROOT, found.action, found.position), name="Suggestion 1")
+    return game
+
+
+def scored(plan: tuple[Position, Side], progress: Progress = _quiet) -> Score:
+    found = scores(*plan, USUAL_AIMS, lambda part, _=None: progress(part))
+    return Score(round(found.loss, 1), round(found.first_turn.damage, 1), len(found.first_turn.objectives))
+
+
+def suggested_and_scored(matchup: Matchup, progress: Progress = _quiet) -> tuple[Game[Position], Score]:
+    game = suggested(matchup, progress=lambda part: progress(0.6 * part))
+    return game, scored((game.position(game.end), matchup.side), lambda part: progress(0.6 + 0.4 * part))
+
+
+def titled(event: Event, key: Key) -> Titled:
+    plan = event.cells[key].plan
+    assert plan
+    return event.name_of(key), plan, key.side
+
+
+def briefed(plan: Titled, aims: Aims = USUAL_AIMS, progress: Progress = _quiet) -> Briefing:
+    return scored_briefing(*plan, aims, progress)
