@@ -15,7 +15,8 @@ from desktop.shell.advice import NO_DISPLAY, PACKAGES
 from desktop.shell.banner import Mishaps
 from desktop.shell.theme import apply_theme
 from desktop.window import Window
-from rules.core.ruleset import State
+from rules.documents import Document
+from rules.games import game_from
 from rules.record.game import Game
 
 
@@ -37,14 +38,14 @@ def _start_qt() -> QApplication:
     return app
 
 
-def run(game: Game[State], path: Path | None) -> int:
+def run(game: Document, path: Path | None) -> int:
     app = _start_qt()
     app.setApplicationName("Warboard")
     apply_theme(app)
     icon = QPixmap()
     icon.loadFromData(assets.read("theme/icon.svg"))
     app.setWindowIcon(QIcon(icon))
-    window = Window(game, path)
+    window = Window(game, path) if isinstance(game, Game) else Window(game_from(b'{"format": 1}'))
     mishaps = Mishaps(window.banner)
     window.worker.crashed.connect(mishaps.report)
     sys.excepthook = mishaps.caught
@@ -55,6 +56,8 @@ def run(game: Game[State], path: Path | None) -> int:
         from desktop.features import furnish
 
         furnish(window)
+        if path and not isinstance(game, Game):
+            window.files.open(path)
         gc.freeze()  # Otherwise a collection walks all that has been loaded, in the middle of a drag.
         window.started.emit()
 

@@ -15,6 +15,7 @@ from desktop.canvas.ranges import add_ranges
 from desktop.canvas.ruler import add_ruler
 from desktop.canvas.selecting import add_formations
 from desktop.canvas.selection import Selection
+from desktop.event.menu import add_event
 from desktop.export.menu import add_export
 from desktop.fantasy.tabs import add_fantasy
 from desktop.plan.assumptions import add_assumptions
@@ -134,6 +135,7 @@ def furnish(window: Window) -> None:
     add_replay(canvas, actions, playback)
     window.column.addWidget(Timeline(session, actions, playback))
     add_drawing(canvas, actions)
+    add_event(w40k, worker, banner, actions, files, settings, layouts, assumed, window.column, window.cover)
     autosave = add_autosave(session, banner, actions, files, window)
     add_sample(session, canvas, actions, files)
     add_stats(w40k, worker, panels)
@@ -157,6 +159,7 @@ def furnish(window: Window) -> None:
         session,
         actions,
         ("file.new", "file.blank", "file.open", "file.sample"),
+        ("event.grid", "event.new", "event.from_game"),
         ("table.layout", "table.terrain"),
         ("record",),
     )

@@ -11,9 +11,10 @@ from rules.core.stored import InputError
 
 
 def launch(path: Path | None) -> int:
-    from rules.games import game_from, load_game
+    from rules.documents import load_document
+    from rules.games import game_from
 
-    game = load_game(path) if path else game_from(assets.read("samples/deployment.warboard"))
+    game = load_document(path) if path else game_from(assets.read("samples/deployment.warboard"))
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         raise InputError(NO_DISPLAY)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QToolBar, QWidget
 
 from desktop.canvas.selecting import SelectTool
 from desktop.canvas.view import Canvas
@@ -55,7 +55,9 @@ class Window(QMainWindow):
         self._splitter.setCollapsible(0, False)
         self._splitter.setSizes((800, PANEL_PIXELS))
         self.statusBar().setFixedHeight(24)
-        self.setCentralWidget(central := QWidget())
+        self._pages = QStackedWidget()
+        self._pages.addWidget(central := QWidget())
+        self.setCentralWidget(self._pages)
         self.column = stack(central, self._splitter, spacing=0, grow=self._splitter)
         """Holds the table and its panels; the timeline goes under them."""
         self.setAcceptDrops(True)
@@ -65,8 +67,18 @@ class Window(QMainWindow):
                 restore(saved)
         self.canvas.setFocus()
 
+    def cover(self, page: QWidget | None) -> None:
+        """Shows a page in place of the table and its bars, or with None, those again."""
+        if page and self._pages.indexOf(page) < 0:
+            self._pages.addWidget(page)
+        self._pages.setCurrentIndex(self._pages.indexOf(page) if page else 0)
+        for bar in (*self.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly), self.statusBar()):
+            bar.setVisible(not page)
+        self.banner.move_over(page or self.canvas)
+        (page or self.canvas).setFocus()
+
     def _connect(self) -> None:
-        for signal in (self.session.changed, self.session.saved):
+        for signal in (self.session.changed, self.session.saved, self.session.touched):
             signal.connect(self._name_window)
         self.canvas.tool_changed.connect(self.action_table.refresh)
         self.canvas.menu_asked.connect(lambda: self.action_table.right_click_menu().popup(QCursor.pos()))

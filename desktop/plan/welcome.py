@@ -5,13 +5,14 @@ from PySide6.QtWidgets import QFormLayout, QPushButton, QWidget
 
 from desktop.shell import theme
 from desktop.shell.actions import EVERYWHERE, IN_40K, Actions, Where
-from desktop.shell.layout import column, form_of, stack
+from desktop.shell.layout import column, form_of, row, stack
 from desktop.shell.panels import Inspector
 from desktop.shell.session import AnySession
 from desktop.shell.widgets import button, label
 
 JOBS = (
-    ("Plan a deployment", "Pick a table, or paste two lists: Ctrl+V for each", "file.new"),
+    ("Plan a deployment", "One table, two lists", "file.new"),
+    ("Plan a whole event", "Every opponent and layout", "event.new"),
     ("Settle a dispute", "A blank table: drop two models, and see", "file.blank"),
     ("Play or replay a game", "Watch a sample, or press Play above", "file.sample"),
 )
@@ -45,7 +46,8 @@ def _job(actions: Actions, title: str, how: str, action: str) -> QPushButton:
 
 def add_welcome(session: AnySession, actions: Actions, inspector: Inspector) -> None:
     first = session.game
-    jobs = column(*(_job(actions, *each) for each in JOBS), spacing=4)
+    one, event, *others = (_job(actions, *each) for each in JOBS)
+    jobs = column(row(one, event, spacing=4), *others, spacing=4)
     form = form_of(basics := QWidget(), *((key, label(what, "muted")) for key, what, _ in BASICS))
     form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
 
@@ -54,8 +56,8 @@ def add_welcome(session: AnySession, actions: Actions, inspector: Inspector) -> 
         return session.game is first and not (session.unit_id or session.path or session.dirty)
 
     def show_basics() -> bool:
-        for row, (_, _, where) in enumerate(BASICS):
-            form.setRowVisible(row, where.holds(session))
+        for index, (_, _, where) in enumerate(BASICS):
+            form.setRowVisible(index, where.holds(session))
         return session.unit_id is None
 
     def is_empty() -> bool:

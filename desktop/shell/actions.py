@@ -66,6 +66,7 @@ class Actions:
         self.entries: dict[str, Entry] = {}
         self._actions: dict[str, QAction] = {}
         self._setting: tuple[Mode, str] | None = None
+        self._allowed: Callable[[str], bool] = lambda _: True
         self._menus = {name: window.menuBar().addMenu(f"&{name}") for name in MENUS}
         for signal in (session.changed, session.selection_changed, session.mode_changed):
             signal.connect(self.refresh)
@@ -88,6 +89,11 @@ class Actions:
                 action.setIconVisibleInMenu(entry.checked is None)
             action.triggered.connect(lambda _=False, entry=entry: self._run(entry))
             self.entries[entry.id], self._actions[entry.id] = entry, action
+
+    def allow(self, allowed: Callable[[str], bool]) -> None:
+        """Only the entries whose ids pass are on offer."""
+        self._allowed, self._setting = allowed, None
+        self.refresh()
 
     def _run(self, entry: Entry) -> None:
         try:
@@ -158,7 +164,7 @@ class Actions:
             self.top_bar.refresh()
 
     def _update(self, entry: Entry, moved: bool) -> None:
-        action, offered = self._actions[entry.id], entry.where.holds(self._session)
+        action, offered = self._actions[entry.id], entry.where.holds(self._session) and self._allowed(entry.id)
         if moved:
             action.setVisible(offered)
         if moved or offered:

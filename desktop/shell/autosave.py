@@ -23,9 +23,8 @@ from desktop.shell.files import Files
 from desktop.shell.layout import DIALOG_MARGIN, Dialog, add_widgets, row, stack
 from desktop.shell.session import AnySession, Mode
 from desktop.shell.widgets import button, label
-from rules.core.ruleset import State
 from rules.core.stored import InputError, home
-from rules.games import load_game
+from rules.documents import Document, encode_document, load_document
 from rules.record.game import Game
 from rules.record.game_file import GameEncoder
 from rules.record.writing import kept_copies, name_of_copy, write_atomically
@@ -52,7 +51,7 @@ class _Slot:
         self.lock = QLockFile(str(path.with_suffix(".lock")))
         self.lock.setStaleLockTime(0)
         self._encoder = GameEncoder()
-        self._written: Game[State] | None = None
+        self._written: Document | None = None
         self._noted = _Origin()
 
     def origin(self) -> _Origin:
@@ -60,7 +59,7 @@ class _Slot:
             return msgspec.json.decode(self._note.read_bytes(), type=_Origin)
         return _Origin()
 
-    def write(self, game: Game[State], origin: _Origin) -> None:
+    def write(self, game: Document, origin: _Origin) -> None:
         with suppress(OSError):  # The writing below says what is wrong.
             self.path.parent.mkdir(parents=True, exist_ok=True)
         if not self.lock.isLocked():
@@ -71,7 +70,8 @@ class _Slot:
             write_atomically(self._note, msgspec.json.encode(origin))
             self._noted = origin
         if game is not self._written:
-            write_atomically(self.path, self._encoder.encode(game), outlives=lambda _: True)
+            data = self._encoder.encode(game) if isinstance(game, Game) else encode_document(game)
+            write_atomically(self.path, data, outlives=lambda _: True)
             self._written = game
 
     def clear(self) -> None:
@@ -96,18 +96,18 @@ class Autosave(QObject):
         self._folder = home() / "autosave"
         self._slot = _Slot(self._folder / f"{uuid.uuid4().hex}.warboard")
         self._thread = ThreadPoolExecutor(1)
-        self._copy: Game[State] | None = None
-        """The game as last edited, while it is unsaved."""
+        self._copy: Document | None = None
+        """The game or event as last edited, while it is unsaved."""
         self._waiting: Future[None] | None = None
         self._failing = self._closed = False
-        for signal in (session.edited, session.saved, session.opened):
+        for signal in (session.edited, session.saved, session.opened, session.touched):
             signal.connect(self._take_copy)
-        for signal in (session.changed, session.mode_changed):
+        for signal in (session.changed, session.mode_changed, session.touched):
             signal.connect(self._keep_up)
         self._failed.connect(banner.complain)
 
     def _take_copy(self) -> None:
-        self._copy = self._session.as_seen() if self._session.dirty else None
+        self._copy = self._files.document() if self._session.dirty else None
         if not self._copy:
             self._submit(self._slot.clear)
 
@@ -124,7 +124,7 @@ class Autosave(QObject):
             self._waiting.cancel()  # Only the latest state is worth writing.
         self._waiting = None if self._closed else self._thread.submit(job)
 
-    def _write(self, game: Game[State], origin: _Origin) -> None:
+    def _write(self, game: Document, origin: _Origin) -> None:
         try:
             self._slot.write(game, origin)
         except (InputError, UnicodeError) as error:
@@ -179,11 +179,12 @@ class Autosave(QObject):
     def _recover(self, path: Path, slot: _Slot | None = None) -> None:
         """A replaced game opens with no file, so that saving it cannot undo what replaced it."""
         with reporting(self._banner.complain):
-            game, origin = load_game(path), slot.origin() if slot else _Origin()
+            game, origin = load_document(path), slot.origin() if slot else _Origin()
             own = Path(origin.path) if origin.path else None
             if self._files.replace_game(game, own, dirty=True, seen=origin.seen) and slot:
-                self._session.go_to(origin.node if origin.node in game.nodes else game.end)
-                self._session.set_mode(origin.mode)
+                if isinstance(game, Game):
+                    self._session.go_to(origin.node if origin.node in game.nodes else game.end)
+                    self._session.set_mode(origin.mode)
                 if origin.recording:
                     self.was_recording.emit()
                     self._keep_up()

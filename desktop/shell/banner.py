@@ -57,6 +57,15 @@ class Banner(QFrame):
     def complain(self, text: str, *offers: Offer) -> None:
         self.say(text, offers, error=True)
 
+    def move_over(self, over: QWidget) -> None:
+        shown = not self.isHidden()
+        self._over.removeEventFilter(self)
+        self._over = over
+        over.installEventFilter(self)
+        self.setParent(over)
+        self.setVisible(shown)
+        self._place()
+
     def _take(self, run: Callable[[], object]) -> None:
         self.hide()
         run()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, Protocol
 
 from PySide6.QtCore import QDir, QSettings, Qt
 from PySide6.QtGui import QIcon
@@ -12,17 +12,28 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.banner import Banner, reporting
 from desktop.shell.session import AnySession
-from rules.core.ruleset import S, State
 from rules.core.stored import InputError
-from rules.games import load_game, save_game
+from rules.documents import Document, encode_document, load_document, save_document
 from rules.record.game import Game
-from rules.record.game_file import encode_game
 from rules.record.writing import SUFFIX, check_output, fingerprint, holds_game, keep_copy, same_file
 
-GAMES = f"Warboard games (*{SUFFIX})"
+if TYPE_CHECKING:
+    from rules.w40k.event.event import Event
+
+GAMES = f"Warboard games and events (*{SUFFIX})"
 MOST_RECENT = 10
-KEPT = "The game that the file held before is kept under File > Recover."
+KEPT = "What the file held before is kept under File > Recover."
 Button = QMessageBox.StandardButton
+
+
+class Binder(Protocol):
+    """Holds an event while its cells take turns on the table. The session's path and dirty mark are the event's."""
+
+    contents: "Event | None"
+
+    def open(self, event: "Event", path: Path | None, dirty: bool) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class Files:
@@ -34,15 +45,16 @@ class Files:
         self.openers: list[Callable[[Path], bool]] = []
         """Each may take a dropped or opened file that is no game, and says whether it did."""
         self.text_openers: list[Callable[[str], bool]] = []
+        self.binder: Binder | None = None
         self.seen = ""
         """The fingerprint of the game's file when this window last read or wrote it."""
         self._file: Path | None = None
         session.opened.connect(self._note_file)
         actions.add(
-            Entry("file.open", "Open…", "File", self.ask_open, "Open a saved game", ("Ctrl+O",), order=3),
+            Entry("file.open", "Open…", "File", self.ask_open, "Open a game or an event", ("Ctrl+O",), order=3),
             Entry("file.forget", "Clear the List", "File/Open Recent", partial(self._remember, None),
                   "Forget the recent files", order=4),
-            Entry("file.save", "Save", "File", self.save, "Save the game", ("Ctrl+S",), order=10),
+            Entry("file.save", "Save", "File", self.save, "Save the game or event", ("Ctrl+S",), order=10),
             Entry("file.save_as", "Save As…", "File", self.save_as, "Save the game under another name",
                   ("Ctrl+Shift+S",), order=11),
             Entry("file.quit", "Quit", "File", parent.close, "Close Warboard", ("Ctrl+Q",), order=99),
@@ -85,10 +97,16 @@ class Files:
             self._settings.setValue("folder", str(Path(name).parent))
         return Path(name) if name else None
 
+    def document(self) -> Document:
+        """A copy of what Save would write."""
+        return (self.binder and self.binder.contents) or self._session.as_seen()
+
     @property
     def name(self) -> str:
-        """The game's name, fit for a file."""
-        name = self._session.path.stem if self._session.path else self._session.game.title
+        """The game's or the event's name, fit for a file."""
+        event = self.binder and self.binder.contents
+        title = (event.title or "Event") if event else self._session.game.title
+        name = self._session.path.stem if self._session.path else title
         return "".join(c for c in name if c.isalnum() or c in " -_").strip()[:80] or "Untitled"
 
     def ask_open(self) -> None:
@@ -99,26 +117,31 @@ class Files:
         with reporting(self._banner.complain):
             if path.suffix.lower() != SUFFIX and any(opener(path) for opener in self.openers):
                 return
-            seen, game = fingerprint(path), load_game(path)
+            seen, game = fingerprint(path), load_document(path)
             if not self.may_leave():
                 return
             if fingerprint(path) != seen:  # As when the player has just answered Save.
-                seen, game = fingerprint(path), load_game(path)
+                seen, game = fingerprint(path), load_document(path)
             self._show(game, path, seen)
             self._remember(path)
 
     def replace_game(
-        self, game: Game[S], path: Path | None = None, *, dirty: bool = False, seen: str = ""
+        self, game: Document, path: Path | None = None, *, dirty: bool = False, seen: str = ""
     ) -> bool:
-        """Opens another game, unless the player would rather keep unsaved work."""
+        """Opens another game or an event, unless the player would rather keep unsaved work."""
         if leaving := self.may_leave():
-            self._show(cast("Game[State]", game), path, seen, dirty)
+            self._show(game, path, seen, dirty)
         return leaving
 
-    def _show(self, game: Game[State], path: Path | None, seen: str, dirty: bool = False) -> None:
+    def _show(self, game: Document, path: Path | None, seen: str, dirty: bool = False) -> None:
         self._banner.hide()
         self._file, self.seen = path, seen
-        self._session.open(game, path, dirty=dirty)
+        if self.binder:
+            self.binder.close()
+        if isinstance(game, Game):
+            self._session.open(game, path, dirty=dirty)
+        elif self.binder:
+            self.binder.open(game, path, dirty)
 
     def _note_file(self) -> None:
         """The game that the window starts with was read before there was a window."""
@@ -147,7 +170,7 @@ class Files:
                     self._reload(path)
                 if answer != Button.Apply:
                     return answer == Button.Save and self.save_as(str(path.with_stem(f"{path.stem} (copy)")))
-            kept = save_game(self._session.as_seen(), path)
+            kept = save_document(self.document(), path)
         except InputError as error:
             self._banner.complain(str(error))
             return False
@@ -159,8 +182,8 @@ class Files:
         return True
 
     def _reload(self, path: Path) -> None:
-        seen, game = fingerprint(path), load_game(path)
-        keep_copy(path, encode_game(self._session.as_seen()))
+        seen, game = fingerprint(path), load_document(path)
+        keep_copy(path, encode_document(self.document()))
         self._show(game, path, seen)
         self._banner.tell("Reloaded. Your version is kept under File > Recover.")
 

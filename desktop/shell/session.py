@@ -60,6 +60,8 @@ class Session(QObject, Generic[P]):
     interrupted = Signal()
     """The position is about to change, so any gesture must end."""
     saved = Signal()
+    touched = Signal()
+    """The event that holds this game has something new to save."""
     rule_asked = Signal(str)
     side_taken = Signal(str)
     """The player has said which side is theirs."""
@@ -155,6 +157,10 @@ class Session(QObject, Generic[P]):
     def mark_saved(self, path: Path) -> None:
         self.path, self.dirty, self._merging = path, False, None
         self.saved.emit()
+
+    def touch(self) -> None:
+        self.dirty = True
+        self.touched.emit()
 
     def set_mode(self, mode: Mode) -> None:
         if mode != self.mode:

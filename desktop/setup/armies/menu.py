@@ -274,7 +274,8 @@ def _may_be_a_list(path: Path) -> bool:
             start = file.read(400).replace(b"\0", b"")
     except OSError:
         return False
-    return b'"format"' not in start or b'"army"' in start or b'"roster"' in start
+    army = b'"army"' in start and b'"event"' not in start.partition(b'"army"')[0]
+    return b'"format"' not in start or army or b'"roster"' in start
 
 
 def add_army_menu(session: Session[Position], actions: Actions, files: Files, edits: ArmyEdits) -> None:

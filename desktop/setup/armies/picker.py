@@ -158,9 +158,13 @@ class ArmyPicker(QWidget):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        if paths:
-            self._load(self._arrive, open_army, paths[0], recall())
+        self.give(paths[0] if paths else event.mimeData().text())
+
+    def give(self, given: Army | Path | str) -> None:
+        """An army, a list's file or a list's text."""
+        if isinstance(given, Army):
+            self._take(given, GIVEN)
+        elif isinstance(given, Path):
+            self._load(self._arrive, open_army, given, recall())
         else:
-            self._load(
-                self._arrive, read_army, as_bytes(event.mimeData().text()), recall(), subject="That text "
-            )
+            self._load(self._arrive, read_army, as_bytes(given), recall(), subject="That text ")

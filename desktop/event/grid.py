@@ -1,0 +1,153 @@
+"""The event's page: a row for each opponent, and in it a tile for each layout."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QMenu, QProgressBar, QWidget
+
+from desktop.event.desk import EventDesk
+from desktop.event.jobs import SUGGESTING, EventJobs
+from desktop.event.orders import EXPORTING, Orders
+from desktop.event.tiles import CellButton, layout_tile, line
+from desktop.shell import theme
+from desktop.shell.files import Files
+from desktop.shell.layout import clear, column, row, scrolling, stack
+from desktop.shell.widgets import button, label
+from desktop.shell.worker import Worker
+from rules.w40k.event.event import Event, Key
+
+ACROSS, NAME_PIXELS = 3, 190
+KEY = (
+    "Lose: your points lost on average if they go first. Take: theirs, if you go first, with the objectives in "
+    "your reach. The enemy moves in any legal way, from anywhere that it could set up, and spends nothing. "
+    "A table that differs at its two ends has a plan for each zone. Click a cell to open it; right-click for more."
+)
+NOBODY = "Copy an opponent’s list as text and press Ctrl+V, drop its file here, or press Add an opponent."
+
+
+class Grid(QWidget):
+    def __init__(self, desk: EventDesk, jobs: EventJobs, orders: Orders, worker: Worker, files: Files) -> None:
+        super().__init__()
+        self._desk, self._jobs, self._orders, self._worker, self._files = desk, jobs, orders, worker, files
+        self.cells: dict[Key, CellButton] = {}
+        self._shape: object = None
+        self._title, self._mine = line(pixels=18, bold=True), line(ink=theme.MUTED, pixels=13)
+        self._count, self._doing = label(role="title", wrap=False), label(role="muted", wrap=False)
+        self._bar = QProgressBar()
+        self._bar.setFixedWidth(160)
+        self._stop = button("Stop", "Stop this work. What is finished stays", self._stop_work)
+        self._suggest = button(
+            "Suggest for all the empty cells", "Search on every core. No plan that is there is touched",
+            orders.suggest_all, primary=True,
+        )  # fmt: skip
+        self._export = button("PDF or phone page…", "Write the set-up sheets of chosen plans", orders.export)
+        names = column(self._title, self._mine, spacing=0)
+        head = row(
+            names, button("Change my list…", "Every plan keeps what it can", orders.change_mine),
+            button("Add an opponent…", "Their list and layouts (Ctrl+V)", orders.add_opponent),
+            self._export, self._suggest, spacing=8, grow=names,
+        )  # fmt: skip
+        state = row(self._count, gap := QWidget(), self._doing, self._bar, self._stop, spacing=10, grow=gap)
+        state.setFixedHeight(32)
+        self._rows = stack(rows := QWidget(), spacing=8)
+        page, key = scrolling(rows, (0, 0, 4, 0)), label(KEY, "muted")
+        key.setFont(theme.font(12))
+        stack(self, head, state, page, key, margin=14, spacing=8, grow=page)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        paste = QShortcut(QKeySequence.StandardKey.Paste, self)
+        paste.activated.connect(lambda: orders.add_opponent(QApplication.clipboard().text()))
+        for signal in (desk.changed, jobs.changed):
+            signal.connect(self.refresh)
+        worker.changed.connect(self._show_work)
+
+    def _stop_work(self) -> None:
+        self._worker.cancel(EXPORTING if EXPORTING in self._worker.jobs else SUGGESTING)
+
+    def _show_work(self) -> None:
+        job = self._worker.jobs.get(EXPORTING) or self._worker.jobs.get(SUGGESTING)
+        for each in (self._doing, self._bar, self._stop):
+            each.setVisible(job is not None)
+        if job:
+            done = f": {self._jobs.asked - len(self._jobs.queued)} of {self._jobs.asked}"
+            self._doing.setText(job.label + done * (job.key == SUGGESTING))
+            self._bar.setRange(0, 100 if job.fraction else 0)
+            self._bar.setValue(int(100 * (job.fraction or 0)))
+
+    def refresh(self) -> None:
+        desk, jobs = self._desk, self._jobs
+        if not ((event := desk.contents) and desk.on_grid):
+            return
+        if (shape := (event.opponents, event.layouts, event.in_order)) != self._shape:
+            self._shape = shape
+            self._fill(event)
+        for key, each in self.cells.items():
+            cell = event.cells[key]
+            doing = "Opening…" * (key == desk.opening) or "Suggesting…" * (key in jobs.queued and not cell.game)
+            each.show_cell(event, doing, jobs.problem(key, cell))
+        self._title.setText(event.title or self._files.name)
+        self._mine.setText(" · ".join(filter(None, (event.me.title, event.me.facts))))
+        left, total = len(event.to_do), len(event.cells)
+        self._count.setText(
+            f"{left} of {total} still to do" if left else "Every cell has a plan" if total else "No opponents yet"
+        )
+        self._suggest.setEnabled(bool(event.empty) and not jobs.queued)
+        self._export.setEnabled(bool(event.planned))
+        self._show_work()
+
+    def _fill(self, event: Event) -> None:
+        clear(self._rows)
+        self.cells = {key: self._cell(key) for key in event.in_order}
+        for number in event.opponents:
+            self._rows.addWidget(self._row(event, number))
+        if not event.opponents:
+            self._rows.addWidget(label(NOBODY, "muted"))
+
+    def _cell(self, key: Key) -> CellButton:
+        made = CellButton(key)
+        made.clicked.connect(lambda: self._desk.show_cell(key))
+        made.customContextMenuRequested.connect(partial(self._open_menu, made))
+        return made
+
+    def _row(self, event: Event, number: int) -> QFrame:
+        them, tiles, frame = event.opponents[number], QGridLayout(), QFrame()
+        tiles.setSpacing(14)
+        for index, name in enumerate(event.layouts_of(number)):
+            keys = [key for key in event.row(number) if key.layout == name]
+            tile = layout_tile(event.layout_name(keys[0]), event.layouts[name], [*map(self.cells.__getitem__, keys)])
+            tiles.addWidget(tile, *divmod(index, ACROSS))
+        for index in range(ACROSS):
+            tiles.setColumnStretch(index, 1)
+        tools = row(
+            button("Change…", "Their name, list or layouts", partial(self._orders.change_opponent, number)),
+            button("Remove", "Take this opponent and these plans out", partial(self._orders.remove, number)),
+        )
+        who = column(line(them.title, 15, bold=True), label(them.facts, "muted"), tools, gap := QWidget(), grow=gap)
+        who.setFixedWidth(NAME_PIXELS)
+        frame.setObjectName("opponent")
+        frame.setStyleSheet(f"#opponent {{ background: {theme.BACKDROP}; border-radius: 8px; }}")
+        stack(frame, row(who, tiles, spacing=14, grow=tiles), margin=10)
+        return frame
+
+    def menu_of(self, key: Key) -> QMenu:
+        event, orders, menu = self._desk.contents, self._orders, QMenu(self)
+        assert event
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        offers: dict[str, Callable[[], object]] = {
+            "Open": partial(self._desk.show_cell, key),
+            "Play as a Game": partial(self._desk.show_cell, key, orders.play),
+        }
+        if event.cells[key].game:
+            offers["Clear"] = partial(orders.clear, key)
+        else:
+            offers |= {} if self._jobs.queued else {"Suggest": partial(self._jobs.suggest, [key])}
+            for other in (each for each in event.planned if each.layout == key.layout):
+                plan = f"{event.opponents[other.opponent].title}, {event.zone_name(other)}"
+                offers[f"Copy the Plan Against {plan}"] = partial(orders.copy, other, key)
+        for text, run in offers.items():
+            menu.addAction(text.replace("&", "&&")).triggered.connect(lambda _=False, run=run: run())
+        return menu
+
+    def _open_menu(self, cell: CellButton, at: QPoint) -> None:
+        self.menu_of(cell.key).popup(cell.mapToGlobal(at))

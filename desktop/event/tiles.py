@@ -1,0 +1,121 @@
+"""One layout in the grid: its picture, and a button for each of its cells."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+
+from desktop.canvas.sketch import clear_pixmap
+from desktop.setup.terrain.picker import paint_layout
+from desktop.shell import theme
+from desktop.shell.layout import add_widgets, row, stack
+from desktop.shell.widgets import label, tip
+from rules.core.terrain import Terrain
+from rules.w40k.event.event import Event, Key, enemy_is_placed, unplaced
+
+PICTURE = QSize(104, 78)
+LINE_PIXELS = 17
+
+
+def line(text: str = "", pixels: int = 12, ink: str = theme.TEXT, *, bold: bool = False) -> QLabel:
+    """One line, which long words cannot widen."""
+    made = label(text, wrap=False, style=f"color: {ink}; background: transparent")
+    made.setFont(theme.font(pixels, bold=bold))
+    made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    made.setToolTip(tip(text))
+    return made
+
+
+def standing(event: Event, key: Key) -> tuple[str, str]:
+    """A word or two for whose the plan is, and their colour."""
+    cell = event.cells[key]
+    if not cell.game:
+        return "To do", theme.WARNING
+    return ("Suggested", theme.MUTED) if cell.suggested else ("Mine", theme.ACCENT)
+
+
+def cautions(event: Event, key: Key) -> list[str]:
+    cell, plan = event.cells[key], event.cells[key].plan
+    if not plan:
+        return []
+    waiting = unplaced(plan, key.side)
+    parts = {
+        f"{waiting} unit{'s' * (waiting > 1)} to place": waiting,
+        "list changed": cell.notes,
+        "enemy as placed": enemy_is_placed(plan, key.side),
+    }
+    return [text for text, applies in parts.items() if applies]
+
+
+class CellButton(QPushButton):
+    def __init__(self, key: Key) -> None:
+        super().__init__()
+        self.key = key
+        self.zone, self.whose, self.caution = line(ink=theme.MUTED), label(wrap=False), line(ink=theme.WARNING)
+        self.figures = line(pixels=13, bold=True)
+        self.whose.setFont(theme.font(12, bold=True))
+        parts = row(self.zone, self.whose, grow=self.zone), self.figures, self.caution
+        stack(self, *parts, spacing=0).setContentsMargins(9, 4, 9, 4)
+        for part in parts:
+            part.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+
+    def show_cell(self, event: Event, doing: str, problem: str) -> None:
+        key, cell = self.key, event.cells[self.key]
+        whose, ink = standing(event, key)
+        if score := cell.score:
+            figures = f"Lose {score.loss:,.0f}   Take {score.damage:,.0f}   {score.objectives} obj."
+            told = (
+                f"If they go first, expect to lose {score.loss:,.0f} points.\n"
+                f"If you do, expect to take {score.damage:,.0f}, and reach {score.objectives} of the objectives."
+            )
+        else:
+            figures = told = "No scores" if problem else "Scoring…" if cell.game else "No plan yet"
+        warned = " · ".join(filter(None, (problem, *cautions(event, key))))
+        self.zone.setText(event.zone_name(key).capitalize())
+        self.whose.setText(whose)
+        self.whose.setStyleSheet(f"color: {ink}; background: transparent")
+        self.figures.setText(doing or figures)
+        self.figures.setFont(theme.font(13, bold=bool(score)))
+        self.figures.setStyleSheet(f"color: {theme.TEXT if score else theme.MUTED}; background: transparent")
+        self.caution.setText(f"▲ {warned}")
+        self.caution.setVisible(bool(warned))
+        self.setFixedHeight(10 + LINE_PIXELS * (2 + bool(warned)))
+        self.setAccessibleName(f"{event.name_of(key)}: {whose}")
+        self.setToolTip(tip("\n".join(filter(None, (event.name_of(key), told, warned, *cell.notes)))))
+
+
+@lru_cache(maxsize=64)
+def _picture(terrain: Terrain, sharpness: float) -> QPixmap:
+    picture = clear_pixmap(PICTURE, sharpness)
+    with QPainter(picture) as painter:
+        paint_layout(painter, PICTURE, terrain)
+    return picture
+
+
+class _Picture(QWidget):
+    def __init__(self, terrain: Terrain) -> None:
+        super().__init__()
+        self._terrain = terrain
+        self.setFixedSize(PICTURE)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        picture = _picture(self._terrain, self.devicePixelRatioF())
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, picture)
+
+
+def layout_tile(name: str, terrain: Terrain, buttons: Sequence[CellButton]) -> QFrame:
+    tile, cells = QFrame(), QVBoxLayout()
+    cells.setSpacing(4)
+    add_widgets(cells, *buttons)
+    cells.addStretch(1)
+    body = row(picture := _Picture(terrain), cells, spacing=8, grow=cells)
+    if layout := body.layout():
+        layout.setAlignment(picture, Qt.AlignmentFlag.AlignTop)
+    title = " · ".join(filter(None, (name, terrain.source.deployment)))
+    stack(tile, line(title, ink=theme.MUTED), body, spacing=4, grow=body)
+    return tile
