@@ -72,7 +72,10 @@ class Window(QMainWindow):
         if page and self._pages.indexOf(page) < 0:
             self._pages.addWidget(page)
         self._pages.setCurrentIndex(self._pages.indexOf(page) if page else 0)
-        for bar in (*self.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly), self.statusBar()):
+        for bar in (
+            *self.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly),
+            self.statusBar(),
+        ):
             bar.setVisible(not page)
         self.banner.move_over(page or self.canvas)
         (page or self.canvas).setFocus()

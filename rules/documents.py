@@ -44,7 +44,9 @@ def save_document(document: Document, path: Path) -> Path | None:
         return save_game(document, path)
     if len(data := encode_document(document)) > LARGEST_FILE:
         limit = f"{LARGEST_FILE // MEGABYTE} MB"
-        raise InputError(f"{path}: not written, as an event of over {limit} would not open. Remove an opponent")
+        raise InputError(
+            f"{path}: not written, as an event of over {limit} would not open. Remove an opponent"
+        )
     return write_atomically(path, data, partial(_has_all_of, document))
 
 

@@ -157,7 +157,11 @@ class EventDesk(QObject):
         if not edited and plan == self._plan:
             return
         first, now = self._opened_as, self.contents.cells[self.key]
-        bare = seen.nodes == {ROOT: Node(ROOT)} and seen.start == self._start and not (seen.pins or seen.photo)
-        cell = (first if plan == first.plan != now.plan else now).holding(None if bare and not first.game else seen)
+        bare = (
+            seen.nodes == {ROOT: Node(ROOT)} and seen.start == self._start and not (seen.pins or seen.photo)
+        )
+        cell = (first if plan == first.plan != now.plan else now).holding(
+            None if bare and not first.game else seen
+        )
         self._stored, self._plan = cell.game, plan
         self.set(self.contents.with_cell(self.key, cell))

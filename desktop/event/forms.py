@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QWidget
 
-from desktop.event.tiles import cautions, standing
+from desktop.event.tiles import cautions
 from desktop.setup.armies.form import Form
 from desktop.setup.armies.picker import ArmyPicker
 from desktop.setup.players import name_box
@@ -43,18 +43,27 @@ class Ticks(QListWidget, Generic[K]):
 
     def tick(self, ticked: Collection[K]) -> None:
         for index, key in enumerate(self._keys):
-            self.item(index).setCheckState(Qt.CheckState.Checked if key in ticked else Qt.CheckState.Unchecked)
+            self.item(index).setCheckState(
+                Qt.CheckState.Checked if key in ticked else Qt.CheckState.Unchecked
+            )
 
     @property
     def ticked(self) -> list[K]:
-        return [key for at, key in enumerate(self._keys) if self.item(at).checkState() == Qt.CheckState.Checked]
+        return [
+            key for at, key in enumerate(self._keys) if self.item(at).checkState() == Qt.CheckState.Checked
+        ]
 
 
 class ListForm(Form):
     """A player's name, list and force disposition. `take` acts on the form, and closes it."""
 
     def __init__(
-        self, worker: Worker, parent: QWidget, words: tuple[str, str], picker: ArmyPicker, layouts: LiveQuery[Gallery]
+        self,
+        worker: Worker,
+        parent: QWidget,
+        words: tuple[str, str],
+        picker: ArmyPicker,
+        layouts: LiveQuery[Gallery],
     ) -> None:
         super().__init__(worker, parent, *words, words[0])
         self.picker, self._gallery = picker, layouts
@@ -62,7 +71,9 @@ class ListForm(Form):
         self._followed: Army | None = None
         self.player = name_box("", "Optional")
         self.disposition = combo("The two lists’ dispositions set the layouts and the primary missions")
-        self.fields = form_of(None, ("Player", self.player), ("List", picker), ("Disposition", self.disposition))
+        self.fields = form_of(
+            None, ("Player", self.player), ("List", picker), ("Disposition", self.disposition)
+        )
         self.body.addLayout(self.fields)
         self.setMinimumWidth(600)
         QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(picker.paste)
@@ -104,11 +115,18 @@ class ListForm(Form):
 
 class MyListForm(ListForm):
     def __init__(
-        self, worker: Worker, parent: QWidget, picker: ArmyPicker, layouts: LiveQuery[Gallery], event: Event | None
+        self,
+        worker: Worker,
+        parent: QWidget,
+        picker: ArmyPicker,
+        layouts: LiveQuery[Gallery],
+        event: Event | None,
     ) -> None:
         words = ("Change my list", "Change") if event else ("New event: my list", "Create")
         super().__init__(worker, parent, words, picker, layouts)
-        self.title = text_box("What the grid and the file are called", event.title if event else "", "Optional")
+        self.title = text_box(
+            "What the grid and the file are called", event.title if event else "", "Optional"
+        )
         self.fields.insertRow(0, "Event", self.title)
         about = "Every plan keeps the units that still fit, and says what it could not keep."
         self.body.addWidget(label(about if event else "Your opponents’ lists come next.", "muted"))
@@ -151,7 +169,9 @@ class OpponentForm(ListForm):
 
     def _count_ticks(self) -> None:
         count, sure = len(self.layouts.ticked), self._pairing and self._event.me.army.disposition
-        self._count.setText(f"{count} ticked." + " With both dispositions known, a pairing has three." * (not sure))
+        self._count.setText(
+            f"{count} ticked." + " With both dispositions known, a pairing has three." * (not sure)
+        )
 
 
 class ExportForm(Form):
@@ -162,7 +182,7 @@ class ExportForm(Form):
         self._write = write
         self.kind, self.plans = combo("What to write", KINDS), Ticks[Key]("Tick the plans to take along")
         rows = {
-            key: f"{event.name_of(key)} ({', '.join((standing(event, key)[0].lower(), *cautions(event, key)))})"
+            key: f"{event.name_of(key)} ({', '.join((event.cells[key].whose.lower(), *cautions(event, key)))})"
             for key in event.planned
         }
         self.plans.show_rows(rows, rows)

@@ -28,7 +28,9 @@ NOBODY = "Copy an opponent’s list as text and press Ctrl+V, drop its file here
 
 
 class Grid(QWidget):
-    def __init__(self, desk: EventDesk, jobs: EventJobs, orders: Orders, worker: Worker, files: Files) -> None:
+    def __init__(
+        self, desk: EventDesk, jobs: EventJobs, orders: Orders, worker: Worker, files: Files
+    ) -> None:
         super().__init__()
         self._desk, self._jobs, self._orders, self._worker, self._files = desk, jobs, orders, worker, files
         self.cells: dict[Key, CellButton] = {}
@@ -84,14 +86,13 @@ class Grid(QWidget):
             self._fill(event)
         for key, each in self.cells.items():
             cell = event.cells[key]
-            doing = "Opening…" * (key == desk.opening) or "Suggesting…" * (key in jobs.queued and not cell.game)
+            doing = "Opening…" * (key == desk.opening) or "Suggesting…" * (
+                key in jobs.queued and not cell.game
+            )
             each.show_cell(event, doing, jobs.problem(key, cell))
         self._title.setText(event.title or self._files.name)
         self._mine.setText(" · ".join(filter(None, (event.me.title, event.me.facts))))
-        left, total = len(event.to_do), len(event.cells)
-        self._count.setText(
-            f"{left} of {total} still to do" if left else "Every cell has a plan" if total else "No opponents yet"
-        )
+        self._count.setText(event.progress)
         self._suggest.setEnabled(bool(event.empty) and not jobs.queued)
         self._export.setEnabled(bool(event.planned))
         self._show_work()
@@ -115,7 +116,9 @@ class Grid(QWidget):
         tiles.setSpacing(14)
         for index, name in enumerate(event.layouts_of(number)):
             keys = [key for key in event.row(number) if key.layout == name]
-            tile = layout_tile(event.layout_name(keys[0]), event.layouts[name], [*map(self.cells.__getitem__, keys)])
+            tile = layout_tile(
+                event.layout_name(keys[0]), event.layouts[name], [*map(self.cells.__getitem__, keys)]
+            )
             tiles.addWidget(tile, *divmod(index, ACROSS))
         for index in range(ACROSS):
             tiles.setColumnStretch(index, 1)
@@ -123,7 +126,9 @@ class Grid(QWidget):
             button("Change…", "Their name, list or layouts", partial(self._orders.change_opponent, number)),
             button("Remove", "Take this opponent and these plans out", partial(self._orders.remove, number)),
         )
-        who = column(line(them.title, 15, bold=True), label(them.facts, "muted"), tools, gap := QWidget(), grow=gap)
+        who = column(
+            line(them.title, 15, bold=True), label(them.facts, "muted"), tools, gap := QWidget(), grow=gap
+        )
         who.setFixedWidth(NAME_PIXELS)
         frame.setObjectName("opponent")
         frame.setStyleSheet(f"#opponent {{ background: {theme.BACKDROP}; border-radius: 8px; }}")

@@ -78,7 +78,9 @@ class EventJobs(QObject):
                 desk.set(event.with_cell(key, Cell(event.cells[key].either_zone, found[0], True, found[1])))
                 if key == desk.key and not desk.on_grid:
                     offer = "Show it", partial(desk.show_cell, key)
-                    self._banner.tell("A suggestion for this cell is ready. Or make your own, in its place.", offer)
+                    self._banner.tell(
+                        "A suggestion for this cell is ready. Or make your own, in its place.", offer
+                    )
         self.changed.emit()
 
     def _score(self) -> None:

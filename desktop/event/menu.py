@@ -11,10 +11,9 @@ from desktop.event.desk import EventDesk
 from desktop.event.grid import Grid
 from desktop.event.jobs import EventJobs
 from desktop.event.orders import Orders
-from desktop.event.tiles import line, standing
+from desktop.event.tiles import INKS, line
 from desktop.plan.assumptions import Assumed
 from desktop.plan.deployment.planner import PLANNING
-from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.banner import Banner
 from desktop.shell.files import Files
@@ -45,7 +44,9 @@ class CellStrip(Strip):
         self._next = button("Next to do ›", "Open the next cell that has units to place", self._go_on)
         self.row.setSpacing(10)
         self.row.setContentsMargins(8, 3, 8, 3)
-        self.row.addWidget(button("‹ Event grid", "Back to every opponent and layout (Ctrl+G)", desk.show_grid))
+        self.row.addWidget(
+            button("‹ Event grid", "Back to every opponent and layout (Ctrl+G)", desk.show_grid)
+        )
         self.row.addWidget(self._whose)
         self.row.addWidget(self._name, 1)
         play = button("Play as a game", "Play a copy of this plan. The event stays as it is", orders.play)
@@ -70,10 +71,10 @@ class CellStrip(Strip):
         event, key = self._desk.contents, self._desk.key
         self.setVisible(bool(event and key))
         if event and key:
-            whose, ink = standing(event, key) if self._desk.agrees(key) else ("To do", theme.WARNING)
+            whose = event.cells[key].whose if self._desk.agrees(key) else "To do"
             self._name.setText(event.name_of(key))
             self._whose.setText(whose)
-            self._whose.setStyleSheet(f"color: {ink}; font-weight: 600")
+            self._whose.setStyleSheet(f"color: {INKS[whose]}; font-weight: 600")
             self._next.setEnabled(self._following() is not None)
 
 
@@ -115,7 +116,7 @@ def add_event(
 
     actions.add(
         Entry("event.new", "New Event…", "File", orders.new_event,
-              "Plan your list against every opponent, on every layout", ("Ctrl+Shift+N",), order=2),
+              "Plan your list against every opponent, on every layout", order=2),
         Entry("event.grid", "Event Grid", "File", desk.show_grid, "Back to every opponent and layout",
               ("Ctrl+G",), order=2),
         Entry("event.export", "Event as a PDF or Phone Page…", "File", orders.export,

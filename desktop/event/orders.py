@@ -82,7 +82,12 @@ class Orders:
 
         def change() -> None:
             asked = replace(self._event, title=form.title.text().strip())
-            form.ask(with_me, asked, form.entrant, done=partial(self._changed, form, asked, "Your list is changed."))
+            form.ask(
+                with_me,
+                asked,
+                form.entrant,
+                done=partial(self._changed, form, asked, "Your list is changed."),
+            )
 
         form.take = change
         form.begin(self._event.me.name, self._event.me.army)
@@ -122,7 +127,9 @@ class Orders:
             self._banner.hide()
             self._desk.set(made)
         elif made != now:
-            if any(key not in made.cells or made.matchup(key) != now.matchup(key) for key in self._jobs.queued):
+            if any(
+                key not in made.cells or made.matchup(key) != now.matchup(key) for key in self._jobs.queued
+            ):
                 self._jobs.stop()
             self._desk.edit(made, "\n".join((said, *_losses(now, made))))
 
@@ -130,7 +137,9 @@ class Orders:
         from rules.w40k.event.edits import without_opponent
 
         event, made = self._event, without_opponent(self._event, number)
-        self._desk.edit(made, " ".join((f"{event.opponents[number].title} is removed.", *_losses(event, made))))
+        self._desk.edit(
+            made, " ".join((f"{event.opponents[number].title} is removed.", *_losses(event, made)))
+        )
 
     def clear(self, key: Key) -> None:
         event = self._event
@@ -180,12 +189,12 @@ class Orders:
 
     def _write(self, keys: list[Key], suffix: str) -> bool:
         from desktop.export.event_pack import brief_and_save
-        from rules.w40k.event.work import titled
+        from rules.w40k.event.work import wanted_of
 
         event, name = self._event, self._files.name
         if path := self._files.ask_to_write("PDF or phone page", FILTERS[suffix], name + suffix):
             self._worker.run(
-                EXPORTING, brief_and_save, path, suffix, event.title or name, [titled(event, key) for key in keys],
+                EXPORTING, brief_and_save, path, event.title or name, [wanted_of(event, key) for key in keys],
                 done=partial(self._written, path), label=f"Writing {path.name}", progress=True,
             )  # fmt: skip
         return path is not None

@@ -17,6 +17,7 @@ from rules.w40k.event.event import Event, Key, enemy_is_placed, unplaced
 
 PICTURE = QSize(104, 78)
 LINE_PIXELS = 17
+INKS = {"To do": theme.WARNING, "Suggested": theme.MUTED, "Mine": theme.ACCENT}
 
 
 def line(text: str = "", pixels: int = 12, ink: str = theme.TEXT, *, bold: bool = False) -> QLabel:
@@ -26,14 +27,6 @@ def line(text: str = "", pixels: int = 12, ink: str = theme.TEXT, *, bold: bool 
     made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     made.setToolTip(tip(text))
     return made
-
-
-def standing(event: Event, key: Key) -> tuple[str, str]:
-    """A word or two for whose the plan is, and their colour."""
-    cell = event.cells[key]
-    if not cell.game:
-        return "To do", theme.WARNING
-    return ("Suggested", theme.MUTED) if cell.suggested else ("Mine", theme.ACCENT)
 
 
 def cautions(event: Event, key: Key) -> list[str]:
@@ -53,7 +46,11 @@ class CellButton(QPushButton):
     def __init__(self, key: Key) -> None:
         super().__init__()
         self.key = key
-        self.zone, self.whose, self.caution = line(ink=theme.MUTED), label(wrap=False), line(ink=theme.WARNING)
+        self.zone, self.whose, self.caution = (
+            line(ink=theme.MUTED),
+            label(wrap=False),
+            line(ink=theme.WARNING),
+        )
         self.figures = line(pixels=13, bold=True)
         self.whose.setFont(theme.font(12, bold=True))
         parts = row(self.zone, self.whose, grow=self.zone), self.figures, self.caution
@@ -65,9 +62,9 @@ class CellButton(QPushButton):
 
     def show_cell(self, event: Event, doing: str, problem: str) -> None:
         key, cell = self.key, event.cells[self.key]
-        whose, ink = standing(event, key)
+        whose, ink = cell.whose, INKS[cell.whose]
         if score := cell.score:
-            figures = f"Lose {score.loss:,.0f}   Take {score.damage:,.0f}   {score.objectives} obj."
+            figures = str(score)
             told = (
                 f"If they go first, expect to lose {score.loss:,.0f} points.\n"
                 f"If you do, expect to take {score.damage:,.0f}, and reach {score.objectives} of the objectives."

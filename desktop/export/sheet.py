@@ -11,8 +11,7 @@ from rules.core.stored import Side
 from rules.record.writing import write_atomically
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.anchors import Seat, angle_of, leaders, stance
-from rules.w40k.analysis.deployment.briefing import HOW, Briefing, Drop, briefing, scored_briefing
-from rules.w40k.analysis.deployment.checklist import Checklist
+from rules.w40k.analysis.deployment.briefing import HOW, Briefing, Drop, scored_briefing
 from rules.w40k.analysis.deployment.plans import taped
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
@@ -51,10 +50,6 @@ def score_and_save(
     path: Path, title: str, position: Position, side: Side, aims: Aims, progress: Callable[..., object]
 ) -> Path | None:
     return save_sheets(path, [scored_briefing(title, position, side, aims, progress)])
-
-
-def save_pack(path: Path, plans: Sequence[tuple[str, Position, Checklist]]) -> Path | None:
-    return save_sheets(path, [briefing(*plan) for plan in plans])
 
 
 def _contents(pages: Pages, plans: Sequence[Briefing]) -> None:

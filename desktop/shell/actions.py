@@ -164,7 +164,10 @@ class Actions:
             self.top_bar.refresh()
 
     def _update(self, entry: Entry, moved: bool) -> None:
-        action, offered = self._actions[entry.id], entry.where.holds(self._session) and self._allowed(entry.id)
+        action, offered = (
+            self._actions[entry.id],
+            entry.where.holds(self._session) and self._allowed(entry.id),
+        )
         if moved:
             action.setVisible(offered)
         if moved or offered:

@@ -55,7 +55,9 @@ def decode_game(data: bytes, ruleset_named: Callable[[str], Ruleset[Any]]) -> Ga
 def read_game(table: dict[str, Any], ruleset_named: Callable[[str], Ruleset[Any]]) -> Game[Any]:
     check_format(table, FORMAT)
     if EVENT in table:
-        raise InputError("is an event, not one game: open it in the window, or take its games with pack --games")
+        raise InputError(
+            "is an event, not one game: open it in the window, or take its games with pack --games"
+        )
     header = typed({key: table.pop(key) for key in GAME_KEYS if key in table}, _Header)
     ruleset = ruleset_named(header.ruleset)
     game = Game(ruleset, ruleset.read(table), header.title, header.seed)

@@ -11,7 +11,7 @@ from desktop.shell.bars import menu_button
 from rules.w40k.analysis.deployment.plans import plans
 
 NAME_PIXELS = 110
-IN_THE_CHOOSER = (("keep", "forget", "compare"), ("turn", "plain"), ("sheet", "pack"))
+IN_THE_CHOOSER = (("keep", "forget", "compare"), ("turn", "plain"), ("sheet",))
 
 
 def _add_chooser(actions: Actions, planner: DeploymentPlanner) -> None:
@@ -93,9 +93,6 @@ def add_deployment(actions: Actions, planner: DeploymentPlanner) -> None:
         Entry("deploy.sheet", "Print the Set-up Sheet…", "Plan", planner.print_sheet,
               "Write the map and tape measurements as a PDF", icon="printer", order=80, where=PLANNING,
               enabled=has_army),
-        Entry("deploy.pack", "Event Pack…", "Plan", planner.print_pack,
-              "Deploy this army on every layout of its disposition, and write one PDF", order=81,
-              where=PLANNING, enabled=has_army),
     )  # fmt: skip
     planner.assumed.changed.connect(actions.refresh)
     _add_chooser(actions, planner)

@@ -25,7 +25,6 @@ from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
 if TYPE_CHECKING:
-    from rules.w40k.analysis.deployment.pack import Plan
     from rules.w40k.analysis.deployment.suggestion import Suggestion
     from rules.w40k.analysis.deployment.tuck import Tuck
 
@@ -202,24 +201,6 @@ class DeploymentPlanner(QObject):
                 "deployment.sheet", score_and_save, path, title, position, self.side, self.aims,
                 done=lambda _: self._printed(path), label="Printing", progress=True,
             )  # fmt: skip
-
-    def print_pack(self) -> None:
-        from rules.w40k.analysis.deployment.pack import pack_like
-
-        if path := self._files.ask_to_write("Event pack", PDF, "Event pack.pdf"):
-            # The pack makes its armies afresh, so ids that were chosen here mean nothing there.
-            aims = replace(self.aims, threat=replace(self.aims.threat, units=None))
-            self._worker.run(
-                "deployment.pack", pack_like, self.session.position, self.side, aims,
-                done=partial(self._print, path), label="Preparing the event pack", progress=True,
-            )  # fmt: skip
-
-    def _print(self, path: Path, sheets: list["Plan"]) -> None:
-        from desktop.export.sheet import save_pack
-
-        self._worker.run(
-            "deployment.pack", save_pack, path, sheets, done=lambda _: self._printed(path), label="Printing"
-        )
 
     def _printed(self, path: Path) -> None:
         url = QUrl.fromLocalFile(str(path))

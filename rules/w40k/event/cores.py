@@ -61,9 +61,7 @@ def on_all_cores(work: Callable[..., T], tasks: Sequence[A], progress: Callable[
                 progress(done / len(tasks), answer)
 
 
-def all_answers(
-    work: Callable[..., T], tasks: Sequence[A], progress: Callable[[float], object]
-) -> list[T]:
+def all_answers(work: Callable[..., T], tasks: Sequence[A], progress: Callable[[float], object]) -> list[T]:
     """In the tasks' order. The first refusal ends the work."""
     found: dict[int, T] = {}
 

@@ -10,9 +10,10 @@ from rules.record.game import Game
 from rules.record.node import ROOT, Action
 from rules.record.players import checked_names
 from rules.w40k.analysis.deployment.plans import turned_round
+from rules.w40k.catalogue.army import Army
 from rules.w40k.catalogue.fielding import army_of
 from rules.w40k.catalogue.layouts import layout_terrain, layouts
-from rules.w40k.catalogue.missions import with_missions
+from rules.w40k.catalogue.missions import dispositions, with_missions
 from rules.w40k.event.event import Cell, Entrant, Event, Key, Matchup, enemy_is_placed, plan_node, unplaced
 from rules.w40k.event.refit import refitted
 from rules.w40k.event.tables import allowed, dispositions_of, names_of, same_from_both_ends, title_of
@@ -41,7 +42,8 @@ def _with_row(event: Event, number: int, terrains: Mapping[str, Terrain]) -> Eve
 
 
 def _terrains(event: Event, names: Sequence[str]) -> dict[str, Terrain]:
-    return {name: event.layouts.get(name) or layout_terrain(name) for name in names}
+    ids = (name if name in event.layouts else name.strip().casefold() for name in names)
+    return {name: event.layouts.get(name) or layout_terrain(name) for name in ids}
 
 
 def without_opponent(event: Event, number: int) -> Event:
@@ -126,6 +128,20 @@ def copied(event: Event, source: Key, to: Key) -> Cell:
     """One cell's plan as the start of another's, on the same layout."""
     made = carried(event.cells[source], event.matchup(source), event.matchup(to))
     return Cell(event.cells[to].either_zone, made.game)
+
+
+def event_of_list(army: Army, enemy: Army, names: Sequence[str], disposition: str, side: Side) -> Event:
+    """One zone of these layouts or, with none, of every one that my disposition can meet.
+
+    Each layout says which disposition the enemy has.
+    """
+    if disposition and disposition not in dispositions():
+        known = ", ".join(dispositions())
+        raise InputError(f'"{disposition[:40]}" is not a force disposition; it may be {known}')
+    army = replace(army, disposition=disposition or army.disposition)
+    terrains = {each.source.layout: each for each in map(layout_terrain, names or allowed(layouts(), army))}
+    cells = {Key(1, name, side): Cell(same_from_both_ends(each)) for name, each in terrains.items()}
+    return Event(Entrant(army), "", {1: Entrant(replace(enemy, disposition=""))}, terrains, cells)
 
 
 def event_from(game: Game[Position], side: Side) -> Event:

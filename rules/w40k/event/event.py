@@ -29,6 +29,9 @@ class Score(Stored, frozen=True):
     objectives: int
     """How many I reach then."""
 
+    def __str__(self) -> str:
+        return f"Lose {self.loss:,.0f} · Take {self.damage:,.0f} · {self.objectives} obj."
+
 
 class Cell(Struct, frozen=True):
     either_zone: bool = False
@@ -44,6 +47,10 @@ class Cell(Struct, frozen=True):
     @property
     def plan(self) -> Position | None:
         return self.game.position(plan_node(self.game)) if self.game else None
+
+    @property
+    def whose(self) -> str:
+        return ("Suggested" if self.suggested else "Mine") if self.game else "To do"
 
     def holding(self, game: Game[Position] | None) -> "Cell":
         """With what the player has made of it. Its score, author and notes last while the plan does."""
@@ -126,6 +133,12 @@ class Event(Struct, frozen=True):
         """The empty cells, and those whose plans leave units to place."""
         plans = ((key, self.cells[key].plan) for key in self.in_order)
         return [key for key, plan in plans if not plan or unplaced(plan, key.side)]
+
+    @property
+    def progress(self) -> str:
+        if left := len(self.to_do):
+            return f"{left} of {len(self.cells)} still to do"
+        return "Every cell has a plan" if self.cells else "No opponents yet"
 
     def with_cell(self, key: Key, cell: Cell) -> "Event":
         return replace(self, cells=self.cells | {key: cell})

@@ -97,7 +97,9 @@ class _Refit:
     def _stay_off(self, unit_id: str) -> bool:
         unit, old = self.position.unit(unit_id), self._old[unit_id]
         ride = next((each for each, was in self._old.items() if was.id == old.aboard), None)
-        if old.aboard and not (ride and not boarding_violations(self.position, unit, self.position.unit(ride))):
+        if old.aboard and not (
+            ride and not boarding_violations(self.position, unit, self.position.unit(ride))
+        ):
             return False
         self.position = self.position.with_units(replace(unit, place=old.place, aboard=ride))
         return True

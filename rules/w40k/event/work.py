@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec import Struct
+
 from rules.core.stored import Side
 from rules.record.game import Game
 from rules.record.node import ROOT
@@ -14,7 +16,6 @@ from rules.w40k.event.tables import fresh_game
 from rules.w40k.state.position import Position
 
 Progress = Callable[..., object]
-Titled = tuple[str, Position, Side]
 
 
 def _quiet(*_: object) -> None:
@@ -38,11 +39,20 @@ def suggested_and_scored(matchup: Matchup, progress: Progress = _quiet) -> tuple
     return game, scored((game.position(game.end), matchup.side), lambda part: progress(0.6 + 0.4 * part))
 
 
-def titled(event: Event, key: Key) -> Titled:
-    plan = event.cells[key].plan
-    assert plan
-    return event.name_of(key), plan, key.side
+class Wanted(Struct, frozen=True):
+    """A sheet to make. With no plan, one is suggested."""
+
+    title: str
+    matchup: Matchup
+    plan: Position | None
 
 
-def briefed(plan: Titled, aims: Aims = USUAL_AIMS, progress: Progress = _quiet) -> Briefing:
-    return scored_briefing(*plan, aims, progress)
+def wanted_of(event: Event, key: Key) -> Wanted:
+    return Wanted(event.name_of(key), event.matchup(key), event.cells[key].plan)
+
+
+def briefed(wanted: Wanted, aims: Aims = USUAL_AIMS, progress: Progress = _quiet) -> Briefing:
+    if not (plan := wanted.plan):
+        game = suggested(wanted.matchup, aims, lambda _: progress(0.0))
+        plan = game.position(game.end)
+    return scored_briefing(wanted.title, plan, wanted.matchup.side, aims, progress)
