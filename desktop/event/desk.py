@@ -1,4 +1,4 @@
-"""The open event, and which of its cells is on the table. Whatever is done there is at once that cell's plan."""
+"""The open event, and which of its cells is on the table. What is done there is at once the cell's plan."""
 
 from collections.abc import Callable
 from functools import partial

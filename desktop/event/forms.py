@@ -182,7 +182,7 @@ class ExportForm(Form):
         self._write = write
         self.kind, self.plans = combo("What to write", KINDS), Ticks[Key]("Tick the plans to take along")
         rows = {
-            key: f"{event.name_of(key)} ({', '.join((event.cells[key].whose.lower(), *cautions(event, key)))})"
+            key: " · ".join((event.name_of(key), event.cells[key].whose, *cautions(event, key)))
             for key in event.planned
         }
         self.plans.show_rows(rows, rows)

@@ -20,9 +20,10 @@ from rules.w40k.event.event import Event, Key
 
 ACROSS, NAME_PIXELS = 3, 190
 KEY = (
-    "Lose: your points lost on average if they go first. Take: theirs, if you go first, with the objectives in "
-    "your reach. The enemy moves in any legal way, from anywhere that it could set up, and spends nothing. "
-    "A table that differs at its two ends has a plan for each zone. Click a cell to open it; right-click for more."
+    "Lose: your points lost on average if they go first. Take: theirs, if you go first, with the objectives "
+    "that you reach. For Lose, they start anywhere that they could set up, make any move and spend nothing. "
+    "For Take, they deploy against your plan. A table whose two ends differ has a plan for each zone. "
+    "Click a cell to open it; right-click for more."
 )
 NOBODY = "Copy an opponent’s list as text and press Ctrl+V, drop its file here, or press Add an opponent."
 

@@ -123,7 +123,8 @@ def add_event(
               "Write the set-up sheets of chosen plans", order=12,
               enabled=lambda: bool(desk.contents and desk.contents.planned)),
         Entry("event.from_game", "Make an Event of This Game", "Plan", lambda: orders.from_game(assumed.mine),
-              "Start an event with these two lists, and this plan", order=81, where=PLANNING, enabled=has_armies),
+              "Start an event with these two lists, and this plan", order=81, where=PLANNING,
+              enabled=has_armies),
     )  # fmt: skip
     actions.allow(allowed)
     desk.turned.connect(turn)

@@ -67,7 +67,7 @@ class CellButton(QPushButton):
             figures = str(score)
             told = (
                 f"If they go first, expect to lose {score.loss:,.0f} points.\n"
-                f"If you do, expect to take {score.damage:,.0f}, and reach {score.objectives} of the objectives."
+                f"If you do, expect to take {score.damage:,.0f}, with {score.objectives} objectives in reach."
             )
         else:
             figures = told = "No scores" if problem else "Scoring…" if cell.game else "No plan yet"

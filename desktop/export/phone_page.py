@@ -59,9 +59,10 @@ def _plan(name: str, plan: Briefing) -> str:
     figures = f"Lose {plan.checklist.loss.points:,.0f}", f"Take {first.damage:,.0f}" if first else ""
     brief = " · ".join(filter(None, (plan.position.terrain.source.deployment, *figures)))
     zone = _picture(sheet_map.paint_zone, plan, QSize(MAP_WIDTH, round(height)))
+    overview = _picture(sheet_map.paint_overview, plan, OVERVIEW)
     parts = (
         f'<details class="plan" name="plan"><summary>{_tag("b", name)}{_tag("small", brief)}</summary>',
-        f'<img class="overview" alt="The whole table" src="{_picture(sheet_map.paint_overview, plan, OVERVIEW)}">',
+        f'<img class="overview" alt="The whole table" src="{overview}">',
         *(f"<p>{_tag('small', when)}{_tag('b', answer)}</p>" for when, answer, _ in plan.scores),
         '<label class="zoom"><input type="checkbox"> Large map</label>',
         f'<div class="map"><img alt="My zone, with my edge at the bottom" src="{zone}"></div>',

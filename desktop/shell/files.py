@@ -27,7 +27,7 @@ Button = QMessageBox.StandardButton
 
 
 class Binder(Protocol):
-    """Holds an event while its cells take turns on the table. The session's path and dirty mark are the event's."""
+    """Holds an event, whose cells take turns on the table. The session has its path and dirty mark."""
 
     contents: "Event | None"
 
@@ -51,7 +51,7 @@ class Files:
         self._file: Path | None = None
         session.opened.connect(self._note_file)
         actions.add(
-            Entry("file.open", "Open…", "File", self.ask_open, "Open a game or an event", ("Ctrl+O",), order=3),
+            Entry("file.open", "Open…", "File", self.ask_open, "Open a game or event", ("Ctrl+O",), order=3),
             Entry("file.forget", "Clear the List", "File/Open Recent", partial(self._remember, None),
                   "Forget the recent files", order=4),
             Entry("file.save", "Save", "File", self.save, "Save the game or event", ("Ctrl+S",), order=10),

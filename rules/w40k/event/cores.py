@@ -41,7 +41,7 @@ def core_count() -> int:
 def on_all_cores(work: Callable[..., T], tasks: Sequence[A], progress: Callable[..., object]) -> None:
     """`progress` gets the share that is done and, as each comes, a task's index with its answer.
 
-    A task that is refused has the InputError as its answer, and the rest go on. If `progress` raises, all stop.
+    A refused task's answer is the InputError, and the rest go on. If `progress` raises, all stop.
     """
     done, cores = 0, min(core_count(), len(tasks))
     if cores < 2:

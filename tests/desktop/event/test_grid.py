@@ -1,0 +1,223 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+
+from desktop.event.desk import EventDesk
+from desktop.event.forms import ExportForm, MyListForm, OpponentForm
+from desktop.event.grid import Grid
+from desktop.shell.autosave import Autosave
+from rules.core.stored import home
+from rules.documents import load_document, save_document
+from rules.record.node import Action
+from rules.w40k.event import cores
+from tests.support.events import EVEN, FAR_END, NEAR_END, army, gunner, in_a_row, planned, small_event, squad
+from tests.support.tables import game
+
+LIST = "Necrons\n\nLokhust Destroyers (40 points)\n"
+
+
+@pytest.fixture
+def player(make_window, tmp_path, monkeypatch):
+    monkeypatch.setattr(cores, "core_count", lambda: 1)
+    save_document(
+        planned(small_event(), EVEN, lambda p: in_a_row(p, "a-troops", 22)), tmp_path / "e.warboard"
+    )
+    player = make_window(game(), folded=True)
+    player.window.files.open(tmp_path / "e.warboard")
+    player.settle()
+    return player
+
+
+def contents(player):
+    return player.find(EventDesk).contents
+
+
+def words(player, key):
+    return player.reads(player.find(Grid).cells[key])
+
+
+def show(player, key):
+    QTest.mouseClick(player.find(Grid).cells[key], Qt.LeftButton)
+    player.settle()
+
+
+def leader(position, side="attacker"):
+    return position.army(side)[0].models[0].at
+
+
+def move(player, to, side="attacker"):
+    player.drag(leader(player.session.position, side), (15, 20), to)
+    return leader(player.session.position, side)
+
+
+def choose(player, key, text):
+    next(a for a in player.find(Grid).menu_of(key).actions() if a.text().startswith(text)).trigger()
+    player.settle()
+
+
+def answer(monkeypatch, *buttons):
+    given = iter(buttons)
+    monkeypatch.setattr(QMessageBox, "exec", lambda _: next(given))
+
+
+def test_the_grid_scores_a_plan_and_never_shows_the_score_of_another(player):
+    assert not player.canvas.isVisible()
+    assert not player.window.action_table["deploy.suggest"].isEnabled()
+    assert "2 of 3 still to do" in player.reads()
+    assert ("Mine" in words(player, EVEN), "To do" in words(player, FAR_END)) == (True, True)
+    assert (contents(player).cells[EVEN].score.loss > 0, player.session.dirty) == (True, False)
+    show(player, EVEN)
+    assert "Anna · Even · either zone" in player.reads()
+    move(player, (6, 33))
+    player.key("Ctrl+G")
+    assert ("Scoring" in words(player, EVEN), "Lose" in words(player, EVEN)) == (True, False)
+    player.settle()
+    assert "Lose" in words(player, EVEN)
+
+
+def test_what_is_done_on_the_table_is_saved_with_the_event(player, tmp_path):
+    show(player, FAR_END)
+    assert (contents(player).cells[FAR_END].game, player.session.dirty) == (None, False)
+    spot = move(player, (20, 4), "defender")
+    assert player.window.isWindowModified()
+    player.push("Next to do")
+    player.settle()
+    assert "Odd · attacker’s zone" in player.reads()
+    player.do("file.save")
+    saved = load_document(tmp_path / "e.warboard")
+    assert (saved.empty, leader(saved.cells[FAR_END].plan, "defender")) == ([NEAR_END], spot)
+    assert not player.window.isWindowModified()
+
+
+def test_undoing_the_only_move_leaves_a_cell_empty(player):
+    show(player, NEAR_END)
+    move(player, (6, 35))
+    player.key("Ctrl+Z")
+    assert contents(player).empty == [NEAR_END, FAR_END]
+
+
+def test_suggestions_fill_only_cells_that_are_still_empty(player):
+    mine = contents(player).cells[EVEN].game
+    show(player, NEAR_END)
+    player.push("‹ Event grid")
+    player.push("Suggest for all")
+    player.find(EventDesk).show_cell(NEAR_END)
+    player.session.commit(*by_hand(player))
+    player.settle()
+    cells = contents(player).cells
+    assert [cells[key].whose for key in (EVEN, NEAR_END, FAR_END)] == ["Mine", "Mine", "Suggested"]
+    assert (cells[EVEN].game, leader(cells[NEAR_END].plan)) == (mine, (24, 39))
+    assert cells[FAR_END].score and not cells[FAR_END].plan.army("defender")[0].provisional
+
+
+def by_hand(player):
+    return Action("place", "By hand"), in_a_row(player.session.position, "a-troops", 24, 39)
+
+
+def test_suggesting_can_be_stopped(player):
+    player.push("Suggest for all")
+    assert "Suggesting…" in words(player, FAR_END)
+    player.push("Stop")
+    player.settle()
+    assert (contents(player).empty, "No plan yet" in words(player, FAR_END)) == ([NEAR_END, FAR_END], True)
+
+
+def test_a_cleared_plan_and_a_removed_opponent_can_be_taken_back(player):
+    before = contents(player)
+    for remove in (lambda: choose(player, EVEN, "Clear"), lambda: player.push("Remove")):
+        remove()
+        assert not contents(player).planned
+        player.push("Take it back")
+        assert contents(player) == before
+
+
+def test_a_cell_is_played_in_the_other_zone_as_a_game_of_its_own(player, monkeypatch, tmp_path):
+    saved = (tmp_path / "e.warboard").read_bytes()
+    show(player, EVEN)
+    answer(monkeypatch, QMessageBox.No)
+    player.do("mode.play")
+    player.settle()
+    assert (contents(player), player.session.path, player.session.mode) == (None, None, "play")
+    assert leader(player.session.position, "defender") == (8, 5)
+    player.push("Back to the event")
+    assert (contents(player).planned, (tmp_path / "e.warboard").read_bytes()) == ([EVEN], saved)
+
+
+def test_unsaved_plans_stay_when_playing_is_cancelled(player, monkeypatch):
+    show(player, NEAR_END)
+    move(player, (6, 35))
+    answer(monkeypatch, QMessageBox.Cancel)
+    player.do("mode.play")
+    player.settle()
+    assert (contents(player).planned, player.session.mode, player.session.dirty) == (
+        [EVEN, NEAR_END],
+        "plan",
+        True,
+    )
+
+
+def test_an_event_is_recovered_after_a_crash(player, make_window, tmp_path):
+    show(player, NEAR_END)
+    spot = move(player, (6, 35))
+    player.find(Autosave).flush()
+    for path in [each for each in (home() / "autosave").iterdir() if each.suffix != ".lock"]:
+        path.with_stem("crashed").write_bytes(path.read_bytes())
+    second = make_window(game(), folded=True)
+    second.find(Autosave).offer()
+    second.push("Recover")
+    assert leader(contents(second).cells[NEAR_END].plan) == spot
+    assert (second.session.path, second.session.dirty) == (tmp_path / "e.warboard", True)
+
+
+def test_changing_my_list_says_what_was_not_kept(player):
+    player.push("Change my list")
+    player.settle()
+    (form := player.find(MyListForm)).picker.give(army(squad("troops"), squad("pikes")))
+    form.confirm.click()
+    player.settle()
+    assert "pikes is new, and is only lined up. (1 plan)" in player.reads()
+    assert "1 unit to place" in words(player, EVEN)
+    assert leader(contents(player).cells[EVEN].plan) == (22, 35)
+
+
+def test_an_event_is_made_from_the_first_screen_with_pasted_lists(make_window):
+    player = make_window(game(), folded=True)
+    QApplication.clipboard().setText(LIST)
+    player.do("event.new")
+    for kind in (MyListForm, OpponentForm):
+        form = player.find(kind)
+        form.picker.give(gunner().army) if kind is MyListForm else None
+        player.settle()
+        for review in [each for each in [QApplication.activeModalWidget()] if each is not form]:
+            review.confirm.click()
+            player.settle()
+        form.disposition.setCurrentIndex(form.disposition.findData("disruption"))
+        form.disposition.activated.emit(0)
+        form.confirm.click()
+        player.settle()
+        if kind is MyListForm:
+            with player.qtbot.waitActive(player.window):
+                player.window.activateWindow()
+            QTest.keyClick(player.find(Grid), Qt.Key_V, Qt.ControlModifier)
+    event = contents(player)
+    assert event.layouts_of(1) == [f"bm-disrupt-vs-disrupt-0{number}" for number in (1, 2, 3)]
+    assert (event.opponents[1].title, player.session.dirty) == ("Necrons", True)
+
+
+def test_the_chosen_plans_are_written_for_a_phone(player, tmp_path, monkeypatch):
+    choose(player, NEAR_END, "Suggest")
+    choose(player, FAR_END, "Copy the Plan")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out"), ""))
+    player.push("PDF or phone")
+    form = player.find(ExportForm)
+    form.kind.setCurrentIndex(1)
+    form.plans.tick([EVEN, FAR_END])
+    form.confirm.click()
+    player.settle()
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert [name in page for name in ("either zone", "attacker’s zone", "defender’s zone")] == [
+        True,
+        False,
+        True,
+    ]
