@@ -7,6 +7,7 @@ from rules.core.stored import InputError, Side
 from rules.record.story.log import counted
 from rules.w40k.abilities.in_force import model_is, profile_of
 from rules.w40k.engine.decisions import Choice, Decision, Option, minor_decision
+from rules.w40k.engine.missions.actions import note_return
 from rules.w40k.engine.moving import STAY, MakeMove, to_reserves
 from rules.w40k.engine.phases.movement import Ingress
 from rules.w40k.engine.steps import Event, Flow
@@ -189,6 +190,7 @@ def revive(flow: Flow, unit_id: str, model: Model, wounds: int, fresh: tuple[str
     after = _returned(flow.position, unit, alive, fresh)
     if after:
         flow.put(after)
+        flow.position = note_return(flow.position, unit_id, (model.id,))
     name = model_label(unit, model)
     flow.say(f"{name} returns" if after else f"There is no room for {name} to return", unit=unit_id)
     return after is not None

@@ -11,7 +11,7 @@ from rules.core.pieces import Violation
 from rules.core.stored import InputError
 from rules.record.node import Path
 from rules.w40k.engine.decisions import Choice, Decision, Option
-from rules.w40k.engine.missions.actions import observe
+from rules.w40k.engine.missions.actions import markers_cleared, observe
 from rules.w40k.engine.moments import happen
 from rules.w40k.engine.steps import Ask, Flow
 from rules.w40k.rulings.moves.check import check_move
@@ -116,7 +116,9 @@ class MakeMove(Ask, frozen=True):
         before, unit, move, paths = flow.position, flow.unit(self.unit), self.move, choice.paths
         flow.position = make_move(before, unit, move, paths)
         self._tell(flow, unit, paths)
-        if move.kind not in FIGHT_MOVES and move.kind != "return" and before.turn.phase != "deployment":
+        if move.kind in FIGHT_MOVES:
+            flow.position = markers_cleared(flow.position, unit.id)
+        elif move.kind != "return" and before.turn.phase != "deployment":
             flow.position = observe(before, flow.position, unit.id, moved=True)
             # Height flown does not count against Heavy, and `furthest` leaves it out.
             inches = round(unit.activity.furthest + furthest(unit, move, paths), 6)

@@ -183,6 +183,8 @@ class Stand(Stored, frozen=True):
     away: bool = False
     objectives: tuple[str, ...] = ()
     areas: tuple[str, ...] = ()
+    returned: tuple[int, ...] = ()
+    """Which of its models have since been destroyed, and brought back by a rule."""
 
 
 class Kill(Stored, frozen=True):

@@ -7,7 +7,7 @@ from rules.w40k.engine.attacks.declaring import Fight
 from rules.w40k.engine.attacks.harm import EndAttacks
 from rules.w40k.engine.decisions import Choice, Decision, Option
 from rules.w40k.engine.interventions import revive
-from rules.w40k.engine.missions.actions import observe
+from rules.w40k.engine.missions.actions import note_return, observe
 from rules.w40k.engine.moving import MakeMove, to_reserves
 from rules.w40k.engine.phases.movement import Ingress
 from rules.w40k.engine.steps import Event, Flow, Step, Timing
@@ -110,6 +110,7 @@ class ComeBack(Event, frozen=True):
             flow.put(unit := replace(unit, battle_shocked=False, under_fire=()))
         if self.reserves:
             flow.put(to_reserves(replace(unit.with_models(self._renewed), activity=Activity(), fired=False)))
+            flow.position = note_return(flow.position, unit.id, self.models)
             flow.set_turn(arrived=tuple(dict.fromkeys((*flow.position.turn.arrived, unit.id))))
             flow.say(f"{unit.title} returns to reserves at full strength")
             return

@@ -1,6 +1,6 @@
 """Mission actions (16.01), and the tags and markers that operations leave."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -23,6 +23,7 @@ from rules.w40k.state.missions import (
     Moment,
     Operation,
     ScoringLine,
+    Stand,
     Tag,
     Task,
     Things,
@@ -164,6 +165,7 @@ def tagged(
 
 def completed(position: Position, *, settled: bool) -> tuple[Position, list[Task]]:
     """With the turn's actions completed or failed, and the markers that are now to be removed."""
+    position = _cleared_by_arrivals(position)
     missions, attempts, tasks = position.missions, [], []
     for attempt in missions.attempts:
         if attempt.state == "started":
@@ -204,18 +206,48 @@ def observe(before: Position, after: Position, unit_id: str, moved: bool = False
             for each in missions.attempts
         )
         missions = replace(missions, attempts=tuple(attempts))
-    if moved and any(operations(missions, actor.side, "move")):
-        reached = models_in_range(after.terrain, actor)
-        kept = (t for t in missions.tags if not (t.marker and t.side != actor.side and t.on in reached))
-        missions = replace(missions, tags=tuple(kept))
-    return after if missions is after.missions else replace(after, missions=missions)
+    after = after if missions is after.missions else replace(after, missions=missions)
+    return markers_cleared(after, unit_id) if moved else after
+
+
+def markers_cleared(position: Position, unit_id: str) -> Position:
+    """Without the enemy markers that the unit's cards remove where it has ended a move, of any kind."""
+    unit, missions = position.unit(unit_id), position.missions
+    if not any(operations(missions, unit.side, "move")):
+        return position
+    reached = models_in_range(position.terrain, unit)
+    kept = (t for t in missions.tags if not (t.marker and t.side != unit.side and t.on in reached))
+    return replace(position, missions=replace(missions, tags=tuple(kept)))
+
+
+def _cleared_by_arrivals(position: Position) -> Position:
+    """A planned or recorded turn reports no moves, but a unit that has come on to an objective made one."""
+    side = position.turn.side
+    if any(operations(position.missions, side, "move")):
+        facts = Facts(position, side)
+        for unit in position.on_table(side):
+            if models_in_range(position.terrain, unit).keys() - facts.stand(unit).objectives:
+                position = markers_cleared(position, unit.id)
+    return position
+
+
+def note_return(position: Position, unit_id: str, models: Collection[str]) -> Position:
+    """A rule has brought these models back. Any that fell in this turn were still destroyed in it."""
+    back = {index for index, model in enumerate(position.unit(unit_id).models) if model.id in models}
+
+    def noted(stand: Stand) -> Stand:
+        returned = tuple(sorted({*stand.returned, *back.difference(stand.lost)}))
+        return replace(stand, lost=tuple(i for i in stand.lost if i not in back), returned=returned)
+
+    stands = tuple(noted(each) if each.id == unit_id else each for each in position.missions.stands)
+    return replace(position, missions=replace(position.missions, stands=stands))
 
 
 def _credited(missions: Missions, position: Position, actor: Unit, victim: Unit) -> Missions:
     hostile = actor.side != victim.side
     kill = Kill(victim.id, actor.id, hostile and bool(models_in_range(position.terrain, actor)))
     tags = missions.tags
-    for card in missions.in_play(actor.side) if hostile else ():
+    for card in missions.in_play(actor.side) if actor.id != victim.id else ():
         tag = Tag(actor.side, card.id, KILLER, actor.id)
         if tag not in tags and any(each.pairing == "target_for_each_killer" for each in card.operations):
             tags = (*tags, tag)

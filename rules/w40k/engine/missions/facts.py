@@ -1,6 +1,6 @@
 """Finds the things that a card counts, as one player sees the table and the turn so far."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -100,7 +100,8 @@ class Facts:
             yield from (unit.id for unit in self.present(thing.place, self.side))
         elif thing.id in regions.quarters(self.terrain):
             quarter = regions.quarters(self.terrain)[thing.id]
-            yield from (unit.id for unit in self.fit_friends if unit_wholly_in(unit, quarter))
+            there = [unit for unit in self.position.on_table(self.side) if unit_wholly_in(unit, quarter)]
+            yield from (unit.id for unit in [each for each in there if each in self.fit_friends] or there)
 
     def _every(self, subject: Subject) -> Iterator[Thing]:
         whose = self.side if subject in ("friend", "own_marker", "action") else opponent(self.side)
@@ -186,6 +187,23 @@ def _carried(facts: Facts, unit: Unit, _: str) -> bool:
     return bool(unit.living) and transport is not None and transport.on_table
 
 
+def _destroyed(facts: Facts, unit: Unit, _: str) -> bool:
+    if unit.living:
+        return any(kill.id == unit.id for kill in facts.missions.kills) and bool(facts.stand(unit).returned)
+    return len(facts.stand(unit).lost) < len(unit.models)
+
+
+def _model_destroyed(facts: Facts, unit: Unit, model: Model, _: str) -> bool:
+    index, stand = unit.models.index(model), facts.stand(unit)
+    return index in stand.returned or (model.destroyed and index not in stand.lost)
+
+
+def _left(facts: Facts, unit: Unit, _: str) -> bool:
+    """A set-up shows that a unit which began and is on the table has been off it, and the reverse."""
+    began, set_up = not facts.stand(unit).away, unit.activity.set_up
+    return _destroyed(facts, unit, "") or (began and set_up if unit.on_table else began or set_up)
+
+
 def _killed_from_objective(facts: Facts, unit: Unit, _: str) -> bool:
     for kill in facts.missions.kills:
         if kill.id == unit.id:
@@ -204,11 +222,10 @@ def _killed_last_turn(facts: Facts, unit: Unit, _: str) -> bool:
     return False
 
 
-def _presence(facts: Facts, thing: Thing, inches: str) -> bool:
+def _presence(facts: Facts, thing: Thing, inches: str, units: Iterable[Unit]) -> bool:
     quarter, middle = regions.quarters(facts.terrain)[thing.id], regions.centre(facts.terrain)
     return any(
-        unit_wholly_in(unit, quarter) and not unit_within(unit, middle, float(inches))
-        for unit in facts.fit_friends
+        unit_wholly_in(unit, quarter) and not unit_within(unit, middle, float(inches)) for unit in units
     )
 
 
@@ -256,21 +273,22 @@ _UNIT_TESTS: dict[str, Callable[[Facts, Unit, str], bool]] = {
     "began_on": lambda f, u, test: f.any_place(f.stand(u).objectives, test),
     "began_in": lambda f, u, test: f.any_place(f.stand(u).areas, test),
     "tagged": lambda f, u, name: f.tagged(u.id, name),
-    "destroyed": lambda f, u, _: not u.living and len(f.stand(u).lost) < len(u.models),
+    "destroyed": _destroyed,
     "destroyed_last_turn": lambda f, u, _: any(kill.id == u.id for kill in f.missions.last_kills),
-    "left": lambda f, u, _: not u.on_table and not f.stand(u).away,
+    "left": _left,
     "killed_from_objective": _killed_from_objective,
     "killed_last_turn": _killed_last_turn,
 }
 _MODEL_TESTS: dict[str, Callable[[Facts, Unit, Model, str], bool]] = {
     "alive": lambda f, u, m, _: not m.destroyed,
     "on_table": lambda f, u, m, _: u.on_table and not m.destroyed,
-    "destroyed": lambda f, u, m, _: m.destroyed and u.models.index(m) not in f.stand(u).lost,
+    "destroyed": _model_destroyed,
     "keyword": lambda f, u, m, word: model_is(u, m, word),
     "wounds": lambda f, u, m, least: int(least) <= profile_of(u, m).W,
 }
 _OTHER_TESTS: dict[str, Callable[[Facts, Thing, str], bool]] = {
     "is": lambda f, thing, operation: thing.operation == operation,
-    "presence": _presence,
+    "presence": lambda f, thing, inches: _presence(f, thing, inches, f.fit_friends),
+    "any_presence": lambda f, thing, inches: _presence(f, thing, inches, f.position.on_table(f.side)),
     "flanked": _flanked,
 }

@@ -160,7 +160,7 @@ def choose(position: Position, task: Task) -> Business | None:
 
 def _guard(facts: Facts, task: Task, operation: Operation) -> Business | None:
     position, place = facts.position, facts.places.get(task.subject)
-    units = facts.find(Things("friend", ("on_table or carried",)))
+    units = facts.find(Things("friend", ("on_table",)))
     if not place or not units:
         return None
     units.sort(key=lambda thing: math.dist(_where(thing), place.at))

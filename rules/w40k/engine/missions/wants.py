@@ -79,7 +79,7 @@ def _region(facts: Facts, test: str) -> tuple[str, BaseGeometry] | None:
         if name in ("in", "wholly_in"):
             shape = regions.region(facts.terrain, facts.side, argument)
             return regions.REGION_NAMES[argument], shape
-        if name in ("near_centre", "presence"):
+        if name in ("near_centre", "presence", "any_presence"):
             return f'{argument}" from the centre', regions.centre(facts.terrain).buffer(float(argument), 32)
         if name in ("near_edge", "flanked"):
             return f'{argument}" from an edge', table.difference(table.buffer(-float(argument)))
