@@ -81,9 +81,11 @@ def test_a_phase_with_a_guess_and_typed_dice(make_window):
 def guessing(make_window):
     units = ours("cannon", 40, troop="Cannon"), theirs(inches=12, count=20), theirs("far", 24, 40, count=20)
     player = make_window(fantasy_game(*units, **SMALL))
+    player.settle()
     for _ in range(2):
         player.key("Return")
         player.settle()
+    assert player.session.position.turn.stage == "guess"
     return player, player.find(ShootingPanel).form
 
 
