@@ -117,9 +117,9 @@ def standings(checks: Checks) -> Standings | None:
         units[unit] = Standing(mark, ink, said, f"{check.headline}. {check.account}")
     if not army:
         return Standings(mine, "Checking…", units)
-    for share in army.loss.shares:
-        taken = f"takes {figure(share.points, checks.army_counts)}"
-        units[share.enemy] = Standing(figure=taken, account=f"It {share.how}: {army.names[share.target]}")
+    for enemy, part in army.loss.by_enemy().items():
+        account = "\n".join(f"It {each.how}: {army.names[each.target]}" for each in part.shares)
+        units[enemy] = Standing(figure=f"takes {figure(part.points, checks.army_counts)}", account=account)
     return Standings(
         mine, f"{sum(check.safe for check in army.units)} of {len(army.units)} units safe", units
     )

@@ -73,20 +73,20 @@ class Causes(QWidget):
             return
         from rules.w40k.analysis.deployment.report import rules_behind
 
-        shares, names = self._loss.shares, self._names
-        wanted = "how" in self._open and shares
+        causes, names = self._loss.by_enemy(), self._names
+        wanted = "how" in self._open and causes
         self._rules.ask(rules_behind, *self._question, self._unit) if wanted else self._rules.drop()
         counts = self._checks.unit_counts if self._unit else self._checks.army_counts
         self.bars.show_bars([
-            Bar(each.enemy, names[each.enemy], each.points,
-                f"{figure(each.points, counts)} {'pts' if counts == 'points' else 'W'}",
-                f"{names[each.enemy]} {each.how}: {names[each.target]}")
-            for each in shares[: None if "causes" in self._open else WORST_FEW]
+            Bar(enemy, names[enemy], part.points,
+                f"{figure(part.points, counts)} {'pts' if counts == 'points' else 'W'}",
+                "\n".join(f"{names[enemy]} {each.how}: {names[each.target]}" for each in part.shares))
+            for enemy, part in list(causes.items())[: None if "causes" in self._open else WORST_FEW]
         ])  # fmt: skip
         self.more.setText("<br>".join(self._lines(self._question)))
 
     def _lines(self, question: Question) -> Iterator[str]:
-        supposed, more = question[2].threat.spends, len(self._loss.shares) - WORST_FEW
+        supposed, more = question[2].threat.spends, len(self._loss.by_enemy()) - WORST_FEW
         spends = dict.fromkeys(supposed, "") | dict(self._spends)
         folds = (
             self._fold("causes", f"{more} more") * (more > 0),

@@ -134,7 +134,7 @@ class Checks(QObject):
         if not ((found := self.unit_query.answer) and found.loss is not None):
             return []
         can = found.check.threats
-        hurting = (share.enemy for share in found.loss.shares)
+        hurting = found.loss.by_enemy()
         return list(dict.fromkeys((*hurting, *can.shot_by, *can.charges, *can.shelled_by, *can.fought_by)))
 
     @property

@@ -131,6 +131,9 @@ class UnitCard(QWidget):
         shared = army and counts == checks.army_counts and found.check.unit in checks.so_far
         likely = figure(army.loss.of(found.check.unit), counts) if army and shared else alone
         strong = f'<b style="color:{theme.TEXT}">{{}}</b>'.format
+        # An exploding neighbour can take it past what the attacks on it would.
+        if army and shared and found.loss and army.loss.of(found.check.unit) > found.loss.points:
+            alone = likely
         if likely == alone:
             said = f"Expect to lose {strong(f'{alone} {counts}')}" + " if all attack it" * (not shared)
         elif likely.strip("0."):

@@ -62,6 +62,12 @@ class Loss(Struct, frozen=True):
     def of(self, target: str) -> float:
         return sum(each.points for each in self.shares if each.target == target)
 
+    def by_enemy(self) -> dict[str, "Loss"]:
+        """The costliest first. One unit may have several shares."""
+        enemies = dict.fromkeys(each.enemy for each in self.shares)
+        parts = {enemy: Loss(tuple(s for s in self.shares if s.enemy == enemy)) for enemy in enemies}
+        return dict(sorted(parts.items(), key=lambda each: -each[1].points))
+
 
 def _how(near: Approach) -> str:
     parts = {

@@ -8,6 +8,7 @@ import shapely
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import checklist
 from rules.w40k.analysis.deployment.ground import is_legal
+from rules.w40k.analysis.deployment.loss import Loss, Share
 from rules.w40k.analysis.deployment.tuck import tuck
 from rules.w40k.analysis.deployment.verdict import priced, shots_at, unit_verdict
 from tests.rules.w40k.analysis.deployment.test_suggestion import TABLE, troops
@@ -123,3 +124,8 @@ def test_a_shot_comes_with_the_move_that_opens_it():
     assert shot.line and shot.legs[-1].path[-1].at == shot.observer.at
     assert math.dist(shot.observer.at, (15, 3)) <= 6 + 1e-6
     assert math.dist(shot.observer.at, (24, 31)) <= 24 + BASE
+
+
+def test_an_enemy_with_two_shares_is_one_cause():
+    loss = Loss((Share("ark", "a", 30, ""), Share("blades", "a", 25, ""), Share("blades", "b", 10, "")))
+    assert [(enemy, part.points) for enemy, part in loss.by_enemy().items()] == [("blades", 35), ("ark", 30)]
