@@ -11,7 +11,7 @@ from geometry import compiled
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import at_a_glance, checklist
 from rules.w40k.analysis.exposure.maps import shading
-from rules.w40k.analysis.exposure.sightings import sightings
+from rules.w40k.analysis.exposure.sightings import exposure_at, sightings
 from rules.w40k.analysis.exposure.threat import USUAL, Threat, enemy_ways
 from rules.w40k.catalogue.layouts import layout_terrain
 from rules.w40k.rulings.placement import standing
@@ -78,6 +78,15 @@ def legal_spots(position, unit, model, count):
         spot = replace(model, id=str(len(spots)), at=(rng.uniform(0, 60), rng.uniform(0, 44)))
         spots += [spot] * (not standing(position.terrain, unit, spot))
     return spots
+
+
+def test_hover_against_an_army_that_could_be_anywhere(table):
+    position, unit, model = table
+    threat, spots = replace(USUAL, zone=True), legal_spots(*table, 31)
+    _, *times = (timed(lambda s=s: exposure_at(position, unit, model, s.at, threat))[0] for s in spots)
+    median, worst = share(statistics.median(times)), share(max(times))
+    print(f"\nthe hover ruling: median {median:.3f} of the baseline, worst {worst:.3f}")
+    assert median <= 0.04
 
 
 @pytest.mark.parametrize("threat", [MOVED, ANYWHERE, USUAL])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
@@ -36,7 +37,9 @@ from rules.w40k.state.units import Model, Unit
 WIDEST_MARGIN = 2.0
 _ATTEMPTS = ((0.5, 0.3, 0.15), (2.0, 100.0, 0.15), (0.08, 100.0, 0.02), (0.0, 100.0, 0.004))
 """To seek another witness: the inches that its moves spare, and how precisely it and they are sought."""
-_MOST_WITNESSES, _FEW_WITNESSES = 8, 2
+_MOST_WITNESSES, _FEW_WITNESSES, _FEW_UNITS = 8, 2, 3
+Moves = Literal["none", "few", "all"]
+"""Whose moves are sought. "few" is the nearest units', and then others' until one has some."""
 _HOWS: dict[How, str] = {
     "standing": "from where it stands",
     "deployed": "from its zone",
@@ -141,7 +144,7 @@ def sightings(
     With `moves` each sighting comes with its legal moves, or else is undecided.
     """
     return _sightings(
-        position.terrain, *_parties(position, unit, threat, models), threat, _MOST_WITNESSES * moves
+        position.terrain, *_parties(position, unit, threat, models), threat, "all" if moves else "none"
     )
 
 
@@ -166,21 +169,28 @@ def _screening(unit: Unit, threat: Threat, models: Sequence[Model] | None) -> Th
 
 
 def _sightings(
-    terrain: Terrain, enemies: list[Vantage], them: Party, threat: Threat, witnesses: int
+    terrain: Terrain, enemies: list[Vantage], them: Party, threat: Threat, moves: Moves
 ) -> Exposure:
-    """Moves are sought to so many of each unit's `witnesses`, and to more until some unit has its moves."""
     seen, best = shots(terrain, enemies, them)
-    direct = _ruled(terrain, [shot for shot in best if shot], them)
-    seeing = ((vantage, shot) for vantage, shot in zip(enemies, best, strict=True) if shot)
-    for index, (vantage, shot) in enumerate(seeing if witnesses else ()):
-        most = witnesses if any(each.line for each in direct[:index]) else _MOST_WITNESSES
-        direct[index] = _with_moves(terrain, vantage, shot, them, direct[index], most)
+    seeing = [(vantage, shot) for vantage, shot in zip(enemies, best, strict=True) if shot]
+    direct = _ruled(terrain, [shot for _, shot in seeing], them)
+
+    def with_moves(index: int, most: int) -> Sighting:
+        return _with_moves(terrain, *seeing[index], them, direct[index], most)
+
+    nearest = sorted(range(len(direct)), key=lambda index: direct[index].inches)
+    tried = {index: with_moves(index, _FEW_WITNESSES) for index in nearest[: _FEW_UNITS * (moves == "few")]}
+    for index in range(len(direct)):
+        if moves == "all" or (moves == "few" and all(each.undecided for each in tried.values())):
+            tried[index] = with_moves(index, _MOST_WITNESSES)
+    ranked = sorted(tried.values(), key=lambda each: (moves == "few" and each.undecided, each.inches))
+    ranked += (direct[index] for index in nearest if index not in tried)
     blind = [vantage for vantage, shot in zip(enemies, best, strict=True) if not shot]
     lobbed = _ruled(terrain, [shot for shot in shots(terrain, blind, them, indirect=True)[1] if shot], them)
     seen_by = seen.sum(axis=0)
     return Exposure(
         threat,
-        tuple(sorted(direct, key=lambda each: each.inches)),
+        tuple(ranked),
         tuple(replace(each, line=None, indirect=True) for each in lobbed),
         culprit=model_label(them.unit, them.models[seen_by.argmax()]) if len(seen_by) > 1 and direct else "",
         seen=tuple(model.id for model, count in zip(them.models, seen_by, strict=True) if count),
@@ -245,16 +255,11 @@ def exposure_at(
     threat: Threat,
     tolerance: float = TOLERANCE,
     *,
-    patient: bool = False,
+    moves: Moves = "few",
 ) -> Exposure:
-    """The ruling on the model alone if it stood there, with its margin and the enemy's moves.
-
-    Unless it is `patient`, it soon gives up on a unit's moves once another unit has some.
-    """
+    """The ruling on the model alone if it stood there, with its margin and the enemy's moves."""
     enemies, them = _parties(position, unit, threat, [stood_at(position.terrain, model, spot)])
-    found = _sightings(
-        position.terrain, enemies, them, threat, _MOST_WITNESSES if patient else _FEW_WITNESSES
-    )
+    found = _sightings(position.terrain, enemies, them, threat, moves)
     return _with_margin(position, unit, _screening(unit, threat, them.models), them, found, tolerance)
 
 
@@ -270,7 +275,7 @@ def unit_exposure(
     A margin beyond `widest` comes back infinite, and none is sought for an exposed unit unless that is wide.
     """
     enemies, them = _parties(position, unit, threat, None)
-    found = replace(_sightings(position.terrain, enemies, them, threat, 0), widest=widest)
+    found = replace(_sightings(position.terrain, enemies, them, threat, "none"), widest=widest)
     if found.exposed and widest <= tolerance:
         return _finished(position, unit, found, tolerance)
     return _with_margin(position, unit, _screening(unit, threat, None), them, found, tolerance)
@@ -322,7 +327,7 @@ def exposure_report(position: Position, unit: Unit, spots: Sequence[Point], thre
     order = [each.id for each in opposed(position, unit.side, threat).units]
     data, lines = [], []
     for spot in spots:
-        found = exposure_at(position, unit, unit.living[0], spot, threat, patient=True)
+        found = exposure_at(position, unit, unit.living[0], spot, threat, moves="all")
         margin = math.inf if found.margin is None else found.margin
         data.append(
             {
