@@ -18,6 +18,7 @@ from desktop.window import Window
 from rules.documents import Document
 from rules.games import game_from
 from rules.record.game import Game
+from rules.record.writing import fingerprint
 
 
 def _start_qt() -> QApplication:
@@ -56,8 +57,8 @@ def run(game: Document, path: Path | None) -> int:
         from desktop.features import furnish
 
         furnish(window)
-        if path and not isinstance(game, Game):
-            window.files.open(path)
+        if not isinstance(game, Game):
+            window.files.replace_game(game, path, seen=fingerprint(path))
         gc.freeze()  # Otherwise a collection walks all that has been loaded, in the middle of a drag.
         window.started.emit()
 

@@ -4,6 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import msgspec
+
 from rules.core.stored import InputError
 from rules.games import contains, ruleset_named, save_game
 from rules.record.game import Game
@@ -52,11 +54,13 @@ def save_document(document: Document, path: Path) -> Path | None:
 
 def _has_all_of(event: "Event", saved: bytes) -> bool:
     """Whether the event has every list and plan of a saved one."""
+    from rules.w40k.event.event_file import games_as_written, read_event
+
     try:
-        old = document_from(saved)
-    except InputError:
-        return False
-    if isinstance(old, Game):
+        if EVENT not in (table := msgspec.json.decode(saved, type=dict[str, Any])):
+            return False
+        old = read_event(table, games_as_written(event))
+    except (InputError, msgspec.DecodeError, UnicodeError, RecursionError):
         return False
 
     def kept(game: Game[Any], layout: str) -> bool:

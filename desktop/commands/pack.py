@@ -91,7 +91,7 @@ def command(
     for folder in (output.resolve().parent, games):
         if folder and not folder.is_dir():
             raise InputError(f"{folder}: there is no such folder")
-    if holds_game(army):
+    if saved := holds_game(army):
         if against or disposition:
             raise InputError(f"{army}: it has its own lists, so leave out --against and --disposition")
         event = event_in(army, side or "attacker")
@@ -112,7 +112,7 @@ def command(
         check_output(path, spared)
         spared.append((f"also written as {path}", path))
     with progress_bar(f"Preparing {len(keys)} plans") as progress:
-        plans = briefings(wanted, Aims(boldness, tolerance, usual(from_zone)), progress)
+        plans = briefings(wanted, Aims(boldness, tolerance, usual(from_zone), formations=saved), progress)
     for key, path, plan in zip(keys, files, plans, strict=False):
         say_kept(path, save_game(event.cells[key].game or Game(RULESET, plan.position, plan.title), path))
     say_kept(output, save_pack(output, event.title or army.stem, wanted, plans))

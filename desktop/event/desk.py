@@ -85,9 +85,11 @@ class EventDesk(QObject):
     def _take_back(self, before: Event, after: Event) -> None:
         """A plan that has come since stays, where the change left its cell alone."""
         if now := self.contents:
-            alike = (k for k in before.cells if k in after.cells and before.matchup(k) == after.matchup(k))
-            for key in [k for k in alike if k in now.cells and now.cells[k].game is not after.cells[k].game]:
-                before = before.with_cell(key, now.cells[key])
+            for key in before.cells.keys() & after.cells.keys() & now.cells.keys():
+                if before.cells[key].game is after.cells[key].game and before.matchup(key) == now.matchup(
+                    key
+                ):
+                    before = before.with_cell(key, now.cells[key])
             self.set(before)
 
     def show_grid(self) -> None:

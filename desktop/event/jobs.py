@@ -27,6 +27,7 @@ class EventJobs(QObject):
         self.queued: list[Key] = []
         """The cells that the running suggestion has yet to answer."""
         self.asked = 0
+        self._scoring: dict[Key, Position | None] = {}
         self._problems: dict[Key, tuple[Cell, str]] = {}
         desk.changed.connect(soon(self, self._score, 0))
         desk.closed.connect(self._forget)
@@ -84,17 +85,18 @@ class EventJobs(QObject):
         self.changed.emit()
 
     def _score(self) -> None:
-        """Only behind the grid: on the table, the card needs the cores."""
-        event = self._desk.contents
-        if not (event and self._desk.on_grid):
-            self._worker.cancel(SCORING)
+        """It starts only behind the grid, as a plan on the table is still changing."""
+        if not (event := self._desk.contents):
             return
         cells = {key: event.cells[key] for key in event.planned}
         keys = [key for key, cell in cells.items() if not (cell.score or self.problem(key, cell))]
-        if keys and SCORING not in self._worker.jobs:
+        if not any(cells[key].plan == self._scoring.get(key) for key in keys):
+            self._worker.cancel(SCORING)
+        if keys and self._desk.on_grid and SCORING not in self._worker.jobs:
             from rules.w40k.event.cores import on_all_cores
             from rules.w40k.event.work import scored
 
+            self._scoring = {key: cells[key].plan for key in keys}
             self._worker.run(
                 SCORING, on_all_cores, scored, [(cells[key].plan, key.side) for key in keys], progress=True,
                 done=lambda _: self._score(), partial=partial(self._scored, event, keys),

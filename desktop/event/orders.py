@@ -1,6 +1,5 @@
 """What a player can do to an event."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -173,14 +172,18 @@ class Orders:
             side = zones[Button(answer)]
         if side != key.side:
             game = Game(game.ruleset, turned_round(game.position(plan_node(game))), game.title)
-        if self._files.may_leave():
-            path, self._session.dirty = self._session.path, False
-            self._files.replace_game(game)
+        if self._session.dirty:
+            question = f"Save {self._files.name} first? The game takes its place in the window."
+            if (
+                ask(self._window, question, Button.Save | Button.Cancel) != Button.Save
+                or not self._files.save()
+            ):
+                return
+        if (path := self._session.path) and self._files.replace_game(game):
             self._session.side_taken.emit(side)
             self._session.set_mode("play")
-            back: list[tuple[str, Callable[[], object]]] = []
-            back += [("Back to the event", partial(self._files.open, path))] if path else []
-            self._banner.tell("This game is a copy. Playing it leaves the event as it is.", *back)
+            back = "Back to the event", partial(self._files.open, path)
+            self._banner.tell("This game is a copy. Playing it leaves the event as it is.", back)
 
     def export(self) -> None:
         from desktop.event.forms import ExportForm

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
@@ -33,10 +34,11 @@ def cautions(event: Event, key: Key) -> list[str]:
     cell, plan = event.cells[key], event.cells[key].plan
     if not plan:
         return []
-    waiting = unplaced(plan, key.side)
+    waiting, layout = unplaced(plan, key.side), event.layouts[key.layout]
     parts = {
         f"{waiting} unit{'s' * (waiting > 1)} to place": waiting,
         "list changed": cell.notes,
+        "terrain changed": replace(plan.terrain, source=layout.source) != layout,
         "enemy as placed": enemy_is_placed(plan, key.side),
     }
     return [text for text, applies in parts.items() if applies]

@@ -18,6 +18,8 @@ POLL_SECONDS = 0.2
 def _follow_parent() -> None:
     """Ctrl+C is for the parent, which ends this process. If the parent is killed, this one goes too."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)  # The plan on the table comes first.
 
     def leave() -> None:
         if parent := multiprocessing.parent_process():

@@ -8,7 +8,7 @@ from rules.core.stored import SIDES, InputError, Side, opponent
 from rules.core.terrain import Terrain
 from rules.record.game import Game
 from rules.record.node import ROOT, Action
-from rules.record.players import checked_names
+from rules.record.players import checked_names, with_players_named
 from rules.w40k.analysis.deployment.plans import turned_round
 from rules.w40k.catalogue.army import Army
 from rules.w40k.catalogue.fielding import army_of
@@ -81,16 +81,21 @@ def _carried_over(before: Event, after: Event) -> Event:
     return after
 
 
+def _differ(old: Entrant, new: Entrant) -> bool:
+    """In what they field."""
+    return replace(old.army, disposition=new.army.disposition) != new.army
+
+
 def _moved(position: Position, old: Matchup, new: Matchup) -> tuple[Position, list[str]]:
     """Their units are worth a note only where the player has placed some."""
     side, notes = new.side, list[str]()
     if old.side != side:
         position = turned_round(position)
-    if old.them.army != new.them.army:
+    if _differ(old.them, new.them):
         placed = enemy_is_placed(position, side)
         position, theirs = refitted(position, opponent(side), new.them.army)
-        notes += [f"Their {note}" for note in theirs if placed]
-    if old.me.army != new.me.army:
+        notes += [f"Their list: {note}" for note in theirs if placed]
+    if _differ(old.me, new.me):
         position, mine = refitted(position, side, new.me.army)
         notes += mine
     if (pair := dispositions_of(new)) != dispositions_of(old):
@@ -105,6 +110,10 @@ def carried(cell: Cell, old: Matchup, new: Matchup) -> Cell:
     """
     if not (game := cell.game):
         return cell
+    if (old.me.army, old.them.army, old.side) == (new.me.army, new.them.army, new.side):
+        renamed = with_players_named(game, names_of(new))
+        renamed.title = title_of(new)
+        return replace(cell, game=renamed)
     last, start = plan_node(game), _moved(game.start, old, new)[0]
     made, notes = Game(RULESET, start, title_of(new), game.seed), list[str]()
     upright = old.side == new.side
@@ -147,6 +156,7 @@ def event_of_list(army: Army, enemy: Army, names: Sequence[str], disposition: st
 def event_from(game: Game[Position], side: Side) -> Event:
     """The game's two lists on their pairing's layouts, with its deployment as the plan for its own."""
     game = game.copy()
+    game.stand_at(plan_node(game))
     for node in list(game.walk()):
         if node != ROOT and node in game.nodes and game.in_battle(node):
             game.delete(node)

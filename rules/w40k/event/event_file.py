@@ -1,6 +1,7 @@
 """An event to and from the JSON of a .warboard file. Each layout stands once, and each plan as a game."""
 
 import hashlib
+from collections.abc import Container
 from functools import cache, lru_cache
 from importlib import metadata
 from typing import Any
@@ -60,8 +61,14 @@ def _shared(terrain: Terrain) -> bytes:
     return msgspec.json.encode({key: each for key, each in write_terrain(terrain).items() if key in _SHARED})
 
 
-def _fingerprint(game: bytes, terrain: Terrain, side: Side) -> str:
-    return hashlib.sha256(b"\n".join((_release(), side.encode(), _shared(terrain), game))).hexdigest()[:16]
+@lru_cache(maxsize=64)
+def _layout_json(terrain: Terrain) -> Any:
+    return msgspec.Raw(msgspec.json.encode(write_terrain(terrain)))
+
+
+def _fingerprint(game: bytes, layout: bytes, side: Side) -> str:
+    """Of the text, as a value that is read back may be written otherwise: 3 as 3.0."""
+    return hashlib.sha256(b"\n".join((_release(), side.encode(), layout, game))).hexdigest()[:16]
 
 
 _written: WeakKeyDictionary[Game[Position], bytes] = WeakKeyDictionary()
@@ -80,7 +87,7 @@ def encode_event(event: Event) -> bytes:
     def written(key: Key) -> _Cell:
         cell, terrain = event.cells[key], event.layouts[key.layout]
         game = _game_json(cell.game, terrain) if cell.game else b""
-        scored = _fingerprint(game, terrain, key.side) if cell.score else ""
+        scored = _fingerprint(game, _layout_json(terrain), key.side) if cell.score else ""
         facts = cell.either_zone, cell.suggested, cell.score, scored, cell.notes
         return _Cell(key.layout, key.side, *facts, msgspec.Raw(game) if game else None)
 
@@ -88,7 +95,7 @@ def encode_event(event: Event) -> bytes:
         title=event.title,
         name=event.me.name,
         army=written_army(event.me.army),
-        layouts={name: write_terrain(terrain) for name, terrain in event.layouts.items()},
+        layouts={name: _layout_json(terrain) for name, terrain in event.layouts.items()},
         opponents=tuple(
             _Opponent(name=them.name, army=written_army(them.army), cells=tuple(map(written, event.row(n))))
             for n, them in event.opponents.items()
@@ -103,10 +110,7 @@ def _only_40k(name: str) -> Warhammer40k:
     return RULESET
 
 
-@lru_cache(maxsize=64)
-def _game(written: bytes, terrain: Terrain) -> Game[Position]:
-    """Remembered, because a save reads the old file to see whether anything would be lost."""
-    keys = msgspec.json.decode(written)
+def _game(keys: dict[str, Any], terrain: Terrain) -> Game[Position]:
     shared = {} if any(key in keys for key in (*_SHARED, "layout")) else msgspec.json.decode(_shared(terrain))
     game: Game[Position] = read_game({"format": FORMAT, **shared, **keys}, _only_40k)
     if game.in_battle(ROOT):
@@ -114,12 +118,14 @@ def _game(written: bytes, terrain: Terrain) -> Game[Position]:
     return game
 
 
-def _cell(written: _Cell, terrain: Terrain) -> Cell:
-    if written.game is None:
+def _cell(written: _Cell, terrain: Terrain, layout: bytes, skipped: Container[bytes]) -> Cell:
+    if written.game is None or (text := msgspec.json.encode(written.game)) in skipped:
         return Cell(written.either_zone)
     with naming("game"):
-        game = _game(text := msgspec.json.encode(typed(written.game, dict[str, Any])), terrain)
-    score = written.score if written.scored == _fingerprint(text, terrain, written.side) else None
+        game = _game(typed(written.game, dict[str, Any]), terrain)
+    if "layout" not in written.game:  # Saving expands that.
+        _written[game] = text
+    score = written.score if written.scored == _fingerprint(text, layout, written.side) else None
     return Cell(written.either_zone, game, written.suggested, score, written.notes)
 
 
@@ -131,12 +137,20 @@ def _layout(written: dict[str, Any]) -> Terrain:
     return the_one(terrain)
 
 
-def read_event(table: dict[str, Any]) -> Event:
+def games_as_written(event: Event) -> set[bytes]:
+    return {
+        _game_json(cell.game, event.layouts[key.layout]) for key, cell in event.cells.items() if cell.game
+    }
+
+
+def read_event(table: dict[str, Any], skipped: Container[bytes] = ()) -> Event:
+    """A cell whose game is written as one of the `skipped` is read as empty, which is far quicker."""
     check_format(table, FORMAT)
     if extra := [key for key in table if key != EVENT]:
         raise InputError(f'"{extra[0][:60]}" does not belong beside "{EVENT}"')
     written = typed(table[EVENT], _Event, EVENT)
     layouts, opponents, cells = {}, {}, {}
+    texts = {name: msgspec.json.encode(each) for name, each in written.layouts.items()}
     with naming(EVENT):
         me = Entrant(army_from(written.army), written.name)
     for name, each in written.layouts.items():
@@ -151,5 +165,5 @@ def read_event(table: dict[str, Any]) -> Event:
                     raise InputError(f'the layout "{cell.layout[:60]}" is not among the event\'s "layouts"')
                 if (key := Key(number, cell.layout, cell.side)) in cells:
                     raise InputError("an earlier cell has this layout and side")
-                cells[key] = _cell(cell, layouts[cell.layout])
+                cells[key] = _cell(cell, layouts[cell.layout], texts[cell.layout], skipped)
     return Event(me, written.title, opponents, layouts, cells)

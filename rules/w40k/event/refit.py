@@ -56,6 +56,8 @@ class _Refit:
         units, olds = self.position.army(side), before.army(side)
         self._old = old = _forebears(units, olds)
         self.notes = [f"{unit.title} has left the list." for unit in olds if unit not in old.values()]
+        if self.position.turn != before.turn:
+            self.notes.append("Choices that were made for the list’s rules are unmade.")
         self.position = self.position.with_units(
             *(replace(unit, role=old[unit.id].role) for unit in units if unit.id in old)
         )

@@ -16,13 +16,15 @@ from rules.w40k.event.tables import fresh_game
 from rules.w40k.state.position import Position
 
 Progress = Callable[..., object]
+AFRESH = Aims(formations=True)
+"""Nobody has chosen an empty cell's reserves and passengers, so its suggestion does."""
 
 
 def _quiet(*_: object) -> None:
     pass
 
 
-def suggested(matchup: Matchup, aims: Aims = USUAL_AIMS, progress: Progress = _quiet) -> Game[Position]:
+def suggested(matchup: Matchup, aims: Aims = AFRESH, progress: Progress = _quiet) -> Game[Position]:
     game = fresh_game(matchup)
     found = suggest(game.start, matchup.side, aims, progress=lambda part, _=None: progress(part))
     game.annotate(game.play(ROOT, found.action, found.position), name="Suggestion 1")

@@ -221,3 +221,28 @@ def test_the_chosen_plans_are_written_for_a_phone(player, tmp_path, monkeypatch)
         False,
         True,
     ]
+
+
+def test_a_game_becomes_an_event_and_then_gives_way_to_a_game(make_window, monkeypatch, tmp_path):
+    plan = planned(small_event(), NEAR_END, lambda p: in_a_row(p, "a-troops", 22)).cells[NEAR_END].game
+    save_document(plan, tmp_path / "g.warboard")
+    player = make_window(plan, folded=True)
+    player.do("event.from_game")
+    player.settle()
+    assert (contents(player).planned, contents(player).empty) == ([NEAR_END], [FAR_END])
+    answer(monkeypatch, QMessageBox.Cancel, QMessageBox.Discard)
+    for on_grid in (True, False):
+        player.window.files.open(tmp_path / "g.warboard")
+        assert (contents(player) is not None, player.canvas.isVisible()) == (on_grid, not on_grid)
+    assert [player.window.action_table[name].isVisible() for name in ("event.grid", "record")] == [
+        False,
+        True,
+    ]
+
+
+def test_taking_a_clearing_back_outranks_a_suggestion_for_that_cell(player):
+    mine = contents(player).cells[EVEN]
+    choose(player, EVEN, "Clear")
+    choose(player, EVEN, "Suggest")
+    player.push("Take it back")
+    assert contents(player).cells[EVEN] == mine

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 from rules.core.stored import InputError
 from rules.documents import document_from, encode_document, load_document, save_document
 from rules.games import load_game
+from rules.w40k.catalogue.armies import read_army
 from rules.w40k.catalogue.layouts import forget_layout
-from rules.w40k.event.edits import without_opponent
-from rules.w40k.event.event import Cell, Score
+from rules.w40k.event.edits import with_opponent, without_opponent
+from rules.w40k.event.event import Cell, Entrant, Event, Score
 from tests.support.events import EVEN, FAR_END, NEAR_END, in_a_row, planned, small_event
 
 
@@ -92,3 +93,14 @@ def test_what_needs_one_game_says_that_this_is_an_event(event, tmp_path):
     save_document(event, path := tmp_path / "e.warboard")
     with pytest.raises(InputError, match="is an event, not one game"):
         load_game(path)
+
+
+def test_scores_on_an_event_layout_with_a_real_list_outlive_each_save():
+    me = Entrant(read_army(b"Necrons\n\nLokhust Destroyers (40 points)\n"))
+    event = with_opponent(Event(me), replace(me, name="Anna"), ["bm-take-vs-prio-01"])
+    (key,) = event.cells
+    event = planned(event, key, lambda start: start.as_placed())
+    event = event.with_cell(key, replace(event.cells[key], score=Score(1.5, 2.0, 3)))
+    for _ in range(2):
+        event = document_from(encode_document(event))
+        assert event.cells[key].score == Score(1.5, 2.0, 3)
