@@ -31,6 +31,7 @@ from desktop.shell.worker import Worker
 from rules.w40k.state.position import Position
 
 if TYPE_CHECKING:
+    from desktop.plan.odds.combined import CombinedFire
     from desktop.plan.odds.matchups import Matchups
     from rules.w40k.analysis.odds.outcomes import Odds
     from rules.w40k.analysis.odds.reasons import Explained
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
 TITLE = "Its targets and odds"
 MATCHUPS = "Every unit of one army against every unit of the other"
+COMBINED = "Combined fire: the chance that several units together destroy it"
 
 
 class OddsSection(QWidget):
@@ -60,6 +62,7 @@ class OddsSection(QWidget):
         self._enemies: list[str] = []
         self._shown_for: tuple[Position, str] | None = None
         self._matchups: Matchups | None = None
+        self._combined: CombinedFire | None = None
         self.bar, self.targets, self._chart = SituationBar(), TargetList(5), OddsChart()
         self._summary, self._working = RulingLabel(session), RulingLabel(session)
         self.ticks, self._rules = Ticks(), CountedRules()
@@ -71,8 +74,9 @@ class OddsSection(QWidget):
         switches = self._wounds, self.why, self.on_table
         self._details = column(self._chart, row(*switches), self._working, self._rules, self._attackers)
         table = button("All units against all…", MATCHUPS, self.open_matchups)
+        fire = button("With others…", COMBINED, self._combine)
         answer = self._summary, self._left_out, self.ticks, self._details
-        stack(self, self.bar, self.targets, *answer, table).addStretch()
+        stack(self, self.bar, self.targets, *answer, row(fire, table)).addStretch()
         session.opened.connect(self._start_afresh)
         for signal in (session.changed, session.selection_changed):
             signal.connect(self._follow_table)
@@ -192,6 +196,15 @@ class OddsSection(QWidget):
     def reveal(self) -> None:
         self._inspector.reveal(TITLE)
 
+    def _combine(self) -> None:
+        self.open_combined(self.target or self._enemies[0], self._session.unit_id)
+
+    def open_combined(self, target: str | None, shooter: str | None = None) -> None:
+        from desktop.plan.odds.combined import CombinedFire
+
+        self._combined = self._combined or CombinedFire(self._session, self._worker, self)
+        self._combined.open_for(target, shooter)
+
     def open_matchups(self) -> None:
         from desktop.plan.odds.matchups import Matchups
 
@@ -232,6 +245,11 @@ def add_odds(
         Entry("plan.odds", "Odds of This Unit", "Plan", section.reveal, "Its attacks against each enemy unit",
               ("Shift+O",), "chart-bar", 59, on_right_click=True, where=IN_40K,
               enabled=lambda: session.unit_id is not None)
+    )  # fmt: skip
+    actions.add(
+        Entry("plan.combined", "Combined Fire on This Unit…", "Plan",
+              lambda: section.open_combined(session.unit_id), COMBINED, order=59, on_right_click=True,
+              where=IN_40K, enabled=lambda: bool(session.squad and session.squad.pieces))
     )  # fmt: skip
     actions.add(
         Entry("plan.matchups", "Table of Odds…", "Plan", section.open_matchups, MATCHUPS, ("O",),

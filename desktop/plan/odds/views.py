@@ -75,6 +75,10 @@ class OddsChart(QWidget):
         self._shown, self._tint = range(min(likely[0], max(0, last - 11)), last + 1), tint
         self.update()
 
+    def clear(self) -> None:
+        self._shown = range(0)
+        self.update()
+
     def _column(self, value: int) -> QRectF:
         left = 50
         width = min(56.0, (self.width() - left) / len(self._shown))

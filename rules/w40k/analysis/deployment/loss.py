@@ -178,7 +178,7 @@ class Reckoning:
         if (attack, using) not in self._known:
             lost = np.ones(1)
             for fight in attack.phases():
-                chances = _wounds(attack.essence(fight), *self._pair(attack, fight, using), fight)
+                chances = _wounds(attack.essence(fight), *self.pair(attack, fight, using), fight)
                 chances = np.convolve(chances, rule_wounds(self._position, attack, fight, using))
                 if fight:
                     chances = chances * attack.fights
@@ -187,7 +187,7 @@ class Reckoning:
             self._known[attack, using] = lost
         return self._known[attack, using]
 
-    def _pair(self, attack: Attack, fight: bool, using: tuple[Spend, ...]) -> tuple[Unit, Unit]:
+    def pair(self, attack: Attack, fight: bool, using: tuple[Spend, ...]) -> tuple[Unit, Unit]:
         """With both sides' choices made, unless that loses a gun that only its way of moving gives it."""
         plain = attack.approach.way.acting, attack.approach.target
         if not any(

@@ -406,14 +406,16 @@ class _Trials:
         return wounds
 
 
-def sampled(standing: Standing, pools: Sequence[Pool]) -> Counter[Wounds]:
+def sampled(standing: Standing, starts: Outcomes, pools: Sequence[Pool]) -> Counter[Wounds]:
     """How many trials ended in each state. The same attacks always give the same answer."""
     trials = _Trials(standing)
     ended: Counter[Wounds] = Counter()
-    for done in range(MOST_TRIALS):
+    states, shares = list(starts), np.array(list(starts.values()))
+    drawn = np.random.default_rng(1).choice(len(states), MOST_TRIALS, p=shares / shares.sum())
+    for done, start in enumerate(drawn.tolist()):
         if done >= FEWEST_TRIALS and trials.steps > STEPS:
             break
-        wounds, trials.spent = standing.start, NOTHING
+        wounds, trials.spent = states[start]
         for pool in pools:
             if plan := standing.plan(pool, wounds, trials.spent):
                 wounds = trials.after_pool(plan, pool, wounds)

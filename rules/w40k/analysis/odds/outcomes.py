@@ -83,14 +83,10 @@ def chosen_for(position: Position, unit: Unit, target: Unit, situation: Situatio
 
 
 def odds_when(chosen: Chosen, situation: Situation) -> Odds:
-    position, unit, target = chosen.position, chosen.unit, chosen.target
-    if situation.supposed:
-        shots, pools, refusal = _supposed(unit, target, situation)
-    else:
-        shots, pools, refusal = _as_they_stand(position, unit, target, situation.fight)
+    shots, pools, refusal = declared(chosen, situation)
     unknown = (name for shot in shots for name in weapon_abilities(shot.equipped).unknown)
     return replace(
-        odds_of(unit, target, pools),
+        odds_of(chosen.unit, chosen.target, pools),
         attackers=len({shot.model.id for shot in shots}),
         refusal=refusal,
         left_out=tuple(dict.fromkeys(unknown)),
@@ -98,6 +94,13 @@ def odds_when(chosen: Chosen, situation: Situation) -> Odds:
 
 
 _Declared = tuple[Sequence[Shot], list[Pool], str]
+
+
+def declared(chosen: Chosen, situation: Situation) -> _Declared:
+    """The shots, their pools, and why there are none, if so."""
+    if situation.supposed:
+        return _supposed(chosen.unit, chosen.target, situation)
+    return _as_they_stand(chosen.position, chosen.unit, chosen.target, situation.fight)
 
 
 def _supposed(unit: Unit, target: Unit, situation: Situation) -> _Declared:
@@ -123,17 +126,28 @@ def _as_they_stand(position: Position, unit: Unit, target: Unit, fight: bool) ->
 
 def odds_of(unit: Unit, target: Unit, pools: Sequence[Pool]) -> Odds:
     standing = Standing(unit, target, melee=any(pool.weapon.melee for pool in pools))
-    states: Outcomes = {(standing.start, NOTHING): 1.0}
-    outcomes: dict[Wounds, float] = {}
-    trials = 0
+    found = summed_up(target, standing, *after_pools(standing, {(standing.start, NOTHING): 1.0}, pools))
+    return replace(found, lines=tuple(_line(standing, pool) for pool in pools if standing.bodies))
+
+
+def after_pools(
+    standing: Standing, starts: Outcomes, pools: Sequence[Pool]
+) -> tuple[dict[Wounds, float], int]:
+    """The chance of each state after one unit's attacks, and the number of trials if that is simulated."""
+    states, outcomes = starts, dict[Wounds, float]()
     try:
         for pool in pools:
             states = after_pool(standing, states, pool)
-        for (wounds, _), chance in states.items():
-            outcomes[wounds] = outcomes.get(wounds, 0.0) + chance
     except TooCostlyError:
-        ended = sampled(standing, pools)
-        outcomes, trials = dict(ended), ended.total()
+        ended = sampled(standing, starts, pools)
+        share = sum(starts.values()) / ended.total()
+        return {wounds: count * share for wounds, count in ended.items()}, ended.total()
+    for (wounds, _), chance in states.items():
+        outcomes[wounds] = outcomes.get(wounds, 0.0) + chance
+    return outcomes, 0
+
+
+def summed_up(target: Unit, standing: Standing, outcomes: dict[Wounds, float], trials: int) -> Odds:
     whole, start = sum(outcomes.values()), sum(standing.start)
     slain, lost = [0.0] * (len(standing.bodies) + 1), [0.0] * (start + 1)
     for wounds, chance in outcomes.items():
@@ -144,9 +158,7 @@ def odds_of(unit: Unit, target: Unit, pools: Sequence[Pool]) -> Odds:
         for i, model in enumerate(standing.models)
         if standing.bodies[i].character and len(standing.models) > 1
     )
-    lines = tuple(_line(standing, pool) for pool in pools if standing.bodies)
-    points = _mean(lost) * wound_worth(target)
-    return Odds(tuple(slain), tuple(lost), characters, trials, lines, points=points)
+    return Odds(tuple(slain), tuple(lost), characters, trials, points=_mean(lost) * wound_worth(target))
 
 
 def _line(standing: Standing, pool: Pool) -> PoolNumbers:
