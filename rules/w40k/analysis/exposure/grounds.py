@@ -209,7 +209,23 @@ def _footing(terrain: Terrain, model: Model, level: float) -> tuple[Keep, ...]:
 
 def _keeps(limits: Iterable[Limit]) -> tuple[Keep, ...]:
     whole = (keep for limit in limits if inradius(limit.shape) > LEVEL and (keep := _keep(limit)))
-    return tuple(replace(keep, shape=part) for keep in whole for part in (keep.shape, *limbs(keep.shape)))
+    return tuple(each for keep in whole for each in _in_full(keep))
+
+
+@lru_cache(maxsize=512)
+def _in_full(keep: Keep) -> tuple[Keep, ...]:
+    """With keeps for what the kernels leave out: limbs, and all but the waist at a distance."""
+    if keep.shape.kind == "round":
+        return (keep,)
+    parts = limbs(keep.shape)
+    if keep.inches <= LEVEL:
+        return keep, *(replace(keep, shape=part) for part in parts)
+    # A buffer smooths over dents, and so may be too large. That of a convex outline is not.
+    convex = [each for each in shapely.get_parts(keep.region) if each.convex_hull.area - each.area < 1e-9]
+    if not convex:
+        return (keep,)
+    barred = shapely.union_all(shapely.buffer(convex, keep.inches - OUTLINE_ERROR, quad_segs=32))
+    return keep, *(Keep(barred, part) for part in parts or (keep.shape,))
 
 
 @lru_cache(maxsize=2048)
