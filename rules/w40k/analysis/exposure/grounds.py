@@ -139,6 +139,7 @@ def leading_to(way: Way, model: Model, goal: Model, spare: float) -> Iterator[Gr
 
 def _ground(model: Model, level: float, trips: Sequence[Trip], keeps: tuple[Keep, ...]) -> Ground:
     heights = level, level + model.height, measured_span(replace(model, elevation=level))[1]
+    keeps = tuple(each for keep in keeps for each in _in_full(keep))
     return Ground(model.outline.shape, measured(model).shape, *heights, tuple(trips), keeps)
 
 
@@ -208,8 +209,7 @@ def _footing(terrain: Terrain, model: Model, level: float) -> tuple[Keep, ...]:
 
 
 def _keeps(limits: Iterable[Limit]) -> tuple[Keep, ...]:
-    whole = (keep for limit in limits if inradius(limit.shape) > LEVEL and (keep := _keep(limit)))
-    return tuple(each for keep in whole for each in _in_full(keep))
+    return tuple(keep for limit in limits if inradius(limit.shape) > LEVEL and (keep := _keep(limit)))
 
 
 @lru_cache(maxsize=512)
