@@ -6,9 +6,9 @@ from PySide6.QtCore import QSettings
 
 from desktop.canvas.view import Canvas
 from desktop.setup.new_game import ChangeLayoutDialog, NewGameDialog
-from desktop.setup.terrain.editor import TerrainEditor
 from desktop.setup.terrain.measurements import MeasurementsDialog
 from desktop.setup.terrain.picker import LayoutPicker, layout_notes
+from desktop.setup.terrain.printing import PRINT_TIP, print_map
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.files import Files
 from desktop.shell.live_query import LiveQuery
@@ -53,6 +53,8 @@ def add_layouts(
         ChangeLayoutDialog(session, canvas, worker, picker()).open()
 
     def edit_terrain() -> None:
+        from desktop.setup.terrain.editor import TerrainEditor
+
         TerrainEditor(worker, files, canvas.window(), session.board.terrain, session.use_terrain).show()
 
     actions.add(
@@ -65,5 +67,7 @@ def add_layouts(
         Entry("table.measurements", "Terrain Measurements…", "Table",
               lambda: MeasurementsDialog(session, files, canvas.window()).open(),
               "Replace the estimated heights of the terrain parts with your own", order=72, where=IN_40K),
+        Entry("table.map", "Print Terrain Map…", "Table",
+              lambda: print_map(worker, files, canvas.banner, session.board.terrain), PRINT_TIP, order=73),
     )  # fmt: skip
     _add_layout_section(session, inspector)

@@ -13,7 +13,9 @@ from desktop.canvas.picture import fitted
 from desktop.canvas.sketch import Sketch, clear_pixmap, outline_path
 from desktop.canvas.view import Canvas
 from desktop.setup.terrain.draft import TerrainDraft
+from desktop.setup.terrain.fairness import FairnessReport
 from desktop.setup.terrain.picker import export_layout
+from desktop.setup.terrain.printing import PRINT_TIP, print_map
 from desktop.setup.terrain.properties import Properties
 from desktop.setup.terrain.tools import (
     PICTURES,
@@ -67,6 +69,7 @@ class TerrainEditor(QMainWindow):
         self.canvas = Canvas(self.draft.session)
         self.banner = self.canvas.banner
         self.tracing = self.canvas.add_overlay(Tracing(self.draft, self.canvas))
+        self.fairness = self.canvas.add_overlay(FairnessReport(self.draft, self.canvas, worker))
         self.arrange = ArrangeTool(self.draft, self.canvas)
         self.form = Properties(self.draft)
         self.pieces = QListWidget()
@@ -104,9 +107,10 @@ class TerrainEditor(QMainWindow):
         use = button(
             "Use this terrain", "Close the editor and play on this terrain", self._finish, primary=True
         )
-        left = column(label("Standard pieces", "heading"), self.pieces, trace, self._fade, margin=8)
+        heading, report = label("Standard pieces", "heading"), self.fairness.panel
+        left = column(heading, self.pieces, trace, self._fade, report, margin=8, grow=self.pieces)
         right = column(scrolling(self.form), column(save, use, margin=10))
-        self.setCentralWidget(panes := three_panes(left, self.canvas, right, 200, 800, 250))
+        self.setCentralWidget(panes := three_panes(left, self.canvas, right, 250, 800, 250))
         panes.setChildrenCollapsible(False)
         self.canvas.setFocus()
 
@@ -120,6 +124,7 @@ class TerrainEditor(QMainWindow):
             Entry("save", "Save as My Layout…", "File", self._save, "Keep this terrain for other games",
                   ("Ctrl+S",), order=2),
             Entry("export", "Export…", "File", self._export, "Write this terrain to a file", order=3),
+            Entry("print", "Print Terrain Map…", "File", self._print, PRINT_TIP, ("Ctrl+P",), order=4),
             Entry("trace", "Trace a Picture…", "File", self._trace, "Lay an event's map over the table",
                   order=10),
             Entry("scale", "Scale the Picture", "File", self._scale, ScaleTool.hint, order=11,
@@ -196,8 +201,10 @@ class TerrainEditor(QMainWindow):
             tool(marker, "Marker", "Place a 40 mm objective marker", "O", "rhombus-outline"),
             switch("snapping", "Snap", "Snap to corners and quarter inches", "G", "magnet"),
             switch("symmetric", "Symmetry", "Repeat each change across the table's centre", "Y", "yin-yang"),
+            Entry("fairness", "Fairness", "View", self.fairness.switch, "Compare the two sides as you edit",
+                  ("J",), "scale-balance", 20, "switches", checked=lambda: self.fairness.on),
             Entry("fit", "Fit the Table", "View", canvas.fit, "Show the whole table", ("0",), order=10),
-        ]
+        ]  # fmt: skip
 
     def _tool_changed(self) -> None:
         self.statusBar().showMessage(self.tool.hint)
@@ -258,6 +265,9 @@ class TerrainEditor(QMainWindow):
     def _export(self) -> None:
         export_layout(self._files, self._result(), self.banner.complain)
 
+    def _print(self) -> None:
+        print_map(self._worker, self._files, self.banner, self._result())
+
     def _save(self) -> None:
         source = self._kept.source
         offered = source.name if source.layout.startswith(PREFIX) else self._result().source.name
@@ -277,6 +287,7 @@ class TerrainEditor(QMainWindow):
             event.ignore()
         else:
             self._worker.cancel("terrain.pieces")
+            self.fairness.query.drop()
 
 
 def _icon_of(piece: Terrain) -> QIcon:

@@ -1,5 +1,6 @@
 """Which gaps between terrain, models and the table's edge a base fits through."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 import shapely
@@ -9,7 +10,7 @@ from shapely.geometry.base import BaseGeometry
 from geometry.distance import within
 from geometry.shapes import Point, waist
 from rules.core.terrain import table_edges, table_region
-from rules.w40k.rulings.moves.passage import Passage, gait_of, terrain_barriers
+from rules.w40k.rulings.moves.passage import Barrier, Passage, gait_of, terrain_barriers
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.placement import areas
 from rules.w40k.state.position import Position
@@ -49,7 +50,7 @@ def gaps_for(position: Position, unit: Unit, model: Model, models: bool = False)
         if models
         else terrain_barriers(terrain, gait, 0.0)
     )
-    solid = shapely.union_all([barrier.footprint.grown(1e-4) for barrier in barriers])
+    solid = _solid(barriers)
     table, edges = table_region(terrain), table_edges(terrain)
     things = list(shapely.get_parts(solid))
     found = []
@@ -65,3 +66,14 @@ def gaps_for(position: Position, unit: Unit, model: Model, models: bool = False)
     covered = open_ground.buffer(-radius, quad_segs=16).buffer(radius + 0.02, quad_segs=16)
     cramped = areas(open_ground.difference(covered).intersection(solid.buffer(2 * radius)))
     return GapSurvey(2 * radius, tuple(found), cramped, bool(barriers))
+
+
+def _solid(barriers: Iterable[Barrier]) -> BaseGeometry:
+    return shapely.union_all([barrier.footprint.grown(1e-4) for barrier in barriers])
+
+
+def walkable(position: Position, unit: Unit, model: Model) -> list[BaseGeometry]:
+    """The centres that the terrain leaves the base at its narrowest, in parts that no gap joins."""
+    solid = _solid(terrain_barriers(position.terrain, gait_of(unit, model, Move("normal")), 0.0))
+    centres = (table_region(position.terrain) - solid).buffer(-waist(model.footprint.shape).radius)
+    return [part for part in shapely.get_parts(centres) if not part.is_empty]

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QInputDialog
 from desktop.setup.terrain import editor as editor_module
 from desktop.setup.terrain.editor import TerrainEditor
 from desktop.setup.terrain.measurements import MeasurementsDialog
+from desktop.shell.files import Files
 from rules.core.terrain import polygon, whole_areas
 from rules.w40k.catalogue.layouts import layout_terrain
 from tests.desktop.player import Player
@@ -210,3 +211,35 @@ def test_a_standard_pattern_keeps_its_distance_from_the_centre_on_any_table_that
     assert form.pattern.currentText() == "Hammer and Anvil"
     player.push("Use this terrain")
     assert player.main.session.board.terrain.source.deployment == "Hammer and Anvil"
+
+
+def test_the_fairness_report_follows_each_edit_and_never_shows_an_old_answer(edit):
+    zones = {"attacker": box(0, 22, 20, 30), "defender": box(0, 0, 20, 8)}
+    player = edit(table=[20, 30], zones=zones, markers=[{"id": "marker-1", "at": [10, 15]}])
+    report = player.window.fairness
+
+    def worked_out():
+        player.qtbot.waitUntil(lambda: not report.query.busy, timeout=60_000)
+        return player.reads()
+
+    assert "Even for both sides" in worked_out()
+    player.draft.select([("markers", "marker-1")])
+    player.draft.nudge((0, 2))
+    assert "Even" not in player.reads() and "Longest" not in player.reads()
+    assert 'Favours the attacker: an objective 4" nearer' in worked_out()
+    player.do("fairness")
+    assert "Favours" not in player.reads()
+    player.do("clear")
+    player.do("fairness")
+    assert "Give the attacker a deployment zone" in worked_out()
+
+
+def test_the_terrain_map_is_printed_from_the_editor_and_from_the_window(edit, tmp_path, monkeypatch):
+    player, paths = edit(**RUIN), [tmp_path / "draft.pdf", tmp_path / "table.pdf"]
+    monkeypatch.setattr(Files, "ask_to_write", lambda *_: next(p for p in paths if not p.exists()))
+    player.do("print")
+    player.settle()
+    player.window.close()
+    player.main.do("table.map")
+    player.main.settle()
+    assert [path.read_bytes()[:4] for path in paths] == [b"%PDF"] * 2
