@@ -37,6 +37,11 @@ def paint_outlined(sketch: Sketch, things: Iterable[Thing], fill: float) -> None
         sketch.draw(path, theme.colour(theme.ACCENT, fill), theme.ACCENT, 1.8)
 
 
+def _whole_shift(by: Point) -> edits.Move:
+    """To the precision that files keep, so that every corner is rounded alike."""
+    return edits.shift((round(by[0], 4), round(by[1], 4)))
+
+
 class EditTool(Tool):
     def __init__(self, draft: TerrainDraft, canvas: Canvas) -> None:
         super().__init__(canvas)
@@ -117,7 +122,7 @@ class ArrangeTool(EditTool):
             outline[self._corner] = self.spot(pointer, draft.selected)
             self._ghost = {draft.selected[0]: replace(thing, outline=tuple(outline))}
         elif load := draft.load:
-            by = edits.shift((pointer.at[0] - start[0], pointer.at[1] - start[1]))
+            by = _whole_shift((pointer.at[0] - start[0], pointer.at[1] - start[1]))
             self._ghost = self.settled(
                 {key: edits.moved(draft.things[key], by) for key in load}, pointer, load
             )

@@ -54,8 +54,13 @@ def test_the_terrain_map_gives_corners_counts_and_which_heights_are_estimates(qa
         {"id": f"wall-{x}", "outline": box(x, 37, x + 1, 39), "kind": kind, "height": 4, "estimated": guess}
         for x, kind, guess in ((41, "Crate", True), (43, "Crate", True), (45, "Shed", False))
     ]
-    save_game(game(areas=[{"id": "area-1", "outline": box(40, 36, 50.5, 40)}], features=walls), tmp_path / "g.warboard")
-    status, out, _ = run(capsys, "terrain-map", str(tmp_path / "g.warboard"), "-o", str(tmp_path / "m.pdf"), "--json")
+    save_game(
+        game(areas=[{"id": "area-1", "outline": box(40, 36, 50.5, 40)}], features=walls),
+        tmp_path / "g.warboard",
+    )
+    status, out, _ = run(
+        capsys, "terrain-map", str(tmp_path / "g.warboard"), "-o", str(tmp_path / "m.pdf"), "--json"
+    )
     (page,) = pages_of(tmp_path / "m.pdf")
     assert (status, [each["count"] for each in json.loads(out)["pieces"]]) == (0, [1, 2, 1])
     assert "1: R 20, B 8 2: R 9.5, B 8 3: R 9.5, B 4 4: R 20, B 4" in page

@@ -23,7 +23,10 @@ def test_ranges_add_the_move_the_best_rolls_and_a_ride():
     assert ranges["runner"] == (8 + 6 + 12, 8 + 12, 8 + 7, False)
     assert ranges["rider"] == (0, 3 + 6 + 12, 3 + 6 + 7, True)
     assert found.longest_shots() == ['30" gunner', '26" runner']
-    assert found.longest_charges(2) == ['24" (even odds 19") truck', '21" (even odds 16") rider from a transport']
+    assert found.longest_charges(2) == [
+        '24" (even odds 19") truck',
+        '21" (even odds 16") rider from a transport',
+    ]
 
 
 def test_a_trick_names_the_safe_unit_that_it_gets_at():
