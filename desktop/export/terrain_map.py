@@ -131,5 +131,5 @@ def _name_zone(sketch: Sketch, terrain: Terrain, side: Side) -> None:
     """In the most open part of it."""
     taken = shapely.union_all([each.region for each in landmarks(terrain)])
     if not (free := polygon(terrain.zones.of(side)).difference(taken)).is_empty:
-        at = shapely.get_coordinates(shapely.maximum_inscribed_circle(free, 0.5))[0].tolist()
+        at = shapely.get_coordinates(shapely.maximum_inscribed_circle([free], 0.5))[0].tolist()
         sketch.tag(at, side.upper(), FAINT, WHITE, pixels=12)

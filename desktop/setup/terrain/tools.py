@@ -164,7 +164,7 @@ class PlaceTool(EditTool):
 
     def _at(self, at: Point) -> Things:
         x, y = edits.centre_of(self._piece.values())
-        return edits.all_moved(self._piece, self._piece, edits.shift((at[0] - x, at[1] - y)))
+        return edits.all_moved(self._piece, self._piece, _whole_shift((at[0] - x, at[1] - y)))
 
     def rotate(self, degrees: float) -> None:
         self._piece = edits.all_moved(self._piece, self._piece, edits.turn(degrees, (0, 0)))

@@ -176,14 +176,17 @@ def _centres(seat: Seat, unit: Unit) -> Floats:
     return np.array([seat.seen(model.at) for model in unit.living])
 
 
-def anchor_of(position: Position, seat: Seat, unit: Unit) -> Anchor:
-    """A leader, or a model at a corner of the unit: whichever needs least tape and least rounding."""
+def anchor_of(position: Position, seat: Seat, unit: Unit, hiding: bool = False) -> Anchor:
+    """A leader, or a model at a corner of the unit: whichever needs least tape and least rounding.
+
+    A unit that is `hiding` is safe only to the table tolerance, so it takes any tape that keeps within that.
+    """
     corners, centres, led = corners_of(position.terrain, seat), _centres(seat, unit), leaders(unit)
     outer = set((centres @ np.array(list(CORNERS.values())[:4]).T).argmax(axis=0).tolist())
     offsets = centres[:, None] - np.array([seat.seen(each.at) for each in corners])
     costs = np.abs(offsets).sum(axis=2)
     errors = np.linalg.norm(offsets - np.round(2 * offsets) / 2, axis=2)
-    costs += _ROUNDING_COST * (errors + (errors > TOLERANCE) / 2)
+    costs += _ROUNDING_COST * (errors + (errors > TOLERANCE) * (100 if hiding else 0.5))
     costs += [_TABLE_COST * (each.landmark == "table" and not each.part) for each in corners]
     bases = shapely.STRtree([m.footprint.grown() for u in position.on_table(unit.side) for m in u.living])
     costs[:, bases.query(shapely.points([each.at for each in corners]), "intersects")[0]] += _COVERED_COST

@@ -156,9 +156,9 @@ def briefing(
     seat = seat_of(terrain, side)
     given, why = roles(position, side), reasons(position, checks, first)
     placed = (unit for each in drop_order(position, side) if (unit := position.unit(each)).on_table)
-    drops = []
+    drops, hiding = [], {check.unit for check in checks.units if check.verdict != "exposed"}
     for number, unit in enumerate(placed, 1):
-        anchor = anchor_of(position, seat, unit)
+        anchor = anchor_of(position, seat, unit, unit.id in hiding)
         riders = tuple(each.title for each in passengers(position, unit))
         drops.append(
             Drop(

@@ -23,8 +23,8 @@ AXES = {
 """The right hand and the way forward of a player at each edge, on a table whose y runs down."""
 
 
-def told(position, edge="bottom"):
-    anchor = anchor_of(position, Seat(edge), position.units[0])
+def told(position, edge="bottom", hiding=False):
+    anchor = anchor_of(position, Seat(edge), position.units[0], hiding)
     return str(anchor), the_rest(position.terrain, Seat(edge), position.units[0], anchor)
 
 
@@ -118,7 +118,7 @@ def test_lengths_are_spoken_to_the_half_inch():
     assert [spoken(each) for each in (0.1, 0.4, -1.2, 2.6, 2.8)] == ['0"', '½"', '1"', '2½"', '3"']
 
 
-def misses(terrains, count):
+def misses(terrains, count, hiding=False):
     """The errors in place and facing of seeded hulls that are set up from the words."""
     draw, hull = random.Random(18), table(unit("a", "attacker", (5, 5), base="hull 100x60"))
     for terrain in terrains:
@@ -127,7 +127,7 @@ def misses(terrains, count):
             for _ in range(count):
                 pose = Pose((draw.uniform(2, 58), draw.uniform(2, 42)), draw.uniform(0, 360))
                 position = replace(hull, terrain=terrain).placed({hull.units[0].models[0].id: pose})
-                at, facing = rebuilt(terrain, seat.edge, told(position, seat.edge)[0])
+                at, facing = rebuilt(terrain, seat.edge, told(position, seat.edge, hiding)[0])
                 yield math.dist(at, pose.at), abs((facing - pose.facing + 90) % 180 - 90)
 
 
@@ -135,3 +135,7 @@ def test_the_printed_words_put_a_model_back_within_the_rounding_on_the_event_lay
     apart, turned = zip(*misses(event_terrains()[::4], 8), strict=True)
     assert max(apart) <= math.hypot(0.25, 0.25)
     assert max(turned) <= 2.5
+
+
+def test_a_unit_that_is_hiding_is_put_back_within_the_table_tolerance():
+    assert max(apart for apart, _ in misses(event_terrains()[::4], 4, hiding=True)) <= 0.25
