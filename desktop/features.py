@@ -3,6 +3,7 @@
 It is imported only once the table shows. Overlays are painted in the order in which they are added here.
 """
 
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QTimer
@@ -16,7 +17,7 @@ from desktop.canvas.ruler import add_ruler
 from desktop.canvas.selecting import add_formations
 from desktop.canvas.selection import Selection
 from desktop.event.menu import add_event
-from desktop.export.menu import add_export
+from desktop.export.menu import add_export, print_terrain_map
 from desktop.fantasy.tabs import add_fantasy
 from desktop.plan.assumptions import add_assumptions
 from desktop.plan.card.assembly import add_card
@@ -101,7 +102,8 @@ def furnish(window: Window) -> None:
     add_army_menu(w40k, actions, files, ArmyEdits(w40k, worker, banner, files, window))
     add_army_rules(w40k, worker, banner, actions, inspector)
     add_effects(w40k, worker, actions, inspector)
-    add_layouts(w40k, canvas, worker, actions, inspector, files, settings, layouts)
+    print_map = partial(print_terrain_map, worker, files)
+    add_layouts(w40k, canvas, worker, actions, inspector, files, settings, layouts, print_map)
     add_players(session, worker, actions, settings, window)
     add_dropping(w40k, canvas, worker, actions, inspector, files)
     Updater(w40k, worker, banner, actions)

@@ -1,13 +1,18 @@
 """The ways to share a game from the window."""
 
-from PySide6.QtCore import QSettings
-from PySide6.QtGui import QGuiApplication
+import re
+from functools import partial
+
+from PySide6.QtCore import QSettings, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
 
 from desktop.canvas.view import Canvas, Extra
 from desktop.shell.actions import Actions, Entry
+from desktop.shell.banner import Banner
 from desktop.shell.files import Files
 from desktop.shell.session import AnySession
 from desktop.shell.worker import Worker
+from rules.core.terrain import Terrain
 
 
 def add_export(
@@ -33,3 +38,15 @@ def add_export(
         Entry("file.copy_picture", "Copy Picture", "File", copy, "Copy the table as it is on show",
               ("Ctrl+Shift+C",), order=21, on_right_click=True),
     )  # fmt: skip
+
+
+def print_terrain_map(worker: Worker, files: Files, banner: Banner, terrain: Terrain) -> None:
+    from desktop.export.terrain_map import save_terrain_map
+
+    name = re.sub(r"[^\w ()-]", "", terrain.source.name)[:80]
+    if path := files.ask_to_write("Terrain map", "PDF (*.pdf)", f"{name} terrain map.pdf".strip()):
+        opening = "Open it", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path)))
+        worker.run(
+            f"terrain.map {path}", save_terrain_map, path, terrain, label="Printing", failed=banner.complain,
+            done=lambda _: banner.tell(f"Wrote {path.name}.", opening),
+        )  # fmt: skip

@@ -87,7 +87,9 @@ def paint_zone(painter: QPainter, frame: QRectF, briefing: Briefing) -> None:
     for drop, model in sorted(models, key=lambda each: each[1].elevation):
         _paint_model(sketch, drop, model, model in leaders(position.unit(drop.unit)))
     for drop in briefing.drops:
-        _paint_cross(sketch, drop)
+        # It would hide the number of a base that stands right on it.
+        if all(math.dist(drop.anchor.corner.at, model.at) > 7 * sketch.px for _, model in models):
+            _paint_cross(sketch, drop)
     paint_letters(sketch, position.terrain)
     painter.setClipping(False)
     sketch.plate(sketch.frame, "transparent", 0, RULE, 0.6)

@@ -1,5 +1,6 @@
 """The menu entries for new games and terrain."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSettings
@@ -8,14 +9,15 @@ from desktop.canvas.view import Canvas
 from desktop.setup.new_game import ChangeLayoutDialog, NewGameDialog
 from desktop.setup.terrain.measurements import MeasurementsDialog
 from desktop.setup.terrain.picker import LayoutPicker, layout_notes
-from desktop.setup.terrain.printing import PRINT_TIP, print_map
 from desktop.shell.actions import IN_40K, Actions, Entry
+from desktop.shell.banner import Banner
 from desktop.shell.files import Files
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.panels import Inspector
 from desktop.shell.session import Session
 from desktop.shell.widgets import label
 from desktop.shell.worker import Worker
+from rules.core.terrain import Terrain
 from rules.w40k.catalogue.layouts import Gallery
 from rules.w40k.state.position import Position
 
@@ -43,6 +45,7 @@ def add_layouts(
     files: Files,
     settings: QSettings,
     layouts: LiveQuery[Gallery],
+    print_map: Callable[[Banner, Terrain], object],
 ) -> None:
     picker = partial(LayoutPicker, session, worker, files, layouts)
 
@@ -55,7 +58,9 @@ def add_layouts(
     def edit_terrain() -> None:
         from desktop.setup.terrain.editor import TerrainEditor
 
-        TerrainEditor(worker, files, canvas.window(), session.board.terrain, session.use_terrain).show()
+        TerrainEditor(
+            worker, files, canvas.window(), session.board.terrain, session.use_terrain, print_map
+        ).show()
 
     actions.add(
         Entry("file.new", "New Game…", "File", new_game,
@@ -68,6 +73,7 @@ def add_layouts(
               lambda: MeasurementsDialog(session, files, canvas.window()).open(),
               "Replace the estimated heights of the terrain parts with your own", order=72, where=IN_40K),
         Entry("table.map", "Print Terrain Map…", "Table",
-              lambda: print_map(worker, files, canvas.banner, session.board.terrain), PRINT_TIP, order=73),
+              lambda: print_map(canvas.banner, session.board.terrain),
+              "A PDF with each footprint's corners, the heights and the pieces", order=73),
     )  # fmt: skip
     _add_layout_section(session, inspector)

@@ -15,7 +15,6 @@ from desktop.canvas.view import Canvas
 from desktop.setup.terrain.draft import TerrainDraft
 from desktop.setup.terrain.fairness import FairnessReport
 from desktop.setup.terrain.picker import export_layout
-from desktop.setup.terrain.printing import PRINT_TIP, print_map
 from desktop.setup.terrain.properties import Properties
 from desktop.setup.terrain.tools import (
     PICTURES,
@@ -29,7 +28,7 @@ from desktop.setup.terrain.tools import (
 )
 from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
-from desktop.shell.banner import reporting
+from desktop.shell.banner import Banner, reporting
 from desktop.shell.files import Files, agreed
 from desktop.shell.layout import column, scrolling, three_panes
 from desktop.shell.widgets import button, label, tip
@@ -58,12 +57,14 @@ class TerrainEditor(QMainWindow):
         parent: QWidget,
         terrain: Terrain,
         use: Callable[[Terrain], object],
+        print_map: Callable[[Banner, Terrain], object],
     ) -> None:
         super().__init__(parent)
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Terrain editor")
         self._worker, self._files, self._use, self._kept = worker, files, use, terrain
+        self._print_map = print_map
         self.draft = TerrainDraft(terrain)
         self.draft.setParent(self)
         self.canvas = Canvas(self.draft.session)
@@ -124,7 +125,8 @@ class TerrainEditor(QMainWindow):
             Entry("save", "Save as My Layout…", "File", self._save, "Keep this terrain for other games",
                   ("Ctrl+S",), order=2),
             Entry("export", "Export…", "File", self._export, "Write this terrain to a file", order=3),
-            Entry("print", "Print Terrain Map…", "File", self._print, PRINT_TIP, ("Ctrl+P",), order=4),
+            Entry("print", "Print Terrain Map…", "File", self._print, "A PDF to build this table from",
+                  ("Ctrl+P",), order=4),
             Entry("trace", "Trace a Picture…", "File", self._trace, "Lay an event's map over the table",
                   order=10),
             Entry("scale", "Scale the Picture", "File", self._scale, ScaleTool.hint, order=11,
@@ -266,7 +268,7 @@ class TerrainEditor(QMainWindow):
         export_layout(self._files, self._result(), self.banner.complain)
 
     def _print(self) -> None:
-        print_map(self._worker, self._files, self.banner, self._result())
+        self._print_map(self.banner, self._result())
 
     def _save(self) -> None:
         source = self._kept.source

@@ -72,11 +72,15 @@ class Half(Struct, frozen=True):
     def advantages(self, other: "Half") -> list[str]:
         """Objectives are compared in turn: the nearest with the nearest, and so on."""
         ranked = zip(sorted(self.objectives.values()), sorted(other.objectives.values()), strict=True)
-        hides = max(self.infantry.share - other.infantry.share, self.tank.share - other.tank.share)
+        shares = {
+            "infantry": self.infantry.share - other.infantry.share,
+            "tanks": self.tank.share - other.tank.share,
+        }
+        hides = " and ".join(who for who, more in shares.items() if more > TELLING_SHARE)
         lane = self.longest - other.longest
         nearer = round(max((theirs - mine for mine, theirs in ranked), default=0.0), 1)
         found = {
-            f"{hides:.0%} more of its zone hidden": hides > TELLING_SHARE,
+            f"more hiding for {hides}": hides,
             f'a fire lane {lane:.0f}" longer': lane > TELLING_LANE,
             f'an objective {nearer:g}" nearer': nearer > TELLING_DISTANCE,
             "more room for a Knight": len(self.barred) < len(other.barred),

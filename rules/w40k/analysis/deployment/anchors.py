@@ -73,18 +73,14 @@ def seat_of(terrain: Terrain, side: Side) -> Seat:
     return Seat(max(edges, key=claim))
 
 
-def halves(inches: float) -> float:
-    return round(2 * inches) / 2 + 0.0
-
-
 def spoken(inches: float) -> str:
-    """To the half inch: 2½"."""
-    whole, half = divmod(round(2 * abs(inches)), 2)
-    return f'{whole if whole or not half else ""}{"½" * half}"'
+    """To the quarter inch: 2½"."""
+    whole, quarters = divmod(round(4 * abs(inches)), 4)
+    return f'{whole if whole or not quarters else ""}{("", "¼", "½", "¾")[quarters]}"'
 
 
 def _steps(*steps: tuple[float, str, str]) -> list[str]:
-    return [f"{spoken(far)} {more if far > 0 else less}" for far, less, more in steps if halves(far)]
+    return [f"{spoken(far)} {more if far > 0 else less}" for far, less, more in steps if far]
 
 
 def _offset(right: float, forward: float) -> str:
@@ -114,7 +110,7 @@ class Corner(Struct, frozen=True):
 
 
 class Anchor(Struct, frozen=True):
-    """The centre of one model's base, to the half inch."""
+    """The centre of one model's base, to the half inch or, rarely, the quarter."""
 
     model: str
     corner: Corner
@@ -179,24 +175,23 @@ def _centres(seat: Seat, unit: Unit) -> Floats:
 def anchor_of(position: Position, seat: Seat, unit: Unit, hiding: bool = False) -> Anchor:
     """A leader, or a model at a corner of the unit: whichever needs least tape and least rounding.
 
-    A unit that is `hiding` is safe only to the table tolerance, so it takes any tape that keeps within that.
+    A `hiding` unit is safe only to the table tolerance, so it gets quarter inches where halves miss that.
     """
     corners, centres, led = corners_of(position.terrain, seat), _centres(seat, unit), leaders(unit)
     outer = set((centres @ np.array(list(CORNERS.values())[:4]).T).argmax(axis=0).tolist())
     offsets = centres[:, None] - np.array([seat.seen(each.at) for each in corners])
     costs = np.abs(offsets).sum(axis=2)
     errors = np.linalg.norm(offsets - np.round(2 * offsets) / 2, axis=2)
-    costs += _ROUNDING_COST * (errors + (errors > TOLERANCE) * (100 if hiding else 0.5))
+    costs += _ROUNDING_COST * (errors + (errors > TOLERANCE) / 2)
     costs += [_TABLE_COST * (each.landmark == "table" and not each.part) for each in corners]
     bases = shapely.STRtree([m.footprint.grown() for u in position.on_table(unit.side) for m in u.living])
     costs[:, bases.query(shapely.points([each.at for each in corners]), "intersects")[0]] += _COVERED_COST
     for index, model in enumerate(unit.living):
         costs[index] += -_LEADER_GAIN if model in led else 0 if index in outer else math.inf
     index, corner = divmod(int(costs.round(6).argmin()), len(corners))
-    model, (right, forward) = unit.living[index], offsets[index, corner].tolist()
-    return Anchor(
-        model.id, corners[corner], halves(right), halves(forward), model.elevation, angle_of(seat, model)
-    )
+    parts = 4 if hiding and errors[index, corner] > TOLERANCE else 2
+    model, (right, forward) = unit.living[index], (np.round(parts * offsets[index, corner]) / parts).tolist()
+    return Anchor(model.id, corners[corner], right, forward, model.elevation, angle_of(seat, model))
 
 
 def is_round(model: Model) -> bool:
@@ -214,7 +209,8 @@ def angle_of(seat: Seat, model: Model, step: int = 5) -> int | None:
 def the_rest(terrain: Terrain, seat: Seat, unit: Unit, anchor: Anchor) -> str:
     """How the unit stands round its anchor, such as "The other 9 within 5" right, 2" back"."""
     first, led = unit.model(anchor.model), leaders(unit)
-    offsets = dict(zip(unit.living, (_centres(seat, unit) - seat.seen(first.at)).tolist(), strict=True))
+    rounded = np.round(2 * (_centres(seat, unit) - seat.seen(first.at))) / 2
+    offsets = dict(zip(unit.living, rounded.tolist(), strict=True))
     others = [model for model in unit.living if model != first and model not in led]
     parts = [f"measure to the {first.name or 'leader'}"] if first in led and len(offsets) > 1 else []
 

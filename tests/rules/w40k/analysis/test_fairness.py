@@ -34,7 +34,7 @@ def test_a_wall_across_a_zone_hides_what_is_behind_it():
     assert mine.tank.share == 1, "a 100 mm base fits only behind it"
     assert mine.infantry.region.bounds[1] > 25.5
     assert theirs.infantry.share == 0
-    assert found.verdict == "Favours the attacker: 100% more of its zone hidden"
+    assert found.verdict == "Favours the attacker: more hiding for infantry and tanks"
 
 
 def test_infantry_in_an_area_are_hidden_beyond_15_inches_and_a_tank_is_not():

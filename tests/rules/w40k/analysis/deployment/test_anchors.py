@@ -45,8 +45,8 @@ def rebuilt(terrain, edge, words):
     right, forward = ("right" in corner) - ("left" in corner), ("far" in corner) - ("near" in corner)
     x, y = max(points, key=lambda p: right * (p[0] * rx + p[1] * ry) + forward * (p[0] * fx + p[1] * fy))
     ways = {"right": (rx, ry), "left": (-rx, -ry), "forward": (fx, fy), "back": (-fx, -fy)}
-    for whole, half, way in re.findall(r'(\d*)(½?)" (right|left|forward|back)', steps):
-        far = int(whole or 0) + 0.5 * bool(half)
+    for whole, half, way in re.findall(r'(\d*)([¼½¾]?)" (right|left|forward|back)', steps):
+        far = int(whole or 0) + {"": 0, "¼": 0.25, "½": 0.5, "¾": 0.75}[half]
         x, y = x + far * ways[way][0], y + far * ways[way][1]
     turn = re.search(r"turned (\d+)° (\w+)", steps)
     angle = int(turn[1]) * (1 if turn[2] == "right" else -1) if turn else 90 * ("side-on" in steps)
@@ -114,8 +114,8 @@ def test_the_rest_of_a_unit_is_told_from_its_anchor_with_its_leader_and_floors()
     )
 
 
-def test_lengths_are_spoken_to_the_half_inch():
-    assert [spoken(each) for each in (0.1, 0.4, -1.2, 2.6, 2.8)] == ['0"', '½"', '1"', '2½"', '3"']
+def test_lengths_are_spoken_in_fractions():
+    assert [spoken(each) for each in (0, 0.5, -1, 2.5, 2.75)] == ['0"', '½"', '1"', '2½"', '2¾"']
 
 
 def misses(terrains, count, hiding=False):
