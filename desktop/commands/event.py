@@ -8,7 +8,7 @@ import typer
 
 from desktop.commands.common import AsJson, progress_bar, say, say_kept, sources
 from desktop.commands.deploy import side_named
-from rules.core.stored import InputError
+from rules.core.stored import SIDES, InputError
 from rules.record.reading import naming
 from rules.record.writing import check_output, holds_game
 
@@ -96,7 +96,7 @@ def command(
         event = with_me(event, replace(event.me, army=open_army(mine)))
     problems = [*event.me.army.problems] if mine or not saved else []
     for path in against or ():
-        them = Entrant(open_army(path), path.stem)
+        them = Entrant(open_army(path), "" if path.stem.casefold() in SIDES else path.stem)
         problems += (f"{path.name}: {problem}" for problem in them.army.problems)
         event = with_opponent(event, them, layout or allowed(layouts(), event.me.army, them.army))
     empty = event.empty if suggest else []

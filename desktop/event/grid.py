@@ -53,11 +53,13 @@ class Grid(QWidget):
             self._export, self._suggest, spacing=8, grow=names,
         )  # fmt: skip
         state = row(self._count, gap := QWidget(), self._doing, self._bar, self._stop, spacing=10, grow=gap)
-        state.setFixedHeight(32)
+        state.setFixedHeight(46)
         self._rows = stack(rows := QWidget(), spacing=8)
         page, key = scrolling(rows, (0, 0, 4, 0)), label(KEY, "muted")
         key.setFont(theme.font(12))
-        stack(self, head, state, page, key, margin=14, spacing=8, grow=page)
+        self.body = column(state, page, key, spacing=8, grow=page)
+        """All but the buttons, which a message must not cover."""
+        stack(self, head, self.body, margin=14, spacing=0, grow=self.body)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         paste = QShortcut(QKeySequence.StandardKey.Paste, self)
         paste.activated.connect(lambda: orders.add_opponent(QApplication.clipboard().text()))

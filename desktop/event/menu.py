@@ -98,6 +98,7 @@ def add_event(
         cover(grid() if desk.on_grid else None)
         actions.allow(allowed)
         if desk.on_grid:
+            banner.move_over(grid().body)
             grid().refresh()
 
     def play_a_copy() -> None:

@@ -13,7 +13,7 @@ from desktop.event.jobs import EventJobs
 from desktop.setup.armies.picker import ArmyPicker
 from desktop.setup.players import MY_NAME
 from desktop.shell.banner import Banner
-from desktop.shell.files import Button, Files, ask
+from desktop.shell.files import Button, Files, agreed, ask
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.session import Session
 from desktop.shell.worker import Worker
@@ -105,6 +105,9 @@ class Orders:
         form = OpponentForm(self._worker, self._window, self._picker(), self._layouts, self._event, number)
 
         def change() -> None:
+            row = self._event.row(number or 0)
+            if not self._may_drop([key for key in row if key.layout not in form.layouts.ticked]):
+                return
             asked, them = self._event, form.entrant
             done = partial(self._changed, form, asked, f"{them.title} is changed." if number else "")
             form.ask(with_opponent, asked, them, form.layouts.ticked, number, done=done)
@@ -132,17 +135,23 @@ class Orders:
                 self._jobs.stop()
             self._desk.edit(made, "\n".join((said, *_losses(now, made))))
 
+    def _may_drop(self, keys: list[Key]) -> bool:
+        count = sum(self._event.cells[key].whose == "Mine" for key in keys)
+        return not count or agreed(self._window, f"Delete {count} plan{'s' * (count > 1)} that you made?")
+
     def remove(self, number: int) -> None:
         from rules.w40k.event.edits import without_opponent
 
-        event, made = self._event, without_opponent(self._event, number)
-        self._desk.edit(
-            made, " ".join((f"{event.opponents[number].title} is removed.", *_losses(event, made)))
-        )
+        if self._may_drop(self._event.row(number)):
+            event, made = self._event, without_opponent(self._event, number)
+            self._desk.edit(
+                made, " ".join((f"{event.opponents[number].title} is removed.", *_losses(event, made)))
+            )
 
     def clear(self, key: Key) -> None:
-        event = self._event
-        self._desk.edit(event.with_cell(key, Cell(event.cells[key].either_zone)), "The plan is cleared.")
+        if self._may_drop([key]):
+            empty = Cell(self._event.cells[key].either_zone)
+            self._desk.edit(self._event.with_cell(key, empty), "The plan is cleared.")
 
     def copy(self, source: Key, key: Key) -> None:
         from rules.w40k.event.edits import copied

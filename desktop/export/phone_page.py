@@ -14,6 +14,7 @@ from desktop.export import sheet_map
 from desktop.export.paper import WHITE
 from desktop.export.still import image_of
 from rules.w40k.analysis.deployment.briefing import HOW, Briefing, Drop
+from rules.w40k.event.event import enemy_is_placed
 
 MAP_WIDTH, MAP_TALLEST, OVERVIEW = 620, 760, QSize(104, 104)
 SHARPNESS = 2.5
@@ -57,7 +58,8 @@ def _drop(drop: Drop) -> str:
 def _plan(name: str, plan: Briefing) -> str:
     first, height = plan.first_turn, min(MAP_TALLEST, sheet_map.least_height(plan, MAP_WIDTH))
     figures = f"Lose {plan.checklist.loss.points:,.0f}", f"Take {first.damage:,.0f}" if first else ""
-    brief = " · ".join(filter(None, (plan.position.terrain.source.deployment, *figures)))
+    placed = "enemy as placed" * enemy_is_placed(plan.position, plan.side)
+    brief = " · ".join(filter(None, (plan.position.terrain.source.deployment, *figures, placed)))
     zone = _picture(sheet_map.paint_zone, plan, QSize(MAP_WIDTH, round(height)))
     overview = _picture(sheet_map.paint_overview, plan, OVERVIEW)
     parts = (

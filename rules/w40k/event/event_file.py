@@ -151,13 +151,14 @@ def read_event(table: dict[str, Any], skipped: Container[bytes] = ()) -> Event:
     written = typed(table[EVENT], _Event, EVENT)
     layouts, opponents, cells = {}, {}, {}
     texts = {name: msgspec.json.encode(each) for name, each in written.layouts.items()}
-    with naming(EVENT):
+    with naming(f"{EVENT}.army"):
         me = Entrant(army_from(written.army), written.name)
     for name, each in written.layouts.items():
         with naming(f"{EVENT}.layouts.{name[:60]}"):
             layouts[name] = _layout(each)
     for number, them in enumerate(written.opponents, 1):
-        with naming(place := f"{EVENT}.opponents[{number - 1}]"):
+        place = f"{EVENT}.opponents[{number - 1}]"
+        with naming(f"{place}.army"):
             opponents[number] = Entrant(army_from(them.army), them.name)
         for index, cell in enumerate(them.cells):
             with naming(f"{place}.cells[{index}]"):

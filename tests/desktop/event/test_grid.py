@@ -123,8 +123,11 @@ def test_suggesting_can_be_stopped(player):
     assert (contents(player).empty, "No plan yet" in words(player, FAR_END)) == ([NEAR_END, FAR_END], True)
 
 
-def test_a_cleared_plan_and_a_removed_opponent_can_be_taken_back(player):
+def test_a_cleared_plan_and_a_removed_opponent_can_be_taken_back(player, monkeypatch):
     before = contents(player)
+    answer(monkeypatch, QMessageBox.Cancel, QMessageBox.Yes, QMessageBox.Yes)
+    player.push("Remove")
+    assert contents(player) == before
     for remove in (lambda: choose(player, EVEN, "Clear"), lambda: player.push("Remove")):
         remove()
         assert not contents(player).planned
@@ -240,7 +243,8 @@ def test_a_game_becomes_an_event_and_then_gives_way_to_a_game(make_window, monke
     ]
 
 
-def test_taking_a_clearing_back_outranks_a_suggestion_for_that_cell(player):
+def test_taking_a_clearing_back_outranks_a_suggestion_for_that_cell(player, monkeypatch):
+    answer(monkeypatch, QMessageBox.Yes)
     mine = contents(player).cells[EVEN]
     choose(player, EVEN, "Clear")
     choose(player, EVEN, "Suggest")
