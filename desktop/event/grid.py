@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QMenu, QProgressBar, QWidget
 
 from desktop.event.desk import EventDesk
@@ -18,7 +18,7 @@ from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
 from rules.w40k.event.event import Event, Key
 
-ACROSS, NAME_PIXELS = 3, 190
+MOST_ACROSS, NAME_PIXELS, TILE_PIXELS = 3, 190, 370
 KEY = (
     "Lose: your points lost on average if they go first. Take: theirs, if you go first, with the objectives "
     "that you reach. For Lose, they start anywhere that they could set up, make any move and spend nothing. "
@@ -67,6 +67,13 @@ class Grid(QWidget):
             signal.connect(self.refresh)
         worker.changed.connect(self._show_work)
 
+    @property
+    def _across(self) -> int:
+        return max(1, min(MOST_ACROSS, (self.width() - NAME_PIXELS) // TILE_PIXELS))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh()
+
     def _stop_work(self) -> None:
         self._worker.cancel(EXPORTING if EXPORTING in self._worker.jobs else SUGGESTING)
 
@@ -84,7 +91,7 @@ class Grid(QWidget):
         desk, jobs = self._desk, self._jobs
         if not ((event := desk.contents) and desk.on_grid):
             return
-        if (shape := (event.opponents, event.layouts, event.in_order)) != self._shape:
+        if (shape := (event.opponents, event.layouts, event.in_order, self._across)) != self._shape:
             self._shape = shape
             self._fill(event)
         for key, each in self.cells.items():
@@ -122,8 +129,8 @@ class Grid(QWidget):
             tile = layout_tile(
                 event.layout_name(keys[0]), event.layouts[name], [*map(self.cells.__getitem__, keys)]
             )
-            tiles.addWidget(tile, *divmod(index, ACROSS))
-        for index in range(ACROSS):
+            tiles.addWidget(tile, *divmod(index, self._across))
+        for index in range(self._across):
             tiles.setColumnStretch(index, 1)
         tools = row(
             button("Change…", "Their name, list or layouts", partial(self._orders.change_opponent, number)),

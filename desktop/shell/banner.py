@@ -44,7 +44,8 @@ class Banner(QFrame):
         self.message.setText(text)
         clear(self._offers)
         for name, run in offers:
-            self._offers.addWidget(button(name, name, partial(self._take, run), primary=True))
+            self._offers.addWidget(made := button(name, name, partial(self._take, run), primary=True))
+            made.show()  # Or it is not yet counted in the width.
         self.setProperty("error", error)
         self.style().polish(self)
         self.show()

@@ -250,3 +250,11 @@ def test_taking_a_clearing_back_outranks_a_suggestion_for_that_cell(player, monk
     choose(player, EVEN, "Suggest")
     player.push("Take it back")
     assert contents(player).cells[EVEN] == mine
+
+
+@pytest.mark.parametrize("width", [1000, 1300, 1366])
+def test_a_cell_has_room_for_the_longest_scores(player, width):
+    player.window.resize(width, 768)
+    player.settle()
+    figures = player.find(Grid).cells[EVEN].figures
+    assert figures.width() >= figures.fontMetrics().horizontalAdvance("Lose 1,000 · Take 888 · 4 obj.")
