@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDialogButtonBox, QGridLayout
 
 from desktop.canvas import arrange
@@ -80,6 +81,9 @@ class ByTape(Dialog):
         self.finished.connect(self._finish)
         session.interrupted.connect(self.reject)
         self._preview()
+        # Over the roster, so that the tapes and the verdict stay in view.
+        self.adjustSize()
+        self.move(canvas.window().geometry().bottomRight() - self.rect().bottomRight() - QPoint(8, 64))
 
     def _chosen(self, row: int) -> Reference | None:
         return self._choices[row][self.edges[row].currentIndex()]

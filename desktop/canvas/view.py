@@ -28,7 +28,7 @@ from desktop.canvas.marks import paint_marks
 from desktop.canvas.picture import fitted
 from desktop.canvas.pieces import paint_name, paint_squads, squad_bounds
 from desktop.canvas.signs import Places, paint_badges, paint_letters
-from desktop.canvas.sketch import Sketch
+from desktop.canvas.sketch import Sketch, base_bounds
 from desktop.canvas.terrain import (
     Legend,
     paint_changed_hands,
@@ -201,7 +201,7 @@ class Canvas(QGraphicsView):
     def __init__(self, session: AnySession) -> None:
         super().__init__()
         self.session = session
-        self.banner = Banner(self)
+        self.banner = Banner(self, self.models_under)
         self.tool = self.usual_tool = self.select_tool = Tool(self)
         """The tool in hand; the one that Esc goes back to; and the usual one, unless Play needs its own."""
         self.overlays: list[Overlay] = []
@@ -307,6 +307,11 @@ class Canvas(QGraphicsView):
         self.session.preview(None)
 
     # The view
+
+    def models_under(self, pixels: QRect) -> int:
+        left, top, right, bottom = self.view().inverted()[0].mapRect(QRectF(pixels)).getCoords()
+        boxes = (base_bounds(piece.base) for piece in self.session.settled_board.pieces())
+        return sum(x0 < right and left < x1 and y0 < bottom and top < y1 for x0, y0, x1, y1 in boxes)
 
     def view(self) -> QTransform:
         """Takes inches to the viewport's pixels."""

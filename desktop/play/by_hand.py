@@ -11,6 +11,7 @@ from desktop.play.desk import IN_PLAY, Desk
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.banner import Banner
 from desktop.shell.session import Session, selected_unit
+from desktop.shell.widgets import linked
 from rules.core.notation import Dice, dice_of
 from rules.core.stored import SIDES, InputError, Side
 from rules.w40k.engine import interventions as steps
@@ -76,7 +77,8 @@ def add_by_hand(
 
     def set_total(what: str, side: Side, make: Callable[[Side, int], Step]) -> None:
         now = getattr(session.position.turn, what.lower()).of(side)
-        number, given = QInputDialog.getInt(parent, f"Set {what}", f"The {side}'s {what}:", now, 0, 999)
+        asks = linked(f"{what} for {session.position.name_of(side)}:")
+        number, given = QInputDialog.getInt(parent, f"Set {what}", asks, now, 0, 999)
         if given:
             desk.intervene(make(side, number))
 
@@ -105,7 +107,7 @@ def add_by_hand(
     for what, setter in (("CP", steps.SetCP), ("VP", steps.SetVP)):
         for side in SIDES:
             actions.add(
-                Entry(f"hand.{what.lower()}.{side}", f"Set the {side.capitalize()}'s {what}…", MENU,
+                Entry(f"hand.{what.lower()}.{side}", f"Set {what} for {side.capitalize()}…", MENU,
                       partial(set_total, what, side, setter), f"Change the {side}'s {what}", order=11,
-                      where=IN_PLAY)
+                      where=IN_PLAY, side=side)
             )  # fmt: skip

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import get_args
 
 from PySide6.QtCore import Qt
@@ -12,6 +13,7 @@ from desktop.shell import theme
 from desktop.shell.bars import RAIL, Rail, Shelf, TopBar
 from desktop.shell.session import MODES, AnySession, Mode
 from desktop.shell.widgets import tip
+from rules.core.stored import Side
 
 MENUS = ("File", "Edit", "Army", "Table", "Tools", "View", "Plan", "Game", "Help")
 
@@ -53,6 +55,8 @@ class Entry:
     checked: Callable[[], bool] | None = None
     short: str = ""
     """Its words in the top bar, if they are not its `text`."""
+    side: Side | None = None
+    """The menu says this player's name where `text` has their side, as "Attacker"."""
 
 
 class Actions:
@@ -133,6 +137,8 @@ class Actions:
             last[top] = entry.order // 10
             self.menu(entry.menu).addAction(self[entry.id])
             self.menu(entry.menu).setToolTipsVisible(True)
+            if entry.side:
+                self.menu(entry.menu).aboutToShow.connect(partial(self._name_player, entry, entry.side))
         for shelf in get_args(Shelf):
             for action in (self[entry.id] for entry in self.ordered() if entry.shelf == shelf):
                 self.rail.add(action) if shelf in RAIL else self.top_bar.add(shelf, action)
@@ -140,6 +146,10 @@ class Actions:
                 self.rail.addSeparator()
         self._setting = None
         self.refresh()
+
+    def _name_player(self, entry: Entry, side: Side) -> None:
+        name = " ".join(self._session.settled_board.names[side].split()).replace("&", "&&")
+        self[entry.id].setText(entry.text.replace(side.capitalize(), name))
 
     def right_click_menu(self) -> QMenu:
         menu = QMenu(self._window)

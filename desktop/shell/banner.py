@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 from types import TracebackType
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
 from desktop.shell.layout import clear
@@ -22,10 +22,12 @@ class Banner(QFrame):
     closed = Signal()
     """The player has closed it without taking an offer."""
 
-    def __init__(self, over: QWidget) -> None:
+    def __init__(self, over: QWidget, covered: Callable[[QRect], int] = lambda _: 0) -> None:
+        """`covered` counts the models under a part of `over`."""
         super().__init__(over)
         self.setObjectName("banner")
-        self._over = over
+        self._over = self._table = over
+        self._covered = covered
         self.message = label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._offers = QHBoxLayout()
@@ -76,7 +78,11 @@ class Banner(QFrame):
             self.message.fontMetrics().size(0, self.message.text()).width() + self._offers.sizeHint().width()
         )
         width = min(wanted + 84, self._over.width() - 40)
-        self.setGeometry((self._over.width() - width) // 2, 10, width, self.heightForWidth(width))
+        top = QRect((self._over.width() - width) // 2, 10, width, self.heightForWidth(width))
+        lowest = self._over.height() - top.height() - 20
+        others = (top.translated(0, down) for down in (lowest, *range(30, lowest, 30)))
+        on_table = self._over is self._table and not self.isHidden()
+        self.setGeometry(min((top, *others), key=self._covered) if on_table else top)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
 LONGEST = 22
+_WARGEAR = re.compile(r" (?:with|in|on|of the) (?:the |an? )?")
 
 
 def _numbered(name: str) -> tuple[str, str]:
@@ -18,20 +19,27 @@ def _numbered(name: str) -> tuple[str, str]:
 def _bare(part: str) -> str:
     """One entry of an army list, without its wargear and the word for a squad, but with its number."""
     name, number = _numbered(" ".join(part.split()))
-    words = re.split(r" (?:with|in|on|of the) ", name)[0].split(" ")
+    words = _WARGEAR.split(name)[0].split(" ")
     return " ".join(words[:-1] if words[1:] and words[-1] in ("Squad", "Team", "Mob") else words) + number
+
+
+def _hint(part: str) -> str:
+    """What tells a Captain in Gravis Armour from one with a Jump Pack."""
+    _, *wargear = _WARGEAR.split(_numbered(" ".join(part.split()))[0])
+    return f" ({wargear[-1].split(' ')[0]})" if wargear else ""
 
 
 @lru_cache(maxsize=1024)
 def short_name(name: str) -> str:
     """Leaves out the leader too."""
-    short, number = _numbered(_bare(name.split(" + ")[0]))
-    return (short if len(short) <= LONGEST else short[: LONGEST - 1] + "…") + number
+    short, number = _numbered(_bare(own := name.split(" + ")[0]))
+    return (short if len(short) <= LONGEST else short[: LONGEST - 1] + "…") + _hint(own) + number
 
 
 def _shortenings(name: str) -> Iterator[str]:
     unit, *leaders = map(_bare, name.split(" + "))
-    yield from (" ".join(name.split()), " + ".join((unit, *leaders)))
+    yield " ".join(name.split())
+    yield " + ".join((unit, *leaders)) if leaders else _hint(name).join(_numbered(unit))
     yield " + ".join((unit, *(_numbered(each)[0].split(" ")[-1] for each in leaders)))
     yield unit
 

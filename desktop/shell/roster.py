@@ -32,6 +32,7 @@ from desktop.shell.layout import row
 from desktop.shell.names import fitted
 from desktop.shell.session import AnySession
 from desktop.shell.widgets import ID, RIGHT, label, plate, soon, tip, write
+from rules.core.monograms import monograms
 from rules.core.pieces import Squad
 from rules.core.stored import SIDES, Side, opponent
 
@@ -41,7 +42,7 @@ Badge = tuple[str, str]
 Row = tuple[str, Squad | None]
 """A unit with its name, or the name of a tray."""
 _BADGE_INKS = {"shocked": theme.WARNING, "stand-in": theme.WARNING}
-ROW_PIXELS, PIN_PIXELS, SIDE_PIXELS = 22, 22, 125
+ROW_PIXELS, PIN_PIXELS, SIDE_PIXELS, MONOGRAM_PIXELS = 22, 22, 125, 27
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class RosterList(QListWidget):
         super().__init__()
         self._actions, self._session = actions, session
         self.rows: list[Row] = []
+        self.monograms: dict[str, str] = {}
         self.side: Side = "attacker"
         self.standings: Standings | None = None
         """There are some while one side is being planned for."""
@@ -143,6 +145,7 @@ class RosterList(QListWidget):
 
     def _fill(self) -> None:
         squads = [squad for squad in self._session.settled_board.squads if squad.side == self.side]
+        self.monograms = monograms(self._session.settled_board.squads)
         rows, tray = list[Row](), ""
         for squad in sorted(squads, key=lambda squad: (squad.away == "Destroyed", squad.away)):
             if squad.away != tray:
@@ -159,7 +162,7 @@ class RosterList(QListWidget):
         names, standings = self._session.settled_board.names, self.standings
         for tab, side, planned in zip(self._tabs, self._sides, ("My army", "Theirs"), strict=True):
             name = " ".join(names[side].split())
-            name = name if self.fontMetrics().horizontalAdvance(name) <= SIDE_PIXELS else side.capitalize()
+            name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, SIDE_PIXELS)
             tab.setIconText((planned if standings else name).replace("&", "&&"))
             tab.setToolTip(tip(f"{names[side]}, the {side}"))
             tab.setChecked(side == self.side)
@@ -268,8 +271,13 @@ class _Rows(QStyledItemDelegate):
             icon.paint(painter, QRect(room.right() - 18, room.top() + 4, 14, 14))
         room.adjust(8, 0, -PIN_PIXELS if pinned or planned else -8, 0)
         painter.setFont(self._plain)
-        write(painter, room, standing.mark or "•", standing.ink if standing.mark else theme.SIDE[squad.side])
-        room.setLeft(room.left() + 18)
+        if planned:
+            write(painter, room, standing.mark, standing.ink)
+            room.setLeft(room.left() + 17)
+        painter.setFont(self._small)
+        write(painter, room, roster.monograms.get(squad.id, ""), theme.SIDE[squad.side])
+        room.setLeft(room.left() + MONOGRAM_PIXELS)
+        painter.setFont(self._plain)
         words = [(standing.figure, theme.TEXT if standing.mark else theme.MUTED), *roster.badges(squad)[:2]]
         for text, ink in words:
             write(painter, room, text, ink, RIGHT)

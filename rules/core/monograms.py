@@ -10,7 +10,7 @@ from string import ascii_uppercase
 from rules.core.pieces import Squad
 from rules.core.stored import SIDES
 
-_MINOR = {"squad", "team", "mob", "with", "in", "on", "of", "the"}
+_MINOR = {"squad", "team", "mob", "with", "in", "on", "of", "the", "mm", "x"}
 
 
 def monograms(squads: Iterable[Squad]) -> dict[str, str]:

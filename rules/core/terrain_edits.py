@@ -12,6 +12,7 @@ import shapely
 from msgspec.structs import replace
 
 from geometry.shapes import Outline, Point, turned
+from rules.core.landmarks import feature_name
 from rules.core.notation import check_outline
 from rules.core.stored import SIDES, InputError, Side, Stored
 from rules.core.terrain import (
@@ -349,6 +350,7 @@ def cautions(terrain: Terrain) -> list[str]:
         found.append(f"Over the table's edge: {', '.join(off[:4])}{'…' * (len(off) > 4)}")
     areas = shapely.STRtree([polygon(area.outline) for area in terrain.areas])
     walls = [feature for feature in terrain.features if feature.category != "exposed"]
-    if lone := [wall.id for wall in walls if not len(areas.query(polygon(wall.outline), "intersects"))]:
+    apart = (wall for wall in walls if not len(areas.query(polygon(wall.outline), "intersects")))
+    if lone := [feature_name(terrain, wall) for wall in apart]:
         found.append(f"On no area, so not obscuring: {', '.join(lone[:4])}{'…' * (len(lone) > 4)}")
     return found

@@ -126,7 +126,7 @@ def _steered(toll: Toll, unit: Unit, centre: Point) -> Point:
     toll.dice.marks.append(Mark("circle", (centre,), "white", radius=most))
     enemies = (model.at for enemy in toll.position.enemies(unit) for model in enemy.bodies)
     end = toll.dice.steer(centre, most, min(enemies, key=lambda at: math.dist(at, centre), default=centre))
-    toll.dice.marks[-1] = Mark("arrow", (centre, end), "green")
+    toll.dice.marks[-1] = Mark("arrow", (centre, end), unit.side)
     return end
 
 

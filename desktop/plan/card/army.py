@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
 from desktop.plan.card.causes import Causes
-from desktop.plan.card.checks import Checks, figure
+from desktop.plan.card.checks import BLAST, NO_ENEMY, Checks, figure
 from desktop.plan.card.widgets import Name
 from desktop.plan.deployment.planner import PLANNING, SEARCH, DeploymentPlanner
 from desktop.plan.verdicts import INKS, MARKS, flag, verdict_lead, waiting_lead
@@ -83,7 +83,9 @@ class ArmyCard(QWidget):
         if not checks.wanted:
             left = len(position.army(checks.assumed.mine))
             return f"{left} unit{'s' * (left != 1)}{' survived' * position.turn.finished}"
-        return "" if position.on_table(checks.assumed.mine) else "Nothing on the table"
+        if not position.on_table(checks.assumed.mine):
+            return "Nothing on the table"
+        return "" if checks.has_enemy(checks.assumed.mine) else NO_ENEMY
 
     def _lines(self, army: "Checklist") -> Iterator[str]:
         when = "in their next turn" if self._session.position.turn.round else "if they go first"
@@ -113,13 +115,13 @@ def standings(checks: Checks) -> Standings | None:
     for unit, check in found.items():
         lost = figure(army.loss.of(unit) if army else 0, checks.army_counts)
         said = f"−{lost}" if lost.strip("0.") else check.verdict.replace("_", " ")
-        mark, ink = ("✕", theme.FAULT) if check.violations else (MARKS[check.verdict], INKS[check.verdict])
-        units[unit] = Standing(mark, ink, said, f"{check.headline}. {check.account}")
+        verdict, headline = ("at_risk", BLAST) if checks.blast(check) else (check.verdict, check.headline)
+        mark, ink = ("✕", theme.FAULT) if check.violations else (MARKS[verdict], INKS[verdict])
+        units[unit] = Standing(mark, ink, said, f"{headline}. {check.account}")
     if not army:
         return Standings(mine, "Checking…", units)
     for enemy, part in army.loss.by_enemy().items():
         account = "\n".join(f"It {each.how}: {army.names[each.target]}" for each in part.shares)
         units[enemy] = Standing(figure=f"takes {figure(part.points, checks.army_counts)}", account=account)
-    return Standings(
-        mine, f"{sum(check.safe for check in army.units)} of {len(army.units)} units safe", units
-    )
+    safe = sum(check.safe and not checks.blast(check) for check in army.units)
+    return Standings(mine, f"{safe} of {len(army.units)} units safe", units)

@@ -12,7 +12,7 @@ from desktop.shell.live_query import LiveQuery
 from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.worker import Worker
-from rules.core.stored import Side
+from rules.core.stored import Side, opponent
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.state.position import Position
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 QUIET_MS = 350
 WORST_FEW = 3
+NO_ENEMY = "No enemy yet"
+BLAST = "A neighbour may explode"
 Question = tuple[Position, Side, Aims]
 
 
@@ -79,6 +81,13 @@ class Checks(QObject):
         """There is a next turn to ask about."""
         return self.begun and self.in_40k and not self.session.position.turn.finished
 
+    def has_enemy(self, side: Side) -> bool:
+        """Plain troopers stand in for an army that has a zone. With neither, "safe" would say nothing."""
+        position = self.session.position
+        return any(each.side != side for each in position.units) or bool(
+            position.terrain.zones.of(opponent(side))
+        )
+
     def _question(self, side: Side, unit: str = "") -> tuple[Question, str]:
         """Pins change no answer."""
         from rules.w40k.analysis.deployment.verdict import priced
@@ -93,14 +102,15 @@ class Checks(QObject):
         working = self.wanted and self._inspector.isVisible() and not self._warming.busy
         unit = selected_unit(session) if working else None
         self.army_question = self.unit_question = None
-        if unit and unit.on_table:
+        if unit and unit.on_table and self.has_enemy(unit.side):
             from rules.w40k.analysis.deployment.verdict import unit_verdict
 
             self.unit_question, self.unit_counts = self._question(unit.side, unit.id)
             self.unit_query.ask(unit_verdict, self.unit_question[0], unit.id, self.unit_question[2])
         else:
             self.unit_query.drop()
-        if working and (session.mode == "plan" or not unit) and session.position.on_table(mine):
+        opposed = session.position.on_table(mine) and self.has_enemy(mine)
+        if working and (session.mode == "plan" or not unit) and opposed:
             from rules.w40k.analysis.deployment.checklist import checklist
 
             self.army_question, self.army_counts = self._question(mine)
@@ -127,6 +137,11 @@ class Checks(QObject):
         from rules.w40k.analysis.deployment.verdict import UnitVerdict
 
         return UnitVerdict(check) if (check := self.so_far.get(self.session.unit_id or "")) else None
+
+    def blast(self, check: "Check") -> str:
+        """What a unit of mine that nothing can attack loses when its neighbours explode, if that shows."""
+        lost = figure(self.army.loss.of(check.unit) if self.army else 0, self.army_counts)
+        return lost if lost.strip("0.") and not check.threats else ""
 
     @property
     def threats(self) -> list[str]:

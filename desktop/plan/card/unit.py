@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from desktop.plan.card.causes import Causes
-from desktop.plan.card.checks import Checks, figure
+from desktop.plan.card.checks import BLAST, NO_ENEMY, Checks, figure
 from desktop.plan.card.drag import DragVerdict
 from desktop.plan.card.widgets import Chip, Chips, Name
 from desktop.plan.verdicts import flag, verdict_lead, waiting_lead
@@ -111,10 +111,14 @@ class UnitCard(QWidget):
         return size + f" · {unit.points} pts" * bool(unit.points)
 
     def _lead(self, squad: Squad, found: "UnitVerdict | None") -> str:
+        if found and self._checks.blast(found.check):
+            return verdict_lead(BLAST, "at_risk")
         if found:
             return verdict_lead(found.headline, found.check.verdict)
         if squad.away or not self._checks.wanted:
             return verdict_lead(_AWAY.get(squad.away, squad.away) or "On the table", None)
+        if not self._checks.has_enemy(squad.side):
+            return verdict_lead(NO_ENEMY, None)
         return waiting_lead(self._checks.unit_query.waiting("Working it out…"))
 
     def _loss(self, found: "UnitVerdict | None") -> Iterator[str]:
@@ -125,6 +129,8 @@ class UnitCard(QWidget):
             more = few([*map(rule_of, found.check.if_they_spend), *found.check.reminders], 2)
             unless = f", unless they use {more}" if more else " in their next turn"
             yield linked(f"Nothing can shoot or charge it{unless}", theme.MUTED)
+            if lost := checks.blast(found.check):
+                yield linked(f"Expect to lose {lost} {checks.army_counts} to Deadly Demise", theme.MUTED)
             return
         counts, army = checks.unit_counts, checks.army
         alone = figure(found.loss.points, counts) if found.loss is not None else "…"
@@ -135,7 +141,8 @@ class UnitCard(QWidget):
         if army and shared and found.loss and army.loss.of(found.check.unit) > found.loss.points:
             alone = likely
         if likely == alone:
-            said = f"Expect to lose {strong(f'{alone} {counts}')}" + " if all attack it" * (not shared)
+            said = f"Expect to lose {strong(f'{alone} {counts}')}"
+            said += " in their next turn" if shared else " if all attack it"
         elif likely.strip("0."):
             said = f"Expect to lose {strong(f'{likely} {counts}')}, or {strong(alone)} if all attack it"
         else:

@@ -113,7 +113,7 @@ def open_on_safe_ground(session: Session[Position], actions: Actions, planner: E
         if not IN_40K.holds(session):
             return
         position = session.position
-        planning = session.mode == "plan" and not position.turn.round
+        planning = session.mode == "plan" and not position.turn.round and position.turn.deploying is not False
         zoned = position.terrain.zones.attacker and position.terrain.zones.defender
         if due and planning and zoned and position.on_table():
             due = False

@@ -122,9 +122,10 @@ class DispositionsForm(QWidget):
     def __init__(self, choose: Callable[[tuple[str, ...]], None]) -> None:
         super().__init__()
         self.boxes = [combo(f"The {side}'s force disposition") for side in SIDES]
+        self._players = [label() for _ in SIDES]
         layout = form_of(self)
-        for side, box in zip(SIDES, self.boxes, strict=True):
-            layout.addRow(side.capitalize(), box)
+        for player, box in zip(self._players, self.boxes, strict=True):
+            layout.addRow(player, box)
 
         def chosen() -> None:
             self.hide()
@@ -134,8 +135,10 @@ class DispositionsForm(QWidget):
         layout.addRow(row(use, button("Cancel", "Keep the primaries", self.hide)))
         self.hide()
 
-    def open(self, names: Mapping[str, str], current: tuple[str, ...]) -> None:
-        for box, disposition in zip(self.boxes, current or ("", ""), strict=True):
+    def open(self, names: Mapping[str, str], position: Position) -> None:
+        current = position.missions.dispositions or ("", "")
+        for side, player, box, disposition in zip(SIDES, self._players, self.boxes, current, strict=True):
+            player.setText(position.name_of(side))
             fill(box, names, disposition)
         self.show()
         self.boxes[0].setFocus()

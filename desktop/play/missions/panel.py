@@ -260,7 +260,7 @@ class MissionPanel(QWidget):
         self._commit(text, change_award(self.position, form.award, points))
 
     def _offer_pairings(self) -> None:
-        done = partial(self.pairing.open, current=self.position.missions.dispositions)
+        done = partial(self.pairing.open, position=self.position)
         self._worker.run("missions.names", dispositions, done=done, label="Fetching the dispositions")
 
     def _deal(self, chosen: tuple[str, ...]) -> None:

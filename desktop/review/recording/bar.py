@@ -5,7 +5,7 @@ from typing import Literal
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QSlider, QSpinBox, QToolButton
+from PySide6.QtWidgets import QSlider, QSpinBox, QToolButton
 
 from desktop.canvas.pieces import squad_bounds
 from desktop.canvas.sketch import Sketch
@@ -13,11 +13,11 @@ from desktop.canvas.view import Canvas, Pointer, Tool
 from desktop.review.recording.photo import Photo
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions
-from desktop.shell.fields import tipped
+from desktop.shell.fields import combo, fill
 from desktop.shell.files import Files
 from desktop.shell.layout import Strip, add_widgets
 from desktop.shell.session import AnySession, Session
-from desktop.shell.widgets import action_button, button, icon_button, label
+from desktop.shell.widgets import action_button, button, icon_button, label, tip
 from rules.core.pieces import Piece
 from rules.core.stored import SIDES, Side
 from rules.record.story.motion import STRIKES
@@ -138,8 +138,8 @@ class RecordBar(Strip):
         self._add_photo()
         self.row.addWidget(action_button(actions["correct"], "history", "Correct"))
         self.row.addStretch(1)
-        self.first = tipped(QComboBox(), "Who has the first turn")
-        self.first.addItems([f"{side.capitalize()} first" for side in SIDES])
+        self.first = combo("Who has the first turn")
+        self.first.setMinimumContentsLength(14)
         self.first.activated.connect(
             lambda index: session.commit(*recording.going_first(session.position, SIDES[index]))
         )
@@ -170,7 +170,6 @@ class RecordBar(Strip):
     def _add_total(self, what: Total, side: Side) -> None:
         box = self.totals[what, side] = QSpinBox(maximum=999)
         box.setKeyboardTracking(False)
-        box.setToolTip(f"The {side}'s {what.upper()} so far")
         palette = box.palette()
         palette.setColor(palette.ColorRole.Text, theme.colour(theme.SIDE[side]))
         box.setPalette(palette)
@@ -210,14 +209,15 @@ class RecordBar(Strip):
     def _refresh(self) -> None:
         if not self._session.recording:
             return
-        turn = self._session.position.turn
+        turn, name_of = self._session.position.turn, self._session.position.name_of
         for tool, made in self._tools.items():
             made.setChecked(self._canvas.tool is tool)
         for (what, side), box in self.totals.items():
+            box.setToolTip(tip(f"{name_of(side)}: {what.upper()} so far"))
             with QSignalBlocker(box):
                 box.setValue(getattr(turn, what).of(side))
         self.first.setVisible(not turn.round)
-        self.first.setCurrentIndex(SIDES.index(turn.first))
+        fill(self.first, {side: f"{name_of(side)} first" for side in SIDES}, turn.first)
         for each in self._advances:
             each.setEnabled(not turn.finished)
 

@@ -115,7 +115,7 @@ class OutlineView(HullPreview):
         write(painter, QRectF(8, 4, self.width() - 16, 16), key, theme.MUTED)
         if not self.drawn:
             return
-        ink = theme.colour(theme.DANGER if self.faulty else theme.ACCENT)
+        ink = theme.colour(theme.FAULT if self.faulty else theme.ACCENT)
         painter.setPen(QPen(ink, 1.6))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawPath(view.map(outline_path(self.drawn)))

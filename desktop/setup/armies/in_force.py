@@ -185,6 +185,7 @@ def add_army_rules(
     inspector.add("Datasheet and rules", section, section.refresh, 51, IN_40K, section.summary)
     for order, side in enumerate(SIDES, 5):
         actions.add(
-            Entry(f"army.rules_{side}", f"{side.title()}’s Rules…", "Army", partial(open_page, side),
-                  "Read, choose, switch off or correct the army’s rules", order=order, where=IN_40K)
+            Entry(f"army.rules_{side}", f"Rules of {side.title()}…", "Army", partial(open_page, side),
+                  "Read, choose, switch off or correct the army’s rules", order=order, where=IN_40K,
+                  side=side)
         )  # fmt: skip

@@ -324,8 +324,9 @@ def add_army_menu(session: Session[Position], actions: Actions, files: Files, ed
             name, text = f"army.{'export' if export else 'save'}_{side}", f"{side.title()}…"
             run, enabled = partial(edits.save_army, side, export), partial(has_units, side)
             actions.add(
-                Entry(name, text, f"Army/{menu}", run, tip, order=81 + export, where=IN_40K, enabled=enabled)
-            )
+                Entry(name, text, f"Army/{menu}", run, tip, order=81 + export, where=IN_40K, enabled=enabled,
+                      side=side)
+            )  # fmt: skip
 
     def take_file(path: Path) -> bool:
         if taken := IN_40K.holds(session) and _may_be_a_list(path):

@@ -144,7 +144,7 @@ class ArmyPicker(QWidget):
         if error or army is None:
             self._say(
                 error or "Choose an army, or paste, open or drop a list.",
-                theme.DANGER if error else theme.MUTED,
+                theme.FAULT if error else theme.MUTED,
             )
             return
         count = len(army.problems)

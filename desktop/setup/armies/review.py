@@ -201,7 +201,7 @@ class ArmyReview(Form):
             bases = ", ".join(dict.fromkeys(map(base_name, unit.models)))
             cells = [name, str(len(unit.models)), bases, str(unit.points), guard, " ".join(problems)]
             item = QTreeWidgetItem(self.table, cells)
-            ink = theme.DANGER if not entry.resolved else theme.WARNING if problems else theme.GOOD
+            ink = theme.FAULT if not entry.resolved else theme.WARNING if problems else theme.GOOD
             item.setIcon(0, theme.icon("alert-circle-outline" if problems else "check", ink))
             item.setForeground(5, QColor(ink))
             item.setToolTip(5, tip("\n".join(problems)))

@@ -37,6 +37,8 @@ def add_dropping(
     def blank() -> None:
         if files.replace_game(Game(RULESET, Position(turn=Turn(deploying=False)))):
             session.set_mode("plan")
+            actions.clear_overlays()
+            actions["sight.marks"].trigger()
             canvas.use(tool)
 
     palette = OnDemand(build, scrolls=False)

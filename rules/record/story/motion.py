@@ -16,9 +16,9 @@ from rules.record.game import Game
 from rules.record.node import Action, Path
 from rules.record.story.log import DiceRow, board_at, board_before, dice_rows
 
-STRIKES: dict[str, Ink] = {"shoot": "white", "charge": "yellow", "fight": "white"}
+STRIKES: dict[str, Ink] = {"shoot": "white", "charge": "red", "fight": "white"}
 """The actions that are drawn as an arrow from a unit to its targets."""
-STRIKE_KEY: dict[Ink, str] = {"white": "Shoot or fight", "yellow": "Charge"}
+STRIKE_KEY: dict[Ink, str] = {"white": "Shoot or fight", "red": "Charge"}
 LEAST_MOVE = 0.5
 """A unit that moved less than this gets no arrow in a picture."""
 GHOST = 0.22

@@ -6,7 +6,6 @@ from rules.w40k.state.units import Model, Unit
 
 TOLERANCE = 0.25
 """How far a model on a real table may stand from its planned spot, unless the player says otherwise."""
-CLOSE = "close: check the table"
 UNPROVED = "a line over or under the terrain could not be ruled out"
 
 
@@ -24,17 +23,6 @@ class Ruling(Struct, frozen=True):
     def __str__(self) -> str:
         said = f"{self.text} ({self.rule})" if self.rule else self.text
         return f"{said}; {self.doubt}" if self.doubt else said
-
-
-def close(*causes: str) -> str:
-    """The doubt for those causes that are not empty."""
-    given = [cause for cause in causes if cause]
-    return f"{CLOSE} ({'; '.join(given)})" if given else ""
-
-
-def shift_cause(tolerance: float, flips: bool = True) -> str:
-    """The cause of doubt where standing that far out of place `flips` a ruling. Otherwise empty."""
-    return f'{tolerance:g}" either way changes it' if flips and tolerance else ""
 
 
 def short_of(inches: float, outcome: str) -> str:

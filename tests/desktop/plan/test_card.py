@@ -17,7 +17,7 @@ from desktop.plan.odds.section import OddsSection
 from desktop.plan.sight.inset import ModelsEye
 from desktop.plan.verdicts import MARKS
 from desktop.shell import theme
-from desktop.shell.names import fitted
+from desktop.shell.names import fitted, short_name
 from rules.games import game_from
 from tests.desktop.plan.deployment.test_planning import checked, click_row, planning
 from tests.desktop.setup.armies.test_review import paste
@@ -222,3 +222,45 @@ def test_a_long_name_gives_up_its_wargear_then_its_leader_and_never_its_number(q
     for form in (name, "Assault Intercessors 2 + Captain", "Assault Intercessors 2"):
         assert fitted(name, metrics, metrics.horizontalAdvance(form)) == form
     assert fitted(name, metrics, 90).endswith(" 2")
+
+
+def test_a_short_name_keeps_what_tells_two_datasheets_apart():
+    names = (
+        "Captain",
+        "Captain in Gravis Armour",
+        "Captain with Jump Pack 2",
+        "Scout Squad 2 + Captain on Bike",
+    )
+    assert [*map(short_name, names)] == ["Captain", "Captain (Gravis)", "Captain (Jump) 2", "Scout 2"]
+
+
+def test_a_unit_that_a_blast_may_catch_is_not_called_safe(make_window):
+    bomb = unit("bomb", "attacker", (15, 31), points=100, abilities=["Deadly Demise 6"])
+    behind = unit("behind", "attacker", (15, 36), points=100)
+    player = planning(make_window, game(post(28), bomb, behind, **OPEN))
+    roster, card = player.window.roster, select(player, "behind")
+    standing = roster.standing(player.session.squad)
+    # The gun stops at y = 32.26. It slays the bomb 60% of the time, and that explodes one time in six.
+    assert (standing.mark, standing.figure, roster.summary.text()) == ("▲", "−10", "0 of 2 units safe")
+    assert "may explode" in card.lead.text() and "10 points to Deadly Demise" in card.loss.text()
+
+
+def test_a_blank_table_opens_on_sight_and_calls_nothing_safe_until_it_has_an_enemy(player):
+    open_on_safe_ground(player.session, player.window.action_table, player.find(ExposurePlanner))
+    player.key("Ctrl+Shift+N")
+    player.click((20, 20))
+    checked(player)
+    assert [each.id for each in player.window.action_table.overlays_on()] == ["sight.marks"]
+    assert "No enemy yet" in player.reads() and "safe" not in player.reads().lower()
+    player.click((30, 20), Qt.RightButton)
+    checked(player)
+    assert "1 unit can shoot it" in player.reads()
+
+
+def test_a_message_keeps_off_the_models(player):
+    banner = player.window.banner
+    banner.tell("A message that is long enough to lie across the middle of the table's top edge")
+    assert not any(banner.geometry().contains(player.pixel(p.base.at)) for p in player.session.board.pieces())
+    player.session.open(game(unit("u", "attacker", (30, 1.5))))
+    banner.tell("Short")
+    assert banner.y() > player.pixel((30, 2.2)).y()

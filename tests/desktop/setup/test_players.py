@@ -64,3 +64,12 @@ def test_the_game_menu_renames_in_either_ruleset_as_one_step(make_window, make):
     assert player.session.board.names == {"attacker": "<b>Host", "defender": "Guest"}
     player.session.undo()
     assert player.session.board.names == before
+
+
+def test_menus_call_the_players_by_name(make_window):
+    player = make_window(game(unit("u", "attacker", (5, 5)), attacker={"name": "Host & Co"}))
+    actions = player.window.action_table
+    for menu in ("Army", "Game/By Hand"):
+        actions.menu(menu).aboutToShow.emit()
+    texts = [actions[name].text() for name in ("army.rules_attacker", "hand.cp.attacker", "hand.vp.defender")]
+    assert texts == ["Rules of Host && Co…", "Set CP for Host && Co…", "Set VP for Defender…"]

@@ -114,7 +114,7 @@ class _Map:
 
 
 class _Search:
-    def __init__(self, position: Position, unit_id: str, aims: Aims) -> None:
+    def __init__(self, position: Position, unit_id: str, aims: Aims, *, spending: bool) -> None:
         self._start, self.position, self.aims = position, resolve(position), aims
         self.unit = unit = self.position.unit(unit_id)
         self.move = Move("normal") if position.turn.round else DEPLOY
@@ -122,8 +122,8 @@ class _Search:
         """The table on which its places are judged."""
         if not (position.turn.round or position.agenda or is_deploying(position, unit.side)):
             self.room_in = replace(self.position, terrain=replace(position.terrain, zones=Zones()))
-        # Only what is beyond all that they could spend is safe.
-        self.threat = all_spending(self.position, unit.side, replace(aims.shooting, settled=True))
+        threat = replace(aims.shooting, settled=True)
+        self.threat = all_spending(self.position, unit.side, threat) if spending else threat
         self.target = as_target(self.position, unit, self.threat)
         self.enemies = vantages(self.position, [unit], self.threat)
         spots = np.array([model.at for model in unit.living])
@@ -211,11 +211,16 @@ def tuck(
     position: Position, unit_id: str, aims: Aims, progress: Callable[[float], object] = lambda _: None
 ) -> Tuck:
     """The maps only propose. What is said of the place is the checklist's verdict."""
-    search = _Search(position, unit_id, aims)
-    tried = [search.judged({})]
-    costs: list[Callable[[_Map], Floats]] = [partial(_Map.safety, spare=spare) for spare in SPARES]
-    costs.append(lambda each: each.risk)
-    for index, cost_of in enumerate(costs):
+    # Only what is beyond all that they could spend is safe. But one stratagem may reach the whole table,
+    # so the least exposed place is sought against what is assumed, as the map on show is.
+    wary = plain = _Search(position, unit_id, aims, spending=True)
+    costs: list[tuple[_Search, Callable[[_Map], Floats]]]
+    costs = [(wary, partial(_Map.safety, spare=spare)) for spare in SPARES]
+    if set(wary.threat.spends) != set(aims.shooting.spends):
+        plain = _Search(position, unit_id, aims, spending=False)
+    costs.append((plain, lambda each: each.risk))
+    tried = [wary.judged({})]
+    for index, (search, cost_of) in enumerate(costs):
         if tried[-1][1].check.safe:
             break
         progress(index / len(costs))

@@ -60,7 +60,7 @@ class UnitVerdict(Struct, frozen=True):
         if check.close:
             return "It is that near to a charge or to indirect fire: measure it."
         if exposure.exposed and all(each.undecided for each in exposure.sightings):
-            return "No line was found, but none could be ruled out: check the table."
+            return "No line was found, but none could be ruled out, so it counts as seen."
         if exposure.exposed and exposure.margin is not None and exposure.margin < tolerance:
             return f"Only just: a shift of {_tenths(exposure.margin)} takes the shot away."
         return ""

@@ -30,7 +30,7 @@ from rules.w40k.analysis.exposure.witnesses import Leg, legs_to
 from rules.w40k.rulings.sight.blockers import terrain_scenery
 from rules.w40k.rulings.sight.spots import stood_at
 from rules.w40k.rulings.sight.visibility import Crowd, Party, Sightlines, new_party, party
-from rules.w40k.rulings.wording import TOLERANCE, UNPROVED, close, model_label, shift_cause
+from rules.w40k.rulings.wording import TOLERANCE, UNPROVED, model_label
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
@@ -319,7 +319,7 @@ def _with_margin(
 def _finished(position: Position, unit: Unit, found: Exposure, tolerance: float) -> Exposure:
     near = found.margin is not None and found.margin < tolerance
     unsure = found.exposed and all(each.undecided for each in found.sightings)
-    doubt = close(shift_cause(tolerance, near), UNPROVED * unsure)
+    doubt = "; ".join(filter(None, (f'a shift of under {tolerance:g}" changes it' * near, UNPROVED * unsure)))
     return replace(found, doubt=doubt, left_out=left_out(position, unit, found.threat))
 
 

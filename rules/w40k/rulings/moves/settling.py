@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import shapely
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
 from geometry.clearance import lattice
-from geometry.shapes import Floats, Point, turned
+from geometry.shapes import Flags, Floats, Point, turned
 from rules.core.pieces import Pose
 from rules.core.terrain import polygon
 from rules.w40k.abilities.in_force import all_have
@@ -151,16 +152,29 @@ class _Settling:
         around = floor.envelope.buffer(out, quad_segs=2)
         formation.use_spots(lambda m: self._spots(m, floor if m.elevation == level else around))
         best: tuple[int, dict[str, Pose]] = (0, {})
-        order = largest_first(models)[::-1]
+        order, below = largest_first(models)[::-1], self._inside(middle, _below(middle, level))
         for score in _sweeps(floor, level):
             formation.clear(keep_places=False)
             left = [model for model in order if not formation.place(model, score)]
             if (up := len(models) - len(left)) > best[0]:
-                rest = all(formation.place(model, _below(middle, level)) for model in left[::-1])
+                rest = all(formation.place(model, below) for model in left[::-1])
                 best = (up, self._poses()) if rest else best
             if best[0] == len(models):
                 break
         return best[1]
+
+    def _inside(self, middle: Point, score: Score) -> Score:
+        """The far side of a wall may be nearer, but the player put the unit in the ruin."""
+        features = self._position.terrain.features
+        walls = shapely.union_all([polygon(each.outline) for each in features if each.category == "dense"])
+        shapely.prepare(walls)
+
+        @cache
+        def outside(sheet: Sheet) -> Flags:
+            ends = np.stack([sheet.points, np.broadcast_to(middle, sheet.points.shape)], axis=1)
+            return np.asarray(shapely.intersects(walls, shapely.linestrings(ends)))
+
+        return lambda model, sheet, rows: score(model, sheet, rows) + SLIDE * outside(sheet)[rows]
 
 
 def _below(middle: Point, level: float) -> Score:

@@ -101,7 +101,7 @@ def test_the_margin_and_its_doubt():
         return exposure_at(position, TROOPER, TROOPER.living[0], (x, 22), threat)
 
     assert (at(edge - 0.45).headline, at(edge - 0.45).doubt) == ('Safe by 0.4"', "")
-    assert "check the table" in at(edge - 0.2).doubt
+    assert at(edge - 0.2).doubt == 'a shift of under 0.25" changes it'
     assert at(edge + 0.65).headline == 'Seen by 1 unit, 0.6" from safety'
     assert at(edge - 5).margin == math.inf
     assert at(edge - 5, Threat(fired=True)).exposed

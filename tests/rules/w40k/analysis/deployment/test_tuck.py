@@ -14,6 +14,7 @@ from rules.w40k.analysis.deployment.verdict import priced, shots_at, unit_verdic
 from tests.rules.w40k.analysis.deployment.test_suggestion import TABLE, troops
 from tests.support.hosts import gun
 from tests.support.kernels import kernels  # noqa: F401
+from tests.support.ruled import with_army_rule
 from tests.support.tables import BASE, box, table, unit
 
 pytestmark = pytest.mark.usefixtures("kernels")
@@ -59,6 +60,17 @@ def test_with_no_safe_ground_it_offers_the_place_that_fewest_can_shoot():
     assert len(unit_verdict(position, "troops", Aims()).check.threats.shot_by) == 2
     found, after, _ = tucked(position)
     assert found.check.threats.shot_by == ("post",) and is_legal(after, "troops")
+
+
+def test_a_stratagem_that_reaches_everywhere_does_not_keep_it_from_the_maps_safe_ground():
+    # The gun reaches to y = 32.26, and with the stratagem past the table's end.
+    position = table(post(28), unit("troops", "attacker", (15, 31), points=30), **OPEN)
+    keys = {"kind": "stratagem", "cp": 1, "at": "during", "phase": "your_shooting"}
+    position = with_army_rule(
+        position, "defender", who={"state": "on_table"}, effects=[{"range": 24}], **keys
+    )
+    found, _, (spot,) = tucked(position)
+    assert found.check.headline == "At risk only if they spend" and math.dist(spot, (15, 3)) > 28 + BASE
 
 
 def test_where_every_place_is_as_bad_it_offers_none():

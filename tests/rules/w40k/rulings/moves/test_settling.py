@@ -91,6 +91,13 @@ def test_a_floor_is_filled_and_the_rest_stand_below(count, up):
     assert faults(position, poses) == []
 
 
+def test_those_below_stand_on_the_floors_side_of_its_wall():
+    floors = [{"outline": box(20.5, 20, 22, 21.5), "height": 3}]
+    position = table(squad(9), floors=floors, features=[WALL])
+    poses = filling(position, position.unit("squad"), 3, (21, 21))
+    assert [pose.at[0] > 20.5 for pose in poses.values()] == [True] * 9 and faults(position, poses) == []
+
+
 def test_a_vehicle_fills_no_floor():
     floors = [{"outline": box(20, 20, 30, 30), "height": 3}]
     position = table(unit("squad", "attacker", (5, 5), keywords=["Vehicle"]), floors=floors)
