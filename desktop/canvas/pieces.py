@@ -23,7 +23,7 @@ from desktop.canvas.sketch import (
     tag_size,
 )
 from desktop.shell import theme
-from desktop.shell.names import LONGEST, short_name
+from desktop.shell.names import long_name, short_name
 from desktop.shell.theme import colour
 from geometry.shapes import Floats, Footprint, Shape
 from rules.core.pieces import Piece, Squad
@@ -269,8 +269,7 @@ def paint_name(sketch: Sketch, squad: Squad, *, full: bool, pointed: Piece | Non
     """Beside the unit. Its `full` name comes with its state, and with that of the model `pointed` at."""
     words = [short_name(squad.name)]
     if full:
-        name = " ".join(squad.name.split())
-        words = [name if len(name) <= 2 * LONGEST else name[: 2 * LONGEST - 1] + "…"]
+        words = [long_name(squad.name)]
         words += (said for badge, said in SHAKEN.items() if badge in squad.badges)
     if pointed and pointed.elevation:
         words.append(f'{pointed.elevation:g}" up')

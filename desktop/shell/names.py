@@ -44,6 +44,12 @@ def _shortenings(name: str) -> Iterator[str]:
     yield unit
 
 
+@lru_cache(maxsize=1024)
+def long_name(name: str) -> str:
+    """As much as a label on the table has room for."""
+    return next((each for each in _shortenings(name) if len(each) <= 2 * LONGEST), short_name(name))
+
+
 def fitted(name: str, metrics: QFontMetrics, pixels: int) -> str:
     """The fullest form that fits. If none does, letters go from the middle, so that a number stays."""
     forms = list(_shortenings(name))
