@@ -309,7 +309,8 @@ class Canvas(QGraphicsView):
     # The view
 
     def models_under(self, pixels: QRect) -> int:
-        left, top, right, bottom = self.view().inverted()[0].mapRect(QRectF(pixels)).getCoords()
+        under = self.view().inverted()[0].mapRect(QRectF(pixels))
+        left, top, right, bottom = under.left(), under.top(), under.right(), under.bottom()
         boxes = (base_bounds(piece.base) for piece in self.session.settled_board.pieces())
         return sum(x0 < right and left < x1 and y0 < bottom and top < y1 for x0, y0, x1, y1 in boxes)
 
