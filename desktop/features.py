@@ -25,6 +25,7 @@ from desktop.plan.card.checks import Checks
 from desktop.plan.card.rulings import add_rulings
 from desktop.plan.deployment.menu import add_deployment
 from desktop.plan.deployment.planner import DeploymentPlanner
+from desktop.plan.deployment.sections import add_sections
 from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.plan.exposure.section import add_exposure, open_on_safe_ground
 from desktop.plan.odds.section import add_odds
@@ -115,6 +116,7 @@ def furnish(window: Window) -> None:
     )
     add_threats(canvas, worker, actions, inspector, assumed)
     add_deployment(actions, planner)
+    add_sections(planner, worker, actions, inspector)
     add_sight_tool(canvas, worker, actions)
     add_sight_marks(canvas, actions, settings, sight, evidence)
     add_rulings(w40k, actions, inspector, sight)

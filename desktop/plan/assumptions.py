@@ -15,6 +15,7 @@ from desktop.shell.session import Session
 from desktop.shell.widgets import ID, button, label, tip
 from desktop.shell.worker import Worker
 from rules.core.stored import SIDES, Side, opponent
+from rules.w40k.analysis.deployment.what_ifs import what_if
 from rules.w40k.analysis.exposure.threat import USUAL, Threat, stated
 from rules.w40k.state.position import Position
 
@@ -182,6 +183,7 @@ def add_assumptions(
         line.setVisible(IN_40K.holds(session) and session.mode != "review")
         if IN_40K.holds(session):
             text = stated(session.position, assumed.side, assumed.against(assumed.side))
+            text = "What if: " * bool(what_if(session.game, session.node)) + text
             short = line.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, LINE_PIXELS)
             line.setText(f"{short} ▾".replace("&", "&&"))
             line.setToolTip(tip(f"{text}.\nEvery map and check assumes this. Click to change it."))

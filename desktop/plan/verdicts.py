@@ -1,10 +1,15 @@
 """How a verdict is shown: each has a colour and a mark, and a panel leads with it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from desktop.shell import theme
 from desktop.shell.widgets import linked
 from rules.w40k.analysis.exposure.threat import flagged
+
+if TYPE_CHECKING:
+    from rules.w40k.analysis.deployment.checklist import Checklist
+    from rules.w40k.analysis.deployment.scores import FirstTurn
 
 INKS = {"exposed": theme.DANGER, "at_risk": theme.WARNING, "safe": theme.GOOD}
 MARKS = {"exposed": "●", "at_risk": "▲", "safe": "✓"}
@@ -21,6 +26,34 @@ def verdict_lead(text: str, verdict: str | None) -> str:
 def waiting_lead(text: str) -> str:
     """In its place, and as tall."""
     return f'<span style="font-size:21px">{linked(text, theme.MUTED)}</span>'
+
+
+def figure(loss: float, counts: str) -> str:
+    return f"{loss:,.0f}" if counts == "points" else f"{loss:.1f}"
+
+
+def both_scores(
+    army: "Checklist | None", first: "FirstTurn | None", waiting: str, counts: str = "points"
+) -> str:
+    """Side by side. `waiting` stands under one that is yet to come."""
+
+    def cell(heading: str, answer: str = "", note: str = waiting) -> str:
+        large = verdict_lead(answer, None) if answer else waiting_lead("…")
+        return f'<td width="50%">{small(heading)}<br>{large}<br>{small(note)}</td>'
+
+    lost = (f"Lose {figure(army.loss.points, counts)}", f"of {army.points:,} {counts}") if army else ()
+    count = len(first.objectives) if first else 0
+    won = (
+        (f"Take {first.damage:,.0f}", f"{count} objective{'s' * (count != 1)} · {first.vp} VP")
+        if first
+        else ()
+    )
+    cells = cell("If they go first", *lost) + cell("If I go first", *won)
+    return f'<table width="100%" cellspacing="0" cellpadding="0"><tr>{cells}</tr></table>'
+
+
+def small(text: str, ink: str = theme.MUTED) -> str:
+    return f'<span style="font-size:12px">{linked(text, ink)}</span>'
 
 
 def lead(text: str, ink: str = theme.TEXT) -> str:

@@ -96,10 +96,10 @@ def test_the_checklist_goes_with_its_side(player):
     player.session.select_unit(None)
     (checks := player.find(Checks)).begin()
     player.qtbot.waitUntil(lambda: checks.army is not None, timeout=60_000)
-    assert "Expect to lose" in player.reads()
+    assert "Lose " in player.reads()
     player.find(ArmyCard).side.activated.emit(1)
     roster = player.window.roster
-    assert "Expect to lose" not in player.reads()
+    assert "Lose " not in player.reads()
     assert [(name, roster.standing(squad).figure) for name, squad in roster.rows] == [("d", "…")]
 
 

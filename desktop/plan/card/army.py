@@ -3,37 +3,29 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QWidget
 
 from desktop.plan.card.causes import Causes
-from desktop.plan.card.checks import BLAST, NO_ENEMY, Checks, figure
+from desktop.plan.card.checks import BLAST, NO_ENEMY, Checks
 from desktop.plan.card.widgets import Name
-from desktop.plan.deployment.planner import PLANNING, SEARCH, DeploymentPlanner
-from desktop.plan.verdicts import INKS, MARKS, flag, verdict_lead, waiting_lead
+from desktop.plan.deployment.planner import PLANNING, DeploymentPlanner
+from desktop.plan.verdicts import INKS, MARKS, both_scores, figure, flag, verdict_lead, waiting_lead
 from desktop.shell import theme
-from desktop.shell.actions import Actions
-from desktop.shell.fields import combo, fill, tipped
+from desktop.shell.fields import combo, fill
 from desktop.shell.layout import row, stack
 from desktop.shell.roster import Standing, Standings
-from desktop.shell.widgets import RulingLabel, button, label, linked
+from desktop.shell.widgets import RulingLabel, linked, tip
 from desktop.shell.worker import Worker
-from rules.core.stored import SIDES
+from rules.core.stored import SIDES, opponent
 
 if TYPE_CHECKING:
     from rules.w40k.analysis.deployment.checklist import Checklist
 
-BOLDNESS = (
-    "For a suggested deployment. Cautious keeps units safe, and Bold takes risks to reach the objectives."
-)
-NOTCHES = 20
-
 
 class ArmyCard(QWidget):
-    def __init__(self, checks: Checks, worker: Worker, actions: Actions, planner: DeploymentPlanner) -> None:
+    def __init__(self, checks: Checks, worker: Worker, planner: DeploymentPlanner) -> None:
         super().__init__()
-        self._checks, self._session, self._worker = checks, checks.session, worker
-        self._actions, self._planner = actions, planner
+        self._checks, self._session, self._planner = checks, checks.session, planner
         self._name, self.lead, self._facts = Name(), RulingLabel(checks.session), RulingLabel(checks.session)
         self.side = combo("The side that you are planning for")
         fill(self.side, {side: f"I am the {side}" for side in SIDES})
@@ -41,16 +33,9 @@ class ArmyCard(QWidget):
         self.side.activated.connect(lambda index: checks.assumed.play_as(SIDES[index]))
         self.causes = Causes(checks, worker)
         self.causes.bars.chosen.connect(self._select_target)
-        self.boldness = tipped(QSlider(Qt.Orientation.Horizontal), BOLDNESS)
-        self.boldness.setMaximum(NOTCHES)
-        self.boldness.valueChanged.connect(lambda value: setattr(planner, "boldness", value / NOTCHES))
-        self._suggest = button("Suggest", actions.entries["deploy.suggest"].tip, self._suggest_or_stop)
-        ends = (label(each, "muted", wrap=False) for each in ("Cautious", "Bold"))
-        self._search = row(next(ends), self.boldness, next(ends), self._suggest, grow=self.boldness)
         heading = row(self._name, self.side, grow=self._name)
-        stack(self, heading, self.lead, self._facts, self.causes, self._search, spacing=4)
+        stack(self, heading, self.lead, self._facts, self.causes, spacing=4)
         checks.changed.connect(lambda: self.refresh() if self.isVisible() else None)
-        worker.changed.connect(self._name_button)
 
     def refresh(self) -> bool:
         session, checks, mine = self._session, self._checks, self._checks.assumed.mine
@@ -60,9 +45,16 @@ class ArmyCard(QWidget):
         self._name.say(session.settled_board.names[mine], theme.SIDE[mine])
         self.side.setCurrentIndex(SIDES.index(mine))
         waiting = checks.army_query.waiting("Checking their next turn…")
-        self.lead.setText(verdict_lead(said, None) if (said := self._headline()) else waiting_lead(waiting))
-        self._facts.setText("<br>".join(self._lines(checks.army) if checks.army else ()))
-        self._facts.setVisible(bool(checks.army))
+        self.lead.setToolTip("")
+        if self._planner.search.following:
+            self.lead.setText(waiting_lead("Searching: the best so far"))
+        elif is_scored(checks, self._planner):
+            self._show_both()
+        else:
+            said = self._headline()
+            self.lead.setText(verdict_lead(said, None) if said else waiting_lead(waiting))
+        self._facts.setText(facts := "<br>".join(self._lines(checks.army) if checks.army else ()))
+        self._facts.setVisible(bool(facts))
         if (army := checks.army) and checks.army_question:
             added = army.if_they_spend or {}
             spends = {spend: f"+{figure(more, checks.army_counts)}" for spend, more in added.items()}
@@ -70,9 +62,17 @@ class ArmyCard(QWidget):
             self.causes.show_loss(checks.army_question, "", army.loss, army.names, spends, notes)
         else:
             self.causes.clear()
-        self.boldness.setValue(round(NOTCHES * self._planner.boldness))
-        self._search.setVisible(self._actions["deploy.suggest"].isEnabled())
         return True
+
+    def _show_both(self) -> None:
+        checks, board, position = self._checks, self._planner.scoreboard, self._session.position
+        found, counts = board.of(position, checks.assumed.mine), checks.army_counts
+        army = checks.army or (found.checklist if counts == "points" else None)
+        first, waiting = found.first_turn, checks.army_query.waiting(board.query.waiting("Checking…"))
+        self.lead.setText(both_scores(army, first, waiting, counts))
+        if first:
+            totals = (f"{name}: {value}" for name, value in first.totals)
+            self.lead.setToolTip(tip("\n".join(("If I go first", *totals, first.assumed))))
 
     def _headline(self) -> str:
         checks, position = self._checks, self._session.position
@@ -90,18 +90,34 @@ class ArmyCard(QWidget):
     def _lines(self, army: "Checklist") -> Iterator[str]:
         when = "in their next turn" if self._session.position.turn.round else "if they go first"
         reach = f" · {len(army.objectives)} of {army.objective_count} objectives in reach"
-        yield linked(f"of {army.points:,} {when}" + reach * bool(army.objective_count), theme.MUTED)
+        if not is_scored(self._checks, self._planner):
+            yield linked(f"of {army.points:,} {when}" + reach * bool(army.objective_count), theme.MUTED)
         yield from (f'<span style="font-size:12px">{each}</span>' for each in flag(army.unsure))
 
     def _select_target(self, enemy: str) -> None:
         shares = self._checks.army.loss.shares if self._checks.army else ()
         self._session.select_unit(next((each.target for each in shares if each.enemy == enemy), None))
 
-    def _name_button(self) -> None:
-        self._suggest.setText("Stop" if SEARCH in self._worker.jobs else "Suggest")
 
-    def _suggest_or_stop(self) -> None:
-        self._worker.cancel(SEARCH) if SEARCH in self._worker.jobs else self._planner.suggest()
+def is_scored(checks: Checks, planner: DeploymentPlanner) -> bool:
+    """Both ways: a whole deployment is, while it is planned."""
+    session, mine = checks.session, checks.assumed.mine
+    if not (checks.wanted and PLANNING.holds(session) and planner.deploying()):
+        return False
+    armies = session.position.on_table(mine) and session.position.army(opponent(mine))
+    return bool(armies) and not planner.what_ifs.to_drop
+
+
+def ask_for_scores(checks: Checks, planner: DeploymentPlanner) -> None:
+    """The table waits for its checklist, which the player needs first."""
+    board, plans = planner.scoreboard, []
+    if checks.army_question and is_scored(checks, planner):
+        table, plans = (checks.session.position, checks.assumed.mine), planner.on_offer()
+        if checks.army and checks.army_counts == "points":
+            board.of(*checks.army_question).checklist = checks.army
+        if plans or (checks.army and not checks.army_query.busy):
+            plans = [table, *plans]
+    board.want("card", plans)
 
 
 def standings(checks: Checks) -> Standings | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from desktop.canvas.view import Canvas
-from desktop.plan.card.army import ArmyCard, standings
+from desktop.plan.card.army import ArmyCard, ask_for_scores, standings
 from desktop.plan.card.checks import Checks
 from desktop.plan.card.drag import DragVerdict
 from desktop.plan.card.threats import ThreatLines
@@ -13,6 +13,7 @@ from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.panels import Inspector
 from desktop.shell.roster import RosterList
+from desktop.shell.widgets import soon
 from desktop.shell.worker import Worker
 from rules.w40k.state.units import Model
 
@@ -43,7 +44,10 @@ def add_card(
     checks.pointed.connect(lambda: actions["plan.look"].setEnabled(checks.worst_shot is not None))
     canvas.add_overlay(ThreatLines(canvas, checks, exposure))
     drag = canvas.add_overlay(DragVerdict(canvas, worker, checks))
-    for card in (UnitCard(checks, worker, actions, drag), ArmyCard(checks, worker, actions, planner)):
+    for card in (UnitCard(checks, worker, actions, drag), ArmyCard(checks, worker, planner)):
         inspector.add("", card, card.refresh, 10, IN_40K)
     checks.changed.connect(lambda: roster.set_standings(standings(checks)))
+    checks.army_waits = lambda: planner.search.following
+    planner.search.changed.connect(checks.ask)
+    checks.changed.connect(soon(checks, lambda: ask_for_scores(checks, planner), 0))
     roster.pin_asked.connect(lambda unit: planner.pin(checks.session.position.unit(unit)))

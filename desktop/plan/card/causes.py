@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from desktop.plan.card.checks import WORST_FEW, Checks, Question, figure
+from desktop.plan.card.checks import WORST_FEW, Checks, Question
 from desktop.plan.card.widgets import Bar, Bars
+from desktop.plan.verdicts import figure
 from desktop.shell import theme
 from desktop.shell.layout import stack
 from desktop.shell.live_query import LiveQuery

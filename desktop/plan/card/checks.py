@@ -1,11 +1,13 @@
 """The questions behind the card, the roster's marks and the threats that are drawn on the table."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from desktop.plan.assumptions import Assumed
+from desktop.plan.deployment.scoreboard import unmarked
+from desktop.plan.verdicts import figure
 from desktop.plan.warming import Warming
 from desktop.shell.actions import IN_40K
 from desktop.shell.live_query import LiveQuery
@@ -46,6 +48,8 @@ class Checks(QObject):
         super().__init__(session)
         self.session, self.assumed, self._inspector, self._warming = session, assumed, inspector, warming
         self.begun = False
+        self.army_waits: Callable[[], bool] = bool
+        """While a search redraws the army, each check would be cut short."""
         self.army_query: LiveQuery[Checklist | tuple[Check, ...]] = LiveQuery(
             self, worker, "Checking the army", delay=QUIET_MS, progress=True
         )
@@ -59,9 +63,9 @@ class Checks(QObject):
         self.pointed_at = ""
         """The enemy whose bar is under the pointer."""
         for signal in (session.changed, session.selection_changed, session.mode_changed):
-            signal.connect(self._ask)
+            signal.connect(self.ask)
         for signal in (assumed.changed, warming.changed, inspector.showing_changed):
-            signal.connect(self._ask)
+            signal.connect(self.ask)
         self.unit_query.changed.connect(self._ask_for_shots)
         for query in (self.army_query, self.unit_query):
             query.changed.connect(self.changed)
@@ -70,7 +74,7 @@ class Checks(QObject):
 
     def begin(self) -> None:
         self.begun = True
-        self._ask()
+        self.ask()
 
     @property
     def in_40k(self) -> bool:
@@ -89,15 +93,13 @@ class Checks(QObject):
         )
 
     def _question(self, side: Side, unit: str = "") -> tuple[Question, str]:
-        """Pins change no answer."""
+        """Pins and roles change no answer."""
         from rules.w40k.analysis.deployment.verdict import priced
 
-        position = self.session.position
-        unpinned = position.with_units(*(replace(u, pinned=False) for u in position.units if u.pinned))
-        position, counts = priced(unpinned, side, unit)
+        position, counts = priced(unmarked(self.session.position), side, unit)
         return (position, side, Aims(0.0, self.session.tolerance, self.assumed.against(side))), counts
 
-    def _ask(self) -> None:
+    def ask(self) -> None:
         session, mine = self.session, self.assumed.mine
         working = self.wanted and self._inspector.isVisible() and not self._warming.busy
         unit = selected_unit(session) if working else None
@@ -110,7 +112,7 @@ class Checks(QObject):
         else:
             self.unit_query.drop()
         opposed = session.position.on_table(mine) and self.has_enemy(mine)
-        if working and (session.mode == "plan" or not unit) and opposed:
+        if working and (session.mode == "plan" or not unit) and opposed and not self.army_waits():
             from rules.w40k.analysis.deployment.checklist import checklist
 
             self.army_question, self.army_counts = self._question(mine)
@@ -181,7 +183,3 @@ class Checks(QObject):
                 )
             else:
                 query.drop()
-
-
-def figure(loss: float, counts: str) -> str:
-    return f"{loss:,.0f}" if counts == "points" else f"{loss:.1f}"

@@ -7,10 +7,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from desktop.plan.card.causes import Causes
-from desktop.plan.card.checks import BLAST, NO_ENEMY, Checks, figure
+from desktop.plan.card.checks import BLAST, NO_ENEMY, Checks
 from desktop.plan.card.drag import DragVerdict
 from desktop.plan.card.widgets import Chip, Chips, Name
-from desktop.plan.verdicts import flag, verdict_lead, waiting_lead
+from desktop.plan.verdicts import figure, flag, verdict_lead, waiting_lead
 from desktop.shell import theme
 from desktop.shell.actions import Actions
 from desktop.shell.layout import row, stack
@@ -47,7 +47,10 @@ class UnitCard(QWidget):
             button(text, actions.entries[name].tip, actions[name].trigger)
             for text, name in (("Tuck into safety", "plan.tuck"), ("Look", "plan.look"))
         )
-        self._buttons = row(self._tuck, self._look, spare := QWidget(), grow=spare)
+        self._fire = button(
+            "Combined fire…", actions.entries["plan.combined"].tip, actions["plan.combined"].trigger
+        )
+        self._buttons = row(self._tuck, self._fire, self._look, spare := QWidget(), grow=spare)
         heading = row(self._name, self._size, grow=self._name)
         stack(
             self,
@@ -203,9 +206,13 @@ class UnitCard(QWidget):
 
     def _show_buttons(self, found: "UnitVerdict | None") -> None:
         shot = self._checks.worst_shot
-        self._tuck.setVisible(bool(found and not found.check.safe and self._actions["plan.tuck"].isEnabled()))
+        squad = self._session.squad
+        theirs = bool(squad and squad.pieces and squad.side != self._checks.assumed.mine)
+        unsafe = bool(found and not found.check.safe and self._actions["plan.tuck"].isEnabled())
+        self._tuck.setVisible(unsafe and not theirs)
+        self._fire.setVisible(theirs)
         self._look.setVisible(shot is not None)
         if shot:
             name = fitted(shot.shooter.title.split(" + ")[0], self.fontMetrics(), LOOKER_PIXELS)
             self._look.setText(f"Look from {name}".replace("&", "&&"))
-        self._buttons.setVisible(not (self._tuck.isHidden() and self._look.isHidden()))
+        self._buttons.setVisible(theirs or unsafe or shot is not None)

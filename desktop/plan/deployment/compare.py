@@ -1,25 +1,30 @@
-"""Named plans side by side, each with its map and its checklist's totals."""
+"""Named plans side by side, each with its map and both its scores."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
 from desktop.canvas.picture import paint_board
 from desktop.canvas.sketch import Sketch
+from desktop.plan.deployment.scoreboard import Scoreboard, Scored
+from desktop.plan.verdicts import both_scores
 from desktop.shell import theme
-from desktop.shell.layout import DIALOG_MARGIN, Dialog, stack
-from desktop.shell.live_query import LiveQuery
+from desktop.shell.layout import DIALOG_MARGIN, Dialog, row, stack
+from desktop.shell.names import short_name
 from desktop.shell.session import Session
-from desktop.shell.widgets import button, label
-from desktop.shell.worker import Worker
+from desktop.shell.widgets import LinkLabel, button, label, linked
 from rules.core.pieces import Board
 from rules.core.stored import Side
-from rules.w40k.analysis.deployment.aims import Aims
-from rules.w40k.analysis.deployment.checklist import Checklist, checklists
+from rules.w40k.analysis.deployment.checklist import Checklist
 from rules.w40k.analysis.deployment.plans import plans, side_in
+from rules.w40k.analysis.deployment.scores import FirstTurn
+from rules.w40k.analysis.deployment.what_ifs import plan_at
 from rules.w40k.state.position import Position
+
+ODD = f"font-size: 12px; color: {theme.WARNING}"
 
 
 class _Map(QWidget):
@@ -27,7 +32,7 @@ class _Map(QWidget):
         super().__init__()
         self.board = board
         self.exposed: set[str] = set()
-        self.setMinimumSize(380, 290)
+        self.setMinimumSize(290, 220)
 
     def _ring_exposed(self, sketch: Sketch) -> None:
         for piece in self.board.pieces():
@@ -39,60 +44,98 @@ class _Map(QWidget):
             paint_board(painter, QRectF(self.rect()), self.board, ground=[self._ring_exposed], bare=True)
 
 
+class _Column:
+    """One plan's widgets, from the top down."""
+
+    def __init__(self, name: str, board: Board, units: Sequence[str], choose: Callable[[], object]) -> None:
+        self.map, self._scores, self._odd = _Map(board), LinkLabel(str), label(style=ODD)
+        self._units = {unit: label(style="font-size: 12px") for unit in units}
+        self._totals = LinkLabel(str)
+        heading = row(
+            title := label(name, "title"), button("Open", "Put it on the table", choose), grow=title
+        )
+        self.widgets = [heading, self.map, self._scores, self._odd, self._totals, *self._units.values()]
+
+    def show(self, found: Scored, waiting: str, usual: str) -> None:
+        """A plan that assumes other than the `usual` of the enemy says so."""
+        checks = found.checklist
+        self._scores.setText(both_scores(checks, found.first_turn, waiting))
+        if checks:
+            self._show_checks(checks, found.first_turn)
+        odd = checks and checks.assumed != usual and f"▲ {checks.assumed}"
+        self._odd.setText(odd or "")
+        self._odd.setVisible(bool(odd))
+
+    def _show_checks(self, checks: Checklist, first: FirstTurn | None) -> None:
+        self.map.exposed = {check.unit for check in checks.units if check.threats.shot_by}
+        self.map.update()
+        lines = (
+            "<br>".join(f"{linked(name, theme.MUTED)} {linked(value)}" for name, value in totals[1:4])
+            for totals in (checks.totals, first.totals if first else [])
+        )
+        cells = "".join(f'<td width="50%">{each}</td>' for each in lines)
+        self._totals.setText(f'<table width="100%" style="font-size:12px"><tr>{cells}</tr></table>')
+        verdicts = {check.unit: checks.summary(check) for check in checks.units}
+        for unit, cell in self._units.items():
+            squad = self.map.board.squad(unit)
+            cell.setText(verdicts.get(unit) or (squad.away if squad else "Not in this plan"))
+            cell.setStyleSheet(
+                f"font-size: 12px; color: {theme.DANGER if unit in self.map.exposed else theme.TEXT}"
+            )
+
+
 class CompareDialog(Dialog):
     def __init__(
-        self, session: Session[Position], worker: Worker, parent: QWidget, side: Side, aims: Aims
+        self,
+        session: Session[Position],
+        scoreboard: Scoreboard,
+        parent: QWidget,
+        side: Side,
+        open_plan: Callable[[int], object],
     ) -> None:
         super().__init__(parent, "Compare plans")
-        self._session = session
-        game, here = session.game, session.node
-        nodes = list(dict.fromkeys([*plans(game), here]))
-        self._maps = [_Map(game.ruleset.board(game.position(node))) for node in nodes]
-        self._grid = QGridLayout(sheet := QWidget())
-        for index, (node, picture) in enumerate(zip(nodes, self._maps, strict=True), 1):
-            self._grid.addWidget(label(game.nodes[node].name or "On the table now", "title"), 0, index)
-            self._grid.addWidget(picture, 1, index)
-            self._grid.addWidget(
-                button("Open this plan", "Put it on the table", partial(self._open, node)), 2, index
-            )
-            self._grid.setColumnStretch(index, 1)
+        self._scoreboard, self._open_plan, game = scoreboard, open_plan, session.game
+        tables = {node: plan_at(game, node) for node in plans(game)}
+        if (now := plan_at(game, session.node)) not in tables.values():
+            tables[session.node] = now
+        self._plans = [(table, side_in(table, session.position, side)) for table in tables.values()]
+        units = {unit.id: unit.title for table, mine in self._plans for unit in table.army(mine)}
+        grid, self._columns = QGridLayout(sheet := QWidget()), []
+        grid.setHorizontalSpacing(18)
+        for index, (node, table) in enumerate(tables.items(), 1):
+            name = game.nodes[node].name or "On the table now"
+            made = _Column(name, game.ruleset.board(table), list(units), partial(self._open, node))
+            self._columns.append(made)
+            for line, widget in enumerate(made.widgets):
+                grid.addWidget(widget, line, index)
+            grid.setColumnStretch(index, 1)
+        for line, title in enumerate(units.values(), len(made.widgets) - len(units)):
+            grid.addWidget(heading := label(short_name(title), "muted", style="font-size: 12px"), line, 0)
+            heading.setFixedWidth(150)
+        grid.setRowStretch(len(made.widgets), 1)
         self._status = label(role="muted")
         area = QScrollArea(widgetResizable=True)
         area.setWidget(sheet)
         stack(self, area, self._status, margin=DIALOG_MARGIN)
-        self.resize(QSize(220 + 420 * len(nodes), 720).boundedTo(parent.size() * 0.96))
-        self._query = LiveQuery[list[Checklist]](self, worker, "Comparing plans", progress=True)
-        self._query.changed.connect(self._show)
-        self.finished.connect(self._query.drop)
-        army = session.position
-        asked = [(game.position(node), side_in(game.position(node), army, side)) for node in nodes]
-        self._query.ask(checklists, asked, aims)
+        self.resize(QSize(220 + 380 * len(tables), 720).boundedTo(parent.size() * 0.96))
+        scoreboard.changed.connect(self._show)
+        self.finished.connect(lambda: scoreboard.want("compare", ()))
+        self._scored = [scoreboard.of(*plan) for plan in self._plans]
+        scoreboard.want("compare", self._plans)
+        self._show()
 
     def _open(self, node: int) -> None:
-        self._session.go_to(node)
+        self._open_plan(node)
         self.accept()
 
     def _show(self) -> None:
-        if not (found := self._query.answer):
-            self._status.setText(self._query.waiting("Checking each plan…"))
-            return
-        self._status.setText(f"{found[-1].assumed}. A red rim marks the units that they can shoot.")
-        units = {check.unit: check.title for checks in found for check in checks.units}
-        names = [*(name for name, _ in found[0].totals), *units.values()]
-        for line, name in enumerate(names, 3):
-            self._grid.addWidget(heading := label(name, "muted"), line, 0)
-            heading.setFixedWidth(170)
-        for index, (checks, picture) in enumerate(zip(found, self._maps, strict=True), 1):
-            picture.exposed = {check.unit for check in checks.units if check.threats.shot_by}
-            picture.update()
-            verdicts = {check.unit: checks.summary(check) for check in checks.units}
-            cells: list[QLabel] = [label(value) for _, value in checks.totals]
-            for cell in cells:
-                cell.setFont(theme.font(13, bold=True))
-            for unit in units:
-                cells.append(
-                    label(verdicts.get(unit, "Off the table"), "error" if unit in picture.exposed else "")
-                )
-            for line, cell in enumerate(cells, 3):
-                self._grid.addWidget(cell, line, index)
-        self._grid.setRowStretch(len(names) + 3, 1)
+        found = self._scored
+        usual = next((each.checklist.assumed for each in found if each.checklist), "")
+        for column, each in zip(self._columns, found, strict=True):
+            column.show(each, self._scoreboard.query.waiting("Checking…"), usual)
+        firsts = dict.fromkeys(
+            each.first_turn.assumed.partition(" · ")[0] for each in found if each.first_turn
+        )
+        told = {"If they go first": usual, "If I go first": ", or ".join(firsts)}
+        said = " ".join(f"{when}: {text}." for when, text in told.items() if text)
+        self._status.setText(f"{said} A red rim marks what they can shoot.".strip())

@@ -6,11 +6,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from desktop.plan.deployment.planner import PLANNING, DeploymentPlanner
-from desktop.shell.actions import Actions, Entry
+from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.bars import menu_button
+from rules.core.stored import opponent
 from rules.w40k.analysis.deployment.plans import plans
 
 NAME_PIXELS = 110
+SUGGEST = "Suggest a deployment"
 IN_THE_CHOOSER = (("keep", "forget", "compare"), ("turn", "plain"), ("sheet",))
 
 
@@ -52,12 +54,20 @@ def _add_chooser(actions: Actions, planner: DeploymentPlanner) -> None:
 
 
 def add_deployment(actions: Actions, planner: DeploymentPlanner) -> None:
-    session = planner.session
+    session, search, what_ifs = planner.session, planner.search, planner.what_ifs
 
     def has_army() -> bool:
         return planner.deploying() and any(
             unit.side == planner.side for unit in planner.session.position.units
         )
+
+    def may_try() -> bool:
+        free = not (search.running or session.game.in_battle(session.node))
+        return free and has_army() and bool(session.position.army(opponent(planner.side)))
+
+    def name_the_search() -> None:
+        actions["deploy.suggest"].setIconText("Stop and keep this" if search.running else SUGGEST)
+        actions.refresh()
 
     def pinned() -> bool:
         return PLANNING.holds(session) and planner.unit is not None and planner.unit.pinned
@@ -70,8 +80,8 @@ def add_deployment(actions: Actions, planner: DeploymentPlanner) -> None:
               "Move the selected unit to the nearest ground that is proved safe", ("Shift+T",), order=57,
               on_right_click=True, where=PLANNING, enabled=placed),
         Entry("deploy.suggest", "Suggest a Deployment", "Plan", planner.suggest,
-              "Search for places that keep your points safe from the enemy's first turn", ("Ctrl+D",),
-              "auto-fix", 60, "main", where=PLANNING, enabled=has_army, short="Suggest a deployment"),
+              "Search for a cautious, a balanced and a bold plan, or stop at the best so far", ("Ctrl+D",),
+              "auto-fix", 60, "main", where=PLANNING, enabled=has_army, short=SUGGEST),
         Entry("deploy.place", "Suggest a Place for This Unit", "Plan", planner.place_unit,
               "Find the best place for the selected unit alone", ("Ctrl+Shift+D",), order=61,
               on_right_click=True, where=PLANNING, enabled=planner.can_place),
@@ -81,6 +91,21 @@ def add_deployment(actions: Actions, planner: DeploymentPlanner) -> None:
         Entry("deploy.plain", "Line the Army Up", "Plan", planner.line_up,
               "Set the army down in blocks, from the front line back", order=63, where=PLANNING,
               enabled=has_army),
+        Entry("deploy.formations", "Suggest Reserves and Transports", "Plan",
+              lambda: search.allow_formations(not search.formations),
+              "Let a suggestion put units in reserves and aboard transports", order=63, where=PLANNING,
+              checked=lambda: search.formations),
+        Entry("deploy.reply", "Deploy Their Army Against Me", "Plan", what_ifs.reply,
+              "Try this plan against their best reply to it", order=64, where=PLANNING, enabled=may_try),
+        Entry("deploy.drops", "Deploy Drop by Drop", "Plan", what_ifs.begin_drops,
+              "Lift both armies, and set units down in turn with them", order=65, where=PLANNING,
+              enabled=may_try),
+        Entry("deploy.drop", "Suggest the Next Drop", "Plan", what_ifs.drop,
+              "Set down the next unit of the side whose drop it is", order=66, where=PLANNING,
+              enabled=lambda: what_ifs.to_drop is not None),
+        Entry("deploy.leave", "Leave the What-If", "Plan", what_ifs.leave,
+              "Put the enemy back as it was, and keep your own moves", order=67, where=IN_40K,
+              enabled=lambda: what_ifs.current is not None),
         Entry("deploy.keep", "Keep as a Plan…", "Plan", planner.keep,
               "Name this deployment, to come back to it", order=70, where=PLANNING,
               enabled=planner.deploying),
@@ -95,4 +120,5 @@ def add_deployment(actions: Actions, planner: DeploymentPlanner) -> None:
               enabled=has_army),
     )  # fmt: skip
     planner.assumed.changed.connect(actions.refresh)
+    search.changed.connect(name_the_search)
     _add_chooser(actions, planner)

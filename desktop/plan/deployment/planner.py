@@ -11,6 +11,9 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from desktop.plan.assumptions import Assumed
+from desktop.plan.deployment.scoreboard import Plan, Scoreboard
+from desktop.plan.deployment.search import Search, offered
+from desktop.plan.deployment.what_if import WhatIfs
 from desktop.shell.actions import Where
 from desktop.shell.banner import Banner
 from desktop.shell.files import Files
@@ -19,7 +22,7 @@ from desktop.shell.session import Session, selected_unit
 from desktop.shell.worker import Worker
 from rules.core.stored import Side, opponent
 from rules.record.node import Action
-from rules.w40k.analysis.deployment.aims import USUAL_BOLDNESS, Aims
+from rules.w40k.analysis.deployment.aims import TEMPERS, Aims
 from rules.w40k.analysis.deployment.plans import free_name, keep_plan, plans, side_in, turned_round
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
@@ -28,8 +31,9 @@ if TYPE_CHECKING:
     from rules.w40k.analysis.deployment.suggestion import Suggestion
     from rules.w40k.analysis.deployment.tuck import Tuck
 
-SEARCH = "deployment.search"
+PLACING = "deployment.placing"
 PLANNING = Where(("40k-11",), ("plan",))
+LEFT = "The enemy is as it was before the what-if"
 PDF = "PDF (*.pdf)"
 
 
@@ -46,12 +50,10 @@ class DeploymentPlanner(QObject):
         super().__init__(session)
         self._worker, self._banner, self._files = worker, banner, files
         self._parent, self.session, self.assumed = parent, session, assumed
-        self._reset()
-        self.session.opened.connect(self._reset)
-
-    def _reset(self) -> None:
-        self.boldness = USUAL_BOLDNESS
-        self._worker.cancel(SEARCH)
+        self.scoreboard = Scoreboard(session, worker, assumed)
+        self.search = Search(session, worker, banner, self.scoreboard)
+        self.what_ifs = WhatIfs(session, worker, banner, assumed)
+        session.opened.connect(lambda: worker.cancel(PLACING))
 
     @property
     def side(self) -> Side:
@@ -63,7 +65,7 @@ class DeploymentPlanner(QObject):
 
     @property
     def aims(self) -> Aims:
-        return Aims(self.boldness, self.session.tolerance, self.assumed.against(self.side))
+        return Aims(TEMPERS[self.search.temper], self.session.tolerance, self.assumed.against(self.side))
 
     def deploying(self) -> bool:
         return self.session.position.turn.round == 0
@@ -71,34 +73,42 @@ class DeploymentPlanner(QObject):
     def can_place(self) -> bool:
         return self.deploying() and self.unit is not None and self.unit.place in ("table", "undeployed")
 
-    def suggest(self, unit: Unit | None = None) -> None:
-        from rules.w40k.analysis.deployment.suggestion import suggest
+    def on_offer(self) -> list[Plan]:
+        """The suggested plans that the one on show belongs to."""
+        game = self.session.game
+        return [(game.position(node), self.side) for node in offered(game, self.session.node).values()]
 
-        mine = [each for each in self.session.position.units if each.side == self.side]
-        free = [each.id for each in mine if each.place == "undeployed" or (each.on_table and not each.pinned)]
-        side = unit.side if unit else self.side
-        aims = replace(self.aims, threat=self.assumed.against(side))
-        self._worker.run(
-            SEARCH, suggest, self.session.position, side, aims, [unit.id] if unit else free,
-            done=partial(self._land, self.session.node, self.session.position, unit is None),
-            label="Placing the unit" if unit else "Searching for a deployment", progress=True,
-        )  # fmt: skip
+    def suggest(self) -> None:
+        """Or stop the search that is under way."""
+        if self.search.running:
+            self.search.stop()
+            return
+        left = self.what_ifs.leave()
+        self.search.start(self.side, self.aims)
+        if left:
+            self._banner.tell(f"{LEFT}, for the suggestion to face.")
 
     def place_unit(self) -> None:
-        self.suggest(self.unit)
+        from rules.w40k.analysis.deployment.suggestion import suggest
 
-    def _land(self, node: int, asked: Position, whole: bool, found: "Suggestion") -> None:
+        if unit := self.unit:
+            position, aims = self.session.position, replace(self.aims, threat=self.assumed.against(unit.side))
+            self._worker.run(
+                PLACING, suggest, position, unit.side, aims, [unit.id],
+                done=partial(self._land, self.session.node, position), label="Placing the unit",
+                progress=True,
+            )  # fmt: skip
+
+    def _land(self, node: int, asked: Position, found: "Suggestion") -> None:
         session = self.session
         if node not in session.game.nodes or session.game.position(node) != asked:
             self._banner.tell("The table changed during the search, so its answer was dropped.")
         elif found.position == asked:
             self._banner.tell("The search found nothing better.")
         else:
-            stayed, name = session.node == node, free_name(session.game, "Suggestion")
+            stayed = session.node == node
             session.interrupted.emit()
             landed = session.game.play(node, found.action, found.position)
-            if whole and not session.game.nodes[landed].name:
-                session.game.annotate(landed, name=name)
             session.played(landed if stayed else session.node)
             back, on = partial(self._go, session.take_back, node), partial(self._go, session.go_to, landed)
             self._banner.tell(found.action.text + ".", ("Take it back", back) if stayed else ("Show it", on))
@@ -149,7 +159,7 @@ class DeploymentPlanner(QObject):
             if self.session.position is asked:
                 self.session.commit(action, found)
 
-        self._worker.run(SEARCH, deploy_plainly, asked, self.side, done=done, label="Deploying")
+        self._worker.run(PLACING, deploy_plainly, asked, self.side, done=done, label="Deploying")
 
     def pin(self, unit: Unit | None = None) -> None:
         if unit := unit or self.unit:
@@ -165,6 +175,8 @@ class DeploymentPlanner(QObject):
         prompt, names = "Name (an existing plan is replaced):", list(dict.fromkeys([offered, *names]))
         name, given = QInputDialog.getItem(self._parent, "Keep as a plan", prompt, names)
         if given and name.strip():
+            if self.what_ifs.leave():
+                self._banner.tell(f"{LEFT}, and the plan is kept that way.")
             with self.session.editing() as game:
                 self.session.node = keep_plan(game, self.session.node, name.strip())
 
@@ -180,9 +192,10 @@ class DeploymentPlanner(QObject):
     def compare(self) -> None:
         from desktop.plan.deployment.compare import CompareDialog
 
-        CompareDialog(self.session, self._worker, self._parent, self.side, self.aims).open()
+        CompareDialog(self.session, self.scoreboard, self._parent, self.side, self.open_plan).open()
 
     def turn_round(self) -> None:
+        self.what_ifs.leave()
         self.session.commit(Action("place", "The armies change zones"), turned_round(self.session.position))
         self.assumed.play_as(opponent(self.side))
         broken = self.session.game.ruleset.violations(

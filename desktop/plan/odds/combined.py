@@ -42,6 +42,7 @@ class CombinedFire(QDialog):
         self._lead, self._summary, self._note = RulingLabel(session), label(), label(role="muted")
         self._chart, self.units = OddsChart(), FigureList("Shooter", "Wounds", "Alone")
         self.units.setToolTip("Each unit's mean wounds, and its chance of destroying the target alone")
+        self.units.setStyleSheet("QTreeView::item { padding: 2px 0 }")
         choices = row(self.target, self.start)
         answer = self._lead, self._summary, self._chart
         stack(self, choices, *answer, self.units, self._note, margin=DIALOG_MARGIN, grow=self.units)

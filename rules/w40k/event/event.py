@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from rules.core.stored import Side, Stored, opponent
 from rules.core.terrain import Terrain
 from rules.record.game import Game
+from rules.w40k.analysis.deployment.what_ifs import what_if
 from rules.w40k.catalogue.army import Army
 from rules.w40k.state.position import Position
 
@@ -60,9 +61,11 @@ class Cell(Struct, frozen=True):
 
 
 def plan_node(game: Game[Position]) -> int:
-    """The last on the main line from before the battle."""
+    """The last on the main line from before the battle, and outside any what-if."""
     line = game.line()
-    return next((node for node in reversed(line) if not game.in_battle(node)), line[0])
+    return next(
+        (node for node in reversed(line) if not (game.in_battle(node) or what_if(game, node))), line[0]
+    )
 
 
 def unplaced(plan: Position, side: Side) -> int:

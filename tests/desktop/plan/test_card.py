@@ -202,7 +202,7 @@ def test_a_newcomer_pastes_two_lists_and_gets_a_verdict(make_window):
     }
     player.find(Checks).begin()
     checked(player)
-    assert "Expect to lose" in player.reads() and "Plan a deployment" not in player.reads()
+    assert "Lose " in player.reads() and "Plan a deployment" not in player.reads()
     click_row(player, 0)
     (check,) = checked(player).units
     assert player.find(UnitCard).isVisible() and MARKS[check.verdict] in player.find(UnitCard).lead.text()

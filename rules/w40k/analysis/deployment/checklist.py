@@ -390,16 +390,3 @@ def checklist(
     }
     kept = (each for each in sorted(spends, key=lambda s: -added[s]) if added[each] >= 0.5 or each in telling)
     return replace(found, if_they_spend={each: max(0.0, added[each]) for each in kept})
-
-
-def checklists(
-    plans: Sequence[tuple[Position, Side]], aims: Aims, progress: Callable[[float], object]
-) -> list[Checklist]:
-    found: list[Checklist] = []
-
-    def report(part: float, _: object) -> None:
-        progress((len(found) + part) / len(plans))
-
-    for position, side in plans:
-        found.append(checklist(position, side, aims, report, brief=True))
-    return found

@@ -1,13 +1,22 @@
 """A line of reason for each unit's place, in any plan."""
 
 import shapely
+from msgspec import Struct
 
 from rules.core.landmarks import Landmark, landmarks, objective_name
 from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import scout_distance
 from rules.w40k.analysis.deployment.checklist import Check, Checklist
 from rules.w40k.analysis.deployment.ground import zone_of
-from rules.w40k.analysis.deployment.roles import arrivals_of, homes, roles
+from rules.w40k.analysis.deployment.roles import (
+    ROLE_NAMES,
+    arrivals_of,
+    homes,
+    possible_roles,
+    role_of,
+    roles,
+    with_role,
+)
 from rules.w40k.analysis.deployment.scores import LIKELY, FirstTurn, Opening
 from rules.w40k.analysis.exposure.threat import few
 from rules.w40k.analysis.stations import centre
@@ -31,6 +40,26 @@ def reasons(position: Position, found: Checklist, first: FirstTurn | None = None
         parts = _purpose(position, unit, role), _danger(check, found), _prospect(position, unit, opening)
         lines[unit_id] = " ".join(f"{part}." for part in parts if part)
     return lines
+
+
+class Purpose(Struct, frozen=True):
+    choices: dict[UnitRole | None, str]
+    """The roles that the player may give the unit, by name. None leaves the choice to Warboard."""
+    chosen: UnitRole | None
+    reason: str
+
+
+def purpose_of(position: Position, unit_id: str, first: FirstTurn | None) -> Purpose:
+    """One unit's role and line of reason, without the danger that its verdict tells."""
+    unit = position.unit(unit_id)
+    role, usual = role_of(position, unit), role_of(with_role(position, unit, None), unit)
+    choices: dict[UnitRole | None, str] = {None: f"{ROLE_NAMES[usual]} (automatic)"}
+    choices |= {each: ROLE_NAMES[each] for each in (*possible_roles(position, unit), role)}
+    opening = first.units.get(unit_id) if first else None
+    parts = [_purpose(position, unit, role), _prospect(position, unit, opening or Opening())]
+    if unit.on_table and role in ("ride", "reserve"):
+        parts = [f"Still on the table. A suggestion puts it {'aboard' if role == 'ride' else 'in reserves'}"]
+    return Purpose(choices, unit.role, " ".join(f"{part}." for part in parts if part))
 
 
 def whereabouts(position: Position, unit: Unit) -> str:

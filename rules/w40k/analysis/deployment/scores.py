@@ -100,19 +100,6 @@ def scores(
     return Scores(theirs, first_turn(position, side, aims, lambda part: progress(0.4 + 0.6 * part)))
 
 
-def all_scores(
-    plans: Sequence[tuple[Position, Side]], aims: Aims, progress: Callable[..., object] = lambda *_: None
-) -> list[Scores]:
-    """`progress` also gets those so far."""
-    found: list[Scores] = []
-    for position, side in plans:
-        found.append(
-            scores(position, side, aims, lambda part, _=None: progress((len(found) + part) / len(plans)))
-        )
-        progress(len(found) / len(plans), list(found))
-    return found
-
-
 def first_turn(
     position: Position, side: Side, aims: Aims, progress: Callable[..., object] = lambda *_: None
 ) -> FirstTurn:

@@ -11,6 +11,7 @@ from desktop.plan.card.army import ArmyCard
 from desktop.plan.card.checks import Checks
 from desktop.plan.card.unit import UnitCard
 from desktop.plan.deployment.compare import CompareDialog
+from desktop.plan.deployment.scoreboard import Scoreboard
 from rules.games import load_game, save_game
 from rules.record.game import Game
 from rules.w40k.analysis.deployment.ground import is_legal
@@ -39,7 +40,8 @@ def checked(player):
     """The army's checklist, once all the work is done."""
     checks = player.find(Checks)
     player.settle()
-    player.qtbot.waitUntil(lambda: not (checks.army_query.busy or checks.unit_query.busy), timeout=60_000)
+    queries = checks.army_query, checks.unit_query, player.find(Scoreboard).query
+    player.qtbot.waitUntil(lambda: not any(each.busy for each in queries), timeout=60_000)
     player.settle()
     return checks.army
 
@@ -67,7 +69,7 @@ def pages(path):
 
 def test_the_checklist_names_the_shooter_and_a_suggestion_lands_as_a_named_variation(player):
     # 2 shots, each of which hits on 3+, wounds on 3+ and is saved on a 6, at 30 points a model.
-    assert "Expect to lose 22 points" in player.reads()
+    assert "Lose 22<" in player.reads()
     click_row(player, 0)
     assert player.session.unit_id == "troops"
     assert "1 unit can shoot it" in player.reads()
@@ -77,7 +79,7 @@ def test_the_checklist_names_the_shooter_and_a_suggestion_lands_as_a_named_varia
     ]
     player.push("Suggest a deployment")
     assert checked(player).safety == "0 exposed, 0 at risk, 1 safe"
-    assert player.session.game.nodes[player.session.node].name == "Suggestion 1"
+    assert player.session.game.nodes[player.session.node].name == "Balanced 1"
     player.push("Take it back")
     assert player.session.position == player.session.game.start
 
@@ -111,11 +113,11 @@ def test_plans_are_kept_turned_round_and_compared(player, monkeypatch):
     player.settle()
     dialog = player.window.findChild(CompareDialog)
     shown = player.reads(dialog).splitlines()
-    assert {"Going <b>first", "Suggestion 1", "On the table now"} <= set(shown)
+    assert {"Going <b>first", "Balanced 1", "On the table now"} <= set(shown)
     assert any(line.startswith("1 unit can shoot it") for line in shown)
-    player.push("Open this plan", dialog)
+    player.push("Open", dialog)
     assert player.session.position == player.session.game.start
-    assert choose(player, "Suggestion 1").text() == "Suggestion 1 ▾"
+    assert choose(player, "Balanced 1").text() == "Balanced 1 ▾"
     assert checked(player).safety == "0 exposed, 0 at risk, 1 safe"
     assert choose(player, "Forget").text() == "Plans ▾"
 
@@ -184,12 +186,10 @@ def test_an_optional_rule_is_one_click_to_suppose_and_the_rules_are_named_on_req
     player = planning(make_window, Game(RULESET, position))
     card = player.find(ArmyCard).causes.more
     card.linkActivated.emit("fold:spends")
-    assert all(
-        text in player.reads() for text in ("Expect to lose 0 points", "☐ Dash &lt;b&gt; (1 CP)", "+22")
-    )
+    assert all(text in player.reads() for text in ("Lose 0<", "☐ Dash &lt;b&gt; (1 CP)", "+22"))
     card.linkActivated.emit("spend:Dash <b> (1 CP)")
     checked(player)
-    assert all(text in player.reads() for text in ("Expect to lose 22 points", "☑ Dash"))
+    assert all(text in player.reads() for text in ("Lose 22<", "☑ Dash"))
     card.linkActivated.emit("fold:how")
     player.settle()
     assert "with Dash &lt;b&gt; (1 CP)" in card.text()
