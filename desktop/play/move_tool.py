@@ -55,11 +55,11 @@ class ReachShading(Overlay):
 
     def paint(self, sketch: Sketch) -> None:
         for level, path in self._paths.items():
-            fill = None if level else colour(theme.ACCENT, 0.13)
-            sketch.draw(path, fill, colour(theme.ACCENT, 0.8), dashed=bool(level))
+            fill = None if level else colour(theme.TEXT, 0.1)
+            sketch.draw(path, fill, colour(theme.TEXT, 0.8), dashed=bool(level))
 
     def legend(self) -> Legend:
-        return [(theme.ACCENT, "In reach (dashed: upstairs)" if any(self._paths) else "In reach")] * bool(
+        return [(theme.TEXT, "In reach (dashed: upstairs)" if any(self._paths) else "In reach")] * bool(
             self._paths
         )
 

@@ -15,7 +15,7 @@ from desktop.shell.widgets import button, label
 from rules.core.stored import InputError, home
 
 Offer = tuple[str, Callable[[], object]]
-SHOWN_MS = 5000
+SHOWN_MS, NARROW_PIXELS = 5000, 270
 
 
 class Banner(QFrame):
@@ -78,11 +78,17 @@ class Banner(QFrame):
             self.message.fontMetrics().size(0, self.message.text()).width() + self._offers.sizeHint().width()
         )
         width = min(wanted + 84, self._over.width() - 40)
-        top = QRect((self._over.width() - width) // 2, 10, width, self.heightForWidth(width))
-        lowest = self._over.height() - top.height() - 20
-        others = (top.translated(0, down) for down in (lowest, *range(30, lowest, 30)))
-        on_table = self._over is self._table and not self.isHidden()
-        self.setGeometry(min((top, *others), key=self._covered) if on_table else top)
+        top, *others = self._places(width)
+        free = (each for each in (top, *others) if not self._covered(each))
+        self.setGeometry(next(free, top) if self._over is self._table and not self.isHidden() else top)
+
+    def _places(self, width: int) -> Iterator[QRect]:
+        """The top, the bottom and then between them, each at full width and then wrapped."""
+        for share in (0, 1, 0.5, 0.35, 0.65):
+            for wide in (width, min(width, NARROW_PIXELS + self._offers.sizeHint().width())):
+                high = self.heightForWidth(wide)
+                down = round(share * (self._over.height() - high - 20))
+                yield QRect((self._over.width() - wide) // 2, 10 + down, wide, high)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

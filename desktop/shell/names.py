@@ -33,7 +33,11 @@ def _hint(part: str) -> str:
 def short_name(name: str) -> str:
     """Leaves out the leader too."""
     short, number = _numbered(_bare(own := name.split(" + ")[0]))
-    return (short if len(short) <= LONGEST else short[: LONGEST - 1] + "…") + _hint(own) + number
+    if len(short) > LONGEST:
+        # The last words tell most: a Predator Annihilator from a Predator Destructor.
+        words = short[-LONGEST - 1 :].partition(" ")[2]
+        short = words if " " in words and words[0].isupper() else short[: LONGEST - 1] + "…"
+    return short + _hint(own) + number
 
 
 def _shortenings(name: str) -> Iterator[str]:

@@ -240,12 +240,12 @@ class GapMap(ThreatMap[gaps.GapSurvey]):
     def _ink(self, gap: gaps.Gap) -> str:
         if abs(gap.spare) <= self.session.tolerance:
             return theme.WARNING
-        return theme.GOOD if gap.fits else theme.FAULT
+        return theme.TEXT if gap.fits else theme.FAULT
 
     def legend(self) -> Legend:
         if not self.shown:
             return []
         inks = {self._ink(gap) for gap in self.shown.gaps}
         close = f'Within {self.session.tolerance:g}" either way'
-        items = (theme.GOOD, "Fits"), (theme.WARNING, close), (theme.FAULT, "Too tight")
+        items = (theme.TEXT, "Fits"), (theme.WARNING, close), (theme.FAULT, "Too tight")
         return [(ink, text) for ink, text in items if ink in inks]

@@ -73,14 +73,16 @@ def strikes(before: Board, action: Action) -> tuple[Mark, ...]:
     actor = before.squad(action.unit)
     if action.kind not in STRIKES or actor is None or not actor.pieces:
         return ()
-    source = _nearest(actor.pieces, centre(actor.pieces)).base.at
+    base = _nearest(actor.pieces, centre(actor.pieces)).base
+    source = base.at
     arrows = []
     for target in map(before.squad, dict.fromkeys(action.targets)):
         if target is not None and target.pieces and target is not actor:
             hit = _nearest(target.pieces, centre(target.pieces)).base
             gap = max(math.dist(source, hit.at), 1e-6)
             tip = _between(source, hit.at, max(0.5, 1 - hit.shape.width / 2 / gap))
-            arrows.append(Mark("arrow", (source, tip), STRIKES[action.kind]))
+            tail = _between(source, hit.at, min(0.25, base.shape.width / 2 / gap))
+            arrows.append(Mark("arrow", (tail, tip), STRIKES[action.kind]))
     return tuple(arrows)
 
 
