@@ -7,7 +7,7 @@ from functools import lru_cache
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 
-LONGEST = 22
+LONGEST, LONGEST_LABEL = 28, 44
 _WARGEAR = re.compile(r" (?:with|in|on|of the) (?:the |an? )?")
 
 
@@ -51,7 +51,7 @@ def _shortenings(name: str) -> Iterator[str]:
 @lru_cache(maxsize=1024)
 def long_name(name: str) -> str:
     """As much as a label on the table has room for."""
-    return next((each for each in _shortenings(name) if len(each) <= 2 * LONGEST), short_name(name))
+    return next((each for each in _shortenings(name) if len(each) <= LONGEST_LABEL), short_name(name))
 
 
 def fitted(name: str, metrics: QFontMetrics, pixels: int) -> str:

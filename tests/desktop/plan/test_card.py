@@ -232,7 +232,7 @@ def test_a_short_name_keeps_what_tells_two_datasheets_apart():
         "Scout Squad 2 + Captain on Bike",
     )
     assert [*map(short_name, names)] == ["Captain", "Captain (Gravis)", "Captain (Jump) 2", "Scout 2"]
-    assert short_name("Crisis Fireknife Battlesuits 2") == "Fireknife Battlesuits 2"
+    assert short_name("Chaos Cerastus Knight Castigator 2") == "Cerastus Knight Castigator 2"
 
 
 def test_a_unit_that_a_blast_may_catch_is_not_called_safe(make_window):
