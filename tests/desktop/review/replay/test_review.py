@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from desktop.canvas.ruler import Ruler
 from desktop.review.replay.drawing import DrawTool
@@ -81,7 +81,7 @@ def test_the_ruler_measures_at_any_moment(player):
     player.key("M")
     player.session.go_to(1)
     player.drag((12, 10), (40, 10))
-    assert player.find(Ruler).tape.length == pytest.approx(28 - 32 / 25.4)
+    assert player.find(Ruler).legs[0].length == pytest.approx(28 - 32 / 25.4)
 
 
 def test_a_note_is_kept_as_it_is_typed_and_is_one_undo_step(player):
@@ -138,7 +138,10 @@ def test_the_log_and_the_chart_link_to_their_moments(player):
 def test_the_sample_game_opens_from_the_first_screen(make_window):
     player = make_window(short_game())
     player.settle()
-    player.push("Watch a Sample Game")
+    buttons = player.window.findChildren(QPushButton)
+    (job,) = (each for each in buttons if each.accessibleName() == "Play or replay a game")
+    assert job.isVisible()
+    job.click()
     game = player.session.game
     assert (player.session.mode, player.session.node) == ("review", 0)
     assert [variation.name for variation in variations(game)] == ["If the charge had failed"]
