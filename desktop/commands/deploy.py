@@ -37,6 +37,9 @@ def command(
     boldness: Boldness = 0.25,
     tolerance: Tolerance = 0.25,
     from_zone: FromZone = None,
+    formations: Annotated[
+        bool, typer.Option("--formations", help="Also fill transports, and hold back what cannot be hidden.")
+    ] = False,
     sheet: Annotated[Path | None, typer.Option(metavar="PDF", help="Also print the set-up sheet.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -52,7 +55,7 @@ def command(
     check_output(output)
     if sheet:
         check_output(sheet, [("the game that is read", file), ("also where the game is written", output)])
-    position, aims = game.position(game.end), Aims(boldness, tolerance, usual(from_zone))
+    position, aims = game.position(game.end), Aims(boldness, tolerance, usual(from_zone), formations)
     with naming(file), progress_bar("Searching") as progress:
         if not isinstance(position, Position):
             raise InputError(f"deployments are for 40k-11, and this game is {game.ruleset.id}")

@@ -82,21 +82,23 @@ class Weights(Struct, frozen=True):
     """The least share of a unit that being charged costs."""
     stranded: float = 0.5
     """The share of its passengers that a transport stakes: they are left on foot, and in the open."""
-    opening: float = 0.5
+    opening: float = 0.8
     """The share of an objective's worth that reaching it in the first turn earns."""
     next_turn: float = 0.6
     support: float = 0.5
     """What is left of that for a unit that falls short, and for each further unit."""
     delay: float = 0.15
-    """The share of a unit that is lost for each further move that it needs to reach an objective."""
+    """A unit's share that is lost for each further move to the nearest objective, and to the mean one."""
     first_blood: float = 0.5
     """The share that counts of what a unit could strike, since its side may not go first."""
+    shown: float = 0.5
+    """The chance that a slice of their zone will show it a target."""
     lane: float = 0.3
     """The share of a gunner that is earned by having every forward objective under its guns."""
     screened: float = 0.2
     """The share of the enemy's arrivals that is earned by denying them the whole back field."""
-    deep_strike: float = 0.2
-    walk_on: float = 0.45
+    deep_strike: float = 0.25
+    walk_on: float = 0.55
     """The share of a unit that waiting in reserves costs, by how it will arrive."""
     unhidden: float = 0.25
     """It is held back only if its risk on the table is this share of it."""

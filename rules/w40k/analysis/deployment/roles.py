@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from rules.core.stored import Side, opponent
-from rules.w40k.abilities.in_force import all_have, has_keyword, profile_of
+from rules.w40k.abilities.in_force import all_have, has_keyword, model_is, profile_of
 from rules.w40k.analysis.evaluation import blows, fire, oc_of, worth
 from rules.w40k.rulings.moves.spec import arrives_anywhere
 from rules.w40k.rulings.objectives import control, models_in_range
@@ -27,7 +27,8 @@ ROLE_NAMES: dict[UnitRole, str] = {
 LANE = 24.0
 """Guns that reach this far have a lane to shoot down in the first turn."""
 CHEAP = 0.06
-"""The share of an army that one screen may cost."""
+CHAFF = 30.0
+"""The share of an army that one screen may cost, and the points of each of its models."""
 MOST_SCREENS = 2
 _DROPS: tuple[UnitRole, ...] = ("infiltrate", "hold_home", "screen", "stage", "shoot")
 _YARDSTICKS = tuple(
@@ -64,11 +65,16 @@ def roles(position: Position, side: Side) -> dict[str, UnitRole]:
             found[holder.id] = "hold_home"
     if arrivals_of(position, opponent(side)):
         most = CHEAP * sum(map(worth, army))
-        cheap = (u for u in free if u.id not in found and worth(u) <= most and not u.capacity)
+        cheap = (u for u in free if u.id not in found and worth(u) <= most and _is_chaff(u))
         wanted = max(0, MOST_SCREENS - list(found.values()).count("screen"))
         for unit in sorted(cheap, key=lambda unit: worth(unit) / len(unit.living) ** 0.5)[:wanted]:
             found[unit.id] = "screen"
     return {unit.id: found.get(unit.id) or ("shoot" if is_gunner(unit) else "stage") for unit in army}
+
+
+def _is_chaff(unit: Unit) -> bool:
+    special = unit.capacity or any(model_is(unit, model, "Character") for model in unit.living)
+    return not special and worth(unit) <= CHAFF * max(2, len(unit.living))
 
 
 def _plain_role(unit: Unit) -> UnitRole | None:
@@ -85,6 +91,7 @@ def _cost_at_home(position: Position, unit: Unit, home: str) -> tuple[bool, floa
     pace = max(profile_of(unit, model).M for model in unit.living)
     missed = worth(unit) * (1 + pace / 12) * (0.8 if is_gunner(unit) else 1.0)
     needed = bool(unit.capacity) + all_have(unit, "Infiltrators") + (len(unit.living) == 1) / 2
+    needed += has_keyword(unit, "Character") / 2
     return not there, missed * (1 + needed)
 
 

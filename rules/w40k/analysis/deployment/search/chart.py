@@ -89,7 +89,7 @@ class Chart:
     def barred(self, barriers: tuple[Barrier, ...]) -> Flags:
         """The nodes in these barriers, or off the table."""
         if (barriers, 0.0) not in self._blocked:
-            cores = shapely.buffer([each.footprint.core for each in barriers], self.blur, 1)
+            cores = shapely.buffer([each.footprint.core for each in barriers], self.blur, quad_segs=1)
             self._blocked[barriers, 0.0] = ~self.table | self.paint(shapely.union_all(cores))
         return self._blocked[barriers, 0.0]
 

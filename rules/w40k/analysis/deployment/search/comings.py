@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from geometry.shapes import Floats, Point, waist
+from geometry.shapes import Flags, Floats, Point, waist
 from rules.core.stored import Side, opponent
 from rules.w40k.abilities.in_force import all_have
 from rules.w40k.analysis.deployment.ground import ground_of, zone_of
@@ -106,16 +106,21 @@ def gaps_to(chart: Chart, reaches: Sequence[Reach]) -> Iterator[Floats]:
             yield chart.walk(walks[key] <= max(0.0, each.inches)) - each.out
 
 
+def sector_of(chart: Chart, side: Side, sector: int) -> Flags:
+    zone = chart.paint(zone_of(chart.terrain, side))
+    along = np.indices(zone.shape)[int(ground_of(chart.terrain, side).facing % 180 > 0)]
+    shares = np.searchsorted(np.sort(along[zone]), along) / max(1, int(zone.sum()))
+    return np.asarray(zone & (np.floor(shares * SECTORS) == sector))
+
+
 def _walk(chart: Chart, reach: Reach) -> Floats:
     if isinstance(reach.start, tuple):
-        return chart.walk(chart.spots(reach.start), reach.walker)
-    starts = chart.paint(zone_of(chart.terrain, reach.start))
-    if reach.infiltrates:
-        starts |= chart.table & ~chart.paint(
-            zone_of(chart.terrain, opponent(reach.start)).buffer(INFILTRATION)
-        )
-    if reach.sector is not None:
-        along = np.indices(starts.shape)[int(ground_of(chart.terrain, reach.start).facing % 180 > 0)]
-        ranks = np.searchsorted(np.sort(along[starts]), along) * SECTORS // max(1, int(starts.sum()))
-        starts &= ranks == reach.sector
+        starts = chart.spots(reach.start)
+    elif reach.sector is not None:
+        starts = sector_of(chart, reach.start, reach.sector)
+    else:
+        starts = chart.paint(zone_of(chart.terrain, reach.start))
+        if reach.infiltrates:
+            shunned = zone_of(chart.terrain, opponent(reach.start)).buffer(INFILTRATION)
+            starts |= chart.table & ~chart.paint(shunned)
     return chart.walk(starts, reach.walker)

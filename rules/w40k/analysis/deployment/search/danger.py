@@ -101,8 +101,8 @@ class Danger:
         return layers[self._columns[reach] :: len(self._columns)]
 
     def harm(self, unit: Unit, layers: Steps) -> Floats:
-        """For each row of a unit's layers, the most that each enemy unit takes."""
-        found, layers = np.zeros((self.count, len(layers))), layers.T.copy()
+        """The most that each enemy unit takes, at each place. The layers are given with a column for each."""
+        found = np.zeros((self.count, layers.shape[1]))
         for row, ways in zip(found, self._worst, strict=True):
             for way, reach in ways:
                 (direct, lobbed, charged), (line, gap) = (
@@ -111,17 +111,17 @@ class Danger:
                 )
                 harm = np.maximum(direct.take(line), lobbed.take(gap)) if lobbed.any() else direct.take(line)
                 np.maximum(row, harm + charged.take(gap) if way.chances[0] else harm, out=row)
-        return np.minimum(found.T, worth(unit))
+        return np.minimum(found, worth(unit))
 
     def likely_harm(self, unit: Unit, layers: Steps) -> Floats:
-        """For each sector and row, what their whole army takes after plain moves."""
+        """For each sector and place, what their whole army takes after plain moves."""
         tables: dict[Reach, Floats] = {}
         for way, reach in self._likely:
             direct, _, charged = self._by_steps(way, unit)
             tables[reach] = tables.get(reach, 0.0) + np.array([direct, charged])
-        found = np.zeros((SECTORS, len(layers)))
+        found = np.zeros((SECTORS, layers.shape[1]))
         for reach, (direct, charged) in tables.items():
-            line, gap = self._column(layers.T, reach)
+            line, gap = self._column(layers, reach)
             found[slice(None) if reach.sector is None else reach.sector] += direct.take(line) + charged.take(
                 gap
             )
@@ -130,4 +130,4 @@ class Danger:
     def to_models(self, unit: Unit, models: Sequence[Model]) -> Floats:
         """What each enemy unit would take from these, where they stand."""
         every = [self.layers(unit, model, np.array([self._chart.node(model.at)])) for model in models]
-        return np.asarray(self.harm(unit, np.min(every, axis=0))[0])
+        return np.asarray(self.harm(unit, np.min(every, axis=0).T)[:, 0])

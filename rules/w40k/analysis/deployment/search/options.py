@@ -38,7 +38,7 @@ _HASTE: dict[UnitRole, float] = {"hold_home": 0.0, "screen": 0.15, "shoot": 0.5}
 
 
 class Options(Struct, frozen=True):
-    """Each array has a row for each place. Those of one block lie together."""
+    """The last axis of each array has a row for each place. Those of one block lie together."""
 
     unit: Unit
     role: UnitRole
@@ -58,7 +58,8 @@ class Options(Struct, frozen=True):
     """What it can strike, less the price of its delay."""
     reach: Floats
     """For each forward objective: 1 if it can be there in its first turn, and less if it falls short."""
-    denied: Floats | None
+    denied: Flags | None
+    """For each spot of the back field, if it is a unit that stays there."""
 
     def block(self, row: int) -> Block:
         return self.blocks[int(np.searchsorted(self.starts, row, side="right")) - 1]
@@ -176,13 +177,18 @@ class Survey:
         cover = np.where(np.concatenate(covered) & has_keyword(unit, *SMALL), WEIGHTS.cover, 1.0) / worth(
             unit
         )
-        shares = self.danger.harm(unit, every := np.vstack(layers)) * cover[:, None]
-        risk = stake * deployment_risk(shares.sum(axis=1), self.danger.likely_harm(unit, every) * cover)
+        shares = self.danger.harm(unit, every := np.vstack(layers).T.copy()) * cover
+        risk = stake * deployment_risk(shares.sum(axis=0), self.danger.likely_harm(unit, every) * cover)
 
         nodes = np.concatenate([each for _, each, _ in places])
-        short = self.gains.turns_short(unit, np.vstack([self._to_go(unit, b, each) for b, each, _ in places]))
+        short = self.gains.turns_short(unit, np.hstack([self._to_go(unit, b, each) for b, each, _ in places]))
         haste = 0.0 if role == "shoot" and lobs(unit) else _HASTE.get(role, 1.0)
-        delay = WEIGHTS.delay * haste * sum(map(worth, (unit, *riders))) * short.min(axis=1)
+        delay = (
+            WEIGHTS.delay
+            * haste
+            * sum(map(worth, (unit, *riders)))
+            * (short.min(axis=0) + short.mean(axis=0))
+        )
         gain = self.gains.strikes(unit, role == "shoot").take(nodes) - delay
         scoring = haste * any(map(oc_of, (unit, *riders))) > 0
         reach = np.where(short > 0, WEIGHTS.next_turn * WEIGHTS.patience**short, 1.0) * scoring
@@ -198,6 +204,6 @@ class Survey:
             risk,
             np.concatenate([faults for _, _, faults in places]),
             gain,
-            reach[:, : len(self.gains.forward)].astype(np.float32),
-            np.vstack([self.gains.denied(each, b.radius) for b, each, _ in places]) if stays else None,
+            reach[: len(self.gains.forward)],
+            np.hstack([self.gains.denied(each, b.radius) for b, each, _ in places]) if stays else None,
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from geometry.shapes import Flags, Floats, Indices
 from rules.w40k.abilities.in_force import has_keyword
@@ -96,6 +97,19 @@ class Packing:
         lifted = [first, *others]
         self._try({unit: pick for unit, pick in self.best.items() if unit not in lifted}, lifted)
 
+    def learn_from(self, other: "Packing") -> None:
+        """Takes its places, if they are better by this one's own prices."""
+        picks: Picks = {}
+        for unit, pick in other.best.items():
+            if pick.row == RESERVES:
+                pick = replace(pick, cost=self._absence(self._options[unit], picks))
+            elif pick.row >= 0:
+                pick = replace(
+                    pick, cost=pick.cost + self._costs[unit][pick.row] - other._costs[unit][pick.row]
+                )
+            picks[unit] = pick
+        self._try(picks, [])
+
     def forbid(self, unit: str) -> None:
         """Its place has turned out not to be legal."""
         self._costs[unit][self.best[unit].row] = np.inf
@@ -120,7 +134,10 @@ class Packing:
 
     def _takings(self, picks: Picks) -> Floats:
         """What each enemy unit takes from its best target, the strongest choosing first."""
-        targets = [*self._fixed, *((each.harm[pick.row], each.stake) for each, pick in self._standing(picks))]
+        targets = [
+            *self._fixed,
+            *((each.harm[:, pick.row], each.stake) for each, pick in self._standing(picks)),
+        ]
         found = np.zeros(self._survey.danger.count, np.float32)
         if targets:
             harm, left = np.array([each for each, _ in targets]).T, [stake for _, stake in targets]
@@ -133,15 +150,15 @@ class Packing:
     def _claims(self, picks: Picks) -> tuple[float, Floats]:
         """What the objectives in reach are worth, and what is left of each. Each further unit adds less."""
         left, claimed = self._zeal * self._survey.gains.prizes, 0.0
-        reaching = ((float(e.reach[p.row, p.goal]), p.goal) for e, p in self._standing(picks) if p.goal >= 0)
+        reaching = ((float(e.reach[p.goal, p.row]), p.goal) for e, p in self._standing(picks) if p.goal >= 0)
         for reach, goal in sorted(reaching, reverse=True):
             claimed += reach * left[goal]
             left[goal] *= 1 - reach * (1 - WEIGHTS.support)
         return claimed, left
 
-    def _denied(self, picks: Picks) -> Floats:
-        rows = [each.denied[pick.row] for each, pick in self._standing(picks) if each.denied is not None]
-        return np.asarray(np.max(rows, axis=0) if rows else np.zeros(1, np.float32))
+    def _denied(self, picks: Picks) -> Flags:
+        rows = [each.denied[:, pick.row] for each, pick in self._standing(picks) if each.denied is not None]
+        return np.asarray(np.any(rows, axis=0) if rows else np.zeros(1, dtype=bool))
 
     def _price(self, picks: Picks) -> float:
         own = sum(pick.cost for pick in picks.values()) + float(self._takings(picks).sum())
@@ -150,14 +167,16 @@ class Packing:
     def _pick(self, unit: str, picks: Picks, bodies: Floats, lanes: Floats, tidy: bool) -> Pick:
         """Where there is no room to spare, it stands close to others, and at last heeds no lanes."""
         each, found, cost = self._options[unit], Pick(NOWHERE, UNPLACED), UNPLACED
+        takings, prizes, denied = self._takings(picks), self._claims(picks)[1], self._denied(picks)
         for penalty, apart in ((0.0, APART), (WEIGHTS.cramped, 0.0), (WEIGHTS.boxed_in, None)):
             room, others = (bodies, None) if apart is None else (np.minimum(bodies - apart, lanes), bodies)
             rows = self._passing(each, np.arange(len(each.nodes)), room, None, slice(4))
-            costs, goals = self._marginal(unit, picks, rows)
+            costs = self._marginal(unit, rows, takings, prizes, denied)
             ranks = costs + self._tidiness(each, rows) if tidy else costs
             if (at := self._best_free(each, rows, ranks, room, others)) is not None:
                 row, cost = int(rows[at]), costs[at] + penalty
-                found = Pick(row, float(self._costs[unit][row]) + penalty, int(goals[at]))
+                goal = int((each.reach[:, row] * prizes).argmax()) if len(prizes) else -1
+                found = Pick(row, float(self._costs[unit][row]) + penalty, goal)
                 break
         unhidden = found.row < 0 or each.risk[found.row] > WEIGHTS.unhidden * each.stake
         absent = self._absence(each, picks)
@@ -196,24 +215,19 @@ class Packing:
             kept.append(own)
         return np.concatenate(kept)
 
-    def _marginal(self, unit: str, picks: Picks, rows: Indices) -> tuple[Floats, Indices]:
-        """What each row adds to the price, and its goal. An enemy counts only if it would change target."""
-        each, takings = self._options[unit], self._takings(picks)
-        harm = each.harm.take(rows, axis=0)
-        turning = (harm > takings).astype(np.float32)
-        dealt = np.einsum("ij,ij->i", harm, turning)
-        costs = self._costs[unit][rows] + (dealt - turning @ takings) * each.stake / np.maximum(
-            dealt, each.stake
-        )
-        goals = np.full(len(rows), -1)
-        if each.reach.size:
-            claims = each.reach.take(rows, axis=0) * self._claims(picks)[1].astype(np.float32)
-            goals = claims.argmax(axis=1)
-            costs -= claims[np.arange(len(rows)), goals]
+    def _marginal(self, unit: str, rows: Indices, takings: Floats, prizes: Floats, denied: Flags) -> Floats:
+        """What each row adds to the price. An enemy counts only if it would change target."""
+        each = self._options[unit]
+        harm = each.harm.take(rows, axis=1)
+        turning = harm > takings[:, None]
+        dealt, given_up = (harm * turning).sum(axis=0), (takings[:, None] * turning).sum(axis=0)
+        costs = self._costs[unit][rows] + (dealt - given_up) * each.stake / np.maximum(dealt, each.stake)
+        costs -= (each.reach.take(rows, axis=1) * prizes[:, None]).max(axis=0, initial=0)
         if each.denied is not None:
-            bare = np.broadcast_to(1 - self._denied(picks), each.denied.shape[1])
-            costs -= self._survey.gains.screening * (each.denied @ bare.copy())[rows]
-        return costs, goals
+            costs -= self._survey.gains.screening * (each.denied.take(rows, axis=1) & ~denied[:, None]).sum(
+                axis=0
+            )
+        return np.asarray(costs)
 
     def _absence(self, each: Options, picks: Picks) -> float:
         """The price of its missing the first turn. Infinite if it may not."""

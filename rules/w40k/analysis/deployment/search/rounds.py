@@ -18,7 +18,7 @@ from rules.w40k.state.position import Position
 
 STARTS, MOST_STARTS = 3, 12
 ROUNDS = 4
-STEPS = 4
+STEPS = 3
 """In each round, for each unit."""
 RETRIES = 12
 SURVEYING = 0.4
@@ -34,7 +34,7 @@ def searched(
     progress: Callable[[float, int, Position | None], object],
     rounds: int = ROUNDS,
 ) -> list[Position]:
-    """One for each boldness. `progress` gets the share that is done, and any that has just been bettered."""
+    """One for each boldness, from the least. `progress` gets the share done, and any that is bettered."""
     progress(0.0, 0, None)
     start = declared(position, side, units) if aims.formations else position
     for unit in map(start.unit, units):
@@ -54,6 +54,9 @@ def searched(
             while attempts[index] < (MOST_STARTS if packing.flawed else STARTS if turn else 1):
                 packing.start(attempts[index])
                 attempts[index] += 1
+            if index == 0 and len(packings) > 1 and 1 < turn < rounds:
+                # A bolder search may have stumbled on a safer plan.
+                packing.learn_from(packings[1])
             for _ in range(STEPS * len(movers) * bool(turn)):
                 packing.improve()
             if fresh := packing.best is not known or turn in (0, rounds):
