@@ -76,8 +76,10 @@ class Weights(Struct, frozen=True):
     exposed: float = 0.25
     singled_out: float = 0.35
     """Beside the army's loss: the share of a unit that a plain move can get at, and of all that it brings."""
+    certain: float = 0.35
+    """What is added to the first if the enemy has been placed, and so no guess is made."""
     remote: float = 0.15
-    """What is left of both for the worst that the enemy could do."""
+    """What is left of these for the worst that the enemy could do."""
     pinned: float = 0.1
     """The least share of a unit that being charged costs."""
     stranded: float = 0.5
@@ -126,11 +128,15 @@ def oc_of(unit: Unit) -> int:
     return sum(objective_control(unit, model) for model in unit.living)
 
 
-def deployment_risk(worst: Floats, likely: Floats) -> Floats:
-    """The share of a unit at stake, from the shares that are struck at worst and in each likely case."""
+def deployment_risk(worst: Floats, likely: Floats, placed: float) -> Floats:
+    """The share of a unit at stake, from the shares that are struck at worst and in each likely case.
+
+    `placed` is the share of the enemy whose places are known.
+    """
+    exposed = WEIGHTS.exposed + WEIGHTS.certain * placed
 
     def stake(struck: Floats) -> Floats:
-        return np.asarray(WEIGHTS.exposed * (struck > 0) + WEIGHTS.singled_out * (1 - np.exp(-struck)))
+        return np.asarray(exposed * (struck > 0) + WEIGHTS.singled_out * (1 - np.exp(-struck)))
 
     return np.asarray(WEIGHTS.remote * stake(worst) + stake(likely).mean(axis=0))
 

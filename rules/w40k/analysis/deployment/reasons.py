@@ -8,6 +8,7 @@ from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import scout_distance
 from rules.w40k.analysis.deployment.checklist import Check, Checklist
 from rules.w40k.analysis.deployment.ground import zone_of
+from rules.w40k.analysis.deployment.lanes import boxed_in
 from rules.w40k.analysis.deployment.roles import (
     ROLE_NAMES,
     arrivals_of,
@@ -32,12 +33,19 @@ NEAR = 6.0
 
 def reasons(position: Position, found: Checklist, first: FirstTurn | None = None) -> dict[str, str]:
     """By unit, for the checklist's side. With `first`, each also says what it can do if it goes first."""
+    boxed = boxed_in(position, found.side)
     checks, lines = {check.unit: check for check in found.units}, {}
     for unit_id, role in roles(position, found.side).items():
         unit, check = position.unit(unit_id), checks.get(unit_id)
         opening = first.units.get(unit_id) if first else None
         opening = opening or Opening(objectives=check.objectives if check else ())
-        parts = _purpose(position, unit, role), _danger(check, found), _prospect(position, unit, opening)
+        stuck = "It has no lane out" * (unit_id in boxed)
+        parts = (
+            _purpose(position, unit, role),
+            stuck,
+            _danger(check, found),
+            _prospect(position, unit, opening),
+        )
         lines[unit_id] = " ".join(f"{part}." for part in parts if part)
     return lines
 

@@ -37,6 +37,8 @@ class Danger:
         army = ways_against(position, side, aims.shooting).values()
         self._worst = [found for ways in army if (found := worst(ways))]
         self._likely = [each for ways in army for each in likely(ways, aims.shooting)]
+        guessed = sum(reach.sector == 0 for _, reach in self._likely)
+        self.placed = 1 - guessed / max(1, len(self._worst))
         reaches = list(dict.fromkeys(reach for ways in (*self._worst, self._likely) for _, reach in ways))
         self._columns = {reach: column for column, reach in enumerate(reaches)}
         gaps = list(gaps_to(chart, reaches))

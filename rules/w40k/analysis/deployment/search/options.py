@@ -178,7 +178,9 @@ class Survey:
             unit
         )
         shares = self.danger.harm(unit, every := np.vstack(layers).T.copy()) * cover
-        risk = stake * deployment_risk(shares.sum(axis=0), self.danger.likely_harm(unit, every) * cover)
+        risk = stake * deployment_risk(
+            shares.sum(axis=0), self.danger.likely_harm(unit, every) * cover, self.danger.placed
+        )
 
         nodes = np.concatenate([each for _, each, _ in places])
         short = self.gains.turns_short(unit, np.hstack([self._to_go(unit, b, each) for b, each, _ in places]))
