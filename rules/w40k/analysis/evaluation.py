@@ -73,6 +73,8 @@ class Weights(Struct, frozen=True):
     """The share of its passengers that is lost with a transport."""
 
     # The rest are for deploying, where a point of expected loss costs 1.
+    guessed: float = 0.4
+    """What it costs against an enemy that could be anywhere, and so counts in all its best places."""
     exposed: float = 0.25
     singled_out: float = 0.35
     """Beside the army's loss: the share of a unit that a plain move can get at, and of all that it brings."""
@@ -91,6 +93,8 @@ class Weights(Struct, frozen=True):
     """What is left of that for a unit that falls short, and for each further unit."""
     delay: float = 0.15
     """A unit's share that is lost for each further move to the nearest objective, and to the mean one."""
+    askew: float = 0.03
+    """The same, for a vehicle or monster whose lane runs sideways."""
     first_blood: float = 0.5
     """The share that counts of what a unit could strike, since its side may not go first."""
     shown: float = 0.5

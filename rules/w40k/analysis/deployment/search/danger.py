@@ -68,7 +68,7 @@ class Danger:
                 self._under.clear()
             under = np.full_like(self._lines[top], NEVER)
             under[self._window] = chart.under(self._lines[top][self._window], model.outline, self._margin)
-            self._under[key] = under.reshape(chart.table.size, -1)
+            self._under[key] = under.reshape(chart.table.size, len(self._columns))
         lines = self._under[key].take(nodes, axis=0)
         if may_hide(unit) and model_is(unit, model, *SMALL):
             limit = int(detection_range(detection_change(unit, model, looking=False)) / chart.step)

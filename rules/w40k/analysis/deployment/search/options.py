@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from geometry.rasters import Steps
 from geometry.shapes import Flags, Floats, Footprint, Indices, waist
+from geometry.sweeps import turn_between
 from rules.core.stored import Side, opponent
 from rules.w40k.abilities.in_force import all_have, has_keyword
 from rules.w40k.analysis.deployment.aims import FINGER, Aims
@@ -43,7 +44,6 @@ class Options(Struct, frozen=True):
     unit: Unit
     role: UnitRole
     stake: float
-    """What can be lost with it, its cargo's share included."""
     blocks: list[Block]
     starts: list[int]
     """The first row of each block, and then the count of rows."""
@@ -95,7 +95,9 @@ class Survey:
         self.options = {each: self._options(position.unit(each)) for each in movers}
 
     def stake(self, unit: Unit) -> float:
-        return worth(unit) + WEIGHTS.stranded * sum(map(worth, passengers(self.position, unit)))
+        """What its loss would count for, with its cargo's share."""
+        caution = WEIGHTS.guessed + (1 - WEIGHTS.guessed) * self.danger.placed
+        return caution * (worth(unit) + WEIGHTS.stranded * sum(map(worth, passengers(self.position, unit))))
 
     def room(self, unit: Unit, model: Model) -> Flags:
         """Where the terrain, its zone and the enemy let it stand."""
@@ -192,6 +194,10 @@ class Survey:
             * (short.min(axis=0) + short.mean(axis=0))
         )
         gain = self.gains.strikes(unit, role == "shoot").take(nodes) - delay
+        askew = [
+            abs(turn_between(b.models[0].facing, self._ground.facing)) * any(b.lane) for b, _, _ in places
+        ]
+        gain -= WEIGHTS.askew * worth(unit) * np.repeat(askew, [len(each) for _, each, _ in places]) / 90
         scoring = haste * any(map(oc_of, (unit, *riders))) > 0
         reach = np.where(short > 0, WEIGHTS.next_turn * WEIGHTS.patience**short, 1.0) * scoring
         stays = role in ("screen", "hold_home") and self.gains.screening

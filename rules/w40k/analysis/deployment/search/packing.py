@@ -7,10 +7,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geometry.shapes import Flags, Floats, Indices
+from geometry.shapes import Flags, Floats, Indices, turned
 from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.deployment.aims import FINGER
 from rules.w40k.analysis.deployment.ground import ground_of
+from rules.w40k.analysis.deployment.lanes import lane_length
 from rules.w40k.analysis.deployment.search.blocks import NOTICED, Block, Stamp
 from rules.w40k.analysis.deployment.search.options import Options, Survey
 from rules.w40k.analysis.evaluation import WEIGHTS, worth, zeal
@@ -46,12 +47,14 @@ class Packing:
         share = WEIGHTS.held_back * (1 - boldness / 2) * sum(map(worth, position.army(side)))
         held = sum(worth(unit) for unit in position.army(side) if unit.place == "reserves")
         self._reserves = min(share - held, reserves_room(position, side)) if reserves else 0.0
-        self._fixed = [
-            (survey.danger.to_models(u, u.living), survey.stake(u)) for u in position.on_table(side)
-        ]
-        self._open = np.full(survey.chart.grid.shape, NOTICED)
-        for unit in position.on_table(side):
-            _press(self._open, survey.chart.node((0.0, 0.0)), Block(survey.chart, unit.living).body)
+        stakes = {unit: survey.stake(unit) for unit in position.on_table(side)}
+        self._fixed = [(survey.danger.to_models(u, u.living) * s / worth(u), s) for u, s in stakes.items()]
+        self._bodies, self._lanes = (np.full(survey.chart.grid.shape, NOTICED) for _ in range(2))
+        for unit in stakes:
+            lane = turned((lane_length(unit, unit.living[0]), 0.0), unit.living[0].facing)
+            _occupy(
+                self._bodies, self._lanes, Block(survey.chart, unit.living, lane), survey.chart.node((0, 0))
+            )
         self.best: Picks = {}
         self._total = np.inf
 
@@ -117,15 +120,12 @@ class Packing:
         self._try({each: pick for each, pick in self.best.items() if each != unit}, [unit])
 
     def _try(self, picks: Picks, lifted: list[str], tidy: bool = False) -> None:
-        bodies, lanes = self._open.copy(), np.full_like(self._open, NOTICED)
+        bodies, lanes = self._bodies.copy(), self._lanes.copy()
         for unit in [*picks, *lifted]:
             if unit not in picks:
                 picks[unit] = self._pick(unit, picks, bodies.ravel(), lanes.ravel(), tidy)
             if (row := picks[unit].row) >= 0:
-                block, node = self._options[unit].block(row), int(self._options[unit].nodes[row])
-                _press(bodies, node, block.body)
-                if any(block.lane):
-                    _press(lanes, node, block.way_out)
+                _occupy(bodies, lanes, self._options[unit].block(row), int(self._options[unit].nodes[row]))
         if (total := self._price(picks)) < self._total - 1e-6:
             self.best, self._total = picks, total
 
@@ -238,11 +238,17 @@ class Packing:
         if sum(map(worth, (unit, *held))) > self._reserves:
             return np.inf
         share = WEIGHTS.deep_strike if arrives_anywhere(unit) else WEIGHTS.walk_on
-        return each.stake * share * max(1.0, self._zeal**0.5) - self._zeal * min(0.0, float(each.gain.max()))
+        return worth(unit) * share * self._zeal**0.5 - self._zeal * min(0.0, float(each.gain.max()))
 
 
 def _clear(room: Floats, nodes: Indices, shifts: Indices, needs: Floats) -> Flags:
     return np.asarray((room.take(shifts[:, None] + nodes, mode="clip") >= needs[:, None]).all(axis=0))
+
+
+def _occupy(bodies: Floats, lanes: Floats, block: Block, node: int) -> None:
+    _press(bodies, node, block.body)
+    if any(block.lane):
+        _press(lanes, node, block.way_out)
 
 
 def _press(distances: Floats, node: int, stamp: Stamp) -> None:

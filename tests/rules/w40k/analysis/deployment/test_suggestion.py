@@ -105,3 +105,22 @@ def test_a_suggestion_does_not_call_safe_what_an_advance_reaches():
     found = suggest(position, "attacker", Aims(boldness=0))
     assert found.after.exposed == 0
     assert found.action.text == "troops is placed. 1 unit can shoot it"
+
+
+MOB = unit("mob", "attacker", *((1 + 1.3 * (n % 10), 31 + 1.3 * (n // 10)) for n in range(60)))
+ODD_TABLES = {
+    "no enemy and no zones": ([troops()], {"table": [30, 40]}),
+    "an enemy that cannot attack": ([troops(), unit("post", "defender", (5, 5), profile={"M": 0})], TABLE),
+    "a vast table": ([gunner(), troops()], {**TABLE, "table": [240, 240]}),
+    "a base wider than its zone": ([gunner(), unit("titan", "attacker", (10, 33.5), base="330")], TABLE),
+    "a unit too large to be coherent": ([gunner(), MOB, troops()], TABLE),
+    "no army": ([gunner()], TABLE),
+}
+
+
+@pytest.mark.parametrize("name", ODD_TABLES)
+def test_on_an_odd_table_no_unit_is_lost_or_made_illegal(name):
+    position = table(*ODD_TABLES[name][0], **ODD_TABLES[name][1])
+    found = suggest(position, "attacker", Aims()).position
+    assert [each.id for each in found.on_table()] == [each.id for each in position.on_table()]
+    assert all(is_legal(found, each.id) for each in position.units if is_legal(position, each.id))
