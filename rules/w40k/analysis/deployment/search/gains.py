@@ -101,7 +101,7 @@ class Gains:
 
         gaps = zip(self._enemies, self._gaps, strict=True)
         charges = [charge(gap, min(melee(unit, each), worth(each))) for each, gap in gaps]
-        return WEIGHTS.first_blood * np.asarray(shots + np.max(charges or [0.0], axis=0))
+        return np.asarray(WEIGHTS.first_blood * (shots + np.max([np.zeros_like(shots), *charges], axis=0)))
 
     def _shots(self, unit: Unit, gunner: bool) -> Floats:
         """From where it has moved to. An enemy that is yet to be placed may show in any sector."""

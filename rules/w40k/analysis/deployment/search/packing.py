@@ -1,5 +1,6 @@
 """Which of its options each unit takes. Units are set down, a few are lifted, and what is better is kept."""
 
+import math
 import random
 from collections.abc import Iterator
 
@@ -238,7 +239,7 @@ class Packing:
         if sum(map(worth, (unit, *held))) > self._reserves:
             return np.inf
         share = WEIGHTS.deep_strike if arrives_anywhere(unit) else WEIGHTS.walk_on
-        return worth(unit) * share * self._zeal**0.5 - self._zeal * min(0.0, float(each.gain.max()))
+        return worth(unit) * share * math.sqrt(self._zeal) - self._zeal * min(0.0, float(each.gain.max()))
 
 
 def _clear(room: Floats, nodes: Indices, shifts: Indices, needs: Floats) -> Flags:
