@@ -73,7 +73,7 @@ class Weights(Struct, frozen=True):
     """The share of its passengers that is lost with a transport."""
 
     # The rest are for deploying, where a point of expected loss costs 1.
-    guessed: float = 0.4
+    guessed: float = 0.65
     """What it costs against an enemy that could be anywhere, and so counts in all its best places."""
     exposed: float = 0.25
     singled_out: float = 0.35
@@ -112,7 +112,7 @@ class Weights(Struct, frozen=True):
     """The most of an army that a cautious plan holds back. A bold one holds half that."""
     cramped: float = 80.0
     out_of_role: float = 300.0
-    boxed_in: float = 500.0
+    boxed_in: float = 1500.0
 
 
 WEIGHTS = Weights()

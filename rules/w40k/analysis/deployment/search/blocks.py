@@ -115,7 +115,7 @@ def blocks_of(chart: Chart, unit: Unit, ahead: float, loose: bool, crowded: bool
     lane = max(lane_length(unit, model) for model in unit.living)
     alone = len(unit.living) == 1 and turns_freely(unit.living[0])
     for models, close in _shapes(unit, bool(lane), loose, crowded):
-        turns = (0, 45, -45, 90, -90) if lane else (0,) if alone else (0, 90) if close else (0, 45, -45, 90)
+        turns = (0, 45, -45, 90, -90) if lane else (0,) if alone else (0, 45, -45, 90)
         for facing in ((ahead + turn) % 360 for turn in turns):
             posed = [model.posed(Pose(turned(model.at, facing), facing)) for model in models]
             yield Block(chart, posed, turned((lane, 0.0), facing), close)

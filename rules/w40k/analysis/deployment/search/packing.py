@@ -69,17 +69,16 @@ class Packing:
         )
 
     def start(self, attempt: int) -> None:
-        """Afresh. Those with a place to be go first, then large bases, as few spots hide them."""
+        """Afresh: holders first, then by size or stake. After a flaw, it only tries to fit all in."""
+        tidy = (1, -1)[attempt % 2] if attempt and self.flawed else 0
 
-        def rank(unit: str) -> tuple[bool, float]:
-            each = self._options[unit]
+        def rank(unit: str) -> tuple[bool, bool, float]:
+            each, luck = self._options[unit], self._random.uniform(0.7, 1.4) if attempt > 2 else 1
             size = max(model.footprint.shape.reach for model in each.unit.living)
-            weight = (size, each.stake, each.blocks[0].radius)[attempt % 3]
-            return each.role != "hold_home", -weight * (self._random.uniform(0.7, 1.4) if attempt > 2 else 1)
+            weight = (size, each.stake, each.blocks[0].radius)[2 if tidy else attempt % 3]
+            return each.role != "hold_home", bool(tidy) and not any(each.blocks[0].lane), -weight * luck
 
-        self._try(
-            {}, sorted(self._options, key=rank), tidy=bool(attempt) and self.flawed and attempt % 2 == 1
-        )
+        self._try({}, sorted(self._options, key=rank), tidy)
 
     def improve(self) -> None:
         """One unit takes a place that it would like, and those that were there find others."""
@@ -99,7 +98,11 @@ class Packing:
         others += [u for u in ids if self.best[u].row < 0 and u != first and luck.random() < 0.3]
         luck.shuffle(others)
         lifted = [first, *others]
-        self._try({unit: pick for unit, pick in self.best.items() if unit not in lifted}, lifted)
+        self._try(
+            {unit: pick for unit, pick in self.best.items() if unit not in lifted},
+            lifted,
+            luck.choice((0, 1, -1)) if self.flawed else 0,
+        )
 
     def learn_from(self, other: "Packing") -> None:
         """Takes its places, if they are better by this one's own prices."""
@@ -120,7 +123,7 @@ class Packing:
         self._total = np.inf
         self._try({each: pick for each, pick in self.best.items() if each != unit}, [unit])
 
-    def _try(self, picks: Picks, lifted: list[str], tidy: bool = False) -> None:
+    def _try(self, picks: Picks, lifted: list[str], tidy: int = 0) -> None:
         bodies, lanes = self._bodies.copy(), self._lanes.copy()
         for unit in [*picks, *lifted]:
             if unit not in picks:
@@ -165,15 +168,15 @@ class Packing:
         own = sum(pick.cost for pick in picks.values()) + float(self._takings(picks).sum())
         return own - self._claims(picks)[0] - self._survey.gains.screening * float(self._denied(picks).sum())
 
-    def _pick(self, unit: str, picks: Picks, bodies: Floats, lanes: Floats, tidy: bool) -> Pick:
+    def _pick(self, unit: str, picks: Picks, bodies: Floats, lanes: Floats, tidy: int) -> Pick:
         """Where there is no room to spare, it stands close to others, and at last heeds no lanes."""
         each, found, cost = self._options[unit], Pick(NOWHERE, UNPLACED), UNPLACED
         takings, prizes, denied = self._takings(picks), self._claims(picks)[1], self._denied(picks)
-        for penalty, apart in ((0.0, APART), (WEIGHTS.cramped, 0.0), (WEIGHTS.boxed_in, None)):
+        for penalty, apart in ((0.0, APART), (WEIGHTS.cramped, 0.0), (WEIGHTS.boxed_in, None))[bool(tidy) :]:
             room, others = (bodies, None) if apart is None else (np.minimum(bodies - apart, lanes), bodies)
             rows = self._passing(each, np.arange(len(each.nodes)), room, None, slice(4))
             costs = self._marginal(unit, rows, takings, prizes, denied)
-            ranks = costs + self._tidiness(each, rows) if tidy else costs
+            ranks = 0.05 * costs + self._tidiness(each, rows, tidy) if tidy else costs
             if (at := self._best_free(each, rows, ranks, room, others)) is not None:
                 row, cost = int(rows[at]), costs[at] + penalty
                 goal = int((each.reach[:, row] * prizes).argmax()) if len(prizes) else -1
@@ -195,12 +198,13 @@ class Packing:
             tested |= some
         return None
 
-    def _tidiness(self, each: Options, rows: Indices) -> Floats:
-        """It fills the zone from one end: lanes at the front, where they take no room; the rest behind."""
+    def _tidiness(self, each: Options, rows: Indices, end: int) -> Floats:
+        """From one end of the zone: lanes at the front, where they take no room, and close ranks behind."""
         chart, nodes = self._survey.chart, each.nodes[rows]
         along = chart.grid.points(nodes)[:, int(ground_of(chart.terrain, each.unit.side).facing % 180 == 0)]
         behind = self._survey.gains.to_enemy.take(nodes) * (2 if any(each.blocks[0].lane) else -1)
-        return np.asarray(TIDY * (along + behind))
+        close = np.repeat([block.close for block in each.blocks], np.diff(each.starts))[rows]
+        return np.asarray(TIDY * (end * along + behind) + each.faults[rows] - 3 * WEIGHTS.cramped * close)
 
     def _passing(
         self, each: Options, rows: Indices, room: Floats, bodies: Floats | None, some: slice
