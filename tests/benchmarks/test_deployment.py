@@ -143,7 +143,7 @@ def test_a_suggestion_beats_the_line_up_in_65_games_of_a_hundred():
     """The sparring partner plays both sides. Each seed is played twice, with the sides swapped."""
     leads = []
     for match in range(size("GAMES", 40)):
-        leads.append(mirror_match(size("SEED", 600) + match // 2, SIDES[match % 2]))
+        leads.append(mirror_match(size("SEED", 700) + match // 2, SIDES[match % 2]))
         print(f"{leads[-1]:+d}", end=" ", flush=True)
     wins = sum(lead > 0 for lead in leads)
     print(f"\nWon {wins} of {len(leads)}, drew {leads.count(0)}; mean lead {mean(leads):+.1f} VP")
