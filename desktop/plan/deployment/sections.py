@@ -76,8 +76,8 @@ class WhatIfNotice(QWidget):
     def _drops(self, position: Position, mine: Side) -> Iterator[str]:
         session = self._planner.session
         last = session.game.nodes[session.node].action
-        if last.side == opponent(mine) and last.unit:
-            yield small(f"{last.text}.", theme.TEXT)
+        if last.kind == "place" and any(each.id == last.unit for each in position.on_table(opponent(mine))):
+            yield small(f"They set up {position.unit(last.unit).title}.", theme.TEXT)
         for who, side in (("You have", mine), ("They have", opponent(mine))):
             names = [short_name(each.title) for each in waiting(position, side)]
             yield small(f"{who} {len(names)} left: {few(names, 1)}" if names else f"{who} none left")

@@ -120,3 +120,13 @@ def test_a_role_is_saved_and_undone_and_reserves_are_used_only_if_allowed(make_w
     checked(player)
     assert (session.position.unit("more").place == "reserves") == allowed
     assert ("In reserves: more" in player.reads()) == allowed
+
+
+def test_with_no_enemy_a_search_cancelled_from_the_status_bar_is_kept_and_compared(make_window, monkeypatch):
+    player = planning(make_window, game(troops(), **TABLE))
+    halfway(player, monkeypatch)
+    player.window.worker.cancel(SEARCH)
+    player.qtbot.waitUntil(lambda: len(names(player)) == 3)
+    player.do("deploy.compare")
+    checked(player)
+    assert player.reads(player.find(CompareDialog)).count("Take 0<") == 3
