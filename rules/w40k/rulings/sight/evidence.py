@@ -121,7 +121,7 @@ def explained(
         stealth = seen.targets.parties[0].stealth
         text, rule = f"Seen by {by}, in cover" + " from Stealth" * stealth, "24.33" if stealth else "13.08"
     elif verdict.word == "hidden":
-        denied = seen.out_of_range(*nearest_to_detection(seen))
+        denied = seen.to_close(*nearest_to_detection(seen))
         text, rule = f'{denied.reason}, by {denied.margin:.2f}"', denied.rule
     else:
         denied = best_failed_line(seen).reason

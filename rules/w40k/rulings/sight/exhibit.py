@@ -140,7 +140,7 @@ def exhibit(position: Position, seen: Sightlines) -> Exhibit:
         why = str(failed.reason)
     elif word == "hidden":
         row, column = nearest_to_detection(seen)
-        denial, line = seen.out_of_range(row, column), seen.line(row, column) or line
+        denial, line = seen.to_close(row, column), seen.line(row, column) or line
         lone, over = them.lone if denial.rule == "24.24" else None, denial.margin or 0.0
         detection = lone or round(float(seen.distance[row, column]) - over, 6)
         inches, why = detection + over, f'{denial.reason}, by {over:.2f}" ({denial.rule})'

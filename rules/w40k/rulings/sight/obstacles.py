@@ -46,7 +46,7 @@ def best_failed_line(seen: Sightlines) -> FailedLine:
 
 def nearest_to_detection(seen: Sightlines) -> tuple[int, int]:
     """Where only a range saves the targets, the pair with a clear line that is least beyond it."""
-    row, column = min(np.argwhere(seen.clear).tolist(), key=lambda at: seen.out_of_range(*at).margin or 0)
+    row, column = min(np.argwhere(seen.clear).tolist(), key=lambda at: seen.to_close(*at).margin or 0)
     return row, column
 
 

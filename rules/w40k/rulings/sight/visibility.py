@@ -320,6 +320,21 @@ class Sightlines:
             return Reason(f'Gone to Ground beyond {limit:g}"', "13.11.01", margin=over)
         return Reason(f'Hidden beyond {limit:g}"', "13.09", margin=over)
 
+    def to_close(self, row: int, column: int) -> Reason:
+        """As `out_of_range`, for a margin that a player reads: Gone to Ground counts beyond 15" too."""
+        found = self.out_of_range(row, column)
+        if found.rule != "13.09" or self._clear_of_dense[row, column]:
+            return found
+        limit, over = (float(each[row, column]) for each in self._detection)
+        change = self.observers.spotting[row] + self.targets.detection[column]
+        if (short := float(detection_range(change - GONE_TO_GROUND))) == limit:
+            return found
+        return Reason(f'Gone to Ground beyond {short:g}"', "13.11.01", margin=over + limit - short)
+
+    @cached_property
+    def _clear_of_dense(self) -> Flags:
+        return self.fully_visible(DENSE)
+
 
 def sightlines(position: Position, observers: Iterable[Unit], targets: Iterable[Unit]) -> Sightlines:
     """Between whole units, which need not be in the position."""

@@ -296,3 +296,10 @@ def test_rulings_survive_turning_and_mirroring_the_table(armies, mirrored):
     assert before.distance == pytest.approx(after.distance, abs=0.003)
     assert control(armies) == control(other)
     assert list(map(coherent, armies.units)) == list(map(coherent, other.units))
+
+
+def test_a_model_that_has_gone_to_ground_is_told_its_margin_from_twelve_inches():
+    sill = piece("sill", 26, 18, 26.5, 22, height=0.8)
+    position = table(a((41 + BASE, 20)), b((25, 20), **INFANTRY), areas=RUIN, features=[sill])
+    said = explained(position, position.unit("a"), position.unit("b"))
+    assert str(said) == 'Gone to Ground beyond 12", by 4.00" (13.11.01)'
