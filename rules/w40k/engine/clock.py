@@ -74,7 +74,8 @@ def phase_changed(position: Position) -> Position:
 def _aged(unit: Unit, ended: tuple[Duration, ...]) -> Unit:
     if "turn" in ended or not ended:
         fired = unit.activity.shot and not unit.activity.stayed_hidden
-        aged = replace(unit, activity=Activity(), fired=fired if ended else unit.fired)
+        aged = replace(unit, activity=Activity())
+        aged = replace(aged, fired=fired, fired_unseen=unit.activity.stayed_hidden) if ended else aged
     else:
         aged = replace(unit, activity=replace(unit.activity, this_phase=()))
     return expired(unit if aged == unit else aged, ended)

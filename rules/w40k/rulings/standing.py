@@ -22,7 +22,7 @@ from rules.w40k.rulings.placement import LEVEL, is_deploying, placement
 from rules.w40k.rulings.ranges import ENGAGEMENT, engaged_with, horizontals, in_reach, may_be_within, measured
 from rules.w40k.rulings.sight.cover import PLUNGING_HEIGHT, TOWERING_RANGE, has_high_ground
 from rules.w40k.rulings.sight.doubts import HEIGHT_ERROR, SIZE_ERROR
-from rules.w40k.rulings.sight.visibility import GONE_TO_GROUND, SMALL, detection_range, may_hide, party
+from rules.w40k.rulings.sight.visibility import SMALL, detection_range, going_to_ground, may_hide, party
 from rules.w40k.rulings.wording import TOLERANCE, Ruling, short_of
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
@@ -115,7 +115,7 @@ def _concealment(position: Position, unit: Unit, tolerance: float) -> Iterator[R
     hidden = tuple(model.id for model, hides in zip(unit.living, them.hidden, strict=True) if hides)
     if hidden:
         change = max(inches for inches, hides in zip(them.detection, them.hidden, strict=True) if hides)
-        far, short = (float(detection_range(change - less)) for less in (0, GONE_TO_GROUND))
+        far, short = (float(detection_range(change - less)) for less in (0, going_to_ground(unit)))
         text = f'{_so_many_are(len(hidden), size).capitalize()} Hidden beyond {far:g}"'
         if len(hidden) < size:
             text += ", but one seen model exposes the unit"

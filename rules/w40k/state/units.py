@@ -211,6 +211,8 @@ class Unit(Stored, frozen=True, cache_hash=True):
     activity: Activity = Activity()
     under_fire: tuple[int, ...] = ()
     """The parts that were alive when the attacks now being made on it began (19.04)."""
+    fired_unseen: bool = False
+    """It made ranged attacks in the last turn, by a rule that kept it Hidden."""
     conferred: tuple[Effect, ...] = ()
     """What rules give it where it stands. `resolve` works these out, and no file holds them."""
 

@@ -25,7 +25,7 @@ from rules.w40k.rulings.placement import surface_at, turns_freely
 from rules.w40k.rulings.ranges import measured, measured_span
 from rules.w40k.rulings.sight.blockers import BLOCKS
 from rules.w40k.rulings.sight.spots import at_origin, terrain_prover
-from rules.w40k.rulings.sight.visibility import GONE_TO_GROUND, Party, detection_range, party_in
+from rules.w40k.rulings.sight.visibility import Party, detection_range, going_to_ground, party_in
 from rules.w40k.state.units import Model, Unit
 
 
@@ -49,7 +49,10 @@ def _ranges(lookouts: Sequence[Lookout], them: Party, indirect: bool) -> Floats:
     change = np.add.outer(them.detection, [each.spotting for each in lookouts])
     found = np.empty((*change.shape, 3))
     found[..., 0] = np.minimum(guns, [(each.heeds_lone and them.lone) or np.inf for each in lookouts])
-    found[..., 1], found[..., 2] = detection_range(change), detection_range(change - GONE_TO_GROUND)
+    found[..., 1], found[..., 2] = (
+        detection_range(change),
+        detection_range(change - going_to_ground(them.unit)),
+    )
     return found
 
 

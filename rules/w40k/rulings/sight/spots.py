@@ -23,7 +23,7 @@ from rules.w40k.rulings.placement import surface_at, turns_freely
 from rules.w40k.rulings.ranges import measured, measured_span
 from rules.w40k.rulings.sight import blockers
 from rules.w40k.rulings.sight.blockers import BLOCKS, DENSE, GIVES_COVER, Scenery
-from rules.w40k.rulings.sight.visibility import GONE_TO_GROUND, Party, detection_range, party, party_in
+from rules.w40k.rulings.sight.visibility import Party, detection_range, going_to_ground, party, party_in
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
@@ -157,7 +157,7 @@ class Watchers:
         change = np.array(them.detection, dtype=float) + max(watchers.spotting)
         lone = them.lone if watchers.heeds_lone else None
         furthest = np.minimum(np.where(hidden, detection_range(change), np.inf), lone or np.inf)
-        sure = np.where(hidden, detection_range(change - GONE_TO_GROUND), np.inf)
+        sure = np.where(hidden, detection_range(change - going_to_ground(them.unit)), np.inf)
         self._watch = Watch(
             scenery.scene,
             Figures(watchers.eyes, _bases(watchers.models), ranges),

@@ -48,6 +48,11 @@ def may_hide(unit: Unit) -> bool:
     return (not has_fired(unit) or allows(unit, "stay_hidden")) and not forbidding(unit, "hidden")
 
 
+def going_to_ground(unit: Unit) -> float:
+    """What dense terrain may take off its detection range: nothing once it has shot, however (13.11.01)."""
+    return 0.0 if unit.fired or unit.fired_unseen or unit.activity.shot else GONE_TO_GROUND
+
+
 def detection_range(change: Floats | float) -> Floats:
     """The range within which a hidden model is seen, after all changes to it."""
     return np.asarray(np.clip(DETECTION + change, SHORTEST, LONGEST))
@@ -145,6 +150,7 @@ class Crowd:
         self.hidden = np.array([flag for each in self.parties for flag in each.hidden], dtype=bool)
         self.sheltered = np.array([flag for each in self.parties for flag in each.sheltered], dtype=bool)
         self.stealth = np.array([each.stealth for each in self.parties], dtype=bool)[self.party_of]
+        self.ducking = np.array([going_to_ground(each.unit) for each in self.parties])[self.party_of]
         self.detection = np.array([inches for each in self.parties for inches in each.detection], float)
         self.spotting = np.array([inches for each in self.parties for inches in each.spotting], float)
 
@@ -238,7 +244,7 @@ class Sightlines:
         apart = self.observers.stands.some(looking).distances(self.targets.stands.some(hidden))[asked]
         rows, columns = looking[asked[0]], hidden[asked[1]]
         change = self.observers.spotting[rows] + self.targets.detection[columns]
-        inches, shortened = detection_range(change), detection_range(change - GONE_TO_GROUND)
+        inches, shortened = detection_range(change), detection_range(change - self.targets.ducking[columns])
         between = np.flatnonzero((apart > shortened + EPSILON) & (apart <= inches + EPSILON))
         pairs = np.column_stack([rows[between], columns[between] + len(self.observers)])
         gone_to_ground = between[~self._in_full_view(pairs, DENSE)]
@@ -327,7 +333,7 @@ class Sightlines:
             return found
         limit, over = (float(each[row, column]) for each in self._detection)
         change = self.observers.spotting[row] + self.targets.detection[column]
-        if (short := float(detection_range(change - GONE_TO_GROUND))) == limit:
+        if (short := float(detection_range(change - self.targets.ducking[column]))) == limit:
             return found
         return Reason(f'Gone to Ground beyond {short:g}"', "13.11.01", margin=over + limit - short)
 

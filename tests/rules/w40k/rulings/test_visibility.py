@@ -303,3 +303,16 @@ def test_a_model_that_has_gone_to_ground_is_told_its_margin_from_twelve_inches()
     position = table(a((41 + BASE, 20)), b((25, 20), **INFANTRY), areas=RUIN, features=[sill])
     said = explained(position, position.unit("a"), position.unit("b"))
     assert str(said) == 'Gone to Ground beyond 12", by 4.00" (13.11.01)'
+
+
+@pytest.mark.parametrize(
+    "shot", [{"fired_unseen": True}, {"activity": {"shot": True, "stayed_hidden": True}}]
+)
+def test_a_unit_that_shot_and_stayed_hidden_has_not_gone_to_ground(shot):
+    def said(**keys):
+        sill = piece("sill", 26, 18, 26.5, 22, height=0.8)
+        position = table(a((39 + BASE, 20)), b((25, 20), **INFANTRY, **keys), areas=RUIN, features=[sill])
+        return str(explained(position, position.unit("a"), position.unit("b")))
+
+    assert said().startswith('Gone to Ground beyond 12"')
+    assert said(**shot).startswith("Seen")

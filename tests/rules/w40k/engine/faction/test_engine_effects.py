@@ -7,7 +7,7 @@ from rules.w40k.engine.attacks.harm import Hazard, MortalWounds
 from rules.w40k.engine.decisions import DONE
 from rules.w40k.engine.missions.actions import _unit_violations
 from rules.w40k.engine.phases.command import ShockRoll
-from rules.w40k.rulings.sight.visibility import has_fired
+from rules.w40k.rulings.sight.visibility import going_to_ground, has_fired
 from rules.w40k.state.turn import Activity
 from tests.support.referee import KNIFE, RIFLE, Battle, gap, ours, theirs
 from tests.support.ruled import having
@@ -118,3 +118,4 @@ def test_staying_hidden_outlasts_the_rule_that_allowed_it(effects, fired):
     battle = Battle(ours(weapons=[RIFLE]), theirs("them", (20, 10)), phase="shooting", ruled=ruled)
     assert has_fired(battle.select().take().roll(1)["us"]) == fired
     assert has_fired(battle.until("select_shoot", side="defender")["us"]) == fired
+    assert going_to_ground(battle["us"]) == 0
