@@ -1,5 +1,7 @@
 """Every place that a unit could take if it had the zone to itself, with what it risks and gains there."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
@@ -36,6 +38,8 @@ FORWARD = 5.0
 STANDING = 5.0
 """The maps cover this much round a model that stays where it is."""
 _HASTE: dict[UnitRole, float] = {"hold_home": 0.0, "screen": 0.15, "shoot": 0.5}
+_Places = tuple[Block, Indices, Floats]
+"""A block, the nodes at which it has room, and its faults at each."""
 
 
 class Options(Struct, frozen=True):
@@ -153,7 +157,7 @@ class Survey:
         holders, homes = [each for each, role in self.roles.items() if role == "hold_home"], self.gains.homes
         return homes and [homes[holders.index(unit.id) % len(homes)]]
 
-    def _places(self, unit: Unit) -> list[tuple[Block, Indices, Floats]]:
+    def _places(self, unit: Unit) -> list[_Places]:
         found, anchors = [], np.flatnonzero(self._anchors & self.chart.table)
         loose = self.roles[unit.id] == "screen" and not self._crowded
         for block in blocks_of(self.chart, unit, self._ground.facing, loose, self._crowded):
@@ -167,51 +171,50 @@ class Survey:
             found = [(block, nodes[faults == 0], faults[faults == 0]) for block, nodes, faults in found]
         return [(b, nodes, faults + WEIGHTS.cramped * b.close) for b, nodes, faults in found if len(nodes)]
 
-    def _options(self, unit: Unit) -> Options | None:
-        if not (places := self._places(unit)):
-            return None
-        role, riders, stake = self.roles[unit.id], passengers(self.position, unit), self.stake(unit)
+    def _dangers(self, unit: Unit, places: Sequence[_Places]) -> tuple[Floats, Floats]:
+        """The shares of it that each enemy unit would take, and that are at stake."""
         layers, covered = [], []
         for block, nodes, _ in places:
             models = [(model, nodes + shift) for model, shift in zip(block.models, block.shifts, strict=True)]
             layers.append(np.min([self.danger.layers(unit, *each) for each in models], axis=0))
             covered.append(np.all([self.danger.sheltered(*each) for each in models], axis=0))
-        cover = np.where(np.concatenate(covered) & has_keyword(unit, *SMALL), WEIGHTS.cover, 1.0) / worth(
-            unit
-        )
-        shares = self.danger.harm(unit, every := np.vstack(layers).T.copy()) * cover
-        risk = stake * deployment_risk(
-            shares.sum(axis=0), self.danger.likely_harm(unit, every) * cover, self.danger.placed
-        )
+        in_cover, every = np.concatenate(covered) & has_keyword(unit, *SMALL), np.vstack(layers).T.copy()
+        share = np.where(in_cover, WEIGHTS.cover, 1.0) / worth(unit)
+        worst, likely = self.danger.harm(unit, every) * share, self.danger.likely_harm(unit, every) * share
+        return worst, deployment_risk(worst.sum(axis=0), likely, self.danger.placed)
 
-        nodes = np.concatenate([each for _, each, _ in places])
+    def _prospects(self, unit: Unit, places: Sequence[_Places]) -> tuple[Floats, Floats]:
+        """Its gain and its reach."""
+        role, party = self.roles[unit.id], (unit, *passengers(self.position, unit))
         short = self.gains.turns_short(unit, np.hstack([self._to_go(unit, b, each) for b, each, _ in places]))
         haste = 0.0 if role == "shoot" and lobs(unit) else _HASTE.get(role, 1.0)
-        delay = (
-            WEIGHTS.delay
-            * haste
-            * sum(map(worth, (unit, *riders)))
-            * (short.min(axis=0) + short.mean(axis=0))
-        )
-        gain = self.gains.strikes(unit, role == "shoot").take(nodes) - delay
-        askew = [
+        delay = WEIGHTS.delay * haste * sum(map(worth, party)) * (short.min(axis=0) + short.mean(axis=0))
+        turns = [
             abs(turn_between(b.models[0].facing, self._ground.facing)) * any(b.lane) for b, _, _ in places
         ]
-        gain -= WEIGHTS.askew * worth(unit) * np.repeat(askew, [len(each) for _, each, _ in places]) / 90
-        scoring = haste * any(map(oc_of, (unit, *riders))) > 0
+        askew = WEIGHTS.askew * worth(unit) * np.repeat(turns, [len(each) for _, each, _ in places]) / 90
+        strikes = self.gains.strikes(unit, role == "shoot").take(np.concatenate([e for _, e, _ in places]))
+        scoring = haste > 0 and any(map(oc_of, party))
         reach = np.where(short > 0, WEIGHTS.next_turn * WEIGHTS.patience**short, 1.0) * scoring
+        return strikes - delay - askew, reach[: len(self.gains.forward)]
+
+    def _options(self, unit: Unit) -> Options | None:
+        if not (places := self._places(unit)):
+            return None
+        role, stake = self.roles[unit.id], self.stake(unit)
+        (shares, risk), (gain, reach) = self._dangers(unit, places), self._prospects(unit, places)
         stays = role in ("screen", "hold_home") and self.gains.screening
         return Options(
             unit,
             role,
             stake,
-            [block for block, _, _ in places],
-            np.cumsum([0, *(len(each) for _, each, _ in places)]).tolist(),
-            nodes,
-            (stake * shares).astype(np.float32),
-            risk,
-            np.concatenate([faults for _, _, faults in places]),
-            gain,
-            reach[: len(self.gains.forward)],
-            np.hstack([self.gains.denied(each, b.radius) for b, each, _ in places]) if stays else None,
+            blocks=[block for block, _, _ in places],
+            starts=np.cumsum([0, *(len(each) for _, each, _ in places)]).tolist(),
+            nodes=np.concatenate([each for _, each, _ in places]),
+            harm=(stake * shares).astype(np.float32),
+            risk=stake * risk,
+            faults=np.concatenate([faults for _, _, faults in places]),
+            gain=gain,
+            reach=reach,
+            denied=np.hstack([self.gains.denied(each, b.radius) for b, each, _ in places]) if stays else None,
         )
