@@ -15,8 +15,10 @@ from desktop.shell.help import key_sheet
 from desktop.shell.theme import apply_theme
 from desktop.window import Window
 from geometry import compiled
+from geometry.shapes import Point
 from rules.fantasy.ruleset import sample_game
 from rules.games import game_from
+from rules.record.node import Action
 
 DOCS = Path(__file__).parent
 
@@ -38,17 +40,30 @@ def select(window: Window, name: str) -> None:
     window.session.select_unit(next(s.id for s in window.session.board.squads if s.name.startswith(name)))
 
 
+def point_at(window: Window, at: Point) -> None:
+    settle(window)
+    QTest.mouseMove(window.canvas.viewport(), window.canvas.view().map(QPointF(*at)).toPoint())
+
+
 def planning(window: Window) -> None:
+    session, actions = window.session, window.action_table
     window.findChildren(Checks)[0].begin()
+    actions["exposure.map"].trigger()
+    actions["deploy.suggest"].trigger()
+    shoot(window, "deployment")
+    with session.editing() as game:
+        session.node = game.play(session.node, Action("place", "As placed"), session.position.as_placed())
     select(window, "Hellblaster")
     shoot(window, "table")
-    window.action_table["exposure.map"].trigger()
-    settle(window)
-    QTest.mouseMove(window.canvas.viewport(), window.canvas.view().map(QPointF(36, 29)).toPoint())
+    session.select_unit(None)
+    point_at(window, (36, 29))
     shoot(window, "exposure")
-    window.action_table["exposure.map"].trigger()
-    window.session.select_unit(None)
-    shoot(window, "deployment")
+    actions["sight.marks"].trigger()
+    select(window, "Ballistus")
+    point_at(window, next(s for s in session.board.squads if s.name.startswith("Doomsday")).pieces[0].base.at)
+    actions["sight.eye"].trigger()
+    shoot(window, "sight")
+    actions["sight.eye"].trigger()
 
 
 def replaying(window: Window) -> None:
@@ -77,7 +92,7 @@ def main() -> None:
     compiled.warm()
     window = Window(game_from(assets.read("samples/deployment.warboard")))
     furnish(window)
-    window.resize(1600, 900)
+    window.resize(1366, 768)
     window.show()
     write_keys(window)
     planning(window)

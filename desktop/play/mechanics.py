@@ -11,6 +11,7 @@ from desktop.play.desk import Desk
 from desktop.shell import theme
 from desktop.shell.fields import tipped
 from desktop.shell.layout import row, stack
+from desktop.shell.names import short_name
 from desktop.shell.widgets import LinkLabel, linked, tip
 from rules.core.stored import SIDES, Side
 from rules.w40k.abilities.grants import in_phase
@@ -85,7 +86,7 @@ def reminders(position: Position, side: Side) -> Iterator[str]:
 def _chip(name: str, details: list[str]) -> str:
     beside = ", ".join(details)
     if len(beside) > LONGEST:
-        beside = f"×{len(details)}" if len(details) > 1 else f"{beside[: LONGEST - 1].rstrip(' +')}…"
+        beside = f"×{len(details)}" if len(details) > 1 else short_name(beside)
     return linked(name, theme.MUTED) + f" <b>{html.escape(beside)}</b>" * bool(beside)
 
 

@@ -6,7 +6,15 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QIcon, QPainter
-from PySide6.QtWidgets import QInputDialog, QListWidget, QListWidgetItem, QMainWindow, QSlider, QWidget
+from PySide6.QtWidgets import (
+    QInputDialog,
+    QListWidget,
+    QListWidgetItem,
+    QMainWindow,
+    QScrollArea,
+    QSlider,
+    QWidget,
+)
 
 from desktop.canvas.controls import NUDGES, view_entries
 from desktop.canvas.picture import fitted
@@ -109,7 +117,8 @@ class TerrainEditor(QMainWindow):
             "Use this terrain", "Close the editor and play on this terrain", self._finish, primary=True
         )
         heading, report = label("Standard pieces", "heading"), self.fairness.panel
-        left = column(heading, self.pieces, trace, self._fade, report, margin=8, grow=self.pieces)
+        left = QScrollArea(widgetResizable=True)
+        left.setWidget(column(heading, self.pieces, trace, self._fade, report, margin=8, grow=self.pieces))
         right = column(scrolling(self.form), column(save, use, margin=10))
         self.setCentralWidget(panes := three_panes(left, self.canvas, right, 250, 800, 250))
         panes.setChildrenCollapsible(False)
