@@ -24,8 +24,8 @@ DOCS = Path(__file__).parent
 
 
 def settle(window: Window) -> None:
-    for _ in range(3):
-        QTest.qWait(400)
+    for _ in range(4):
+        QTest.qWait(500)
         while window.worker.jobs:
             QTest.qWait(50)
 

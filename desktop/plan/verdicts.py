@@ -28,6 +28,10 @@ def waiting_lead(text: str) -> str:
     return f'<span style="font-size:21px">{linked(text, theme.MUTED)}</span>'
 
 
+def counted(figure: str, counts: str) -> str:
+    return f"{figure} {counts.removesuffix('s') if figure == '1' else counts}"
+
+
 def figure(loss: float, counts: str) -> str:
     return f"{loss:,.0f}" if counts == "points" else f"{loss:.1f}"
 

@@ -10,7 +10,7 @@ from desktop.plan.card.causes import Causes
 from desktop.plan.card.checks import BLAST, NO_ENEMY, Checks
 from desktop.plan.card.drag import DragVerdict
 from desktop.plan.card.widgets import Chip, Chips, Name
-from desktop.plan.verdicts import figure, flag, verdict_lead, waiting_lead
+from desktop.plan.verdicts import counted, figure, flag, verdict_lead, waiting_lead
 from desktop.shell import theme
 from desktop.shell.actions import Actions
 from desktop.shell.layout import row, stack
@@ -133,7 +133,9 @@ class UnitCard(QWidget):
             unless = f", unless they use {more}" if more else " in their next turn"
             yield linked(f"Nothing can shoot or charge it{unless}", theme.MUTED)
             if lost := checks.blast(found.check):
-                yield linked(f"Expect to lose {lost} {checks.army_counts} to Deadly Demise", theme.MUTED)
+                yield linked(
+                    f"Expect to lose {counted(lost, checks.army_counts)} to Deadly Demise", theme.MUTED
+                )
             return
         counts, army = checks.unit_counts, checks.army
         alone = figure(found.loss.points, counts) if found.loss is not None else "…"
@@ -144,12 +146,12 @@ class UnitCard(QWidget):
         if army and shared and found.loss and army.loss.of(found.check.unit) > found.loss.points:
             alone = likely
         if likely == alone:
-            said = f"Expect to lose {strong(f'{alone} {counts}')}"
+            said = f"Expect to lose {strong(counted(alone, counts))}"
             said += " in their next turn" if shared else " if all attack it"
         elif likely.strip("0."):
-            said = f"Expect to lose {strong(f'{likely} {counts}')}, or {strong(alone)} if all attack it"
+            said = f"Expect to lose {strong(counted(likely, counts))}, or {strong(alone)} if all attack it"
         else:
-            said = f"Not their best target; {strong(f'{alone} {counts}')} if all attack it"
+            said = f"Not their best target; {strong(counted(alone, counts))} if all attack it"
         yield f'<span style="color:{theme.MUTED}">{said}</span>'
         if (
             (seen := found.exposure)

@@ -36,8 +36,10 @@ def along(line: Line, share: float) -> Point3:
 def paint_evidence(sketch: Sketch, evidence: Evidence) -> None:
     ink, (start, end) = INKS[evidence.word], evidence.line
     stop = along(evidence.line, evidence.stopped)
+    # Green ground would read as safe ground.
+    shade = theme.TEXT if ink == theme.GOOD else ink
     for obstacle in evidence.obstacles:
-        sketch.draw(_path(obstacle.region), colour(ink, 0.22), ink, 2)
+        sketch.draw(_path(obstacle.region), colour(shade, 0.18), shade, 2)
     for figure in (evidence.observer, evidence.target):
         sketch.draw(figure.outline, line=theme.TEXT, width=2)
     if evidence.detection and evidence.inches:
@@ -55,7 +57,7 @@ def paint_evidence(sketch: Sketch, evidence: Evidence) -> None:
         sketch.dot(end, ink, 4)
     middle = shapely.LineString(evidence.line) if evidence.word == "obscured" else shapely.Point(end[:2])
     for name, region in {each.name: each.region for each in evidence.obstacles[::-1]}.items():
-        sketch.label(shapely.shortest_line(region, middle).coords[0], name, ink, pixels=12)
+        sketch.label(shapely.shortest_line(region, middle).coords[0], name, shade, pixels=12)
 
 
 def _paint_detection(sketch: Sketch, evidence: Evidence, inches: float, stop: Point3) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from desktop.plan.sight.placard import WIDTH
 from desktop.shell import theme
 from desktop.shell.fields import inch_box
+from desktop.shell.names import fitted
 from desktop.shell.session import Session
 from desktop.shell.widgets import label, tip
 from rules.core.landmarks import feature_name
@@ -67,7 +68,7 @@ class Heights(QWidget):
                 thing = things[index]
                 guess = "height" in thing.estimated if isinstance(thing, Model) else thing.estimated
                 text = self._name(position, thing).removeprefix("the ")
-                name.setText(name.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, name.width()))
+                name.setText(fitted(text, name.fontMetrics(), name.width()))
                 box.setAccessibleName(f"Height of {text}")
                 box.setToolTip(tip(f"The height of {text}" + ", an estimate: type the real one" * guess))
                 box.blockSignals(True)
