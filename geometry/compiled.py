@@ -31,6 +31,8 @@ LOADING, COMPILING = 1.0, 8.0
 SHORT_CUTS = {"_nrt": False, "no_cfunc_wrapper": True}
 """Undocumented options, used only while Numba has them. The first drops the counting of references to
 arrays, which kernels that allocate nothing do not need, and which slows them by a fifth to three quarters."""
+PATCHED_UP_TO = (0, 68)
+"""The newest Numba on which `_compile_kernels_only` has been tried. A later one compiles in its own way."""
 _INNER = "_in_kernel"
 
 
@@ -79,7 +81,8 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
     known = getattr(sys.modules.get("numba.core.options"), "DefaultOptions", None)
     options: dict[str, Any] = {name: on for name, on in SHORT_CUTS.items() if hasattr(known, name)}
     options["error_model"] = "numpy"
-    _compile_kernels_only()
+    if numba.version_info.short <= PATCHED_UP_TO:
+        _compile_kernels_only()
     while _Switch.unregistered:
         called, inline = _Switch.unregistered.pop()
         called.__qualname__ += _INNER
@@ -95,15 +98,11 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
 def _compile_kernels_only() -> None:
     """Numba would optimise and assemble each inner function with all that it calls, and use none of that.
 
-    Skipping it is undocumented too, and is done only while Numba has these steps.
+    The steps that are skipped are private, and a change in what they do could crash rather than raise.
     """
     codegen = importlib.import_module("numba.core.codegen")
-    try:
-        library, engine = codegen.JITCodeLibrary, codegen.JITCPUCodegen
-        optimise, assemble = library._optimize_final_module, library._finalize_final_module
-        bind = engine.set_env
-    except AttributeError:
-        return
+    library, engine = codegen.JITCodeLibrary, codegen.JITCPUCodegen
+    optimise, assemble, bind = library._optimize_final_module, library._finalize_final_module, engine.set_env
 
     def finish(self: Any) -> None:
         if self.name.endswith(_INNER):

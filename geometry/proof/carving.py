@@ -41,7 +41,7 @@ from geometry.proof.squares import (
     sees,
     splits_left,
 )
-from geometry.proof.veils import SHIFTS, SPREAD, WHOLE
+from geometry.proof.veils import CENTRE, SHIFTS, SPREAD, WHOLE
 from geometry.shapes import Floats, Indices
 from geometry.sight.packed import Field, X, Y, ray_between
 
@@ -121,8 +121,9 @@ def _shape_piece(tree: Tree, question: Question, sheet: Map, at: int, count: int
         rings[CARVING + i, 0], rings[CARVING + i, 1] = rings[CELL + i, 0] - x, rings[CELL + i, 1] - y
         marks[row, SPREAD] = max(marks[row, SPREAD], math.hypot(rings[CARVING + i, 0], rings[CARVING + i, 1]))
     marks[row, SHIFTS], marks[row, SHIFTS + 1] = CARVING, CARVING + sides
-    marks[row, WHOLE + X] += x
-    marks[row, WHOLE + Y] += y
+    for column in (WHOLE, CENTRE):
+        marks[row, column + X] += x
+        marks[row, column + Y] += y
     for column in (EYE, BASE):
         stance = stance_of(sheet.silhouette if column == EYE else sheet.base, sheet.facing, 0.0, 1.0, 0.0)
         corners = sweep(tree.data, rings, sides, stance, 0.004)

@@ -37,6 +37,7 @@ _MOST_SIZES = 12
 _ROOM = 40_000
 _PATIENCE = 24
 """After so many undecided nodes, a map spends half as much on each."""
+_DOUBTS, _BEAMS = 12, 1000
 _SLACK = 0.3
 """As a share of a square's side."""
 _SECONDS_A_LOOK = 1.5e-3
@@ -70,7 +71,7 @@ class Focus(Struct):
 
 
 class Prover:
-    """A watcher is a ground and the three ranges of `settling`. Each area is a group and its region."""
+    """A watcher is a ground and the ranges of `settling`. Each area is a group and its region."""
 
     def __init__(
         self,
@@ -154,11 +155,12 @@ class Prover:
     def _marks(self, targets: Targets) -> Floats:
         eyes, bases = self._bodies(targets.silhouettes), self._bodies(Prisms.of(targets.bases))
         bases[:, LOW : HIGH + 1] = [(each.low, each.high) for each in targets.bases]
-        return np.column_stack([eyes, bases, eyes, targets.hidden, np.zeros((len(eyes), 3))])
+        centres = np.reshape([each.outline.at for each in targets.bases], (-1, 2))
+        return np.column_stack([eyes, bases, eyes, targets.hidden, np.zeros((len(eyes), 3)), centres])
 
     def _question(self, marks: Floats, companions: int, blocking: int) -> Question:
-        spines = np.full(1, -1, np.int64)
-        return Question(marks, companions, blocking, self._veiling, self._queue, self._points, spines)
+        work = self._queue, self._points, np.array([-1, 0], np.int64)
+        return Question(marks, companions, blocking, self._veiling, *work, _DOUBTS, _BEAMS)
 
     def _expect(self, looks: float) -> None:
         compiled.expect(looks * _SECONDS_A_LOOK * max(1, len(self._scene.arrays[2]) / 400))
@@ -288,8 +290,7 @@ def rehearse() -> None:
     post = Prism(Footprint(shape, (0.0, 0.0)))
     trip = Trip(shapely.Point(1, 1), 0.1, (Footprint(Shape.rectangle(1, 1), (3.0, 3.0)),), 0.5)
     ground, target = Ground(shape, shape, 0.0, 1.0, 0.0, (trip,)), Targets(Prisms.of([post]), [post], [False])
-    prover.shots([ground], [(0, 0, 1)], np.ones((1, 1, 3)), target, 1, np.ones((1, 1), dtype=bool), 0.1)
-    prover.shade(
-        [ground], np.ones((1, 3)), target, 1, Grid(0, 0, 1, 1, 1), np.zeros((1, 1), np.int8), filled=True
-    )
+    ranges = np.ones((1, 1, settling.RANGES))
+    prover.shots([ground], [(0, 0, 1)], ranges, target, 1, np.ones((1, 1), dtype=bool), 0.1)
+    prover.shade([ground], ranges[0], target, 1, Grid(0, 0, 1, 1, 1), np.zeros((1, 1), np.int8), filled=True)
     prover.centres(ground)

@@ -18,6 +18,7 @@ from geometry.proof.cells import (
     pose_in,
     split,
 )
+from geometry.proof.crowding import crowds
 from geometry.proof.veils import HIDDEN, SPREAD, WHOLE, veiled
 from geometry.shapes import Floats, Indices
 from geometry.sight.packed import (
@@ -54,8 +55,8 @@ FINEST = 0.01
 """The radius of a cell that is not split again."""
 
 # A watcher needs some base of the target's within RANGE. It sees a hidden mark within DETECTS, but beyond
-# SURELY only in full view.
-RANGE, DETECTS, SURELY = 0, 1, 2
+# SURELY only in full view. Its own base stays BEYOND the target's centre, unless that is 0.
+RANGE, DETECTS, SURELY, BEYOND, RANGES = 0, 1, 2, 3, 4
 _ROUGH, _LARGE = 0.2, 3.0
 _EFFORT = 5.0
 """Over the precision, how many cells may be split in search of a nearer witness."""
@@ -71,7 +72,11 @@ class Question(NamedTuple):
     queue: Indices
     """Cells, each with its watcher."""
     points: Floats
-    spines: Indices
+    memory: Indices
+    """The spine that last blocked a look, and how far doubtful looks have lately outnumbered clear ones."""
+    doubts: int
+    beams: int
+    """After so many doubts a look tries this many beams, as then smaller cells are unlikely to help."""
 
 
 @inlined
@@ -94,7 +99,7 @@ def _hint_is_clear(field: Field, near: int, cells: Floats, cell: int, eye: Body,
 
 
 @inner
-def look(
+def _look(
     field: Field,
     cells: Floats,
     cell: int,
@@ -108,7 +113,7 @@ def look(
     `limits` are a watcher's, and then a distance that the mark itself must be within. Unless it is `thorough`
     it gives up early where heights matter, which does for a pose that is only a try at a witness.
     """
-    rings, marks, spines, size = field.rings, question.marks, question.spines, cells[cell, SIZE]
+    rings, marks, memory, size = field.rings, question.marks, question.memory, cells[cell, SIZE]
     base, theirs, hidden = body_in(cells, cell, BASE), body_in(marks, mark, BASE), marks[mark, HIDDEN] > 0
     if not _in_range(rings, base, theirs, min(limits[3], limits[DETECTS] if hidden else FAR)):
         return BLIND
@@ -121,18 +126,23 @@ def look(
     corridor = corridor_of(eye, target)
     if still_blocks(field, own, corridor, eye, target, question.blocking):
         return BLIND
-    if spines[0] != own and still_blocks(field, spines[0], corridor, eye, target, question.blocking):
-        cells[cell, SPINE] = spines[0]
+    if memory[0] != own and still_blocks(field, memory[0], corridor, eye, target, question.blocking):
+        cells[cell, SPINE] = memory[0]
         return BLIND
     exact = size == 0 and marks[mark, SPREAD] == 0
     beams = 6 if not thorough else len(field.cells) if exact else 32 if size > _ROUGH else 160
+    beams = max(beams, question.beams) if thorough and memory[1] >= question.doubts else beams
     near = sift(field, gather(field, eye, target, question.blocking), corridor, eye, target)
     verdict, line = CLEAR, field.line
     if not _hint_is_clear(field, near, cells, cell, eye, target):
         line[PIVOT] = FAR
         verdict, spine = search(field, near, eye, target, beams)
+        if thorough and verdict != BLOCKED:
+            memory[1] = min(
+                2 * question.doubts, memory[1] + 1 if verdict == DOUBTFUL else max(0, memory[1] - 1)
+            )
         if spine >= 0:
-            cells[cell, SPINE] = spines[0] = spine
+            cells[cell, SPINE] = memory[0] = spine
         if verdict == CLEAR:
             ray, touched = ray_between(line[0], line[1], line[3], line[4]), line[PIVOT] < FAR
             cells[cell, HINT], cells[cell, HINT + 1] = line[PIVOT], line[PIVOT + 1]
@@ -147,6 +157,25 @@ def look(
         return BLIND
     field.line[0], field.line[1] = x, y
     return verdict
+
+
+@inlined
+def look(
+    field: Field,
+    tree: Tree,
+    cell: int,
+    question: Question,
+    mark: int,
+    ranges: Floats,
+    watcher: int,
+    nearer: float,
+    thorough: bool,
+) -> int:
+    tree.used[ASKED] += 1
+    if ranges[watcher, BEYOND] > 0 and crowds(tree, cell, question.marks, mark, ranges[watcher, BEYOND]):
+        return BLIND
+    limits = ranges[watcher, RANGE], ranges[watcher, DETECTS], ranges[watcher, SURELY], nearer
+    return _look(field, tree.cells, cell, question, mark, limits, thorough)
 
 
 @inner
@@ -191,12 +220,10 @@ def settle(
     missed = 0
     while head < tail:
         cell, watcher, head = queue[head, 0], queue[head, 1], head + 1
-        limits = ranges[watcher, RANGE], ranges[watcher, DETECTS], ranges[watcher, SURELY], nearer
         raw, verdict = cells[cell, SIZE] >= FAR, UNDECIDED
         splitting = raw or (splits > 0 and cells[cell, SIZE] > finest)
         if not raw:
-            verdict = look(field, cells, cell, question, goal.mark, limits, True)
-            tree.used[ASKED] += 1
+            verdict = look(field, tree, cell, question, goal.mark, ranges, watcher, nearer, True)
         if verdict == BLIND:
             continue
         # Poses are slow to make. Once many have seen nothing, a proof is the likelier end.
@@ -208,9 +235,10 @@ def settle(
                 x, y = marks[goal.mark, X], marks[goal.mark, Y]
             pose = pose_in(tree, cell, x - cells[cell, MIDDLE], y - cells[cell, MIDDLE + 1])
             keen = goal.manner == DECIDE and cells[cell, SIZE] < _ROUGH and not witness
-            if pose != cell:
-                verdict = look(field, cells, pose, question, goal.mark, limits, keen) if pose else UNDECIDED
-                tree.used[ASKED] += pose > 0
+            if not pose:
+                verdict = UNDECIDED
+            elif pose != cell:
+                verdict = look(field, tree, pose, question, goal.mark, ranges, watcher, nearer, keen)
             if verdict == SEEN and goal.manner == CULL:
                 splitting = False
             elif verdict == SEEN and not goal.precision:
@@ -279,8 +307,7 @@ def settle_marks(
             table, verdict, cell = ranges[mark], BLIND, pose
             # Neighbours are mostly seen from the same place.
             if pose and turn < count:
-                limits = table[watcher, RANGE], table[watcher, DETECTS], table[watcher, SURELY], FAR
-                verdict = look(field, cells, pose, question, mark, limits, False)
+                verdict = look(field, tree, pose, question, mark, table, watcher, FAR, False)
             by = watcher
             if verdict != SEEN:
                 goal = Goal(

@@ -18,6 +18,7 @@ from geometry.proof.squares import (
     COLUMN,
     GIVEN_UP,
     GROWN,
+    IN_A_ROW,
     KNOWN,
     LAST_VERDICT,
     LEAST,
@@ -49,6 +50,8 @@ from geometry.sight.packed import REACH, Field
 WANTED, SAFE, UNSAFE, UNWANTED = 0, 1, 2, 3
 _SPLITS = 60
 """Beyond so many for one square, it is quicker to split the square."""
+_RUN, _LARGEST_GIVEN_UP = 4, 3
+"""After a run of undecided nodes that would fill so many squares, one up to this level is given up whole."""
 
 
 @inner
@@ -141,6 +144,7 @@ def _judge(
     take_square(tree, sheet, stack, level)
     tried = stack[len(stack) - KNOWN, 0] if stack[level, LAST_VERDICT] == UNSAFE else -1
     if tried > 0 and _all_seen(field, tree, question, ranges, sheet, stack, level):
+        stack[0, IN_A_ROW] = 0
         return UNSAFE
     # A model that is in no area is not hidden, so it may be seen where one in an area is not.
     both = sheet.hides and stack[level, AREAS + LEAST] == 0 < stack[level, AREAS + MOST]
@@ -150,7 +154,12 @@ def _judge(
             stack[level, WITNESSED + kind] = verdict == SEEN
             fresh = verdict == SEEN and tried != stack[len(stack) - KNOWN, 0]
             unsafe = not level or (fresh and _all_seen(field, tree, question, ranges, sheet, stack, level))
+            if verdict == UNDECIDED and level <= _LARGEST_GIVEN_UP:
+                unsafe = unsafe or stack[0, IN_A_ROW] >= _RUN << 2 * level
+            if unsafe:
+                stack[0, IN_A_ROW] = (stack[0, IN_A_ROW] + (1 << 2 * level)) * (verdict == UNDECIDED)
             return UNSAFE if unsafe else WANTED
+    stack[0, IN_A_ROW] = 0
     return SAFE
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from geometry.compiled import inlined, inner
 from geometry.proof.cells import (
     ALWAYS,
-    ASKED,
     BASE,
     EYE,
     NEVER,
@@ -32,8 +31,8 @@ from geometry.proof.convex import (
     stance_of,
     sweep,
 )
-from geometry.proof.settling import DETECTS, RANGE, SEEN, SURELY, Question, look
-from geometry.proof.veils import HIDDEN, MARK_COLUMNS, SHIFTS, SPREAD, WHOLE
+from geometry.proof.settling import SEEN, Question, look
+from geometry.proof.veils import CENTRE, HIDDEN, MARK_COLUMNS, SHIFTS, SPREAD, WHOLE
 from geometry.shapes import Floats, Indices
 from geometry.sight.packed import FAR, IGNORED, REACH, Field, X, Y
 
@@ -47,8 +46,9 @@ LEAST, MOST = 0, 1
 # the last one came out, and how many were undecided. For each of LEAST and MOST it has the count of the
 # areas, whether a witness is known, and the slice of the queue that is open to that mark, from -1 until it is
 # needed. Then come the count of its carved piece's corners, and the slice that is open to that.
-ROW, COLUMN, QUARTER, ORDER, LAST_VERDICT, GIVEN_UP = range(6)
-AREAS, WITNESSED, OPEN, OPEN_END, CORNERS, UNPROVED, UNPROVED_END, STACK_COLUMNS = range(6, 22, 2)
+# The first row also counts the nodes that have been undecided IN_A_ROW.
+ROW, COLUMN, QUARTER, ORDER, LAST_VERDICT, GIVEN_UP, IN_A_ROW = range(7)
+AREAS, WITNESSED, OPEN, OPEN_END, CORNERS, UNPROVED, UNPROVED_END, STACK_COLUMNS = range(7, 23, 2)
 KNOWN = 3
 """How many recent witnesses follow the stack. A cell that stays open at its finest counts as one."""
 
@@ -100,7 +100,7 @@ def list_of(sheet: Map, level: int, kind: int, carved: bool) -> int:
 def place(marks: Floats, row: int, like: int, x: float, y: float) -> None:
     for column in range(MARK_COLUMNS):
         marks[row, column] = marks[like, column]
-    for column in (EYE, BASE, WHOLE):
+    for column in (EYE, BASE, WHOLE, CENTRE):
         marks[row, column + X] += x
         marks[row, column + Y] += y
 
@@ -147,11 +147,12 @@ def size_models(tree: Tree, question: Question, sheet: Map, level: int) -> None:
                 sides = sweep(data, rings, square, stance, 0.003 + 0.1 * half)
             if sides:
                 keep_body(rings, reserve(tree, sides), marks, row, column, sides)
-    # If the grown model is in full view, all are. A spread below 0 has that asked outright.
+    # If the grown model is in full view, all are. A spread below 0 has that asked outright, and has a
+    # pose count as too near if it is so for any of them.
     shrunk = model_of(question, level, SHRUNK)
     for column in range(IGNORED):
         marks[shrunk, WHOLE + column] = marks[model_of(question, level, GROWN), EYE + column]
-    marks[shrunk, SPREAD] = -1.0
+    marks[shrunk, SPREAD] *= -1
 
 
 @inner
@@ -198,11 +199,8 @@ def inherits(stack: Indices, level: int, kind: int) -> int:
 def sees(field: Field, tree: Tree, question: Question, ranges: Floats, stack: Indices, i: int) -> bool:
     """Whether one of the recent witnesses sees the last mark."""
     pose, watcher = stack[len(stack) - KNOWN + i, 0], stack[len(stack) - KNOWN + i, 1]
-    limits = ranges[watcher, RANGE], ranges[watcher, DETECTS], ranges[watcher, SURELY], FAR
-    tree.used[ASKED] += pose > 0
-    return bool(
-        pose > 0 and look(field, tree.cells, pose, question, len(question.marks) - 1, limits, False) == SEEN
-    )
+    mark = len(question.marks) - 1
+    return bool(pose > 0 and look(field, tree, pose, question, mark, ranges, watcher, FAR, False) == SEEN)
 
 
 @inner

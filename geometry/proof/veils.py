@@ -10,8 +10,8 @@ from geometry.sight.packed import BLOCKED, LOW, OPEN, Body, Field, Ray, along, r
 from geometry.sight.search import SHRINK, STEP, corridor_of, gather, search, sift, speck_of
 
 # A mark is a target. It has a cell's two bodies, and a third: the real model, whose centre may be SPREAD
-# away, anywhere in a polygon of SHIFTS, which is a slice of the rings.
-WHOLE, HIDDEN, SPREAD, SHIFTS, MARK_COLUMNS = 18, 27, 28, 29, 31
+# away from CENTRE, anywhere in a polygon of SHIFTS, which is a slice of the rings.
+WHOLE, HIDDEN, SPREAD, SHIFTS, CENTRE, MARK_COLUMNS = 18, 27, 28, 29, 31, 33
 _PAD = 5e-4
 
 

@@ -19,7 +19,7 @@ ANYWHERE = {"deep strike", "rule: closer arrival"}
 def row(title, tallies):
     counts = ((each.moves, each.pairs.total(), len(each.false)) for each in tallies)
     moves, pairs, false = map(sum, zip(*counts, strict=True))
-    return f"{title:24}{moves:8,}{pairs:12,}{false:13,}"
+    return f"{title:24}{moves:8,}{pairs:12,}{false:13,}{sum(each.seconds for each in tallies):8.1f}"
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def tallies():
     for layout in LAYOUTS:
         layout_terrain(layout)  # Loaded once, before the forks.
     found = []
-    print(f"\n{'':24}{'moves':>8}{'pairs':>12}{'false safes':>13}")
+    print(f"\n{'':24}{'moves':>8}{'pairs':>12}{'false safes':>13}{'CPU s':>8}")
     for kind in KINDS:
         found += (done := [tally(kind, seed) for seed in SEEDS])
         print(row(kind, done), *(false for each in done for false in each.false[:2]), sep="\n", flush=True)
@@ -42,10 +42,11 @@ def test_no_false_safe(tallies):
     assert [false for each in tallies for false in each.false] == []
     assert pairs.total() > 1_000_000
     assert sum(each.moves for each in tallies) > 10_000
+    assert {each.kind for each in tallies if each.moves} == set(KINDS)
     assert {each.kind for each in tallies if each.pairs.total()} >= set(KINDS) - ANYWHERE
 
 
-def test_every_scene_is_finished_in_time(tallies):
+def test_every_map_is_finished_in_time(tallies):
     slow = [each.scene for each in tallies if not each.mapped]
     print(f"\n{len(slow)} of {len(tallies)} scenes ran out of time with their maps", *slow, sep="\n")
     assert not slow

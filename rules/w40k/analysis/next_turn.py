@@ -29,7 +29,7 @@ from rules.w40k.analysis.own_ways import (
     starting,
     with_extra_moves,
 )
-from rules.w40k.analysis.ways import Table, Way, after_moving, chances_by_inches, unbeaten
+from rules.w40k.analysis.ways import Table, Way, after_moving, chances_by_inches, swing, unbeaten
 from rules.w40k.rulings import permissions
 from rules.w40k.rulings.attacks.weapons import firing_deck
 from rules.w40k.rulings.moves.spec import Move
@@ -182,7 +182,7 @@ def _lenders(position: Position, unit: Unit, anywhere: bool) -> tuple[Model, ...
 
 def _longest(unit: Unit) -> float:
     fastest = max(profile_of(unit, model).M for model in unit.living)
-    return fastest + max(permissions.advances_of(unit)) + scout_distance(unit)
+    return fastest + max(permissions.advances_of(unit)) + scout_distance(unit) + swing(unit)
 
 
 def _aboard(own: Prospect, ride: Way, together: frozenset[str]) -> Way | None:

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from msgspec import Struct
 from msgspec.structs import replace
 
+from geometry.proof.ground import inradius
 from rules.core.terrain import Terrain
 from rules.w40k.abilities.attacks import (
     Target,
@@ -29,7 +30,7 @@ from rules.w40k.rulings.moves.spec import (
     arrives_anywhere,
     maximum,
 )
-from rules.w40k.rulings.ranges import ENGAGEMENT
+from rules.w40k.rulings.ranges import ENGAGEMENT, measured
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Turn
 from rules.w40k.state.units import Model, Unit
@@ -123,14 +124,14 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
         if not self.shoots:
             return -1.0, -1.0
         usable = [each for _, _, each in usable_weapons(self.acting, (model, *self.lenders), target)]
-        ranges = {each: inches for each in usable if (inches := longest_shot(each, target)) > self._nearest}
+        ranges = {each: inches for each in usable if (inches := longest_shot(each, target)) > self.nearest}
         indirect = [ranges[each] for each in ranges if weapon_abilities(each, target).indirect]
         return max([-1.0, *ranges.values()]), -1.0 if must_assault(self.acting) else max([-1.0, *indirect])
 
     @cached_property
     def chances(self) -> tuple[float, ...]:
         """Of a charge, by the whole inches left to go from the ground of `unrolled`. The last is always 0."""
-        return chances_by_inches(self.acting, self.unrolled._nearest)
+        return chances_by_inches(self.acting, self.unrolled.nearest)
 
     @property
     def unrolled(self) -> "Way":
@@ -148,22 +149,29 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
 
     @cached_property
     def landing(self) -> "tuple[Way, float] | None":
-        """The step at which it arrives, if it does, and the most inches that it then goes."""
+        """The step at which it arrives, if it does, and the most inches that it then comes nearer."""
         if self.arrives:
             return self, 0.0
         if not (self.move and self.before and self.before.landing) or self.move.sets_up:
             return None
         step, gone = self.before.landing
+        gone = gone or swing(self.unit)
         return step, gone + max(maximum(self.unit, model, self.move) for model in self.unit.living)
 
     @cached_property
-    def _nearest(self) -> float:
+    def nearest(self) -> float:
         """After an arrival, it is still further than this from every enemy."""
         if self.landing is None:
             return 0.0
         step, gone = self.landing
         lander = step.before if step.last in DISEMBARKS and step.before else step
         return max(0.0, arrival_distance(lander.unit) - gone)
+
+
+def swing(unit: Unit) -> float:
+    """The most that a model comes nearer just by turning, which is free (03.01)."""
+    shapes = {measured(model).shape for model in unit.living}
+    return max((each.reach - inradius(each) for each in shapes), default=0.0)
 
 
 def after_moving(unit: Unit, move: Move) -> Unit:

@@ -25,6 +25,7 @@ from tests.support.adversary.plays import Play
 from tests.support.adversary.scenes import Scene, point_in
 
 HAIR = 0.002
+_MOST_RULED = 60
 RUNGS = (-0.4, -0.1, -0.03, -HAIR, 0.02, 0.04, 0.07, 0.1, 0.15, 0.25, 0.5, 1.0, 2.0)
 """Inches out from the edge of the safe ground. A play that sees a lower rung is varied further."""
 
@@ -79,7 +80,8 @@ class Hunt:
 
     def __init__(self, scene, effort, mapped=True):
         self.scene, self.effort, self.rng = scene, effort, random.Random(str(scene))
-        self.safe, self._ruled, count = shapely.Polygon(), [], max(6, effort // 20)
+        # Each ruling on a screened table is proved from nothing, as my model changes the enemy's ground.
+        self.safe, self._ruled, count = shapely.Polygon(), [], 6 if scene.screened else max(6, effort // 20)
         if mapped := mapped and not scene.screened:
             self.safe = shading(scene.position, scene.me, scene.me.living[0], scene.threat).safe
             shapely.prepare(self.safe)
@@ -125,9 +127,8 @@ class Hunt:
     def _ruled_edges(self, count):
         """Each between a safe spot and the nearest one that is not."""
         table = shapely.box(0, 0, *self.scene.position.terrain.table)
-        models = list(
-            filter(None, stood(self.scene, [point_in(table, self.rng) for _ in range(self.effort)]))
-        )
+        spots = [point_in(table, self.rng) for _ in range(min(self.effort, _MOST_RULED))]
+        models = list(filter(None, stood(self.scene, spots)))
         self._ruled = list(filter(self.ruled_safe, models))
         seen = [model.at for model in models if model not in self._ruled]
         for model in self._ruled[:count] if seen else ():

@@ -224,7 +224,7 @@ def _in_full(keep: Keep) -> tuple[Keep, ...]:
     convex = [each for each in shapely.get_parts(keep.region) if each.convex_hull.area - each.area < 1e-9]
     if not convex:
         return (keep,)
-    barred = shapely.union_all(shapely.buffer(convex, keep.inches - OUTLINE_ERROR, quad_segs=32))
+    barred = shapely.union_all(shapely.buffer(convex, keep.inches - OUTLINE_ERROR, quad_segs=16))
     return keep, *(Keep(barred, part) for part in parts or (keep.shape,))
 
 

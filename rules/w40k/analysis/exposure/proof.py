@@ -9,12 +9,12 @@ import shapely
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geometry.proof.ground import Ground
+from geometry.proof.ground import Ground, inradius
 from geometry.proof.prover import Focus, Targets
-from geometry.proof.settling import BLIND, FINEST, SEEN
+from geometry.proof.settling import BEYOND, BLIND, DETECTS, FINEST, RANGE, RANGES, SEEN, SURELY
 from geometry.proof.shading import UNSAFE, UNWANTED, WANTED
 from geometry.shadows import Grid
-from geometry.shapes import Flags, Floats
+from geometry.shapes import EPSILON, Flags, Floats
 from geometry.sight.scene import Prism
 from geometry.traced import grown
 from rules.core.pieces import Pose
@@ -47,9 +47,9 @@ def _ranges(lookouts: Sequence[Lookout], them: Party, indirect: bool) -> Floats:
     """For each target and lookout: the range to its unit, and those that Hidden sets."""
     guns = np.array([each.indirect if indirect else each.range for each in lookouts], dtype=float)
     change = np.add.outer(them.detection, [each.spotting for each in lookouts])
-    found = np.empty((*change.shape, 3))
-    found[..., 0] = np.minimum(guns, [(each.heeds_lone and them.lone) or np.inf for each in lookouts])
-    found[..., 1], found[..., 2] = (
+    found = np.zeros((*change.shape, RANGES))
+    found[..., RANGE] = np.minimum(guns, [(each.heeds_lone and them.lone) or np.inf for each in lookouts])
+    found[..., DETECTS], found[..., SURELY] = (
         detection_range(change),
         detection_range(change - going_to_ground(them.unit)),
     )
@@ -100,7 +100,8 @@ def nearest_pose(terrain: Terrain, grounds: Sequence[Ground], them: Party, preci
     """Of all that these grounds hold, to about twice the `precision`, if any is found."""
     if not grounds:
         return None
-    ranges, asked = np.full((1, len(grounds), 3), np.inf), np.ones((1, 1), dtype=bool)
+    ranges, asked = np.zeros((1, len(grounds), RANGES)), np.ones((1, 1), dtype=bool)
+    ranges[..., :BEYOND] = np.inf
     (shot,) = terrain_prover(terrain).shots(
         grounds, [(0, 0, len(grounds))], ranges, _targets(them, indirect=True), 0, asked, precision
     )[1]
@@ -129,21 +130,25 @@ def unsafe_nodes(
     """The nodes at which the model is not proved safe, `among` some. It keeps its level where it can.
 
     A `filled` node stands for its whole square. A range may also be taken to its `companions`, `but` one.
+    Wherever it stands, it keeps arrivals away.
     """
     found = np.zeros(grid.shape, dtype=bool)
     among = ~found if among is None else among
     lookouts = [each for each in lookouts if each.indirect >= 0] if indirect else _unbeaten(lookouts)
     # Lookouts of different units may share a ground, and then the longest range is all that matters.
-    watchers: dict[tuple[Ground, int, bool], Lookout] = {}
+    watchers: dict[tuple[Ground, int, bool, float], Lookout] = {}
     for each in lookouts:
-        for key in ((ground, each.spotting, each.heeds_lone) for ground in each.grounds()):
+        away = each.way.nearest if each.way.arrives and not each.way.late else 0.0
+        for key in ((ground, each.spotting, each.heeds_lone, away) for ground in each.grounds()):
             watchers[key] = max(
                 watchers.get(key, each), each, key=lambda e: e.indirect if indirect else e.range
             )
     for level, wanted in _levels(terrain, model.elevation, grid, among, filled) if watchers else ():
         them = _anywhere(terrain, unit, replace(at_origin(model), elevation=level))
+        ranges, waist = _ranges(list(watchers.values()), them, indirect)[0], inradius(measured(model).shape)
+        ranges[:, BEYOND] = [away + waist - EPSILON if away and waist else 0.0 for *_, away in watchers]
         nodes = terrain_prover(terrain).shade(
-            [ground for ground, _, _ in watchers], _ranges(list(watchers.values()), them, indirect)[0],
+            [ground for ground, *_ in watchers], ranges,
             _targets(them, indirect), 0 if indirect else BLOCKS,
             grid, np.where(wanted, np.int8(WANTED), np.int8(UNWANTED)),
             filled=filled, finest=finest, companions=_targets(companions) if companions else None,

@@ -46,7 +46,6 @@ class Lookout(Struct, frozen=True, cache_hash=True):
 
 Vantage = tuple[Lookout, ...]
 """The lookouts of one unit, those that take the least effort first."""
-_Armed = list[tuple[Way, float, float]]
 
 
 @lru_cache(maxsize=1024)
@@ -74,13 +73,10 @@ def vantages(position: Position, units: Sequence[Unit], threat: Threat) -> list[
 @lru_cache(maxsize=1024)
 def _vantage(ways: tuple[Way, ...], targets: tuple[Target, ...] | None) -> Vantage:
     groups: dict[tuple[Way, float, float], list[Model]] = {}
-    states, known = {unit for way in ways for unit in (way.unit, way.acting)}, dict[Model, _Armed]()
-    for model in ways[0].unit.living:
-        singled_out = any(bearer_of(unit, model) for unit in states)
-        kind = model if singled_out else replace(model, id="", at=(0.0, 0.0), facing=0.0, elevation=0.0)
-        if kind not in known:
-            known[kind] = list(_armed(ways, model, targets))
-        for key in known[kind]:
+    kinds = _kinds(ways)
+    armed = {kind: list(_armed(ways, kind, targets)) for kind in dict.fromkeys(kinds)}
+    for model, kind in zip(ways[0].unit.living, kinds, strict=True):
+        for key in armed[kind]:
             groups.setdefault(key, []).append(model)
     found = (
         Lookout(
@@ -92,6 +88,18 @@ def _vantage(ways: tuple[Way, ...], targets: tuple[Target, ...] | None) -> Vanta
         for group in alike(way, models)
     )  # fmt: skip
     return tuple(sorted(found, key=lambda each: each.effort))
+
+
+@lru_cache(maxsize=512)
+def _kinds(ways: tuple[Way, ...]) -> tuple[Model, ...]:
+    """For each model, the first that is armed and moves as it does."""
+    states, first = {unit for way in ways for unit in (way.unit, way.acting)}, dict[Model, Model]()
+
+    def kind(model: Model) -> Model:
+        singled_out = any(bearer_of(unit, model) for unit in states)
+        return model if singled_out else replace(model, id="", at=(0.0, 0.0), facing=0.0, elevation=0.0)
+
+    return tuple(first.setdefault(kind(model), model) for model in ways[0].unit.living)
 
 
 def _armed(

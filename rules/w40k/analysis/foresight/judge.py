@@ -9,6 +9,7 @@ from geometry.distance import within
 from rules.core.stored import Side
 from rules.w40k.abilities.in_force import is_in, own_state_fits, profile_of, traits_fit
 from rules.w40k.analysis.foresight.horizon import Horizon, clauses_in
+from rules.w40k.analysis.ways import swing
 from rules.w40k.rulings.conditions import Judge, Origin
 from rules.w40k.rulings.holders import own_holdings
 from rules.w40k.rulings.moves.aims import CHARGE_RANGE
@@ -83,7 +84,7 @@ class Foresight(Judge):
         fastest = max(profile_of(each, model).M for each in (unit, ride or unit) for model in each.living)
         if ride:
             start += _GETTING_OUT + 2 * max(measured(model).shape.reach for model in unit.living)
-        moved = start + (fastest and fastest + _ADVANCE + self._boost)
+        moved = start + (fastest and fastest + _ADVANCE + self._boost + swing(ride or unit))
         return Leeway(start, math.inf if acts & {"teleport", "reserves", "redeploy"} else moved)
 
     def _may_scout(self, unit: Unit) -> bool:

@@ -1,18 +1,21 @@
 """My models keep arrivals away. They wait in reserves with Deep Strike, and arrive in round 2."""
 
 import pytest
+import shapely
 from msgspec.structs import replace
 
+from rules.core.pieces import Pose
 from rules.core.stored import BySide
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.report import checklist_report
 from rules.w40k.analysis.deployment.verdict import shots_at
 from rules.w40k.analysis.exposure.maps import shading
-from rules.w40k.analysis.exposure.sightings import exposure_at
+from rules.w40k.analysis.exposure.sightings import exposure_at, sightings
 from rules.w40k.analysis.exposure.threat import USUAL
 from rules.w40k.analysis.threats.charges import charge_chances
 from rules.w40k.analysis.threats.landings import landings, lone_base
 from rules.w40k.rulings.moves.check import check_move
+from rules.w40k.rulings.moves.spec import Move, make_move
 from rules.w40k.rulings.ranges import distances
 from tests.support.assuming import assuming
 from tests.support.kernels import kernels  # noqa: F401
@@ -203,3 +206,48 @@ def test_the_map_takes_no_credit_for_where_the_unit_stands_now():
     position = corridor(5)
     unit = position.unit("us")
     assert shading(position, unit, unit.living[0], replace(USUAL, move="advance")).safe.is_empty
+
+
+def yard(depth, **keys):
+    """The table's first 14" are walled off, so only an arrival within them sees in."""
+    them = theirs("them", place="reserves", abilities=["Deep Strike"], weapons=[RIFLE], **keys)
+    wall = {"id": "wall", "outline": box(14, 0, 15, depth), "height": 9, "windows": False}
+    return table(ours("us", (1, 1)), them, table=[20, depth], turn=MY_MOVE, features=[wall])
+
+
+def mapped(position):
+    unit = position.unit("us")
+    return shading(position, unit, unit.living[0], USUAL).safe
+
+
+def test_the_map_keeps_an_arrival_its_distance_from_the_mapped_model():
+    left, _, right, _ = (mapped(yard(2)) & shapely.LineString([(0, 1), (14, 1)])).bounds
+    # They stand in a corner, with their centre over 8" and a base's width from mine.
+    along = ((8 + BASE) ** 2 - (1 - BASE / 2) ** 2) ** 0.5
+    assert 0 <= left - (14 - BASE / 2 - along) <= 0.1
+    assert 0 <= BASE / 2 + along - right <= 0.1
+
+
+def test_a_hull_keeps_its_distance_on_the_map_as_it_does_in_the_ruling():
+    position = yard(4, base="hull 90x30", keywords=["Vehicle"])
+    left, _, right, _ = (mapped(position) & shapely.LineString([(0, 2), (14, 2)])).bounds
+    unit = position.unit("us")
+    spots = (replace(unit.living[0], at=(x, 2)) for x in (left - 0.1, left, right, right + 0.1))
+    assert [sightings(position, unit, USUAL, [each]).exposed for each in spots] == [True, False, False, True]
+
+
+def test_a_long_hull_lands_side_on_and_then_turns_to_come_nearer():
+    keys = {"base": "hull 150x50", "keywords": ["Vehicle"], "profile": {"M": 2}, "abilities": ["Deep Strike"]}
+    them = theirs("them", place="reserves", weapons=[{**RIFLE, "range": 5}], **keys)
+    start = position = at_turn(table(ours("us", (5, 10)), them, turn=MY_MOVE), cp=BySide(0, 1))
+    x, model = 5 + BASE / 2 + 8.01 + 25 / 25.4, position.unit("them").living[0].id
+    for move, path in (
+        (Move("ingress"), (Pose((x, 10), 90),)),
+        (Move("normal"), (Pose((x - 2, 10), 90), Pose((x - 2, 10), 18.43))),
+    ):
+        assert not check_move(position, position.unit("them"), move, {model: path})
+        position = make_move(position, position.unit("them"), move, {model: path})
+    assert distances(position.unit("them").living, position.unit("us").living).min() < 4
+    (spend,) = checked(start)["if_they_spend"]
+    # With a corner pointing at us a little under 4" is left, which needs a 4.
+    assert (spend["shot_by"], spend["charge"]) == (["them"], {"them": round(33 / 36, 4)})
