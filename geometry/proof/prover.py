@@ -37,7 +37,6 @@ _MOST_SIZES = 12
 _ROOM = 40_000
 _PATIENCE = 24
 """After so many undecided nodes, a map spends half as much on each."""
-_DOUBTS, _BEAMS = 12, 1000
 _SLACK = 0.3
 """As a share of a square's side."""
 _SECONDS_A_LOOK = 1.5e-3
@@ -159,8 +158,8 @@ class Prover:
         return np.column_stack([eyes, bases, eyes, targets.hidden, np.zeros((len(eyes), 3)), centres])
 
     def _question(self, marks: Floats, companions: int, blocking: int) -> Question:
-        work = self._queue, self._points, np.array([-1, 0], np.int64)
-        return Question(marks, companions, blocking, self._veiling, *work, _DOUBTS, _BEAMS)
+        spines = np.full(1, -1, np.int64)
+        return Question(marks, companions, blocking, self._veiling, self._queue, self._points, spines)
 
     def _expect(self, looks: float) -> None:
         compiled.expect(looks * _SECONDS_A_LOOK * max(1, len(self._scene.arrays[2]) / 400))

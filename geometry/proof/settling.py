@@ -72,11 +72,7 @@ class Question(NamedTuple):
     queue: Indices
     """Cells, each with its watcher."""
     points: Floats
-    memory: Indices
-    """The spine that last blocked a look, and how far doubtful looks have lately outnumbered clear ones."""
-    doubts: int
-    beams: int
-    """After so many doubts a look tries this many beams, as then smaller cells are unlikely to help."""
+    spines: Indices
 
 
 @inlined
@@ -113,7 +109,7 @@ def _look(
     `limits` are a watcher's, and then a distance that the mark itself must be within. Unless it is `thorough`
     it gives up early where heights matter, which does for a pose that is only a try at a witness.
     """
-    rings, marks, memory, size = field.rings, question.marks, question.memory, cells[cell, SIZE]
+    rings, marks, spines, size = field.rings, question.marks, question.spines, cells[cell, SIZE]
     base, theirs, hidden = body_in(cells, cell, BASE), body_in(marks, mark, BASE), marks[mark, HIDDEN] > 0
     if not _in_range(rings, base, theirs, min(limits[3], limits[DETECTS] if hidden else FAR)):
         return BLIND
@@ -126,23 +122,18 @@ def _look(
     corridor = corridor_of(eye, target)
     if still_blocks(field, own, corridor, eye, target, question.blocking):
         return BLIND
-    if memory[0] != own and still_blocks(field, memory[0], corridor, eye, target, question.blocking):
-        cells[cell, SPINE] = memory[0]
+    if spines[0] != own and still_blocks(field, spines[0], corridor, eye, target, question.blocking):
+        cells[cell, SPINE] = spines[0]
         return BLIND
     exact = size == 0 and marks[mark, SPREAD] == 0
     beams = 6 if not thorough else len(field.cells) if exact else 32 if size > _ROUGH else 160
-    beams = max(beams, question.beams) if thorough and memory[1] >= question.doubts else beams
     near = sift(field, gather(field, eye, target, question.blocking), corridor, eye, target)
     verdict, line = CLEAR, field.line
     if not _hint_is_clear(field, near, cells, cell, eye, target):
         line[PIVOT] = FAR
         verdict, spine = search(field, near, eye, target, beams)
-        if thorough and verdict != BLOCKED:
-            memory[1] = min(
-                2 * question.doubts, memory[1] + 1 if verdict == DOUBTFUL else max(0, memory[1] - 1)
-            )
         if spine >= 0:
-            cells[cell, SPINE] = memory[0] = spine
+            cells[cell, SPINE] = spines[0] = spine
         if verdict == CLEAR:
             ray, touched = ray_between(line[0], line[1], line[3], line[4]), line[PIVOT] < FAR
             cells[cell, HINT], cells[cell, HINT + 1] = line[PIVOT], line[PIVOT + 1]
