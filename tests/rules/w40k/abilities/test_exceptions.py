@@ -206,9 +206,11 @@ def test_a_closer_arrival_holds_only_where_its_rule_says(where, west, east):
     assert [bool(shapely.intersects_xy(room, x, 10)) for x in spots] == expected
 
 
-def test_a_forecast_lets_it_land_that_near_anywhere_as_its_friends_may_move_first():
+def test_a_forecast_lets_it_land_that_near_wherever_its_friend_may_move_first():
     position = arriving({"arrival": 6, "where": {"near_friend": {"has": "Psyker", "within": 6}}})
-    assert shapely.intersects_xy(landings(position, position.unit("a"), 2).centres, 13 - BASE, 10)
+    centres = landings(position, position.unit("a"), 2).centres
+    # Both are 7" from the enemy. An advance of 12" and the 6" reach the first, at 13.8", but not 19.3".
+    assert shapely.intersects_xy(centres, [20, 13 - BASE], [17 + BASE, 10]).tolist() == [True, False]
 
 
 @pytest.mark.parametrize("allow, legal", [("arrive_in_enemy_zone", True), ("ignore_denial", False)])
