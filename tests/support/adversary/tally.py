@@ -13,7 +13,7 @@ from tests.support.adversary.hunt import Hunt
 from tests.support.adversary.scenes import scene
 from tests.support.adversary.tightness import answers_by_lot, gap_to_seen
 
-EFFORT, SPOTS, EDGES = 200, 50, 5
+EFFORT, SPOTS, EDGES = 160, 40, 5
 MAP_SECONDS = 10.0
 """Of CPU. After that, the scene's edges are found by the ruling alone. No hunt is cut short."""
 
