@@ -130,7 +130,7 @@ def unsafe_nodes(
     """The nodes at which the model is not proved safe, `among` some. It keeps its level where it can.
 
     A `filled` node stands for its whole square. A range may also be taken to its `companions`, `but` one.
-    Wherever it stands, it keeps arrivals away.
+    Without a `focus`, it keeps arrivals away wherever it stands.
     """
     found = np.zeros(grid.shape, dtype=bool)
     among = ~found if among is None else among
@@ -146,15 +146,19 @@ def unsafe_nodes(
     for level, wanted in _levels(terrain, model.elevation, grid, among, filled) if watchers else ():
         them = _anywhere(terrain, unit, replace(at_origin(model), elevation=level))
         ranges, waist = _ranges(list(watchers.values()), them, indirect)[0], inradius(measured(model).shape)
-        ranges[:, BEYOND] = [away + waist - EPSILON if away and waist else 0.0 for *_, away in watchers]
-        nodes = terrain_prover(terrain).shade(
-            [ground for ground, *_ in watchers], ranges,
-            _targets(them, indirect), 0 if indirect else BLOCKS,
-            grid, np.where(wanted, np.int8(WANTED), np.int8(UNWANTED)),
-            filled=filled, finest=finest, companions=_targets(companions) if companions else None,
-            but=but, focus=focus,
-        )  # fmt: skip
-        found |= nodes == UNSAFE
+        aways = [away + waist - EPSILON if away and waist else 0.0 for *_, away in watchers]
+        # An arrival's distance can use up the proof's effort, so it is tried only on what is left without it.
+        for beyond in (0.0, aways) if any(aways) and not focus else (0.0,):
+            ranges[:, BEYOND] = beyond
+            nodes = terrain_prover(terrain).shade(
+                [ground for ground, *_ in watchers], ranges,
+                _targets(them, indirect), 0 if indirect else BLOCKS,
+                grid, np.where(wanted, np.int8(WANTED), np.int8(UNWANTED)),
+                filled=filled, finest=finest, companions=_targets(companions) if companions else None,
+                but=but, focus=focus,
+            )  # fmt: skip
+            wanted = nodes == UNSAFE
+        found |= wanted
     return found
 
 
