@@ -146,8 +146,8 @@ def deployment_risk(worst: Floats, likely: Floats, placed: float) -> Floats:
 
 
 def zeal(boldness: float) -> float:
-    """What a point of gain counts for in a deployment: about 1 at the usual boldness."""
-    return 0.15 + 3 * boldness + 2 * boldness**2
+    """What a point of gain counts for in a deployment, beside a point lost: a quarter by default."""
+    return 0.04 + 2.75 * boldness**2 + 2.4 * boldness**3
 
 
 @lru_cache(maxsize=2048)
