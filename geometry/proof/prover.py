@@ -234,7 +234,8 @@ class Prover:
 
         def work() -> tuple[Nodes, float]:
             wanted = 40 if focus else np.count_nonzero(nodes == WANTED) ** 0.5 * 20
-            self._expect(self._looks(grounds) + wanted * min(len(grounds), 5))
+            # Even a few nodes split a moving watcher's cells many times over.
+            self._expect(10 * self._looks(grounds) + wanted * min(len(grounds), 5))
             self._queue[: len(grounds)] = [(self._root(each), i) for i, each in enumerate(grounds)]
             spare = np.zeros((squares.MODELS * (top + 1) + 2, MARK_COLUMNS))
             others = [np.delete(self._marks(companions), but, axis=0)] if companions else []
