@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
 
+from desktop.plan.card.checks import Checks
 from desktop.plan.sight.live import LiveSight
 from geometry import compiled
 from rules.record.game import Game
@@ -76,6 +77,7 @@ def test_dragging_holds_the_frame_rate(make_window, size, auras):  # noqa: F811
         with_auras(two_hundred_models()) if auras else two_hundred_models(), size, processes=True
     )
     assert sum(1 for _ in player.session.board.pieces()) == 200
+    player.find(Checks).begin()
     player.settle()
     began = time.perf_counter()
     for _ in range(20):

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
+
 from desktop.canvas.pieces import squad_bounds
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.view import Canvas, Overlay
@@ -16,6 +18,9 @@ from rules.w40k.state.position import Position
 if TYPE_CHECKING:
     from rules.w40k.analysis.deployment.checklist import Verdict
 
+PACE_MS = 80
+"""Sending the position to the worker on every frame would slow the drag."""
+
 
 class DragVerdict(Overlay):
     """It shows while the card has a verdict to give. The worker takes the latest spot when it is free."""
@@ -29,9 +34,17 @@ class DragVerdict(Overlay):
         self.query: LiveQuery[tuple[Verdict, str]] = LiveQuery(self, worker, patient=True)
         self.shown: tuple[Verdict, str] | None = None
         self.query.changed.connect(self._take)
+        self._pace = QTimer(self, singleShot=True, interval=PACE_MS)
+        self._pace.timeout.connect(self._ask)
         self.session.shown_changed.connect(self._follow)
 
     def _follow(self) -> None:
+        if not self.session.previewing:
+            self._ask()
+        elif not self._pace.isActive():
+            self._pace.start()
+
+    def _ask(self) -> None:
         session, squad = self.session, self.session.squad
         dragged = squad and squad.pieces and session.previewing and IN_40K.holds(session)
         if not (squad and dragged and self._checks.unit_question):
