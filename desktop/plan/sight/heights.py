@@ -36,7 +36,7 @@ class Heights(QWidget):
         self.things: list[Thing] = []
         self._edited: tuple[int, Thing] | None = None
         self.boxes = [inch_box("Its height, as measured", 0.1, 99) for _ in range(FIELDS)]
-        self._names = [label(wrap=False) for _ in range(FIELDS)]
+        self._names = [label() for _ in range(FIELDS)]
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(4)
@@ -68,7 +68,7 @@ class Heights(QWidget):
                 thing = things[index]
                 guess = "height" in thing.estimated if isinstance(thing, Model) else thing.estimated
                 text = self._name(position, thing).removeprefix("the ")
-                name.setText(fitted(text, name.fontMetrics(), name.width()))
+                name.setText(fitted(text, name.fontMetrics(), 3 * name.width() // 2))
                 box.setAccessibleName(f"Height of {text}")
                 box.setToolTip(tip(f"The height of {text}" + ", an estimate: type the real one" * guess))
                 box.blockSignals(True)
