@@ -70,6 +70,7 @@ class Player:
     def settle(self, timeout=60_000):
         """Waits for delayed refreshes and background work."""
         self.qtbot.wait(100)
+        QApplication.processEvents()  # On a slow machine a timer may be due, but not yet have fired.
         self.qtbot.waitUntil(lambda: not self.window.worker.jobs, timeout=timeout)
         QApplication.processEvents()
 

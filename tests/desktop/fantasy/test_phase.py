@@ -124,6 +124,7 @@ def test_an_order_outlasts_a_look_at_another_page_and_a_cancelled_shot(make_wind
 
 def test_the_top_bar_switches_the_arcs_off_and_on(make_window):
     player, _ = guessing(make_window)
+    player.qtbot.waitUntil(lambda: bool(player.find(Arcs).outlooks))
     with_arcs = player.canvas.grab().toImage()
     push(player, "Plain")
     assert player.canvas.grab().toImage() != with_arcs
@@ -152,7 +153,7 @@ def test_the_sample_is_played_with_rolled_dice(make_window):
     push(player, "Type the dice")
     type_dice(player, "h", "2", "3")
     player.click((45, 33))
-    assert "green" in [mark.ink for mark in player.canvas.marks()]
+    assert ("arrow", "white") in [(mark.kind, mark.ink) for mark in player.canvas.marks()]
     assert player.session.position.unit("doom-diver").fired == ("diver",)
     push(player, "End the battle")
     assert player.session.board.status.finished
