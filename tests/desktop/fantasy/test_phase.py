@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -153,7 +155,8 @@ def test_the_sample_is_played_with_rolled_dice(make_window):
     push(player, "Type the dice")
     type_dice(player, "h", "2", "3")
     player.click((45, 33))
-    assert ("arrow", "white") in [(mark.kind, mark.ink) for mark in player.canvas.marks()]
+    steered = [mark for mark in player.canvas.marks() if mark.kind == "arrow"][-1]
+    assert math.dist(steered.points[1], (45, 33)) < math.dist(steered.points[0], (45, 33))
     assert player.session.position.unit("doom-diver").fired == ("diver",)
     push(player, "End the battle")
     assert player.session.board.status.finished
