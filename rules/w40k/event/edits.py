@@ -93,10 +93,10 @@ def _moved(position: Position, old: Matchup, new: Matchup) -> tuple[Position, li
         position = turned_round(position)
     if _differ(old.them, new.them):
         placed = enemy_is_placed(position, side)
-        position, theirs = refitted(position, opponent(side), new.them.army)
+        position, theirs = refitted(position, opponent(side), old.them.army, new.them.army)
         notes += [f"Their list: {note}" for note in theirs if placed]
     if _differ(old.me, new.me):
-        position, mine = refitted(position, side, new.me.army)
+        position, mine = refitted(position, side, old.me.army, new.me.army)
         notes += mine
     if (pair := dispositions_of(new)) != dispositions_of(old):
         position = with_missions(position, pair)

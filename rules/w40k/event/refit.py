@@ -1,6 +1,6 @@
 """A plan after one of its lists has changed: all that still fits stays, and a note names what does not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -9,6 +9,7 @@ from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.deployment.ground import is_legal
 from rules.w40k.analysis.deployment.line_up import plain_poses
 from rules.w40k.catalogue.army import Army
+from rules.w40k.catalogue.editing import pattern_of
 from rules.w40k.catalogue.fielding import parts_of, with_army
 from rules.w40k.rulings.moves.proposals import set_down_by
 from rules.w40k.rulings.permissions import boarding_violations
@@ -49,13 +50,37 @@ def _successors(unit: Unit, old: Unit) -> dict[str, Model]:
     return found
 
 
+def _unchanged(plan: Sequence[Unit], was: Sequence[Unit], now: Sequence[Unit]) -> Iterator[Unit]:
+    """The plan's own units, with any edits, where both lists agree. Not those split or joined in the plan."""
+    listed, renamed = {unit.id: unit for unit in was}, {unit.id: unit for unit in now}
+    parted = {_kinds(unit)[0] for unit in plan if unit.id not in listed}
+    for unit in (each for each in plan if each.id in listed and each.id in renamed):
+        old, new = listed[unit.id], renamed[unit.id]
+        whole = _kinds(unit) == _kinds(old) and _kinds(unit)[0] not in parted
+        if whole and replace(old, name=new.name) == new:
+            name = new.name if unit.name == old.name else unit.name
+            yield replace(unit, name=name, place="undeployed", aboard=None)
+
+
+def _is_edited(unit: Unit, listed: Sequence[Unit]) -> bool:
+    def make(each: Unit) -> tuple[object, ...]:
+        return each.points, each.effects, [*map(pattern_of, each.models)]
+
+    return any(each.id == unit.id and make(each) != make(unit) for each in listed)
+
+
 class _Refit:
-    def __init__(self, before: Position, side: Side, army: Army) -> None:
-        self._before = before
-        self.position = resolve(with_army(unresolved(before), army, side))
+    def __init__(self, before: Position, side: Side, earlier: Army, army: Army) -> None:
+        self._before, plan = before, unresolved(before)
+        listed, fielded = with_army(plan, earlier, side).army(side), with_army(plan, army, side)
+        kept = {unit.id: unit for unit in _unchanged(plan.army(side), listed, fielded.army(side))}
+        self.position = resolve(fielded.with_units(*kept.values()))
         units, olds = self.position.army(side), before.army(side)
-        self._old = old = _forebears(units, olds)
+        changed = _forebears(*([unit for unit in each if unit.id not in kept] for each in (units, olds)))
+        self._old = old = changed | {each: before.unit(each) for each in kept}
         self.notes = [f"{unit.title} has left the list." for unit in olds if unit not in old.values()]
+        edited = (unit for unit in changed.values() if _is_edited(unit, listed))
+        self.notes += (f"{unit.title} follows the new list, in place of its edits here." for unit in edited)
         if self.position.turn != before.turn:
             self.notes.append("Choices that were made for the list’s rules are unmade.")
         self.position = self.position.with_units(
@@ -117,6 +142,6 @@ class _Refit:
             self.notes.append(f"{unit.title} {why}, and is {fate}.")
 
 
-def refitted(plan: Position, side: Side, army: Army) -> tuple[Position, list[str]]:
-    refit = _Refit(plan, side, army)
+def refitted(plan: Position, side: Side, earlier: Army, army: Army) -> tuple[Position, list[str]]:
+    refit = _Refit(plan, side, earlier, army)
     return refit.position, refit.notes

@@ -156,3 +156,19 @@ def test_an_opponent_needs_a_layout_and_a_name_of_their_own():
     for them, names, cause in ((gunner(), [], "one layout"), (gunner("me"), ["my-odd"], "different names")):
         with pytest.raises(InputError, match=cause):
             with_opponent(small_event(), them, names)
+
+
+def test_an_edit_in_a_cell_outlasts_a_change_to_the_rest_of_the_list():
+    def measured(plan):
+        plan = in_a_row(in_a_row(plan, "a-troops", 4), "a-guard", 12)
+        return plan.with_units(
+            *(u.with_models(lambda m: replace(m, height=2.7)) for u in plan.army("attacker"))
+        )
+
+    event = planned(small_event(squad("troops"), squad("guard")), EVEN, measured)
+    after = with_me(event, with_list(event, squad("troops"), squad("guard", 2)))
+    cell = after.cells[EVEN]
+    assert {model.height for model in cell.plan.unit("a-troops").models} == {2.7}
+    assert spots(after, "a-troops") == spots(event, "a-troops")
+    assert len(cell.plan.unit("a-guard").models) == 2
+    assert cell.notes == ("guard follows the new list, in place of its edits here.",)
