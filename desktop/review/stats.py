@@ -16,7 +16,10 @@ from desktop.shell.worker import Worker
 from rules.core.pieces import Status
 from rules.core.stored import SIDES, Side
 from rules.record.story.chapters import status_at, when
-from rules.w40k.analysis.review import Ledger, Luck, Review, Toll, TurningPoint, overall, review, verdict
+from rules.w40k.analysis.review.ledger import Ledger, Toll
+from rules.w40k.analysis.review.luck import Luck, overall, verdict
+from rules.w40k.analysis.review.tally import Review, review
+from rules.w40k.analysis.review.turning_points import TurningPoint
 
 LINE = 15
 ROW = 2 * LINE + 5

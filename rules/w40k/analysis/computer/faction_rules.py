@@ -10,7 +10,9 @@ from rules.core.notation import dice_of
 from rules.w40k.abilities.grants import lines_of
 from rules.w40k.abilities.in_force import profile_of
 from rules.w40k.analysis.computer.gains import best_shot, charge_gain, mortals_worth
-from rules.w40k.analysis.evaluation import WEIGHTS, Evaluation, blows, brawl, fire, worth, wound_price
+from rules.w40k.analysis.evaluation.strikes import blows, brawl, fire, worth, wound_price
+from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.likely_rolls import likely_roll
 from rules.w40k.analysis.situation import turn_at
 from rules.w40k.engine.decisions import PASS, Choice, Decision

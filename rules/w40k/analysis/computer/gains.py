@@ -2,14 +2,8 @@
 
 import numpy as np
 
-from rules.w40k.analysis.evaluation import (
-    Evaluation,
-    blows,
-    fire,
-    oc_of,
-    worth,
-    wound_price,
-)
+from rules.w40k.analysis.evaluation.strikes import blows, fire, oc_of, worth, wound_price
+from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.rulings.attacks.declarations import Attacker, Offer
 from rules.w40k.rulings.attacks.pools import wounds_left
 from rules.w40k.rulings.attacks.weapons import Occasion

@@ -9,7 +9,8 @@ from geometry.shapes import Flags, Floats
 from rules.core.pieces import Pose
 from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import all_have, has_keyword
-from rules.w40k.analysis.evaluation import Outlook, Prospect, blows, oc_of, worth
+from rules.w40k.analysis.evaluation.outlook import Outlook, Prospect
+from rules.w40k.analysis.evaluation.strikes import blows, oc_of, worth
 from rules.w40k.analysis.stations import base_radius, centre, spots_of, station_of
 from rules.w40k.engine.decisions import DONE, Choice, Decision, legal
 from rules.w40k.engine.driver import Answer

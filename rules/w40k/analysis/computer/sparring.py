@@ -7,15 +7,10 @@ from msgspec.structs import replace
 from rules.w40k.abilities.in_force import effects_of, has_keyword, profile_of
 from rules.w40k.analysis.computer import faction_rules, manoeuvres
 from rules.w40k.analysis.computer.gains import best_shot, charge_gain, melee_gain, mortals_worth, offer_worth
-from rules.w40k.analysis.evaluation import (
-    WEIGHTS,
-    Evaluation,
-    Outlook,
-    blows,
-    brawl,
-    worth,
-    wound_price,
-)
+from rules.w40k.analysis.evaluation.outlook import Outlook
+from rules.w40k.analysis.evaluation.strikes import blows, brawl, worth, wound_price
+from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.stations import station_of, stations_of
 from rules.w40k.engine.decisions import Choice, Decision, DecisionKind, Option, Stratagem, legal
 from rules.w40k.engine.driver import Answer

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from rules.core.stored import InputError, Side
 from rules.w40k.abilities.in_force import has_keyword, profile_of
 from rules.w40k.analysis.deployment.roles import roles
-from rules.w40k.analysis.evaluation import worth
+from rules.w40k.analysis.evaluation.strikes import worth
 from rules.w40k.engine.moving import embarked, to_reserves
 from rules.w40k.engine.phases.muster import reserves_violations
 from rules.w40k.rulings.moves.spec import arrives_anywhere

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rules.core.stored import Side, opponent
 from rules.w40k.abilities.in_force import all_have, has_keyword, model_is, profile_of
-from rules.w40k.analysis.evaluation import blows, fire, oc_of, worth
+from rules.w40k.analysis.evaluation.strikes import blows, fire, oc_of, worth
 from rules.w40k.rulings.moves.spec import arrives_anywhere
 from rules.w40k.rulings.objectives import control, models_in_range
 from rules.w40k.rulings.permissions import boarding_violations

@@ -12,7 +12,8 @@ from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import Checklist, checklist
 from rules.w40k.analysis.deployment.replies import reply, to_drop
 from rules.w40k.analysis.deployment.roles import homes
-from rules.w40k.analysis.evaluation import WEIGHTS, oc_of
+from rules.w40k.analysis.evaluation.strikes import oc_of
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.exposure.threat import usual
 from rules.w40k.analysis.threats.charges import objectives_in_reach
 from rules.w40k.engine.missions.awards import ROUND_CAP, verdicts

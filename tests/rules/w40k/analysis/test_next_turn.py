@@ -10,7 +10,7 @@ from rules.core.stored import SIDES, opponent
 from rules.w40k.abilities.attacks import target_of
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.report import checklist_report
-from rules.w40k.analysis.evaluation import charge_odds, fire
+from rules.w40k.analysis.evaluation.strikes import charge_odds, fire
 from rules.w40k.analysis.exposure.sightings import sightings
 from rules.w40k.analysis.exposure.threat import Threat
 from rules.w40k.analysis.next_turn import next_turn

@@ -4,7 +4,9 @@ from msgspec.structs import replace
 from rules.core.stored import BySide
 from rules.record.game import Game
 from rules.record.node import Action, Roll
-from rules.w40k.analysis.review import Toll, ledger, luck_of, overall, turning_points, verdict
+from rules.w40k.analysis.review.ledger import Toll, ledger
+from rules.w40k.analysis.review.luck import luck_of, overall, verdict
+from rules.w40k.analysis.review.turning_points import turning_points
 from rules.w40k.engine import driver
 from rules.w40k.engine.attacks.declaring import Shoot
 from rules.w40k.engine.decisions import Choice

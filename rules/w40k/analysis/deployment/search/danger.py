@@ -13,7 +13,8 @@ from rules.w40k.analysis.deployment.aims import FINGER, Aims
 from rules.w40k.analysis.deployment.search.chart import Chart
 from rules.w40k.analysis.deployment.search.comings import SECTORS, Reach, gaps_to, gone, likely, worst
 from rules.w40k.analysis.deployment.search.firepower import melee, volley
-from rules.w40k.analysis.evaluation import WEIGHTS, worth
+from rules.w40k.analysis.evaluation.strikes import worth
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.exposure.threat import ways_against
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.rulings.attacks.weapons import must_assault

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from geometry.rasters import NEVER
 from geometry.shapes import Floats
 from rules.w40k.abilities.attacks import longest_shot, target_of, weapon_abilities
-from rules.w40k.analysis.evaluation import anywhere, wound_price
+from rules.w40k.analysis.evaluation.strikes import anywhere, wound_price
 from rules.w40k.rulings.attacks.pools import Shot, shot_wounds
 from rules.w40k.rulings.attacks.weapons import supposed_shots
 from rules.w40k.state.units import Unit

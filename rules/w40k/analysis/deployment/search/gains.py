@@ -16,7 +16,9 @@ from rules.w40k.analysis.deployment.roles import arrivals_of, homes
 from rules.w40k.analysis.deployment.search.chart import ON_FOOT, Chart, walker_of
 from rules.w40k.analysis.deployment.search.comings import SECTORS, sector_of
 from rules.w40k.analysis.deployment.search.firepower import melee, volley
-from rules.w40k.analysis.evaluation import WEIGHTS, Evaluation, charge_odds, worth, wound_price
+from rules.w40k.analysis.evaluation.strikes import charge_odds, worth, wound_price
+from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.rulings.moves.spec import arrival_distance
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.ranges import measured

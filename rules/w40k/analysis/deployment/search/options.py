@@ -18,7 +18,8 @@ from rules.w40k.analysis.deployment.search.blocks import Block, blocks_of, room_
 from rules.w40k.analysis.deployment.search.chart import chart_of, walker_of
 from rules.w40k.analysis.deployment.search.danger import Danger
 from rules.w40k.analysis.deployment.search.gains import Gains, lobs
-from rules.w40k.analysis.evaluation import WEIGHTS, deployment_risk, oc_of, worth
+from rules.w40k.analysis.evaluation.strikes import oc_of, worth
+from rules.w40k.analysis.evaluation.weights import WEIGHTS, deployment_risk
 from rules.w40k.rulings.moves.passage import gait_of, terrain_barriers
 from rules.w40k.rulings.moves.room import Room
 from rules.w40k.rulings.moves.spec import Move

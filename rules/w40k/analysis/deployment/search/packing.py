@@ -15,7 +15,8 @@ from rules.w40k.analysis.deployment.ground import ground_of
 from rules.w40k.analysis.deployment.lanes import lane_length
 from rules.w40k.analysis.deployment.search.blocks import NOTICED, Block, Stamp
 from rules.w40k.analysis.deployment.search.options import Options, Survey
-from rules.w40k.analysis.evaluation import WEIGHTS, worth, zeal
+from rules.w40k.analysis.evaluation.strikes import worth
+from rules.w40k.analysis.evaluation.weights import WEIGHTS, zeal
 from rules.w40k.engine.phases.muster import reserves_room
 from rules.w40k.rulings.moves.spec import arrives_anywhere
 

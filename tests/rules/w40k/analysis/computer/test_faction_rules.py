@@ -4,7 +4,7 @@ import pytest
 
 from rules.w40k.analysis.computer.play import easy
 from rules.w40k.analysis.computer.sparring import sparring
-from rules.w40k.analysis.evaluation import blows
+from rules.w40k.analysis.evaluation.strikes import blows
 from rules.w40k.engine.decisions import PASS
 from tests.support.referee import KNIFE, RIFLE, Battle, gap, ours, theirs
 from tests.support.ruled import having

@@ -1,5 +1,5 @@
 from rules.record.game import Game
-from rules.w40k.analysis.review import ledger
+from rules.w40k.analysis.review.ledger import ledger
 from rules.w40k.engine.attacks.declaring import Shoot
 from rules.w40k.engine.decisions import Choice
 from rules.w40k.ruleset import RULESET

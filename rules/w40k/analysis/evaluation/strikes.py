@@ -1,0 +1,81 @@
+"""What a unit is worth, and what one would take off another, wherever they stand."""
+
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+from msgspec.structs import replace
+
+from geometry.shapes import Floats
+from rules.w40k.abilities.attacks import Target, longest_shot, target_of
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
+from rules.w40k.analysis.next_turn import chances_by_inches
+from rules.w40k.rulings.attacks.pools import wound_worth, wounds_left
+from rules.w40k.rulings.attacks.weapons import supposed, usable_weapons
+from rules.w40k.rulings.objectives import objective_control
+from rules.w40k.state.turn import Activity
+from rules.w40k.state.units import Unit
+
+
+def wound_price(unit: Unit) -> float:
+    return wound_worth(unit) or WEIGHTS.unpriced_wound
+
+
+def worth(unit: Unit) -> float:
+    return wound_price(unit) * max(1, wounds_left(unit))
+
+
+def oc_of(unit: Unit) -> int:
+    return sum(objective_control(unit, model) for model in unit.living)
+
+
+@lru_cache(maxsize=2048)
+def anywhere(unit: Unit) -> Unit:
+    """The unit without its place, so that estimates outlive its moves. Equal ones are one object."""
+    models = tuple(replace(model, at=(0.0, 0.0), facing=0.0, elevation=0.0) for model in unit.models)
+    moved = Activity("advance" if unit.activity.move == "advance" else "normal", set_up=True)
+    return _shared(replace(unit, models=models, activity=moved, fired=False, place="table", aboard=None))
+
+
+@lru_cache(maxsize=2048)
+def _shared(unit: Unit) -> Unit:
+    return unit
+
+
+@lru_cache(maxsize=8192)
+def _bands(unit: Unit, target: Target) -> tuple[float, ...]:
+    """Up to three ranges at which its firepower changes: the longest, the shortest and the commonest."""
+    ranges = Counter(longest_shot(each, target) for _, _, each in usable_weapons(unit, unit.living, target))
+    return tuple(sorted({max(ranges), min(ranges), ranges.most_common(1)[0][0]})) if ranges else ()
+
+
+@lru_cache(maxsize=16384)
+def _harm(unit: Unit, target: Unit, inches: float | None) -> float:
+    return supposed(unit, target, inches).wounds * wound_price(target)
+
+
+def fire(unit: Unit, target: Unit, inches: Floats) -> Floats:
+    """What the unit's shooting would take off the target from each of these distances, once it has moved."""
+    unit, target = anywhere(unit), anywhere(target)
+    bands, nearest = _bands(unit, target_of(target)), float(inches.min())
+    harm = [_harm(unit, target, band) if band >= nearest else 0.0 for band in bands]
+    found: Floats = np.array([*harm, 0.0])[np.searchsorted(bands, inches)]
+    return found
+
+
+def blows(unit: Unit, target: Unit) -> float:
+    """What the unit would take off the target in a fight."""
+    return _harm(anywhere(unit), anywhere(target), None)
+
+
+def brawl(unit: Unit, target: Unit) -> float:
+    """What charging gains, less what the survivors strike back."""
+    dealt = blows(unit, target)
+    return dealt - blows(target, unit) * (1 - dealt / worth(target))
+
+
+def charge_odds(unit: Unit, inches: Floats) -> Floats:
+    """For a unit that has just moved, and has so far still to go."""
+    chances = chances_by_inches(unit)
+    found: Floats = np.array(chances)[np.clip(np.ceil(inches), 0, len(chances) - 1).astype(int)]
+    return found
