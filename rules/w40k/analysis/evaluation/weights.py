@@ -7,7 +7,17 @@ from geometry.shapes import Floats
 
 
 class Weights(Struct, frozen=True):
-    """Every judgement of taste, for the computer and the suggested deployment alike."""
+    """Every judgement of taste, for the computer, the coach and the suggested deployment alike."""
+
+    # These four are for the expected result, and are in VP.
+    turn_vp: float = 10.0
+    """A turn in hand."""
+    ground_vp: float = 3.0
+    """Each objective more than the enemy holds."""
+    material_vp: float = 15.0
+    """Each round with the only army left."""
+    round_spread: float = 9.0
+    """The standard deviation that one more round adds to the final lead."""
 
     vp: float = 22.0
     """The points that one victory point is worth."""
