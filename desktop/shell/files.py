@@ -67,8 +67,12 @@ class Files:
         return self._chosen(chosen)
 
     def ask_to_write(self, title: str, kinds: str, name: str) -> Path | None:
-        """A file for anything but the game itself, which is known to be writable before the work starts."""
-        path = self._ask_name(title, kinds, name)
+        """A file for anything but the game itself, which is known to be writable before the work starts.
+
+        It is offered beside the game's own file, if there is one.
+        """
+        own = self._session.path
+        path = self._ask_name(title, kinds, str(own.absolute().parent / name) if own else name)
         try:
             if path:
                 check_output(path, [("the game's own file", self._session.path)])

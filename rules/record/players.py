@@ -39,5 +39,5 @@ def with_players_named(game: Game[S], typed: Mapping[Side, str]) -> Game[S]:
 def _retold(text: str, changes: dict[str, str], units: set[str]) -> str:
     """Only where the story puts a player, as a name may also be part of a unit's or a rule's."""
     known = "|".join(map(re.escape, sorted({*changes, *units}, key=len, reverse=True)))
-    place = rf"(^|\. |Round \d+(?:, |: the turn of ))({known})(?=$|[ :])"
+    place = rf"(^|\. |\(home of |Round \d+(?:, |: the turn of ))({known})(?=$|[ :)])"
     return re.sub(place, lambda found: found[1] + changes.get(found[2], found[2]), text)

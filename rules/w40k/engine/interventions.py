@@ -15,7 +15,7 @@ from rules.w40k.rulings.moves.proposals import propose
 from rules.w40k.rulings.moves.spec import Move, arrived, veterans
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.ranges import engaged_with
-from rules.w40k.rulings.regions import places
+from rules.w40k.rulings.regions import told_places
 from rules.w40k.rulings.wording import model_label
 from rules.w40k.state.position import Position, room_aboard
 from rules.w40k.state.turn import Hold
@@ -153,7 +153,7 @@ class Secure(Event, frozen=True):
     def run(self, flow: Flow) -> None:
         if self.objective not in (each.id for each in objectives(flow.position.terrain)):
             raise InputError(f'"{self.objective}" is not an objective')
-        name = places(flow.position.terrain)[self.objective].name
+        name = told_places(flow.position)[self.objective].name
         holds = tuple(hold for hold in flow.position.turn.holds if hold.id != self.objective)
         if self.side:
             flow.set_turn(holds=(*holds, Hold(self.objective, self.side, secured=True)))

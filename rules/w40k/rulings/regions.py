@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import shapely
 from msgspec import Struct
+from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
 from geometry.caches import TABLES, per_table
@@ -15,6 +16,7 @@ from rules.core.terrain import Terrain, polygon, table_region, whole_areas
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.ranges import measured
 from rules.w40k.rulings.sight.blockers import areas_of
+from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
 SLIVER = 0.1
@@ -54,10 +56,9 @@ def places(terrain: Terrain) -> dict[str, Place]:
     for each in objectives(terrain):
         zones = (side for side in SIDES if terrain.zones.of(side) and each.role in (None, "home"))
         home = next((s for s in zones if shapely.intersects_xy(polygon(terrain.zones.of(s)), *each.at)), None)
-        name = objective_name(terrain, each.id)
         found[each.id] = Place(
             each.id,
-            f"{name} (the {home}'s home)" if home else name,
+            objective_name(terrain, each.id),
             each.region.buffer(each.radius) if each.marker else each.region,
             each.at,
             area=not each.marker,
@@ -66,6 +67,20 @@ def places(terrain: Terrain) -> dict[str, Place]:
             home=home,
         )
     return found
+
+
+def told_places(position: Position) -> dict[str, Place]:
+    """As `places`, with names that say whose home an objective is."""
+    return _told_places(position.terrain, *map(position.name_of, SIDES))
+
+
+@lru_cache(TABLES)
+def _told_places(terrain: Terrain, *names: str) -> dict[str, Place]:
+    owner = dict(zip(SIDES, names, strict=True))
+    return {
+        key: replace(place, name=f"{place.name} (home of {owner[place.home]})") if place.home else place
+        for key, place in places(terrain).items()
+    }
 
 
 @per_table(lru_cache(32))

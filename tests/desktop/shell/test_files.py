@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QMessageBox
 from rules.fantasy.ruleset import sample_game
 from rules.games import load_game, save_game
 from rules.record.writing import kept_copies
+from tests.support.games import short_game
 from tests.support.tables import game, unit
 
 
@@ -174,3 +175,12 @@ def test_an_export_of_another_kind_asks_before_it_replaces_a_game(
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(other), ""))
     assert (player.window.files.ask_to_write("Export the army", "", "army.warmy") == other) == goes_ahead
     assert "holds a game" in said[0] and "Recover" in said[0]
+
+
+def test_an_export_is_offered_beside_the_game(make_window, tmp_path, monkeypatch):
+    player = make_window(short_game())
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda _, __, offered, ___: (offered, ""))
+    (folder := tmp_path / "league").mkdir()
+    player.window.files.save_to(folder / "game.warboard")
+    player.window.settings.setValue("folder", str(tmp_path))
+    assert player.window.files.ask_to_write("Export", "", "out.pdf") == folder / "out.pdf"

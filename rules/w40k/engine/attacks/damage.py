@@ -167,7 +167,7 @@ class PickCharacter(OfPool, Ask, frozen=True):
             return None
         models = [defence.models[index] for index in seen]
         options = [Option(model_label(target, m), Choice("pick", model=m.id), target.id) for m in models]
-        options.append(Option("Leave it to the defender", PASS))
+        options.append(Option(f"Leave it to {position.name_of(target.side)}", PASS))
         unit, prompt = position.unit(self.unit), f"{self.pool.title}: aim at a character with Precision?"
         return minor_decision("precision", unit, prompt, "24.28", options, seen.index(default))
 

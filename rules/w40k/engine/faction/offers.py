@@ -17,7 +17,7 @@ from rules.w40k.rulings.holders import holding_of
 from rules.w40k.rulings.objectives import control, models_in_range
 from rules.w40k.rulings.questions import Curious
 from rules.w40k.rulings.ranges import in_the_fight
-from rules.w40k.rulings.regions import places
+from rules.w40k.rulings.regions import told_places
 from rules.w40k.rulings.rule_uses import (
     Happened,
     Usable,
@@ -286,7 +286,7 @@ def choice_violations(position: Position, offer: Offer, use: RuleUse) -> list[Vi
 
 def name_of(position: Position, pick: str) -> str:
     titles = (unit.title for unit in position.units if unit.id == pick)
-    return next(titles, "") or (place.name if (place := places(position.terrain).get(pick)) else pick)
+    return next(titles, "") or (place.name if (place := told_places(position).get(pick)) else pick)
 
 
 def cost_words(position: Position, usable: Usable, use: RuleUse) -> str:

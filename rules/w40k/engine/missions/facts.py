@@ -43,7 +43,7 @@ class Facts:
         """With `settled`, objectives are held as the last phase ended, not as the models stand."""
         self.position, self.side, self.settled = position, side, settled
         self.terrain, self.missions = position.terrain, position.missions
-        self.places = regions.places(self.terrain)
+        self.places = regions.told_places(position)
         self.units = {unit.id: unit for unit in position.units}
 
     def find(self, things: Things) -> list[Thing]:

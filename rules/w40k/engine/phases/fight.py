@@ -13,7 +13,7 @@ from rules.w40k.engine.stratagems import stratagem_option, stratagem_violations,
 from rules.w40k.rulings.moves.aims import PILE_IN_RANGE, consolidation, near_objectives, possible_targets
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.ranges import engaged_with, in_the_fight, may_be_within, unit_distance
-from rules.w40k.rulings.regions import places
+from rules.w40k.rulings.regions import told_places
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
@@ -101,7 +101,7 @@ def _aimed(position: Position, unit: Unit, move: Move) -> list[Move]:
 def _label(position: Position, unit: Unit, move: Move) -> str:
     toward = " and ".join(position.unit(target).title for target in move.targets)
     if move.objective:
-        toward = places(position.terrain)[move.objective].name
+        toward = told_places(position)[move.objective].name
     return f"{unit.title}, toward {toward}" if toward else unit.title
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from rules.core.pieces import Violation
-from rules.core.stored import Side, opponent
+from rules.core.stored import SIDES, Side, opponent
 from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.engine.attacks.harm import destroy
 from rules.w40k.engine.decisions import DONE, Choice, Decision, DiceToRoll, Option, legal, unit_option
@@ -142,7 +142,7 @@ class FirstTurn(Throw, frozen=True):
     """A roll-off (01.05.05), whose winner goes first."""
 
     def dice(self, position: Position) -> DiceToRoll:
-        why = "The attacker's die, then the defender's. The higher goes first"
+        why = f"A die for {', then for '.join(map(position.name_of, SIDES))}. The higher goes first"
         return DiceToRoll(
             "roll-off", "attacker", 2, "Roll off for the first turn", "01.05.05", why=why, final=True
         )

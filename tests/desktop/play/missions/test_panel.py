@@ -95,7 +95,7 @@ def test_markers_are_placed_and_removed_by_hand(player):
         player.click(spot)
         player.settle()
     assert "There is no objective there" in player.reads()
-    assert "Decoyed: theirs (the defender&#x27;s home)" in markers.listed.text()
+    assert "Decoyed: theirs (home of Defender)" in markers.listed.text()
     assert ">6 VP<" in panel.outlook.text()  # 2 for each, and 2 more for the one in enemy territory.
     markers.listed.linkActivated.emit("remove:0")
     assert [(tag.on, tag.marker) for tag in session.position.missions.tags] == [("theirs", True)]
