@@ -110,7 +110,8 @@ def summary(game: Game[Position], line: Sequence[int], found: Debrief) -> Summar
     else:
         headline, because = _undecided(board, behind, found), ""
     swings = tuple(_swing(game, board, swing) for swing in found.swings)
-    return Summary(result(board), headline, because, turn and turn.node, sides, swings, found.unjudged)
+    node = turn.node if turn else None
+    return Summary(result(board), headline, because, node, sides, swings, found.unjudged)
 
 
 def result(board: Board) -> str:
