@@ -4,8 +4,10 @@ from functools import partial
 
 from desktop.play.choices import Choices, Line, Row
 from desktop.play.desk import Desk
+from desktop.shell.live_query import LiveQuery
 from desktop.shell.widgets import linked
-from rules.w40k.analysis.prospects import Prospect, next_step, prospects
+from desktop.shell.worker import Worker
+from rules.w40k.analysis.prospects import Prospect, next_step, prospects, weighs_charges
 from rules.w40k.engine.decisions import DONE, PASS, Choice, Decision, Option
 
 MOST_BARRED = 4
@@ -34,11 +36,13 @@ def ending(asked: object) -> Option | None:
 
 
 class OptionList(Choices):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, worker: Worker) -> None:
         super().__init__(desk.session)
         self._desk = desk
         self._decision: Decision | None = None
         self._prospects: list[Prospect] = []
+        self._charges = LiveQuery[list[Prospect]](self, worker, patient=True)
+        self._charges.changed.connect(self._hear)
         self._unfolded = False
         self.preferred = Choice()
 
@@ -46,7 +50,15 @@ class OptionList(Choices):
         """Again when the selection changes, since the selected unit's options come to the top."""
         if decision is not self._decision:
             self._decision, self._unfolded = decision, False
-            self._prospects = prospects(self._desk.session.position, decision)
+            position = self._desk.session.position
+            if weighs_charges(decision):
+                self._prospects = [
+                    Prospect("…" * bool(o.unit and not o.violations)) for o in decision.options
+                ]
+                self._charges.ask(prospects, position, decision)
+            else:
+                self._charges.drop()
+                self._prospects = prospects(position, decision)
         unit = self._desk.session.unit_id
         self.preferred = next_step(decision, self._prospects, unit)
 
@@ -73,6 +85,11 @@ class OptionList(Choices):
         more = Row(f"▸ {folded} not allowed", "List the choices that a rule bars", self._unfold, "quiet")
         self.put(lines + [more] * bool(folded))
 
+    def _hear(self) -> None:
+        if self._decision and self._charges.answer:
+            self._prospects = self._charges.answer
+            self.pose(self._decision)
+
     def _unfold(self) -> None:
         if self._decision:
             self._unfolded = True
@@ -92,6 +109,10 @@ class OptionList(Choices):
         )
 
     def confirm(self) -> None:
+        if self._decision and self._charges.busy:
+            # A quick Enter must take the same step as a slow one.
+            self._prospects = prospects(self._desk.session.position, self._decision)
+            self.pose(self._decision)
         if self.preferred == DONE and (left := _still_to(self._decision)):
             self._desk.choose_if_sure(DONE, f"{left}. Press Enter again to go on without.")
         else:

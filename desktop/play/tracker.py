@@ -24,12 +24,11 @@ from desktop.shell.actions import Actions, Entry
 from desktop.shell.layout import stack
 from desktop.shell.panels import Panels
 from desktop.shell.roster import RosterList
-from desktop.shell.session import Session
 from desktop.shell.widgets import RulingLabel, label, linked
+from desktop.shell.worker import Worker
 from rules.core.pieces import Piece
 from rules.core.stored import opponent as other_side
 from rules.w40k.engine.decisions import DONE, BattleOver, Decision, DiceToRoll
-from rules.w40k.state.position import Position
 
 MARGIN, SPACING = 10, 6
 LOG_PIXELS = {"shoot": 0, "fight": 0, "select_move": 110}
@@ -70,16 +69,21 @@ class _Area(QScrollArea):
 
 class Tracker(QWidget):
     def __init__(
-        self, session: Session[Position], canvas: Canvas, roster: RosterList, desk: Desk, opponent: Opponent
+        self, worker: Worker, canvas: Canvas, roster: RosterList, desk: Desk, opponent: Opponent
     ) -> None:
         super().__init__()
+        session = desk.session
         self._canvas, self._roster, self._session, self._desk = canvas, roster, session, desk
         self.standing, self._prompt = Standing(session), RulingLabel(session)
         self.recent, self._opponent, self.mechanics = Recent(session), opponent, Mechanics(desk)
         self.question: Answering | None = None
         self._decision: Decision | None = None
         """The one that the player is being asked."""
-        self.options, self.offers, self._ways_out = OptionList(desk), OfferList(desk), Choices(session)
+        self.options, self.offers, self._ways_out = (
+            OptionList(desk, worker),
+            OfferList(desk),
+            Choices(session),
+        )
         self._asking, self._offering = _Area(opponent), _Area(self.offers)
         self._title = label("Just now", "heading", style=f"border-top: 1px solid {theme.LINE}")
         self._head = self.standing, self.mechanics, self._prompt

@@ -33,11 +33,16 @@ def prospects(position: Position, decision: Decision) -> list[Prospect]:
     return [Prospect() if each.violations else _of(position, decision, each) for each in decision.options]
 
 
+def weighs_charges(decision: Decision) -> bool:
+    """Such prospects are slow, as each searches for a legal move."""
+    return decision.kind == "select_charge" or decision.stratagem == "Heroic Intervention"
+
+
 def _of(position: Position, decision: Decision, option: Option) -> Prospect:
     choice, kind = option.choice, decision.kind
     if decision.stratagem == "Command Re-roll" and decision.rolled:
         return kept(*decision.rolled) if choice == PASS else rerolled(decision.rolled[0], choice.number)
-    if choice.unit and (kind == "select_charge" or decision.stratagem == "Heroic Intervention"):
+    if choice.unit and weighs_charges(decision):
         flying, mode = bool(choice.move and choice.move.flying), _INTERVENTIONS.get(choice.key, "")
         return _rolling(ChargeRoll(choice.unit, flying, mode).dice(position))
     if decision.stratagem == "Insane Bravery" and choice == PASS:

@@ -123,6 +123,8 @@ class MakeMove(Ask, frozen=True):
             # Height flown does not count against Heavy, and `furthest` leaves it out.
             inches = round(unit.activity.furthest + furthest(unit, move, paths), 6)
             flow.did(unit.id, "moved", furthest=inches, set_up=unit.activity.set_up or move.sets_up)
+            if move.kind == "extra":
+                flow.did(unit.id, "extra_move")
             if oversized(before, unit, move):
                 flow.did(unit.id, no_move="03.02.02", no_charge="03.02.02", no_shooting="03.02.02")
             elif forfeits_charge(before, unit, move, flow.unit(unit.id)):

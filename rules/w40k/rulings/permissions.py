@@ -229,8 +229,12 @@ def reaching_rolls(unit: Unit, inches: float, flying: bool = False, mode: Charge
 
 
 def charge_chance(unit: Unit, inches: float, mode: ChargeMode = "") -> float:
-    """That its charge roll, with its effects, reaches a unit so far away."""
-    good = reaching_rolls(unit, inches, mode=mode)
+    """That its charge roll, with its effects, reaches a unit so far away over open ground."""
+    return chance_of_rolling(unit, reaching_rolls(unit, inches, mode=mode))
+
+
+def chance_of_rolling(unit: Unit, good: tuple[int, ...]) -> float:
+    """That its charge roll, with its own re-rolls, is one of these."""
     again = rolled_again(unit, "charge", range(2, 13), good)
     first, second = (sum(total in rolls for total in _TOTALS) / len(_TOTALS) for rolls in (good, again))
     return first + second * first

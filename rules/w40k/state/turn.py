@@ -10,8 +10,9 @@ Phase = Literal["deployment", "command", "movement", "shooting", "charge", "figh
 TURN_PHASES: tuple[Phase, ...] = ("command", "movement", "shooting", "charge", "fight", "end")
 ROUNDS = 5
 Deed = Literal[
-    "selected", "moved", "embarked", "piled_in", "was_engaged", "consolidated", "miracle", "second_miracle"
-]
+    "selected", "moved", "extra_move", "embarked", "piled_in", "was_engaged", "consolidated", "miracle",
+    "second_miracle",
+]  # fmt: skip
 
 
 class Activity(Stored, frozen=True):

@@ -209,6 +209,7 @@ def test_shift_enter_ends_a_phase_in_which_a_unit_can_still_act(player):
 def test_a_long_charge_is_not_proposed_and_one_stray_enter_does_not_give_it_up(player):
     start(player, "charge")
     # The bases are 10.7" apart, which 3 rolls in 36 reach.
+    player.qtbot.waitUntil(lambda: rows(player)[-1][-1] != "…")
     assert rows(player) == [("next", "End the Charge phase", ""), ("plain", "Troopers", "8%")]
     player.key("Return")
     assert player.desk.asked.kind == "select_charge"

@@ -7,6 +7,7 @@ from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.rulings.attacks.declarations import Attacker, Offer
 from rules.w40k.rulings.attacks.pools import wounds_left
 from rules.w40k.rulings.attacks.weapons import Occasion
+from rules.w40k.rulings.charges import charge_need
 from rules.w40k.rulings.objectives import models_in_range
 from rules.w40k.rulings.permissions import ChargeMode, charge_chance, chargeable
 from rules.w40k.rulings.ranges import unit_distance
@@ -48,6 +49,12 @@ def melee_gain(evaluation: Evaluation, unit: Unit, enemy: Unit) -> float:
 
 
 def charge_gain(evaluation: Evaluation, unit: Unit, mode: ChargeMode = "") -> float:
-    enemies = chargeable(evaluation.position, unit, mode)
-    odds = ((enemy, charge_chance(unit, unit_distance(unit, enemy), mode)) for enemy in enemies)
-    return max((p * melee_gain(evaluation, unit, enemy) for enemy, p in odds if p >= POOR_ODDS), default=0.0)
+    """The best charge, by the roll that it really needs. That is slow to find, and open ground bounds it."""
+    position, best = evaluation.position, 0.0
+    odds = ((e, charge_chance(unit, unit_distance(unit, e), mode)) for e in chargeable(position, unit, mode))
+    hopes = [(p, melee_gain(evaluation, unit, enemy), enemy.id) for enemy, p in odds if p >= POOR_ODDS]
+    for hope, gain, enemy in sorted(hopes, key=lambda each: -each[0] * each[1]):
+        if hope * gain > best:
+            chance = charge_need(position, unit, mode=mode, only=enemy).chance
+            best = max(best, gain * chance * (chance >= POOR_ODDS))
+    return best

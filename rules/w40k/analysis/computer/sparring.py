@@ -117,7 +117,9 @@ def _charge_targets(position: Position, decision: Decision) -> Answer | None:
         move = replace(decision.charge, targets=(option.unit,))
         if gains[option.unit] > 0 and suggested(position, unit, move) is not None:
             return Answer(option.choice)
-    return None if max(gains.values(), default=0.0) > 0 else Answer(Choice("pass"))
+    if max(gains.values(), default=0.0) > 0 and len(decision.default.targets) != 1:
+        return None
+    return Answer(Choice("pass"), "The roll does not reach the unit that it wanted to fight")
 
 
 def _at_stake(position: Position, unit: Unit) -> float:

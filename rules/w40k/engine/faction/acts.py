@@ -156,7 +156,8 @@ def _can_befall(position: Position, use: RuleUse, deed: Deed, unit: Unit) -> boo
         return False
     match kind:
         case "move":
-            return not engaged_with(position, unit) and not move_types(position, unit)["normal"]
+            again = "extra_move" in unit.activity.this_phase  # 09.05.01
+            return not (again or engaged_with(position, unit) or move_types(position, unit)["normal"])
         case "fall_back":
             return not move_types(position, unit)["desperate_escape"]
         case "surge":

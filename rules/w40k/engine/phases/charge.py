@@ -1,8 +1,6 @@
 """The Charge phase (11), with Crushing Impact and Heroic Intervention."""
 
-import math
 from collections.abc import Iterator
-from itertools import combinations
 
 from msgspec.structs import replace
 
@@ -25,8 +23,8 @@ from rules.w40k.engine.moments import happen
 from rules.w40k.engine.moving import MakeMove
 from rules.w40k.engine.steps import Ask, Flow, Throw, Timing
 from rules.w40k.engine.stratagems import may_afford, stratagem_violations, use_stratagem, window
-from rules.w40k.rulings.moves.aims import possible_targets
-from rules.w40k.rulings.moves.proposals import suggested
+from rules.w40k.rulings.charges import Need, Targets, charge_need, groups_of, hindrance, way_in, within_roll
+from rules.w40k.rulings.moves.aims import CHARGE_RANGE
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.permissions import (
     ChargeMode,
@@ -85,13 +83,21 @@ class ChargeRoll(Throw, frozen=True):
         unit = position.unit(self.unit)
         if not unit.on_table:
             return None
-        near = [each for each in chargeable(position, unit, self.mode) if self.only in ("", each.id)]
-        inches = unit_distance(unit, near[0]) if near else math.inf
-        good = reaching_rolls(unit, inches, self.flying, self.mode)
-        why = [f'{near[0].title} is {inches:.1f}" away'] if near else []
+        need = charge_need(position, unit, self.flying, self.mode, self.only)
+        good, why = need.good, self._distance(position, unit, need)
         why += [f"{bonus:+} to the roll"] if (bonus := roll_bonus(unit, "charge")) else []
         why += ['2" less for flying'] if self.flying and not all_have(unit, "Hover") else []
         return two_dice("charge", unit, "11.02", min(good, default=None), good, ", ".join(why))
+
+    def _distance(self, position: Position, unit: Unit, need: Need) -> list[str]:
+        near = within_roll(position, unit, Move("charge", CHARGE_RANGE), self.mode, self.only)
+        if not (target := next(iter(need.targets or near), None)):
+            return []
+        inches = unit_distance(unit, target)
+        words = [f'{target.title} is {inches:.1f}" away']
+        if reaching_rolls(unit, inches, self.flying, self.mode) != need.good:
+            words.append("but the way there is longer" if need.good else "but no legal move gets there")
+        return words
 
     def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
         move = rolled_charge(flow.unit(self.unit), sum(faces), self.flying, self.mode)
@@ -107,34 +113,28 @@ class ChargeTargets(Ask, frozen=True):
     mode: ChargeMode = ""
     only: str = ""
 
-    def _reached(self, position: Position) -> list[Unit]:
+    def _reached(self, position: Position, move: Move | None = None) -> Targets:
         unit = position.unit(self.unit)
-        if not unit.on_table:
-            return []
-        allowed = [each for each in chargeable(position, unit, self.mode) if self.only in ("", each.id)]
-        return [enemy for enemy in possible_targets(position, unit, self.move) if enemy in allowed]
+        return within_roll(position, unit, move or self.move, self.mode, self.only) if unit.on_table else ()
 
     def decision(self, position: Position) -> Decision | None:
         if not (reached := self._reached(position)):
             return None
         unit = position.unit(self.unit)
-        groups = [(enemy,) for enemy in reached] + [g for n in (2, 3) for g in combinations(reached[:3], n)]
         options = [
             Option(
                 " and ".join(enemy.title for enemy in group),
                 Choice("charge", targets=tuple(enemy.id for enemy in group)),
                 group[0].id if len(group) == 1 else "",
             )
-            for group in groups
+            for group in groups_of(reached)
         ]
-        possible = (
-            option.choice
-            for option in options
-            if suggested(position, unit, replace(self.move, targets=option.choice.targets)) is not None
-        )
-        prompt = f"{unit.title} rolled {self.move.distance:g}. What does it charge?"
+        found = tuple(enemy.id for enemy in way_in(position, unit, self.move, reached))
+        prompt = f"{unit.title} rolled {self.move.distance:g}. "
+        prompt += "What does it charge?" if found else "No legal move was found, but you may try by hand"
         listed = *options, Option("Do not charge", PASS, rule="11.02")
-        asked = Decision("charge_targets", unit.side, prompt, "11.04", listed, next(possible, PASS), unit.id)
+        default = Choice("charge", targets=found) if found else PASS
+        asked = Decision("charge_targets", unit.side, prompt, "11.04", listed, default, unit.id)
         return replace(asked, joins=True, charge=self.move)
 
     def check(self, position: Position, decision: Decision, choice: Choice) -> list[Violation]:
@@ -152,12 +152,23 @@ class ChargeTargets(Ask, frozen=True):
 
     def decide(self, flow: Flow, choice: Choice) -> None:
         if choice == PASS:
-            flow.say("It does not charge")
+            flow.say(
+                _not_charging(flow.position, flow.unit(self.unit), self.move, self._reached(flow.position))
+            )
         else:
             flow.then(ChargeMove(self.unit, replace(self.move, targets=choice.targets)))
 
     def skip(self, flow: Flow) -> None:
-        flow.say("The charge falls short")
+        near = self._reached(flow.position, Move("charge", CHARGE_RANGE))
+        inches = [f'{e.title} is {unit_distance(flow.unit(self.unit), e):.1f}" away' for e in near[:1]]
+        flow.say(": ".join(["The charge falls short", *inches]))
+
+
+def _not_charging(position: Position, unit: Unit, move: Move, reached: Targets) -> str:
+    if not reached or way_in(position, unit, move, reached):
+        return "It chooses not to charge"
+    why = hindrance(position, unit, move, reached[0])
+    return f'The charge fails: no move of {move.distance:g}" reaches {reached[0].title}, as {why}'
 
 
 class ChargeMove(MakeMove, frozen=True):
@@ -168,7 +179,8 @@ class ChargeMove(MakeMove, frozen=True):
         flow.then(Timing("charged", self.unit))
 
     def stayed(self, flow: Flow) -> None:
-        flow.say("It does not charge")
+        unit, targets = flow.unit(self.unit), tuple(map(flow.unit, self.move.targets))
+        flow.say(_not_charging(flow.position, unit, self.move, targets))
 
 
 def _rammer(unit: Unit, enemy: Unit) -> Model | None:

@@ -286,9 +286,20 @@ def suggested(position: Position, unit: Unit, move: Move) -> Paths | None:
     return _suggested(position.terrain, position.units, position.turn.round, unit, move)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _suggested(terrain: Terrain, units: tuple[Unit, ...], round: int, unit: Unit, move: Move) -> Paths | None:
-    return propose(Position(terrain, units, turn=Turn(round)), unit, move)
+    position = Position(terrain, units, turn=Turn(round))
+    paths = propose(position, unit, move)
+    if paths is not None or move.kind != "charge" or not move.distance:
+        return paths
+    # The search can miss a narrow way that it found for a shorter roll, and a better roll must never fail.
+    if (
+        shorter := _suggested(terrain, units, round, unit, replace(move, distance=move.distance - 1))
+    ) is None:
+        return None
+    formation = Formation(position, unit, move)
+    formation.adopt(shorter)
+    return dict(formation.paths) if _legal(formation) else None
 
 
 OFF_LEVEL = 2.5

@@ -421,3 +421,10 @@ def test_a_rule_may_allow_a_second_miracle_die_in_a_phase():
     effects = {"allow": "miracle_dice", "extra_uses": 1, "of": "Acts of Faith"}
     battle = faithful("shooting", effects=effects).select().take().take(Choice("use", number=4))
     assert battle.allowed() == ["use 6", "pass"]
+
+
+def test_rules_give_a_unit_one_move_in_a_phase():
+    other = NOW | {"name": "Other", "do": {"move": 2}}
+    battle = Battle(ours(), theirs(), ruled=having(us=[NOW | {"do": {"move": 4}}, other]))
+    assert ("Other", "us") in battle.offers()
+    assert battle.use().shift(4).offers() == []

@@ -1,9 +1,12 @@
+import math
+
 import pytest
 
 from rules.w40k.engine import engine
 from rules.w40k.engine.decisions import Choice
 from rules.w40k.rulings.ranges import engaged, unit_distance
 from tests.support.referee import Battle, gap, ours, theirs
+from tests.support.tables import box
 
 
 def charging(*units, **keys):
@@ -94,3 +97,40 @@ def test_into_the_fray_costs_two_and_caps_the_roll_at_six():
 def test_a_vehicle_intervenes_only_if_a_character_or_walker(keywords, may):
     battle = after_a_charge(theirs("hero", (14, 18), keywords=keywords), cp=1)
     assert (battle.kind == "heroic_intervention") == may
+
+
+def behind_a_wall(kind):
+    """A 32 mm base, 4.74" from its enemy, with the middle of a tall wall 8" long between them."""
+    wall = {"id": "wall", "outline": box(12.95, 6, 13.05, 14), "height": 9}
+    return charging(ours(keywords=[kind]), theirs("them", (16, 10)), features=[wall])
+
+
+def test_the_roll_needed_is_that_of_the_way_round_a_wall():
+    # A tangent of 4.93" to the wall's end, 1.44" round it, and 1.67" on into engagement range: 8.04".
+    # A charger may stop against the wall, but that is 3.68" from the centre, and it must come within 3.26".
+    asked = behind_a_wall("Vehicle").select().asked
+    assert asked.need == 9
+    assert "the way there is longer" in asked.why
+    assert behind_a_wall("Infantry").select().asked.need == 5
+
+
+def test_every_roll_from_the_one_needed_charges_and_a_lower_one_says_why_not():
+    need = behind_a_wall("Vehicle").select().asked.need
+    for total in range(5, 13):
+        battle = behind_a_wall("Vehicle").select().roll(total // 2, total - total // 2).take()
+        if total < need:
+            assert battle.log[-1].text.endswith("as terrain is in the way")
+        else:
+            assert battle.take()["us"].activity.charged
+
+
+def test_a_failed_charge_blames_the_friends_that_leave_no_room():
+    ring = [(10 + 2.3 * math.cos(n * math.pi / 5), 20 + 2.3 * math.sin(n * math.pi / 5)) for n in range(10)]
+    battle = charging(ours(base="100"), ours("friends", *ring), theirs("them", (10, 20))).select("us")
+    assert (battle.asked.need, battle.asked.good) == (None, ())
+    assert battle.roll(6, 6).take().log[-1].text.endswith("as its own side's models are in the way")
+
+
+def test_a_short_roll_names_the_distance():
+    battle = charging(ours(), theirs("them", gap(7.5))).select().roll(3, 4)
+    assert battle.log[-1].text.endswith('is 7.5" away')
