@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from rules.core.pieces import Mark, Pose
 from rules.core.stored import Side
+from rules.w40k.rulings.moves.spec import Move, Path
 
 Kind = Literal["deployment", "move", "target", "charge", "cp"]
 
@@ -27,6 +28,11 @@ class Mistake(Struct, frozen=True):
     """Where each model would better have stood."""
     marks: tuple[Mark, ...] = ()
     """The evidence, such as the line by which it was shot, or the better target."""
+    move: Move | None = None
+    paths: dict[str, Path] = {}
+    """The better move, as the engine takes it. There is none where it should have stayed."""
+    target: str = ""
+    """The unit that it should have attacked."""
 
 
 class Swing(Struct, frozen=True):

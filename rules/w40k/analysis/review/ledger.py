@@ -47,6 +47,8 @@ class Blow(Struct):
     toll: Toll
     odds: Odds | None = None
     """As they stood when the attacks were declared. None where the result was entered by hand."""
+    before: int = 0
+    """The node at which the attacks were yet to be declared."""
 
     @property
     def surprise(self) -> float:
@@ -124,7 +126,7 @@ def ledger(game: Game[Position], line: Sequence[int]) -> Ledger:
                 continue
             cause.dealt.add(harm.wounds, harm.slain, victim.unit)
             if harm.pools or (harm.by, harm.harm) not in rolling:
-                blows.append(Blow(node, cause.unit, victim.unit, Toll(), _odds(harm, before)))
+                blows.append(Blow(node, cause.unit, victim.unit, Toll(), _odds(harm, before), parent))
                 rolling[harm.by, harm.harm] = blows[-1]
             blow = rolling[harm.by, harm.harm]
             blow.node = node

@@ -1,0 +1,98 @@
+"""Charges that were made, and those that were plainly missed. Declaring one risks nothing (11.02)."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from rules.core.pieces import Mark
+from rules.w40k.analysis.computer.gains import melee_gain
+from rules.w40k.analysis.evaluation.strikes import blows
+from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.review.findings import Mistake
+from rules.w40k.analysis.review.turns import Step
+from rules.w40k.analysis.stations import centre
+from rules.w40k.rulings.moves.proposals import suggested
+from rules.w40k.rulings.moves.spec import Move
+from rules.w40k.rulings.permissions import charge_chance, charge_violations, chargeable, rolled_charge
+from rules.w40k.rulings.ranges import unit_distance
+from rules.w40k.rulings.wording import percent
+from rules.w40k.state.position import Position
+from rules.w40k.state.units import Unit
+
+LIKELY = 0.5
+PLAINLY = 1.5
+"""A missed charge must be worth so many times the least mistake, as it also moves the unit."""
+
+
+class Charge(Struct, frozen=True):
+    target: Unit
+    chance: float
+    gain: float
+
+    @property
+    def worth(self) -> float:
+        return self.chance * self.gain
+
+
+def best_charge(position: Position, evaluation: Evaluation, unit: Unit) -> Charge | None:
+    """None unless one gains something."""
+    enemies = () if charge_violations(position, unit) else chargeable(position, unit)
+    found = (
+        Charge(enemy, charge_chance(unit, unit_distance(unit, enemy)), melee_gain(evaluation, unit, enemy))
+        for enemy in enemies
+    )
+    return max((each for each in found if each.worth > 0), key=lambda each: each.worth, default=None)
+
+
+def _trade(unit: Unit, enemy: Unit) -> str:
+    return f"deals about {blows(unit, enemy):.0f} points, against up to {blows(enemy, unit):.0f} in return"
+
+
+def _arrow(unit: Unit, enemy: Unit) -> tuple[Mark, ...]:
+    return (Mark("arrow", (centre(unit), centre(enemy)), "green"),)
+
+
+def bad_charge(step: Step, unit: Unit, evaluation: Evaluation, least: float) -> Mistake | None:
+    """Beside not charging, and beside any other target that the same roll reached."""
+    position = step.before
+    if not (charged := [each for each in position.enemies(unit) if each.id in step.action.targets]):
+        return None
+    target = max(charged, key=lambda enemy: melee_gain(evaluation, unit, enemy))
+    done = melee_gain(evaluation, unit, target)
+    rolls = [each for each in step.action.rolls if each.name.startswith("charge")]
+    move = rolled_charge(unit, sum(rolls[-1].faces)) if rolls else Move("charge", unit_distance(unit, target))
+    did = f"{unit.title} charged {target.title}, where it {_trade(unit, target)}."
+    others = {enemy: melee_gain(evaluation, unit, enemy) for enemy in chargeable(position, unit)}
+    for enemy in sorted(others, key=lambda each: -others[each]):
+        if others[enemy] > max(0.0, done + PLAINLY * least) and enemy not in charged:
+            aimed = Move("charge", move.distance, targets=(enemy.id,))
+            if paths := suggested(position, unit, aimed):
+                better = f"The same roll reached {enemy.title}, where it {_trade(unit, enemy)}."
+                ghost = {name: path[-1] for name, path in paths.items() if path}
+                return Mistake(
+                    step.node, step.parent, unit.side, unit.id, "charge", others[enemy] - done, did, better,
+                    ghost, _arrow(unit, enemy), aimed, dict(paths), enemy.id,
+                )  # fmt: skip
+    if -done < least:
+        return None
+    better, ghost = "Not charging kept it out of that fight.", {m.id: m.pose for m in unit.living}
+    return Mistake(step.node, step.parent, unit.side, unit.id, "charge", -done, did, better, ghost)
+
+
+def missed_charges(step: Step, evaluation: Evaluation, least: float) -> Iterator[Mistake]:
+    """As the Charge phase ends."""
+    position = step.before
+    for unit in position.on_table(position.turn.side):
+        if "selected" in unit.activity.this_phase or unit.activity.charged:
+            continue
+        best = best_charge(position, evaluation, unit)
+        if best and best.chance >= LIKELY and best.worth >= PLAINLY * least:
+            enemy = best.target
+            need = next(n for n in range(12, 1, -1) if charge_chance(unit, n) >= LIKELY or n == 2)
+            if suggested(position, unit, Move("charge", need, targets=(enemy.id,))):
+                better = f"Charging {enemy.title} ({percent(best.chance)}), it {_trade(unit, enemy)}."
+                did = f"{unit.title} did not charge."
+                yield Mistake(
+                    step.node, step.parent, unit.side, unit.id, "charge", best.worth, did, better,
+                    marks=_arrow(unit, enemy), target=enemy.id,
+                )  # fmt: skip

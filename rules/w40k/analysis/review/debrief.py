@@ -1,0 +1,131 @@
+"""The coach: it judges each decision of a line of play by what it cost on average."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from rules.core.stored import SIDES, Side
+from rules.record.game import Game
+from rules.record.story.log import counted
+from rules.w40k.analysis.evaluation.strikes import worth
+from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.review import charges, stratagems, targets, turns
+from rules.w40k.analysis.review.findings import Debrief, MissedVp, Mistake
+from rules.w40k.analysis.review.ledger import ledger
+from rules.w40k.analysis.review.missed import missed_vp
+from rules.w40k.analysis.review.moves import Case, table_after
+from rules.w40k.analysis.review.stands import Table
+from rules.w40k.analysis.review.swings import swings
+from rules.w40k.analysis.review.turns import Shift, Step
+from rules.w40k.rulings.objectives import objectives
+from rules.w40k.rulings.ranges import engaged_with
+from rules.w40k.state.position import Position
+
+LEAST_SHARE, LEAST_POINTS = 0.02, 15.0
+"""A mistake costs at least this share of its army, and this many points."""
+MOST_CONFIRMED, MOST_TUCKED = 10, 3
+"""Each side's moves that go to the exact rulings, and those for which safe ground is searched."""
+
+
+class _Coach:
+    def __init__(self, game: Game[Position], steps: Sequence[Step]) -> None:
+        self._game = game
+        self.passed = Counter[tuple[str, str]]()
+        """What was not judged: a noun, and why."""
+        self.least = {
+            side: max(LEAST_POINTS, LEAST_SHARE * max(sum(map(worth, s.after.army(side))) for s in steps))
+            for side in SIDES
+        }
+
+    def _priced(self, position: Position) -> Position:
+        """Objectives are worth something even in a record that names no mission."""
+        return self._game.ruleset.ready_for_battle(position) if objectives(position.terrain) else position
+
+    def cases(self, turn: Sequence[Step], side: Side) -> Iterator[Case]:
+        if not turn[0].before.turn.round:
+            if shifts := turns.deployments(turn, side):
+                last = next(s for s in reversed(turn) if any(turns.deployments([s], each) for each in SIDES))
+                table = Table(self._priced(replace(last.after, agenda=None)), side)
+                there = {unit.id for unit in table.position.on_table(side)}
+                yield from (Case(table, each) for each in shifts if each.end.id in there)
+            return
+        moved = turns.moves(turn, side)
+        if shifts := [*moved, *turns.stays(turn, side, moved)]:
+            table = Table(self._priced(table_after(turn, side, shifts)), side)
+            there = {unit.id for unit in table.position.army(side)}
+            yield from (
+                Case(table, each) for each in shifts if each.end.id in there and self._plain(each, moved)
+            )
+
+    def _plain(self, shift: Shift, moved: Sequence[Shift]) -> bool:
+        start, end = shift.start, shift.end
+        let_out = any(each.start.aboard == start.id and each.first.node > shift.first.node for each in moved)
+        if "embarked" in (start.place, end.place) or let_out or not end.on_table:
+            self.passed["move", "into or out of a transport, or off the table"] += 1
+        elif start.on_table and engaged_with(shift.first.before, start):
+            self.passed["choice", "of staying in a fight or falling back"] += 1
+        else:
+            return True
+        return False
+
+    def others(self, step: Step) -> Iterator[Mistake | None]:
+        position, action = step.before, step.action
+        if not position.turn.round:
+            return
+        units, active = {unit.id: unit for unit in position.on_table()}, position.turn.side
+
+        def evaluation(side: Side) -> Evaluation:
+            return Evaluation(self._priced(position), side)
+
+        if attacker := targets.attacker_of(step):
+            side = attacker.unit.side
+            if any(each in units and attacker.can_attack(units[each]) for each in action.targets):
+                yield targets.wrong_target(step, attacker, evaluation(side), self.least[side])
+            else:
+                self.passed["attack", "on a unit that was out of reach as the models were recorded"] += 1
+        if action.kind == "charge" and (unit := units.get(action.unit)) and unit.side == active:
+            yield charges.bad_charge(step, unit, evaluation(active), self.least[active])
+        if step.ends("shooting"):
+            yield from targets.held_fire(step, position, evaluation(active), self.least[active])
+        if step.ends("charge"):
+            yield from charges.missed_charges(step, evaluation(active), self.least[active])
+        for use in stratagems.uses_in(step):
+            if stratagems.paid(step, use.side) > 0:
+                prices, unit = evaluation(use.side), units.get(use.unit)
+                if unit and (gain := stratagems.bought(step, use, unit, prices)) is not None:
+                    yield from stratagems.wasted(step, use, unit, prices, gain)
+                else:
+                    self.passed["use", "of a stratagem that has no estimate"] += 1
+
+
+def debrief(
+    game: Game[Any], line: Sequence[int], progress: Callable[[float], object] = lambda _: None
+) -> Debrief:
+    if not isinstance(game.start, Position):
+        return Debrief(
+            (), (), (), (f"Decisions are judged only in Warhammer 40,000, not {game.ruleset.title}.",)
+        )
+    if not (steps := turns.steps_of(game, line)):
+        return Debrief((), (), (), ("Nothing has been played yet.",))
+    coach, found, cases = _Coach(game, steps), list[Mistake | None](), list[Case]()
+    every, missed = turns.turns_of(steps), list[MissedVp]()
+    for index, turn in enumerate(every):
+        progress(0.4 * index / len(every))
+        found += (mistake for step in turn for mistake in coach.others(step))
+        own = sorted((c for side in SIDES for c in coach.cases(turn, side)), key=lambda c: c.suspicion)
+        cases += own
+        missed += filter(None, [missed_vp(turn, own)])
+    ranks: dict[Case, int] = {}
+    for side in SIDES:
+        own = sorted((each for each in cases if each.done.side == side), key=lambda each: -each.suspicion)
+        ranks |= {each: rank for rank, each in enumerate(own[:MOST_CONFIRMED])}
+    # In the order of play, as the cases of one turn share most of their work.
+    for index, case in enumerate(each for each in cases if each in ranks):
+        progress(0.4 + 0.6 * index / len(ranks))
+        found.append(case.judged(coach.least[case.done.side], ranks[case] < MOST_TUCKED))
+    mistakes = sorted(filter(None, found), key=lambda each: -each.cost)
+    unjudged = (f"{counted(count, noun)} {why}." for (noun, why), count in coach.passed.items())
+    chart = swings(every, ledger(game, line).blows)
+    return Debrief(tuple(mistakes), tuple(chart), tuple(missed), tuple(unjudged))

@@ -1,0 +1,110 @@
+"""VP that one unit's other move, or an action that it left undone, would have scored."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import shapely
+from shapely.ops import nearest_points
+
+from geometry.shapes import Point
+from rules.core.pieces import Pose
+from rules.core.stored import Side
+from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.review.findings import MissedVp
+from rules.w40k.analysis.review.moves import WALK, Case
+from rules.w40k.analysis.review.turns import Step, in_phase
+from rules.w40k.analysis.review.wording import listed, whereabouts
+from rules.w40k.analysis.stations import base_radius, centre, spread
+from rules.w40k.engine.missions import actions
+from rules.w40k.engine.missions.awards import next_command_phase
+from rules.w40k.engine.missions.tasks import forecast
+from rules.w40k.rulings.moves.proposals import propose
+from rules.w40k.rulings.moves.spec import allowance, arrived
+from rules.w40k.state.position import Position
+from rules.w40k.state.units import Unit
+
+MOST_TRIED = 3
+
+
+def _pay(position: Position, side: Side) -> dict[str, int]:
+    """By card: as the turn ends, and at the next Command phase if nothing moves."""
+    position, pay = in_phase(position, side, "end"), dict[str, int]()
+    later = next_command_phase(position, side)
+    for award in (*forecast(position, side), *(forecast(later, side, "command_end") if later else ())):
+        pay[award.card] = pay.get(award.card, 0) + award.vp
+    return pay
+
+
+def _more(position: Position, instead: Position, side: Side) -> tuple[int, str]:
+    was, would = _pay(position, side), _pay(instead, side)
+    cards = [position.missions.card(card).name for card, vp in would.items() if vp > was.get(card, 0)]
+    return sum(would.values()) - sum(was.values()), listed(cards)
+
+
+def _goals(evaluation: Evaluation, unit: Unit) -> Iterator[Point]:
+    """Where it stood, and the nearest point of each place that the cards want and a normal move reaches."""
+    here, pace = shapely.Point(centre(unit)), min(allowance(unit, model, WALK) for model in unit.living)
+    yield centre(unit)
+    places = ((each.region, each.wholly) for each in evaluation.wants if each.region and not each.action)
+    for region, wholly in dict.fromkeys(places):
+        inner = region.buffer(-spread(unit) - base_radius(unit)) if wholly else region
+        if not inner.is_empty and 0 < inner.distance(here) <= pace + (0 if wholly else base_radius(unit)):
+            goal = nearest_points(inner, here)[0]
+            yield goal.x, goal.y
+
+
+def _put(position: Position, start: Unit, goal: Point) -> Position:
+    """Slid there, legal or not."""
+    (x, y), there = centre(start), {m.id for m in position.unit(start.id).living}
+    slid = {m.id: Pose((m.at[0] + goal[0] - x, m.at[1] + goal[1] - y), m.facing) for m in start.living}
+    return position.placed({name: pose for name, pose in slid.items() if name in there})
+
+
+def _by_moving(cases: Sequence[Case], end: Position) -> Iterator[MissedVp]:
+    """They must pay before the dice, and still on the table as the turn left it."""
+    hopes = []
+    for case in (each for each in cases if each.start.on_table and WALK in each.moves):
+        table, side = case.table.position, case.done.side
+        for goal in _goals(case.table.evaluation, case.start):
+            vp = _more(table, _put(table, case.start, goal), side)[0]
+            if vp > 0 and any(each.id == case.done.id for each in end.on_table(side)):
+                hopes.append((min(vp, _more(end, _put(end, case.start, goal), side)[0]), case, goal))
+    for vp, case, goal in sorted(hopes, key=lambda each: (-each[0], each[1].done.points))[:MOST_TRIED]:
+        stays = math.dist(goal, centre(case.start)) == 0
+        paths = {} if stays else propose(case.position, case.start, WALK, goal)
+        if vp > 0 and paths is not None:
+            unit = arrived(case.start, WALK, paths)
+            poses, side = {model.id: model.pose for model in unit.living}, unit.side
+            vp, cards = min(_more(each, each.placed(poses), side) for each in (case.table.position, end))
+            if vp > 0:
+                how = f"{'stayed' if stays else 'moved to stand'} {whereabouts(case.position, unit)}"
+                yield MissedVp(case.shift.last.node, side, vp, f"{unit.title} could have {how}, for {cards}.")
+
+
+def _by_acting(turn: Sequence[Step], end: Position) -> Iterator[MissedVp]:
+    """Only the engine's record tells which actions were started."""
+    side = end.turn.side
+    shooting = next((s for s in turn if s.refereed and s.before.turn.phase == "shooting"), None)
+    for unit in sorted(shooting.before.on_table(side), key=lambda each: each.points) if shooting else ():
+        assert shooting
+        for offer in actions.offers(shooting.before, unit.id):
+            done = (each for each in end.missions.attempts if each.operation == offer.operation)
+            if not (offer.violations or any(done)):
+                acting = actions.start_action(shooting.before, unit.id, offer.id)[0]
+                vp, cards = _more(shooting.before, acting, side)
+                if vp > 0:
+                    text = f"{unit.title} could have started {offer.label}, for {cards}."
+                    yield MissedVp(shooting.parent, side, vp, text)
+
+
+def missed_vp(turn: Sequence[Step], cases: Sequence[Case]) -> MissedVp | None:
+    """The most that one change to the turn would have scored."""
+    now = turn[0].before.turn
+    end = next((s.before for s in turn if s.before.turn.phase == "end"), None)
+    if end is None:
+        same = (turn[-1].after.turn.round, turn[-1].after.turn.side) == (now.round, now.side)
+        end = turn[-1].after if same and not turn[-1].after.turn.finished else turn[-1].before
+    if not (now.round and end.missions.in_play(now.side)):
+        return None
+    own = [each for each in cases if each.done.side == now.side]
+    return max((*_by_moving(own, end), *_by_acting(turn, end)), key=lambda each: each.vp, default=None)

@@ -1,0 +1,207 @@
+"""Deployments and moves: screened on the evaluation's lattice, and confirmed by the exact rulings."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from geometry.shapes import Floats
+from rules.core.stored import Side
+from rules.w40k.analysis.deployment.aims import USUAL_AIMS
+from rules.w40k.analysis.deployment.tuck import tuck
+from rules.w40k.analysis.evaluation.outlook import Outlook, Prospect
+from rules.w40k.analysis.review.findings import Mistake
+from rules.w40k.analysis.review.stands import Stand, Table, gain
+from rules.w40k.analysis.review.turns import NUDGE, Shift, Step, in_phase, shifted
+from rules.w40k.analysis.review.wording import compared, evidence, whereabouts
+from rules.w40k.analysis.stations import centre, spots_of
+from rules.w40k.rulings.moves.check import check_move
+from rules.w40k.rulings.moves.proposals import propose
+from rules.w40k.rulings.moves.room import Room, largest_first
+from rules.w40k.rulings.moves.spec import Move, Paths, allowance, arrived, furthest
+from rules.w40k.rulings.permissions import advances_of, having_moved, move_types
+from rules.w40k.rulings.resolve import resolve
+from rules.w40k.state.position import Position
+from rules.w40k.state.turn import Activity
+from rules.w40k.state.units import Unit
+
+STAY, WALK = Move("normal", 0.0), Move("normal")
+WARY = 3.0
+"""The lattice makes light of danger, so one spot is also tried with danger counted so many times."""
+APART = 2.5
+SURE_ROLL = 2
+"""An advance that was not rolled is counted on for no more than this."""
+
+
+class Option(Struct, frozen=True):
+    move: Move
+    paths: Paths
+
+
+def _as_moved(shift: Shift, now: Unit) -> Unit:
+    """Where its move left it, and with none of the losses that came later."""
+    poses, done = {model.id: model.pose for model in shift.end.models}, shift.end.activity
+    unit = now.with_models(lambda model: model.posed(poses.get(model.id, model.pose)))
+    if done.move in ("none", "stationary") and shift.inches > NUDGE:
+        done = Activity("normal", min(shift.inches, 99.0), set_up=not shift.start.on_table)
+    return replace(unit, place=shift.end.place, aboard=shift.end.aboard, activity=replace(done, shot=False))
+
+
+def table_after(turn: Sequence[Step], side: Side, moved: Sequence[Shift]) -> Position:
+    """The table as the first unit set off, with every move made."""
+    first = min((each.first for each in moved), key=turn.index).before
+    units = {unit.id: unit for unit in first.army(side)}
+    ended = (_as_moved(each, units[each.end.id]) for each in moved if each.end.id in units)
+    return in_phase(first.with_units(*ended), side, "shooting")
+
+
+class Case:
+    """One unit's deployment or move."""
+
+    def __init__(self, table: Table, shift: Shift) -> None:
+        self.table, self.shift = table, shift
+        self.done = table.position.unit(shift.end.id)
+        self.deploying = not table.position.turn.round
+        poses = {model.id: model.pose for model in shift.start.models}
+        start = self.done.with_models(lambda model: model.posed(poses.get(model.id, model.pose)))
+        start = replace(start, place=shift.start.place, aboard=shift.start.aboard, activity=Activity())
+        self.position = resolve(table.position.with_units(start))
+        self.start = self.position.unit(start.id)
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        """The lattice knows no enemy that could be anywhere, so it takes them as they are lined up."""
+        position = (self.table.position if self.deploying else self.position).as_placed()
+        return Outlook(position, position.unit(self.done.id))
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        if self.deploying:
+            return [Move("deploy")] if self.position.terrain.zones.of(self.done.side) else []
+        allowed = [
+            kind for kind, violations in move_types(self.position, self.start).items() if not violations
+        ]
+        rolls = [each for each in self.shift.last.action.rolls if each.name.startswith("advance")]
+        face = min(6, max(1, rolls[-1].faces[0])) if rolls and rolls[-1].faces else SURE_ROLL
+        run = Move("advance", bonus=advances_of(self.start)[face - 1])
+        return [each for each in (WALK, run, Move("ingress")) if each.kind in allowed]
+
+    def _hopes(self, move: Move) -> tuple[Prospect, Floats]:
+        """The lattice's prospect, and minus infinity at the stations that the move cannot reach."""
+        outlook, unit, stations = self.outlook, self.start, self.outlook.stations
+        inches = np.inf if move.sets_up else min(allowance(unit, model, move) for model in unit.living)
+        oc = outlook.oc_within(spots_of(unit), inches)
+        prospect = outlook.prospect(oc, move.kind == "advance", attacks=not self.deploying)
+        if move.sets_up:
+            near = Room(self.position, unit, move, largest_first(unit.living)[0]).holds(stations.at)
+        else:
+            near = stations.distances(np.array([centre(unit)])) <= inches + 0.7
+            near |= (prospect.holding > 0) & (stations.distances(spots_of(unit)) <= inches + APART)
+        return prospect, np.where(near, 0.0, -np.inf)
+
+    @cached_property
+    def _goals(self) -> list[tuple[float, Move, int]]:
+        """The stations worth trying, each with its total on the lattice."""
+        goals: list[tuple[float, Move, int]] = []
+        for move in self.moves:
+            prospect, reach = self._hopes(move)
+            total = prospect.total + reach
+            for wariness in (0.0, WARY - 1):
+                station = int((total - prospect.later / 2 - wariness * prospect.danger).argmax())
+                fresh = all(self.outlook.stations.apart[station, other] > APART for _, _, other in goals)
+                if fresh and np.isfinite(total[station]):
+                    goals.append((float(total[station]), move, station))
+        return goals
+
+    @cached_property
+    def suspicion(self) -> float:
+        """What the lattice thinks that it cost."""
+        outlook, advanced = self.outlook, self.done.activity.move == "advance"
+        prospect = outlook.prospect({}, advanced, attacks=not self.deploying)
+        hopes = [total for total, _, _ in self._goals]
+        if self.start.on_table:
+            hopes.append(outlook.value_of(self.start, outlook.prospect({}, attacks=not self.deploying)))
+        return max(hopes, default=0.0) - outlook.value_of(self.done, prospect)
+
+    def _accepted(self, move: Move, paths: Paths) -> bool:
+        """Both when it moved, and once its friends had."""
+        then = self.shift.first.before
+        tables = ((then, then.unit(self.start.id)), (self.position, self.start))
+        return not any(check_move(position, unit, move, paths) for position, unit in tables)
+
+    def _options(self) -> Iterator[Option]:
+        if self.start.on_table and shifted(self.start, self.done) > NUDGE:
+            back = {model.id: (model.pose,) for model in self.start.living}
+            if not self.deploying:
+                yield Option(STAY, {})
+            elif not self.moves or self._accepted(self.moves[0], back):
+                yield Option(Move("deploy"), back)
+        then = self.shift.first.before
+        for _, move, station in self._goals:
+            for position in (self.position, then):
+                paths = propose(
+                    position, position.unit(self.start.id), move, self.outlook.stations.point(station)
+                )
+                if paths and self._accepted(move, paths):
+                    yield Option(move, paths)
+                    break
+
+    def _tucked(self) -> Iterator[Option]:
+        """A pocket of safe ground may lie between the stations."""
+        move = Move("deploy") if self.deploying else WALK
+        if move in self.moves:
+            position = self.table.position if self.deploying else self.position
+            poses = tuck(position, self.start.id, USUAL_AIMS).poses
+            if (paths := {name: (pose,) for name, pose in poses.items()}) and self._accepted(move, paths):
+                yield Option(move, paths)
+
+    def _stand(self, option: Option) -> Stand:
+        unit = arrived(self.start, option.move, option.paths)
+        if option.move != STAY and not self.deploying:
+            unit = having_moved(unit, option.move)
+            inches = furthest(self.start, option.move, option.paths)
+            unit = replace(unit, activity=replace(unit.activity, furthest=inches))
+        return self.table.stand(self.outlook, unit)
+
+    def judged(self, least: float, thorough: bool) -> Mistake | None:
+        done = self.table.stand(self.outlook, self.done)
+        tried = [(option, self._stand(option)) for option in self._options()]
+        if thorough and done.own_loss.points > least and all(each.own_loss.points for _, each in tried):
+            tried += [(option, self._stand(option)) for option in self._tucked()]
+        for option, better in sorted(tried, key=lambda each: -gain(done, each[1]).total):
+            if (cost := gain(done, better).total) >= least and (words := compared(done, better)):
+                return Mistake(
+                    self.shift.last.node,
+                    self.shift.first.parent,
+                    self.done.side,
+                    self.done.id,
+                    "deployment" if self.deploying else "move",
+                    cost,
+                    f"{self.done.title} {self._did()}. That {words[0]}.",
+                    f"{self._instead(option, better)} {words[1]}.",
+                    {model.id: model.pose for model in better.unit.living},
+                    evidence(self.start, done, better),
+                    None if option.move == STAY else option.move,
+                    dict(option.paths),
+                )
+        return None
+
+    def _did(self) -> str:
+        where = whereabouts(self.table.position, self.done)
+        if self.deploying or not self.start.on_table:
+            return f"{'deployed' if self.deploying else 'arrived'} {where}"
+        if self.shift.inches <= NUDGE:
+            return f"stayed {where}"
+        verb = "advanced" if self.done.activity.move == "advance" else "moved"
+        return f'{verb} {self.shift.inches:.0f}" to stand {where}'
+
+    def _instead(self, option: Option, better: Stand) -> str:
+        where = whereabouts(better.position, better.unit)
+        if option.move.sets_up:
+            return f"Set up {where}, it"
+        if option.move == STAY:
+            return f"Staying {where}, it"
+        verb = "Advancing" if option.move.kind == "advance" else "Moving"
+        return f'{verb} {shifted(self.start, better.unit):.0f}" to stand {where}, it'

@@ -1,0 +1,53 @@
+"""CP that bought far less than a CP is worth."""
+
+from collections.abc import Iterator
+
+from rules.core.stored import Side
+from rules.w40k.analysis.computer.gains import best_shot, mortals_worth
+from rules.w40k.analysis.evaluation.outlook import Outlook
+from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.review.charges import best_charge
+from rules.w40k.analysis.review.findings import Mistake
+from rules.w40k.analysis.review.turns import Step
+from rules.w40k.state.turn import Use
+from rules.w40k.state.units import Unit
+
+WASTED = 1 / 3
+"""CP are wasted if they bring less than this share of their price."""
+LEAST = 15.0
+FAILS_BATTLE_SHOCK = 0.4
+
+
+def uses_in(step: Step) -> list[Use]:
+    """One for each stratagem, whatever units it names."""
+    fresh = (each for each in step.after.turn.stratagems if each not in step.before.turn.stratagems)
+    return list({(each.name, each.side): each for each in fresh}.values())
+
+
+def paid(step: Step, side: Side) -> int:
+    return step.before.turn.cp.of(side) - step.after.turn.cp.of(side)
+
+
+def bought(step: Step, use: Use, unit: Unit, evaluation: Evaluation) -> float | None:
+    """What it was worth on average, or None if that cannot be told."""
+    position, action = step.before, step.action
+    match use.name:
+        case "Fire Overwatch":
+            return best_shot(evaluation, unit, "snap")
+        case "Explosives" if action.targets:
+            return mortals_worth(evaluation, position.unit(action.targets[0]), 3.0)
+        case "Insane Bravery":
+            return FAILS_BATTLE_SHOCK * Outlook(position, unit).ground_held(unit)
+        case "Command Re-roll" if action.kind == "charge" and action.unit == unit.id:
+            charge = best_charge(position, evaluation, unit)
+            return charge.worth if charge else 0.0
+    return None
+
+
+def wasted(step: Step, use: Use, unit: Unit, evaluation: Evaluation, gain: float) -> Iterator[Mistake]:
+    cp = min(1, paid(step, use.side))
+    price = cp * evaluation.cp_price()
+    if gain < WASTED * price and price - gain >= LEAST:
+        did = f"{use.name} on {unit.title} cost {cp} CP, and was worth {max(gain, 0):.0f} points on average."
+        better = f"Kept for later, the CP was worth about {price:.0f} points."
+        yield Mistake(step.node, step.parent, use.side, unit.id, "cp", price - gain, did, better)

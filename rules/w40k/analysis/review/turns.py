@@ -1,0 +1,138 @@
+"""A line of play cut into turns, and where each unit went in one, however that was written down."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rules.core.stored import Side
+from rules.record.game import Game
+from rules.record.node import Action
+from rules.w40k.rulings.ranges import engaged_with
+from rules.w40k.state.position import Position
+from rules.w40k.state.turn import Phase
+from rules.w40k.state.units import Unit
+
+NUDGE = 0.05
+
+
+class Step(Struct, frozen=True):
+    """One action, between its two positions."""
+
+    parent: int
+    node: int
+    action: Action
+    before: Position
+    after: Position
+
+    @property
+    def refereed(self) -> bool:
+        return self.before.agenda is not None
+
+    def ends(self, phase: Phase) -> bool:
+        """Whether the engine's phase ends here."""
+        return self.refereed and self.before.turn.phase == phase != self.after.turn.phase
+
+
+class Shift(Struct, frozen=True):
+    """A unit's deployment or move, which may have taken several actions, or none."""
+
+    first: Step
+    last: Step
+    start: Unit
+    end: Unit
+
+    @property
+    def inches(self) -> float:
+        return shifted(self.start, self.end)
+
+
+def shifted(start: Unit, end: Unit) -> float:
+    """How far the furthest of its models is from where it was. Infinite if it has come on or gone off."""
+    if start.place != end.place:
+        return math.inf
+    was = {model.id: (*model.at, model.elevation) for model in start.living}
+    return max((math.dist(was[m.id], (*m.at, m.elevation)) for m in end.living if m.id in was), default=0.0)
+
+
+def steps_of(game: Game[Position], line: Sequence[int]) -> list[Step]:
+    return [
+        Step(parent, node, game.nodes[node].action, game.position(parent), game.position(node))
+        for parent, node in pairwise(line)
+    ]
+
+
+def turns_of(steps: Sequence[Step]) -> list[list[Step]]:
+    """All that comes before the battle is one turn. Another begins where the engine takes over."""
+
+    def turn(step: Step) -> object:
+        now = step.before.turn
+        return now.round and (now.round, now.side, step.refereed)
+
+    return [list(each) for _, each in groupby(steps, turn)]
+
+
+def in_phase(position: Position, side: Side, phase: Phase) -> Position:
+    """A recorded game may leave a whole turn in any phase."""
+    return replace(position, turn=replace(position.turn, side=side, phase=phase), agenda=None)
+
+
+def _moved_in(step: Step, side: Side) -> Iterator[tuple[Unit, Unit]]:
+    earlier = {unit.id: unit for unit in step.before.army(side)}
+    for unit in step.after.army(side):
+        old = earlier.get(unit.id, unit)
+        if old is not unit and (shifted(old, unit) > NUDGE or old.provisional > unit.provisional):
+            yield old, unit
+
+
+def deployments(turn: Sequence[Step], side: Side) -> list[Shift]:
+    """Where a player last put each unit."""
+    found: dict[str, Shift] = {}
+    for step in turn:
+        by_hand = step.action.kind == "move" and not step.refereed
+        if step.action.kind == "place" or by_hand:
+            found |= {new.id: Shift(step, step, old, new) for old, new in _moved_in(step, side)}
+    return [each for each in found.values() if each.end.on_table and not each.end.provisional]
+
+
+def moves(turn: Sequence[Step], side: Side) -> list[Shift]:
+    """Those of the Movement phase. What is moved by hand counts until the unit is in a fight."""
+    found: dict[str, Shift] = {}
+    for step in turn:
+        now, kind = step.before.turn, step.action.kind
+        ruled = step.refereed and not step.action.override
+        if (now.side, now.phase) != (side, "movement") if ruled else kind not in ("place", "move"):
+            continue
+        for old, new in _moved_in(step, side):
+            fighting = old.activity.charged or old.activity.fought
+            if ruled or not (fighting or (new.on_table and engaged_with(step.after, new))):
+                begun = found.get(new.id, Shift(step, step, old, new))
+                found[new.id] = replace(begun, last=step, end=new)
+    return list(found.values())
+
+
+def stays(turn: Sequence[Step], side: Side, moved: Sequence[Shift]) -> list[Shift]:
+    """The units that let their move pass. A record by hand shows that only of a whole turn with moves."""
+    now, then = turn[0].before.turn, turn[-1].after.turn
+    if turn[0].refereed:
+        ending = next((step for step in turn if step.ends("movement")), None)
+        told = {
+            s.action.unit: s for s in turn if s.action.kind == "move" and s.before.turn.phase == "movement"
+        }
+    else:
+        over = then.finished or (now.round, now.side) != (then.round, then.side)
+        whole = over and now.phase in ("command", "movement") and moved
+        last = max((turn.index(each.last) for each in moved), default=0) + 1
+        ending, told = turn[min(last, len(turn) - 1)] if whole else None, {}
+    if now.side != side or ending is None:
+        return []
+    gone = {each.end.id for each in moved}
+    still = ((told.get(unit.id, ending), unit.id) for unit in turn[0].before.on_table(side))
+    return [
+        Shift(step, step, unit, unit)
+        for step, name in still
+        for unit in step.before.on_table(side)
+        if unit.id == name and name not in gone and not unit.activity.charged
+    ]
