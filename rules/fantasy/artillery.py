@@ -87,7 +87,9 @@ def fire(toll: Toll, unit: Unit, guess: Guess) -> int:
     dice.marks.append(Mark("line", (machine.front, spot), "white"))
     if weapon.kind == "cannon":
         if (further := dice.artillery("how far beyond the guess it lands", unit.side)) != MISFIRE:
-            _bounce(toll, unit, guess.aim, along(spot, guess.aim, further))
+            landing = along(spot, guess.aim, further)
+            dice.marks[-1] = Mark("line", (machine.front, landing), "white")
+            _bounce(toll, unit, guess.aim, landing)
             return 0
     else:
         arrow, scatter = dice.heading("scatter", unit.side), dice.artillery("how far it scatters", unit.side)
@@ -98,6 +100,9 @@ def fire(toll: Toll, unit: Unit, guess: Guess) -> int:
                 dice.marks.append(Mark("arrow", (spot, centre), "white"))
             _fall(toll, unit, _steered(toll, unit, centre) if weapon.kind == "diver" else centre)
             return 0
+    dice.marks[-1] = Mark(
+        "circle", (machine.at,), "red", "Misfire", math.dist(machine.at, machine.front) + 0.5
+    )
     (face,) = dice.roll("misfire", 1, unit.side)
     if weapon.kind == "diver" and flies_wild(toll.position.numbers, face):
         _wild_flight(toll, unit, guess.aim, straight=face < 6)
@@ -108,10 +113,9 @@ def _bounce(toll: Toll, unit: Unit, aim: float, start: Point) -> None:
     bounce = toll.dice.artillery("the bounce", unit.side)
     end = along(start, aim, bounce) if bounce != MISFIRE else start
     toll.dice.told.append(f'bounces {bounce}"' if bounce != MISFIRE else "sticks where it lands")
-    toll.dice.marks += [
-        Mark("circle", (start,), unit.side, radius=0.2),
-        Mark("arrow", (start, end), unit.side),
-    ]
+    toll.dice.marks.append(Mark("circle", (start,), unit.side, radius=0.2))
+    if end != start:
+        toll.dice.marks.append(Mark("arrow", (start, end), unit.side))
     templates.land(toll, templates.ball(toll.position, start, end, *machine_of(unit)))
 
 
@@ -136,11 +140,11 @@ def _wild_flight(toll: Toll, unit: Unit, aim: float, straight: bool) -> None:
     end = along(machine.front, aim if straight else dice.heading("direction", unit.side), inches)
     dice.told.append(f'misfires and flies {inches}" {"straight ahead" if straight else "at random"}')
     if not straight:
-        dice.marks[:] = [Mark("arrow", (machine.front, end), "white")]
+        dice.marks.append(Mark("arrow", (machine.front, end), "white"))
         _fall(toll, unit, end)
         return
     flown, struck = first_met(toll.position, unit, machine.front, end)
-    dice.marks[:] = [Mark("arrow", (machine.front, along(machine.front, aim, flown)), unit.side)]
+    dice.marks.append(Mark("arrow", (machine.front, along(machine.front, aim, flown)), unit.side))
     if struck:
         (hits,) = dice.roll("hits", 1, unit.side, f"on {struck.title}")
         toll.share_hits(struck, crash(machine, weapon), hits)

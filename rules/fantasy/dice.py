@@ -54,6 +54,11 @@ class Roller:
         self.rolls: list[Roll] = []
         self.told: list[str] = []
         self.marks: list[Mark] = []
+        self.weapon = self.target = ""
+        """What the coming rolls are for, as a Roll has them."""
+
+    def _keep(self, roll: Roll) -> None:
+        self.rolls.append(replace(roll, weapon=self.weapon, target=self.target))
 
     def _ask(self, call: Call) -> Answer:
         number = len(self.answers)
@@ -69,7 +74,7 @@ class Roller:
     def roll(self, name: str, count: int, side: Side, why: str = "", sides: int = 6) -> list[int]:
         faces = self._faces(f"{name.capitalize()}{': ' if why else ''}{why}", count, sides)
         if faces:
-            self.rolls.append(Roll(name, tuple(faces), side, why=why, sides=sides))
+            self._keep(Roll(name, tuple(faces), side, why=why, sides=sides))
         return faces
 
     def test(self, name: str, count: int, need: int, side: Side, why: str = "") -> list[bool]:
@@ -78,14 +83,14 @@ class Roller:
             return [need <= 1] * count
         faces = self._faces(f"{name.capitalize()} on {need}+{': ' if why else ''}{why}", count, 6)
         passed = [face >= need for face in faces]
-        self.rolls.append(Roll(name, tuple(faces), side, need, why, sum(passed), round(chance(need), 4)))
+        self._keep(Roll(name, tuple(faces), side, need, why, sum(passed), round(chance(need), 4)))
         return passed
 
     def leadership(self, most: int, side: Side, why: str) -> bool:
         faces = self._faces(f"Panic test, {most} or less: {why}", 2, 6)
         odds = sum(a + b <= most for a in range(1, 7) for b in range(1, 7)) / 36
         passed = sum(faces) <= most
-        self.rolls.append(Roll("leadership", tuple(faces), side, None, why, int(passed), round(odds, 4)))
+        self._keep(Roll("leadership", tuple(faces), side, None, why, int(passed), round(odds, 4)))
         return passed
 
     def _faces(self, prompt: str, count: int, sides: int) -> list[int]:
@@ -93,13 +98,13 @@ class Roller:
 
     def artillery(self, why: str, side: Side) -> int:
         face = int(self._ask(Call("artillery", f"Artillery die: {why}"))[0])
-        self.rolls.append(Roll("artillery", (face,) if face else (), side, why=why if face else "misfire"))
+        self._keep(Roll("artillery", (face,) if face else (), side, why=why if face else "misfire"))
         return face
 
     def heading(self, kind: Literal["scatter", "direction"], side: Side) -> float:
         """An arrow's angle, or HIT."""
         angle = self._ask(Call(kind, "Scatter die" if kind == "scatter" else "A random direction"))[0]
-        self.rolls.append(Roll(kind, (), side, why="hit" if angle == HIT else f"{angle:g} degrees"))
+        self._keep(Roll(kind, (), side, why="hit" if angle == HIT else f"{angle:g} degrees"))
         return angle
 
     def steer(self, start: Point, most: int, towards: Point) -> Point:

@@ -266,7 +266,7 @@ def after_panic(position: Position, unit: Unit, shooter: Unit, dice: Roller) -> 
     numbers, began = position.numbers, len(unit.living) + unit.losses
     if unit.panic_tested or not unit.living or unit.losses < numbers.panic_share * began:
         return position
-    unit = replace(unit, panic_tested=True)
+    unit, dice.weapon, dice.target = replace(unit, panic_tested=True), "", unit.id
     why = f"{unit.title} lost {unit.losses} of {began}"
     if dice.leadership(max(model.profile.Ld for model in unit.living), unit.side, why):
         dice.told.append(f"no panic in {unit.title}")

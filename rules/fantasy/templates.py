@@ -108,6 +108,7 @@ def land(toll: Toll, touches: Sequence[Touch]) -> None:
     hits = [touch for touch in touches if touch.need == 1]
     for group in rolled_for(touches):
         why = f"{group[0].model.name or group[0].unit.title} under the template"
+        dice.target = group[0].unit.id
         passed = dice.test("hit", len(group), position.numbers.template_hit, toll.side, why)
         hits += [touch for touch, hit in zip(group, passed, strict=True) if hit]
     dice.told.append(f"{len(hits)} hit" if touches else "nobody is touched")
@@ -170,7 +171,7 @@ def ridden(touch: Touch) -> bool:
 
 
 def _victim(toll: Toll, touch: Touch) -> int:
-    unit, numbers = touch.unit, toll.position.numbers
+    unit, numbers, toll.dice.target = touch.unit, toll.position.numbers, touch.unit.id
     if guarded(touch):
         why = f"{numbers.look_out_sir}+ hits {touch.model.name or 'the character'}, and less a comrade"
         if toll.dice.roll("look out, sir", 1, unit.side, why)[0] < numbers.look_out_sir:

@@ -171,6 +171,7 @@ def volley(toll: Toll, unit: Unit, target: Unit, fired: Sequence[Shot]) -> None:
     if short := sum(not shot.count for shot in fired):
         dice.told.append(f"{short} out of range")
     for blow, group in by_blow(fired).items():
+        dice.weapon, dice.target = group[0].weapon.name, target.id
         hits = _hits(position, unit, group, dice)
         dice.told.append(f"{hits} of {sum(shot.count for shot in group)} hit")
         toll.share_hits(target, blow, hits)
@@ -194,6 +195,7 @@ def bolt_line(position: Position, unit: Unit, target: Unit) -> tuple[Sighting, i
 def bolt(toll: Toll, unit: Unit, target: Unit, shot: Shot) -> None:
     position, dice = toll.position, toll.dice
     seen, depth = bolt_line(position, unit, target)
+    dice.weapon, dice.target = shot.weapon.name, target.id
     dice.marks.append(Mark("line", seen.line or (), unit.side))
     if not _hits(position, unit, [shot], dice):
         dice.told.append("a miss" if shot.count else "out of range")

@@ -153,7 +153,7 @@ class Toll:
     def strike(self, unit: Unit, index: int, blow: Blow, hits: int) -> int:
         """Rolls to wound and to save. Returns how many models fell."""
         pool, numbers, dice = pools(unit)[index], self.position.numbers, self.dice
-        model, before = pool.models[0], self.lost(unit, index)
+        model, before, dice.target = pool.models[0], self.lost(unit, index), unit.id
         why = f"S{blow.S} against {pool.name}, T{model.profile.T}"
         wounds = sum(dice.test("wound", hits, wound_need(numbers, blow, model), self.side, why))
         wounds -= sum(dice.test("save", wounds, save_need(numbers, blow, model), unit.side, pool.name))

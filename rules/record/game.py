@@ -117,7 +117,8 @@ class Game(Generic[S]):
         key = self._path_keys[known]
         for at in trail:
             action = self.nodes[at].action
-            step = msgspec.json.encode([action.kind, action.unit, action.targets, action.rolls])
+            rolls = [replace(roll, weapon="", target="") for roll in action.rolls]  # Those only label them.
+            step = msgspec.json.encode([action.kind, action.unit, action.targets, rolls])
             key = self._path_keys[at] = hashlib.blake2b(key + step, digest_size=8).digest()
         return int.from_bytes(hashlib.blake2b(key + str(self.seed).encode(), digest_size=8).digest())
 

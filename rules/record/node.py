@@ -22,6 +22,9 @@ class Roll(Stored, frozen=True):
     chance: float | None = None
     """The chance that each had of succeeding, for telling luck from choices."""
     sides: int = 6
+    weapon: str = ""
+    target: str = ""
+    """The id of the unit that the roll may harm."""
 
 
 class Action(Stored, frozen=True):

@@ -10,10 +10,11 @@ from desktop.canvas.sketch import Sketch, tag_size
 from desktop.shell import theme
 from desktop.shell.widgets import plate, write
 from geometry.shapes import Point
-from rules.record.story.log import DiceRow
+from rules.record.story.log import DiceRow, by_aim
 from rules.record.story.motion import Frame
 
-MOST_ROLLS = 6
+MOST_LINES = 9
+LONGEST = 72
 MOST_DICE = 10
 DIE = 15
 
@@ -25,28 +26,40 @@ def paint_frame(sketch: Sketch, frame: Frame) -> None:
         paint_pieces(sketch, frame.faded)
     paint_marks(sketch, frame.board, frame.marks)
     if frame.rolls:
-        rows = [row for row in frame.rolls if row.tested] or frame.rolls
-        _paint_dice(sketch, rows[:MOST_ROLLS], frame.rolls_at)
+        _paint_dice(sketch, _lines(frame.rolls), frame.rolls_at)
 
 
-def _paint_dice(sketch: Sketch, rolls: Sequence[DiceRow], near: Point) -> None:
-    headings = [_heading(roll) for roll in rolls]
-    indent = max(tag_size(heading).width() for heading in headings) + 4
-    longest = min(MOST_DICE, max(len(roll.faces) for roll in rolls))
-    size = QSizeF(indent + longest * (DIE + 2) + 4, len(rolls) * (DIE + 3) + 7)
-    box = sketch.make_room(QRectF(sketch.pixel(near), QSizeF(0, 0)), "\n".join(headings), size, theme.MUTED)
+def _lines(rolls: Sequence[DiceRow]) -> list[tuple[str, DiceRow | None]]:
+    """The dice of one weapon and target, or where there are more, a line of counts for each."""
+    groups = by_aim([row for row in rolls if row.tested] or rolls)
+    lines: list[tuple[str, DiceRow | None]] = []
+    for aim, rows in groups:
+        if groups[1:]:
+            counts = " · ".join(f"{row.heading}: {row.tally}" for row in rows)
+            lines += [(text[:LONGEST], None) for text in (aim, f"   {counts}") if text]
+        else:
+            lines += [(aim[:LONGEST], None)] * bool(aim) + [(_heading(row), row) for row in rows]
+    return [*lines[: MOST_LINES - 1], ("…", None)] if lines[MOST_LINES:] else lines
+
+
+def _paint_dice(sketch: Sketch, lines: Sequence[tuple[str, DiceRow | None]], near: Point) -> None:
+    indent = max((tag_size(text).width() for text, roll in lines if roll), default=0) + 4
+    longest = min(MOST_DICE, max((len(roll.faces) for _, roll in lines if roll), default=0))
+    width = max(indent + longest * (DIE + 2), *(tag_size(text).width() for text, _ in lines))
+    size, words = QSizeF(width + 4, len(lines) * (DIE + 3) + 7), "\n".join(text for text, _ in lines)
+    box = sketch.make_room(QRectF(sketch.pixel(near), QSizeF(0, 0)), words, size, theme.MUTED)
     with sketch.in_pixels() as painter:
         plate(painter, box, theme.colour(theme.BACKDROP, 0.92), 5, theme.LINE)
-        for index, (roll, heading) in enumerate(zip(rolls, headings, strict=True)):
-            row = QRectF(box.left() + 6, box.top() + 5 + index * (DIE + 3), indent, DIE)
+        for index, (text, roll) in enumerate(lines):
+            row = QRectF(box.left() + 6, box.top() + 5 + index * (DIE + 3), width, DIE)
             painter.setFont(theme.font(11, bold=True))
-            write(painter, row, heading, theme.MUTED)
-            for place, (face, miss) in enumerate(_sample(roll)):
+            write(painter, row, text, theme.MUTED if roll or text.startswith(" ") else theme.TEXT)
+            for place, (face, miss) in enumerate(_sample(roll) if roll else ()):
                 die = QRectF(box.left() + indent + place * (DIE + 2), row.top(), DIE, DIE)
-                plate(painter, die, theme.LINE if miss else theme.TEXT, 3)
-                write(
-                    painter, die, face, theme.MUTED if miss else theme.BACKDROP, Qt.AlignmentFlag.AlignCenter
-                )
+                passed = bool(roll and roll.tested) and not miss
+                plate(painter, die, theme.TEXT if passed else theme.LINE, 3)
+                ink = theme.BACKDROP if passed else theme.MUTED if miss else theme.TEXT
+                write(painter, die, face, ink, Qt.AlignmentFlag.AlignCenter)
 
 
 def _heading(row: DiceRow) -> str:

@@ -1,6 +1,7 @@
 """A game told in plain words, and in figures to chart."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
 from msgspec import Struct
@@ -25,6 +26,8 @@ class DiceRow(Struct, frozen=True):
     missed: tuple[bool, ...]
     tested: bool
     """Whether its dice succeed or fail, and are not just a number."""
+    aim: str = ""
+    """Such as "Bolt rifle at Boyz"."""
 
     @property
     def tally(self) -> str:
@@ -37,8 +40,15 @@ class DiceRow(Struct, frozen=True):
         return f"{self.heading}: {self.tally if self.faces[MOST_FACES:] else ', '.join(map(str, self.faces))}"
 
 
+def _needs_each(roll: Roll) -> int | None:
+    """What each die needs, unless they are added up."""
+    return None if roll.name.startswith(SUMMED) else roll.need
+
+
 def _missed(roll: Roll) -> list[bool]:
     """A summed roll, such as a charge, fails or succeeds as one."""
+    if roll.passed is None and (need := _needs_each(roll)):
+        return [face < need for face in roll.faces]
     if roll.passed is None or roll.name.startswith(SUMMED):
         return [roll.passed == 0] * len(roll.faces)
     best_first = sorted(range(len(roll.faces)), key=lambda index: -roll.faces[index])
@@ -46,18 +56,30 @@ def _missed(roll: Roll) -> list[bool]:
     return [index not in good for index in range(len(roll.faces))]
 
 
-def dice_rows(rolls: Iterable[Roll]) -> tuple[DiceRow, ...]:
-    by_name: dict[str, list[Roll]] = {}
+def _aim(roll: Roll, board: Board | None) -> str:
+    target = board and board.squad(roll.target)
+    return " at ".join(filter(None, (roll.weapon, target.name if target else "")))
+
+
+def dice_rows(rolls: Iterable[Roll], board: Board | None = None) -> tuple[DiceRow, ...]:
+    """A row for each kind of roll, those of one weapon and target together. The board names the targets."""
+    aims: dict[tuple[str, str], dict[str, list[Roll]]] = {}
     for roll in rolls:
         if roll.faces:
-            by_name.setdefault(roll.name, []).append(roll)
+            aims.setdefault((roll.weapon, roll.target), {}).setdefault(roll.name, []).append(roll)
     rows = []
-    for name, same in by_name.items():
-        need = f" {same[0].need}+" if same[0].need and len({roll.need for roll in same}) == 1 else ""
+    for same in (each for by_name in aims.values() for each in by_name.values()):
+        first = same[0]
+        need = f" {first.need}+" if first.need and len({roll.need for roll in same}) == 1 else ""
         faces = tuple(face for roll in same for face in roll.faces)
         missed = tuple(miss for roll in same for miss in _missed(roll))
-        rows.append(DiceRow(name.capitalize() + need, faces, missed, same[0].passed is not None))
+        tested = first.passed is not None or bool(_needs_each(first))
+        rows.append(DiceRow(first.name.capitalize() + need, faces, missed, tested, _aim(first, board)))
     return tuple(rows)
+
+
+def by_aim(rows: Iterable[DiceRow]) -> list[tuple[str, list[DiceRow]]]:
+    return [(aim, list(own)) for aim, own in groupby(rows, lambda row: row.aim)]
 
 
 def board_at(game: Game[Any], node: int) -> Board:
@@ -110,7 +132,9 @@ def headline(action: Action) -> str:
 
 def details(action: Action, before: Board, after: Board) -> str:
     """The dice and the outcome of an action."""
-    return "; ".join((*map(str, dice_rows(action.rolls)), *outcome(action, before, after)))
+    groups = ((aim, "; ".join(map(str, rows))) for aim, rows in by_aim(dice_rows(action.rolls, before)))
+    dice = (f"{aim} ({told})" if aim else told for aim, told in groups)
+    return "; ".join((*dice, *outcome(action, before, after)))
 
 
 def details_at(game: Game[Any], node: int) -> str:

@@ -100,7 +100,7 @@ class Motion:
         }
         self.gone = tuple(piece for name, piece in self._was.items() if name not in now)
         self.arrows = strikes(before, action)
-        self.rolls = dice_rows(action.rolls)
+        self.rolls = dice_rows(action.rolls, before)
         self._arrived = not now.keys() <= self._was.keys()
 
     @classmethod

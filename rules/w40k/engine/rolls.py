@@ -44,7 +44,7 @@ def land(flow: Flow, step: Throw, dice: DiceToRoll, faces: tuple[int, ...]) -> N
         odds, results = chance(dice), (sum(faces),) if dice.summed else faces
         passed = None if dice.good is None else sum(each in dice.good for each in results)
         odds = odds and round(odds, 4)
-        roll = Roll(dice.title, faces, dice.side, dice.need, dice.why, passed, odds, dice.sides)
+        roll = Roll(dice.title, faces, dice.side, dice.need, dice.why, passed, odds, dice.sides, *step.aim())
         flow.record(Action("", "", rolls=(roll,)))
     if dice.final:
         step.rolled(flow, faces)
@@ -106,6 +106,9 @@ class Reroll(Throw, frozen=True):
     first: DiceToRoll
     faces: tuple[int, ...]
     which: tuple[int, ...]
+
+    def aim(self) -> tuple[str, str]:
+        return throw_from(self.of).aim()
 
     def dice(self, position: Position) -> DiceToRoll:
         first, whole = self.first, len(self.which) == len(self.faces)

@@ -43,6 +43,10 @@ class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, 
         if known.__module__ != cls.__module__:
             raise TypeError(f"{known.__module__} already has a step named {cls.__name__}")
 
+    def aim(self) -> tuple[str, str]:
+        """The weapon that its dice are rolled for, and the id of the unit that they may harm."""
+        return "", ""
+
 
 class Timing(Step, frozen=True):
     """A moment at which rules may act. The engine puts in its place whatever `triggers` finds for it."""

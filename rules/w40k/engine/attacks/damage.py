@@ -74,6 +74,9 @@ class OfPool(Step, frozen=True):
         """The first fields of the pool's next step."""
         return self.unit, self.target, self.pool
 
+    def aim(self) -> tuple[str, str]:
+        return self.pool.title, self.target
+
 
 def attack_now(position: Position, step: OfPool) -> Attack:
     """Worked out afresh at each step, since casualties change toughness and keywords (19.02, 19.03)."""

@@ -218,6 +218,9 @@ class AttackOn(Throw, frozen=True):
             or aiming.refusal(model, each.weapon)
         )
 
+    def aim(self) -> tuple[str, str]:
+        return self.pools[0].title, self.target
+
     def _opening(self, position: Position) -> Throw:
         return opening_roll(position, self.unit, self.target, self.pools[0])
 

@@ -165,6 +165,9 @@ class SufferMortalWounds(OptionalThrow, frozen=True):
     by: str = ""
     psychic: bool = False
 
+    def aim(self) -> tuple[str, str]:
+        return "", self.unit
+
     def _batch(self, unit: Unit) -> tuple[int, int | None]:
         defence = defence_of(unit)
         first = next_mortal(defence.bodies, defence.wounds)
@@ -283,6 +286,9 @@ class CaughtInBlast(OptionalThrow, frozen=True):
     unit: str
     target: str
     wounds: str
+
+    def aim(self) -> tuple[str, str]:
+        return "", self.target
 
     def dice(self, position: Position) -> DiceToRoll | None:
         dice, target = dice_of(self.wounds), position.unit(self.target)

@@ -86,6 +86,9 @@ class FaithfulThrow(Throw, frozen=True):
     of: Any
     given: tuple[int, ...] = ()
 
+    def aim(self) -> tuple[str, str]:
+        return throw_from(self.of).aim()
+
     def dice(self, position: Position) -> DiceToRoll | None:
         dice = throw_from(self.of).dice(position)
         if dice is None or not dice.count:
