@@ -42,11 +42,11 @@ from desktop.plan.whereabouts import add_whereabouts
 from desktop.play.aim_tool import AimTool
 from desktop.play.by_hand import add_by_hand
 from desktop.play.desk import Desk, add_pace
-from desktop.play.missions.tab import add_missions
+from desktop.play.missions.tab import add_missions, put_question
 from desktop.play.move_editor import add_moving
 from desktop.play.opponent import Opponent, Recap, add_opponent
 from desktop.play.tracker import Tracker, add_tracker
-from desktop.review.recording.menu import add_corrections, add_recording
+from desktop.review.recording.menu import Recording, add_corrections, add_recording
 from desktop.review.replay.drawing import add_drawing
 from desktop.review.replay.lines import add_sample, add_variations
 from desktop.review.replay.playback import Playback
@@ -95,7 +95,8 @@ def furnish(window: Window) -> None:
     add_ranges(session, canvas, actions)
     add_welcome(session, actions, inspector)
     add_unit_sheet(w40k, inspector)
-    add_whereabouts(w40k, canvas, actions, inspector)
+    recording = Recording(w40k, banner, partial(put_question, window))
+    add_whereabouts(w40k, canvas, actions, inspector, recording)
     add_placing_by_tape(session, canvas, actions)
     add_help(session, actions, settings, window)
     add_rulebook(session, actions, window)
@@ -133,7 +134,7 @@ def furnish(window: Window) -> None:
     add_fantasy(fantasy, canvas, worker, actions, panels, inspector)
 
     window.column.addLayout(record_bar := QVBoxLayout())
-    add_recording(w40k, canvas, actions, files, record_bar)
+    add_recording(w40k, canvas, actions, files, inspector, record_bar, recording)
     add_corrections(session, banner, actions)
     add_variations(session, canvas, actions, panels, playback)
     add_replay(canvas, actions, playback)

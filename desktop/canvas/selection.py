@@ -28,6 +28,7 @@ class Selection(Overlay):
         self._begin_judging = soon(self, self._judge_more, 80)
         self._go_on = soon(self, self._judge_more, 0)
         self.session.changed.connect(self._forget)
+        self.session.mode_changed.connect(self._begin_judging)
 
     def _judge(self, units: set[str]) -> None:
         for unit in units:
@@ -56,14 +57,14 @@ class Selection(Overlay):
             self._go_on()
             return
         marked = {unit: ("fault", theme.FAULT) for unit, violations in self.violations.items() if violations}
-        self._roster.set_badges("violations", marked)
+        self._roster.set_badges("violations", {} if self.session.rough else marked)
         self.update()
 
     def paint(self, sketch: Sketch) -> None:
         session, hovered = self.session, self.canvas.hovered_piece
         settled = {piece.id: piece for piece in session.settled_board.pieces()} if session.held else None
         for squad in self.canvas.board.squads:
-            violations = self.violations.get(squad.id, [])
+            violations = [] if session.rough else self.violations.get(squad.id, [])
             in_breach = {model for violation in violations for model in violation.models}
             if settled is not None:
                 in_breach |= {piece.id for piece in squad.pieces if piece != settled.get(piece.id)}
@@ -77,7 +78,7 @@ class Selection(Overlay):
                         sketch.draw(piece.base, line=theme.TEXT, width=1.8)
                 elif under_pointer and not session.previewing:
                     sketch.draw(piece.base, colour(theme.TEXT, 0.15))
-            parting = session.previewing and 0 < chosen < len(squad.pieces)
+            parting = session.previewing and not session.rough and 0 < chosen < len(squad.pieces)
             if (parting or violations) and squad.pieces and (chosen or under_pointer):
                 self._explain(sketch, squad, violations, parting)
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop.canvas import arrange
 from desktop.canvas.view import Canvas, Pointer, Tool
-from desktop.review.recording.bar import hurt
+from desktop.review.recording.menu import Recording
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import combo, fill
@@ -91,8 +91,9 @@ def _violations(position: Position, unit: Unit) -> list[Violation]:
 
 
 class Whereabouts(QWidget):
-    def __init__(self, session: Session[Position], canvas: Canvas) -> None:
+    def __init__(self, session: Session[Position], canvas: Canvas, recording: Recording) -> None:
         super().__init__()
+        self._recording = recording
         self._canvas, self._session, self._set_down = canvas, session, SetDown(canvas)
         self.place, self._violations = combo("Where the unit is"), RulingLabel(session)
         self.place.activated.connect(lambda: self.send(*self.place.currentData()))
@@ -140,12 +141,13 @@ class Whereabouts(QWidget):
             text, sent = "goes into reserves", to_reserves(unit)
         else:
             text, sent = "leaves the table", replace(unit, place="undeployed", aboard=None)
-        self._commit(Action("edit", f"{unit.title} {text}", unit.side, unit.id), position.with_units(sent))
+        commit = self._session.move_by_hand if self._session.recording else self._commit
+        commit(Action("edit", f"{unit.title} {text}", unit.side, unit.id), position.with_units(sent))
 
     def wound(self, wounds: int) -> None:
         pieces = self._session.selected_pieces
         if self._session.recording:
-            hurt(self._session, pieces, wounds)
+            self._recording.recorder.hurt(pieces, wounds)
             return
         for unit in dict.fromkeys(piece.unit for piece in pieces):
             models = [piece.id for piece in pieces if piece.unit == unit]
@@ -170,9 +172,9 @@ class Whereabouts(QWidget):
 
 
 def add_whereabouts(
-    session: Session[Position], canvas: Canvas, actions: Actions, inspector: Inspector
+    session: Session[Position], canvas: Canvas, actions: Actions, inspector: Inspector, recording: Recording
 ) -> None:
-    box = Whereabouts(session, canvas)
+    box = Whereabouts(session, canvas, recording)
     inspector.add("", box.away, box.refresh_away, 12, IN_40K)
     inspector.add("Whereabouts", box, box.refresh, 70, IN_40K, lambda: box.place.currentText())
 

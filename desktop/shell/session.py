@@ -1,9 +1,9 @@
 """The open game, the moment on show and the selection. Views subscribe to this; it has no widgets."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
@@ -74,6 +74,8 @@ class Session(QObject, Generic[P]):
         """While set, it puts each action in ahead of the later ones, in place of starting a variation."""
         self.recording = False
         """A real game is being written down, so no rule is asked."""
+        self.recorder: Callable[[Action, P, object], None] | None = None
+        """While recording, it files each move by hand under its phase."""
         self.held: tuple[Action, P] | None = None
         """A move by hand, and its result, on show until the player overrides the rules or drops it."""
         self._reset(game, None)
@@ -91,6 +93,8 @@ class Session(QObject, Generic[P]):
         self._taken_back: set[int] = set()
         """Nodes that Undo has left. They wait for Redo, until another action takes their place."""
         self._taken_back_before: set[int] = set()
+        self._midway: set[int] = set()
+        """Nodes in the middle of one gesture, at which Undo and Redo do not stop."""
         self._first_new = self._unseen = game.next_id
         """The first id of a node played since the game was opened, and since the cursor last moved."""
         self._undone: list[_Snapshot[P]] = []
@@ -118,6 +122,13 @@ class Session(QObject, Generic[P]):
     def overriding(self) -> bool:
         """Whether a change made by hand now goes over the head of the rules engine."""
         return self.mode == "play" and self.game.ruleset.refereed(self.position)
+
+    @property
+    def rough(self) -> bool:
+        """Whether models stand as a player remembered them, so that a broken rule is no fault of theirs."""
+        if self.recording or self.mode != "review":
+            return self.recording
+        return self.game.in_battle(self.node) and not self.game.ruleset.refereed(self.position)
 
     @property
     def on_main_line(self) -> bool:
@@ -210,16 +221,24 @@ class Session(QObject, Generic[P]):
         self.played(node)
         self._merging = (merge, node) if node >= fresh else None
 
+    def commit_together(self, steps: Sequence[tuple[Action, P]], merge: object = None) -> None:
+        """Records actions that one Undo takes back."""
+        if len(steps) == 1:
+            self.commit(*steps[0], merge=merge)
+        elif steps:
+            nodes = list(accumulate(steps, lambda node, step: self.game.play(node, *step), initial=self.node))
+            self._midway.update(nodes[1:-1])
+            self.played(nodes[-1])
+            self._merging = (merge, self.node) if self.node == self.game.next_id - 1 else None
+
     def move_by_hand(self, action: Action, position: P, *, merge: object = None) -> None:  # type: ignore[misc]
         """Every move that no rule has checked comes through here."""
-        if self.moves_need_override:
+        if self.recorder:
+            self.recorder(action, position, merge)
+        elif self.moves_need_override:
             self.preview(position)
             self._hold((action, position))
-        elif (
-            self.settled_board.status.finished
-            and self.on_main_line
-            and not (self.recording or self.corrector)
-        ):
+        elif self.settled_board.status.finished and self.on_main_line and not self.corrector:
             self.explored(self.game.play(self.node, action, position))
         else:
             self.commit(action, position, merge=merge)
@@ -408,7 +427,7 @@ class Session(QObject, Generic[P]):
         if self._done and (self._done[-1].left_at == self.node or self.node < self._done[-1].next_id):
             self._cross(self._done, self._undone)
         elif (parent := self.game.nodes[self.node].parent) is not None:
-            self.take_back(parent)
+            self.take_back(next(node for node in self.game.ancestors(parent) if node not in self._midway))
 
     def redo(self) -> None:
         self.interrupted.emit()
@@ -416,6 +435,8 @@ class Session(QObject, Generic[P]):
         if self._undone and (self._undone[-1].left_at == self.node or following is None):
             self._cross(self._undone, self._done)
         elif following is not None:
+            while following in self._midway and (later := self.following(following)) is not None:
+                following = later
             self._arrive(following)
 
     def _cross(self, source: list[_Snapshot[P]], back: list[_Snapshot[P]]) -> None:

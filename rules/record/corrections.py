@@ -45,6 +45,12 @@ def take_out(game: Game[S], node: int, redo: Redo[S] | None = None) -> int:
     return parent
 
 
+def laid_over(was: S, became: S, now: S) -> S:
+    """`now` with the change from `was` to `became` made."""
+    merged: S = _merged(was, became, now, (), [])
+    return merged
+
+
 def _carry(old: Game[S], game: Game[S], top: int, onto: int, redo: Redo[S] | None) -> None:
     for at in old.walk(top):
         node = old.nodes[at]

@@ -220,11 +220,15 @@ class Game(Generic[S]):
 
     def rewritten(self, change: Callable[[S], S]) -> Self:
         """A copy with every position changed, and all else as it is."""
+        return self.restated(lambda node: change(self.position(node)))
+
+    def restated(self, position_at: Callable[[int], S]) -> Self:
+        """A copy with these positions at its nodes."""
         twin = self.copy()
-        twin._start_from(change(self.start))
+        twin._start_from(position_at(ROOT))
         for node in map(self.nodes.__getitem__, self.walk()):
             if node.parent is not None:
-                after = change(self.position(node.id))
+                after = position_at(node.id)
                 changes = self.changes_between(twin.position(node.parent), after)
                 twin.nodes[node.id] = replace(node, changes=changes, terrain=node.terrain and after.terrain)
         return twin

@@ -226,6 +226,8 @@ def award_name(missions: Missions, award: Award) -> str:
 
 
 def award_reason(award: Award) -> str:
+    if award.typed:
+        return f"Typed in the grid as {award.earned} VP."
     capped = f" {award.earned - award.vp} VP are over a cap." if award.vp < award.earned else ""
     return f"{award.why}{' Set by hand.' if award.changed else ''}{capped}".strip()
 

@@ -132,7 +132,8 @@ def standings(checks: Checks) -> Standings | None:
         lost = figure(army.loss.of(unit) if army else 0, checks.army_counts)
         said = f"−{lost}" if lost.strip("0.") else check.verdict.replace("_", " ")
         verdict, headline = ("at_risk", BLAST) if checks.blast(check) else (check.verdict, check.headline)
-        mark, ink = ("✕", theme.FAULT) if check.violations else (MARKS[verdict], INKS[verdict])
+        faulty = check.violations and not checks.session.rough
+        mark, ink = ("✕", theme.FAULT) if faulty else (MARKS[verdict], INKS[verdict])
         units[unit] = Standing(mark, ink, said, f"{headline}. {check.account}")
     if not army:
         return Standings(mine, "Checking…", units)

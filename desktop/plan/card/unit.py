@@ -173,11 +173,12 @@ class UnitCard(QWidget):
             return
         position, apart = self._session.shown, coherency(unit)
         faults = self._session.game.ruleset.violations(position, [unit.id])
-        if misplaced := [each for each in faults if each not in apart]:
+        rough = self._session.rough
+        if not rough and (misplaced := [each for each in faults if each not in apart]):
             yield Chip("✕ Cannot stand there", "\n".join(map(str, misplaced)), theme.FAULT)
-        if apart:
+        if apart and not rough:
             yield Chip("✕ Out of coherency", "\n".join(map(str, apart)), theme.FAULT)
-        elif len(unit.living) > 1:
+        elif len(unit.living) > 1 and not apart:
             yield Chip("In coherency", "Each model is near enough to the rest (03.03)")
         if any(model_is(unit, model, *SMALL) for model in unit.living):
             hidden = party(position.terrain, unit).hidden

@@ -7,7 +7,7 @@ import shapely
 from msgspec.structs import replace
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QPushButton, QScrollArea, QWidget
 
 from desktop.canvas.point_tool import PointTool
 from desktop.canvas.view import Canvas
@@ -15,7 +15,7 @@ from desktop.play.desk import Answering, Desk
 from desktop.play.missions import markup
 from desktop.play.missions.regions import ChosenPlaces
 from desktop.shell.fields import combo, fill, number_box, tick_box
-from desktop.shell.layout import clear, form_of, row, stack
+from desktop.shell.layout import DIALOG_MARGIN, Dialog, clear, form_of, row, stack
 from desktop.shell.session import Session
 from desktop.shell.widgets import LinkLabel, button, label
 from geometry.distance import gap_to
@@ -80,6 +80,36 @@ class AskForm(Answering):
             box.toggled.connect(self.changed)
             self._layout.addWidget(box)
         return lambda: tuple(name for name, box in boxes.items() if box.isChecked())
+
+
+class AskDialog(Dialog):
+    """What the cards need to know before a recorded game goes on."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        ask: Question,
+        names: Mapping[Side, str],
+        answered: Callable[[tuple[str, ...] | None], None],
+    ) -> None:
+        super().__init__(parent, "Scoring the missions")
+
+        def answer(chosen: tuple[str, ...] | None) -> None:
+            if chosen is None or ask.takes(chosen):
+                self.accept()
+                answered(chosen)
+            else:
+                wanted = ask.least if ask.least == ask.most else f"from {ask.least} to {ask.most}"
+                problem.setText(f"Choose {wanted}, not {len(chosen)}.")
+
+        self.form, problem = AskForm(answer), label(role="error")
+        skip = button("I don't remember", "Go on, and leave it to the Mission tab", lambda: answer(None))
+        cancel = button("Cancel", "Record nothing", self.reject)
+        stack(self, self.form, problem, row(skip, cancel), margin=DIALOG_MARGIN)
+        self.form.put(ask, names)
+        self.setMinimumWidth(440)
+        for confirm in self.form.findChildren(QPushButton)[:1]:
+            confirm.setDefault(True)
 
 
 class AwardForm(QWidget):

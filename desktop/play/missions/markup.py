@@ -123,7 +123,8 @@ def awards_markup(missions: Missions, side: Side) -> str:
         (
             str(award.vp),
             f"{escape(award_name(missions, award))}{f', round {award.round}' if award.round else ''} "
-            f"&nbsp;{_link('change', award.id, 'change')}<br>{_muted(award_reason(award))}",
+            f"&nbsp;{'' if award.typed else _link('change', award.id, 'change')}"
+            f"<br>{_muted(award_reason(award))}",
         )
         for award in reversed(missions.awards)
         if award.side == side

@@ -227,7 +227,7 @@ class MissionPanel(QWidget):
 
     def _start(self, unit: str, offer: str) -> None:
         position, action = start_action(self.position, unit, offer)
-        self._session.commit(action, position)
+        (self._session.move_by_hand if self._session.recording else self._session.commit)(action, position)
 
     def _new_award(self) -> None:
         position = self.position

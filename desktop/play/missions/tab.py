@@ -1,5 +1,6 @@
 """Adds the Mission tab, and the cards' form in the Play tracker. Both wait until they are first shown."""
 
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,24 @@ from desktop.shell.layout import OnDemand
 from desktop.shell.panels import Panels
 from desktop.shell.session import Session
 from desktop.shell.worker import Worker
+from rules.core.stored import Side
 from rules.w40k.state.position import Position
 
 if TYPE_CHECKING:
     from desktop.play.missions.regions import ChosenPlaces
     from rules.w40k.engine.decisions import Decision
+    from rules.w40k.engine.missions.questions import Question
+
+
+def put_question(
+    parent: QWidget,
+    ask: "Question",
+    names: Mapping[Side, str],
+    answered: Callable[[tuple[str, ...] | None], None],
+) -> None:
+    from desktop.play.missions.forms import AskDialog
+
+    AskDialog(parent, ask, names, answered).open()
 
 
 def add_missions(

@@ -1,16 +1,18 @@
 """The actions for recording a real game, and for correcting an earlier moment of any game."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, cast
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any, cast
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QBoxLayout
 
 from desktop.canvas.view import Canvas
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.banner import Banner
 from desktop.shell.files import Files
+from desktop.shell.layout import OnDemand
+from desktop.shell.panels import Inspector
 from desktop.shell.session import AnySession, Session
 from rules.core.ruleset import State
 from rules.record.game import Game
@@ -20,6 +22,8 @@ from rules.w40k.state.position import Position
 
 if TYPE_CHECKING:
     from desktop.review.recording.bar import RecordBar
+    from desktop.review.recording.recorder import Ask, Recorder
+    from desktop.review.recording.scores import ScoreGrid
     from rules.record.corrections import Redo
 
 MENU = "Game/Record"
@@ -28,9 +32,11 @@ MENU = "Game/Record"
 class Recording(QObject):
     """Whether the player is recording. The bar and its rules load when it is first turned on."""
 
-    def __init__(self, session: AnySession, banner: Banner, build: Callable[[], "RecordBar"]) -> None:
+    toggled = Signal(bool)
+
+    def __init__(self, session: Session[Position], banner: Banner, ask: "Ask") -> None:
         super().__init__(session)
-        self._session, self._banner, self._build = session, banner, build
+        self._session, self._banner, self._ask = session, banner, ask
         self.scored = False
         session.opened.connect(self._opened)
         session.mode_changed.connect(self._leave)
@@ -40,17 +46,21 @@ class Recording(QObject):
         return self._session.recording
 
     @cached_property
-    def bar(self) -> "RecordBar":
-        return self._build()
+    def recorder(self) -> "Recorder":
+        from desktop.review.recording.recorder import Recorder
+
+        flag = partial(_flag, cast("AnySession", self._session), self._banner)
+        return Recorder(self._session, self._ask, lambda: self.scored, flag)
 
     def toggle(self) -> None:
+        session = self._session
         if not self.on:
-            self._session.set_mode("plan")
-        self._session.recording = not self.on
-        self.bar.setVisible(self.on)
-
-    def advance(self, whole_turn: bool) -> None:
-        self.bar.advance(whole_turn=whole_turn, scored=self.scored)
+            session.set_mode("plan")
+        session.recording = not self.on
+        session.recorder = self.recorder.by_hand if self.on else None
+        self.toggled.emit(self.on)
+        session.changed.emit()
+        session.shown_changed.emit()
 
     def toggle_scoring(self) -> None:
         self.scored = not self.scored
@@ -74,15 +84,39 @@ class Recording(QObject):
 
 
 def add_recording(
-    session: Session[Position], canvas: Canvas, actions: Actions, files: Files, place: QBoxLayout
+    session: Session[Position],
+    canvas: Canvas,
+    actions: Actions,
+    files: Files,
+    inspector: Inspector,
+    place: QBoxLayout,
+    recording: Recording,
 ) -> None:
+    @cache
     def bar() -> "RecordBar":
         from desktop.review.recording.bar import RecordBar
 
-        place.addWidget(made := RecordBar(session, canvas, actions, files))
+        place.addWidget(made := RecordBar(session, canvas, actions, files, recording.recorder))
         return made
 
-    recording = Recording(session, canvas.banner, bar)
+    def grid() -> "ScoreGrid":
+        from desktop.review.recording.scores import ScoreGrid
+
+        return ScoreGrid(session, canvas.banner, recording.recorder)
+
+    def show_scores() -> bool:
+        if recording.on:
+            scores.panel.refresh()
+        return recording.on
+
+    def show(on: bool) -> None:
+        bar().setVisible(on)
+        if on:
+            actions.clear_overlays()
+            inspector.bring_forward()
+
+    inspector.add("", scores := OnDemand(grid, scrolls=False), show_scores, -20, IN_40K)
+    recording.toggled.connect(show)
     session.mode_changed.connect(actions.refresh)
 
     def going() -> bool:
@@ -110,19 +144,19 @@ def add_recording(
         entry("record", "Record a Real Game", "Write down a game from a real table, with no rules asked",
               recording.toggle, "Ctrl+R", checked=lambda: recording.on),
         entry("record.phase", "End the Phase", "End this phase and begin the next",
-              partial(recording.advance, False), "J", enabled=going),
+              lambda: bar().advance(whole_turn=False), "J", enabled=going),
         entry("record.turn", "End the Turn", "End this turn and begin the next",
-              partial(recording.advance, True), "Shift+J", enabled=going),
+              lambda: bar().advance(whole_turn=True), "Shift+J", enabled=going),
         entry("record.wound", "Lose a Wound", "Each selected model loses a wound",
-              lambda: recording.bar.hurt_selected(1), enabled=chosen, on_right_click=True),
+              lambda: bar().hurt_selected(1), enabled=chosen, on_right_click=True),
         entry("record.heal", "Regain a Wound", "Each selected model regains a wound",
-              lambda: recording.bar.hurt_selected(-1), enabled=chosen, on_right_click=True),
+              lambda: bar().hurt_selected(-1), enabled=chosen, on_right_click=True),
         entry("record.remove", "Remove as Casualties", "The selected models are destroyed",
-              lambda: recording.bar.hurt_selected(None), enabled=chosen, on_right_click=True),
+              lambda: bar().hurt_selected(None), enabled=chosen, on_right_click=True),
         entry("record.return", "Return a Casualty", "Put one of the unit's destroyed models back",
-              lambda: recording.bar.return_casualty(), enabled=depleted, on_right_click=True),
+              lambda: bar().return_casualty(), enabled=depleted, on_right_click=True),
         entry("record.no_photo", "Remove the Photo", "Take the photo of the table out of this game",
-              lambda: recording.bar.photo.lay(None), enabled=lambda: bool(session.game.photo)),
+              lambda: bar().photo.lay(None), enabled=lambda: bool(session.game.photo)),
         entry("record.scored", "Score the Missions for Me", "Score the cards as each recorded phase ends",
               recording.toggle_scoring, checked=lambda: recording.scored),
     )  # fmt: skip
@@ -140,28 +174,32 @@ def _conflicts(game: Game[State]) -> list[int]:
     return [node for node in game.walk() if game.nodes[node].conflicts]
 
 
-def add_corrections(session: AnySession, banner: Banner, actions: Actions) -> None:
+def _next_conflict(session: AnySession, banner: Banner) -> None:
+    found = _conflicts(session.game)
+    if not found:
+        banner.tell("No moment has a conflict.")
+        return
+    node = found[(found.index(session.node) + 1) % len(found)] if session.node in found else found[0]
 
-    def next_conflict() -> None:
-        found = _conflicts(session.game)
-        if not found:
-            banner.tell("No moment has a conflict.")
-            return
-        node = found[(found.index(session.node) + 1) % len(found)] if session.node in found else found[0]
-        session.go_to(node)
-        banner.tell("\n".join(session.game.nodes[node].conflicts[:4]), ("Dismiss", partial(dismiss, node)))
-
-    def dismiss(node: int) -> None:
+    def dismiss() -> None:
         if node in session.game.nodes:
             with session.editing() as game:
                 game.annotate(node, conflicts=())
 
-    def flag(game: Game[State]) -> None:
-        if found := _conflicts(game):
-            banner.tell(
-                f"The correction is in conflict with {counted(len(found), 'later moment')}.",
-                ("Show", next_conflict),
-            )
+    session.go_to(node)
+    banner.tell("\n".join(session.game.nodes[node].conflicts[:4]), ("Dismiss", dismiss))
+
+
+def _flag(session: AnySession, banner: Banner, game: Game[Any]) -> None:
+    if found := _conflicts(game):
+        banner.tell(
+            f"The correction is in conflict with {counted(len(found), 'later moment')}.",
+            ("Show", partial(_next_conflict, session, banner)),
+        )
+
+
+def add_corrections(session: AnySession, banner: Banner, actions: Actions) -> None:
+    flag, next_conflict = partial(_flag, session, banner), partial(_next_conflict, session, banner)
 
     def correct(game: Game[State], after: int, action: Action, position: State) -> int:
         from rules.record.corrections import insert

@@ -117,6 +117,8 @@ Moment = Literal[
 TaskKind = Literal["approach", "fixed", "draw", "replace", "choose", "remove", "score", "swap", "discard"]
 Group = Literal["primary", "secondary", "painted"]
 Points = Annotated[int, Meta(ge=0, le=100)]
+TYPED = "grid-"
+"""Begins the id of an award that stands for a cell of the grid."""
 
 
 class Hand(Stored, frozen=True):
@@ -147,6 +149,19 @@ class Award(Stored, frozen=True):
     """A player set it by hand."""
     units: tuple[str, ...] = ()
     """The player's units that earned it."""
+
+    @property
+    def typed(self) -> bool:
+        return self.id.startswith(TYPED)
+
+
+class Cell(Stored, frozen=True):
+    """What a player says that a round gave, whatever the cards make of it. Round 0 is the battle's end."""
+
+    side: Side
+    group: Group
+    round: Annotated[int, Meta(ge=0, le=ROUNDS)]
+    vp: Points
 
 
 class Tag(Stored, frozen=True):
@@ -226,6 +241,8 @@ class Missions(Stored, frozen=True):
     """All those of the turn before."""
     tasks: tuple[Task, ...] = ()
     """The next one first."""
+    grid: tuple[Cell, ...] = ()
+    """A recorded game's score by round, with the rounds still to come."""
 
     def __post_init__(self) -> None:
         named = {card for hand in (self.attacker, self.defender) for card in (hand.primary, *hand.active)}

@@ -135,7 +135,7 @@ def add_award(position: Position, award: Award) -> Position:
     turn, source = position.turn, "hand" if award.changed else award.card[:32]
     stem = f"{turn.round}{turn.side[0]}-{turn.phase}-{award.side[0]}-{source}"
     fresh = next(name for n in range(len(awards) + 1) if (name := f"{stem}-{n + 1}") not in taken)
-    return _with_awards(position, (*awards, replace(award, id=fresh)))
+    return with_awards(position, (*awards, replace(award, id=fresh)))
 
 
 def change_award(position: Position, award_id: str, earned: int | None) -> Position:
@@ -147,16 +147,18 @@ def change_award(position: Position, award_id: str, earned: int | None) -> Posit
         for award in position.missions.awards
         if award.id != award_id or earned is not None
     )
-    return _with_awards(position, tuple(awards))
+    return with_awards(position, tuple(awards))
 
 
-def _with_awards(position: Position, awards: tuple[Award, ...]) -> Position:
+def with_awards(position: Position, awards: tuple[Award, ...]) -> Position:
+    """A round that is typed in the grid gives that much in all: its award makes up what the cards do not."""
     missions, used = position.missions, Counter[tuple[object, ...]]()
+    typed = {(award.side, award.group, award.round): award.earned for award in awards if award.typed}
     capped = []
     for award in awards:
         caps: dict[tuple[object, ...], int] = {(award.side, award.group): BATTLE_CAPS[award.group]}
-        if award.round:
-            caps[award.side, award.group, award.round] = ROUND_CAP
+        cell = award.side, award.group, award.round
+        caps[cell] = min(ROUND_CAP if award.round else MOST_VP, typed.get(cell, MOST_VP))
         if award.group == "secondary" and award.card and missions.hand(award.side).approach == "fixed":
             caps[award.side, award.group, award.card] = FIXED_CARD_CAP
         vp = min(award.earned, *(cap - used[key] for key, cap in caps.items()))

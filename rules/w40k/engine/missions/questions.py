@@ -38,6 +38,9 @@ class Question(Struct, frozen=True):
         """A card is drawn: each option is as likely as the next."""
         return self.kind == "draw"
 
+    def takes(self, chosen: tuple[str, ...]) -> bool:
+        return set(chosen) <= self.options.keys() and self.least <= len(set(chosen)) <= self.most
+
     def labels(self, chosen: tuple[str, ...]) -> str:
         return ", ".join(label for key, label in self.options.items() if key in chosen)
 

@@ -11,7 +11,7 @@ from rules.core.stored import SIDES, InputError, Side, opponent
 from rules.record.node import Action
 from rules.w40k.engine import clock
 from rules.w40k.engine.missions import questions
-from rules.w40k.engine.missions.actions import completed, operations
+from rules.w40k.engine.missions.actions import completed, offers, operations, start_action
 from rules.w40k.engine.missions.awards import Verdict, add_award, verdicts, with_verdicts
 from rules.w40k.engine.missions.facts import Facts, stand_of
 from rules.w40k.engine.missions.questions import Business, Outcome, Question, one_of
@@ -20,6 +20,8 @@ from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Hold
 
 MOST_COUNTED = 10
+Say = Callable[[Question], tuple[str, ...] | None]
+"""Gives the player's answer, or None if they have none."""
 
 
 def _settled(position: Position) -> bool:
@@ -42,7 +44,7 @@ def _business(position: Position, moment: Moment) -> tuple[Position, tuple[Task,
             tasks = [Task("approach", side) for side in SIDES]
             tasks += [task for side in SIDES for task in _choices(position, side, moment)]
         case "turn_start":
-            position = _new_turn(position)
+            position = new_turn(position)
             tasks = [Task("approach", active), *_choices(position, active, moment)]
         case "command_start":
             tasks = [Task("draw", active)] * questions.DRAWN_CARDS
@@ -58,20 +60,26 @@ def _business(position: Position, moment: Moment) -> tuple[Position, tuple[Task,
     return position, tuple(tasks)
 
 
-def next_phase(position: Position) -> Position:
+def next_phase(position: Position, say: Say = lambda _: None) -> Position:
     """The next phase of a game that is planned or recorded, with no engine to stop and ask.
 
-    The phase that ends is scored. The draws and choices of a turn that begins are left pending.
+    The phase that ends is scored. The draws and choices of a turn that begins are left pending, and are
+    put to `say` as its Command phase ends.
     """
     if not position.missions.cards or position.turn.finished:
         return clock.next_phase(position)
-    ending, waiting = position.turn.phase, position.missions.tasks * (position.agenda is None)
-    position = replace(position, agenda=None)
-    if ending in ("command", "end"):
-        position = _unattended(begin(position, "command_end" if ending == "command" else "turn_end"))
+    ending = position.turn.phase
+    position = _queued(replace(position, agenda=None), position.missions.tasks * (position.agenda is None))
+    while ending == "command" and (ask := pending(position)) and (chosen := say(ask)) is not None:
+        position, _ = answer(position, chosen)
+    waiting = position.missions.tasks
+    if ending == "command":
+        position = _unattended(begin(position, "command_end"), say)
+    elif ending == "end":
+        position = _unattended(begin(_with_actions(position, say), "turn_end"), say)
     position = clock.next_phase(position)
     if position.turn.finished:
-        return _unattended(begin(position, "battle_end"))
+        return _unattended(begin(position, "battle_end"), say)
     if position.turn.phase == "command":
         waiting = ()
         moments: tuple[Moment, ...] = ("battle_start", "turn_start", "command_start")
@@ -81,15 +89,37 @@ def next_phase(position: Position) -> Position:
     return _queued(position, waiting)
 
 
-def _unattended(position: Position) -> Position:
-    """Nothing is swapped or discarded, and a question goes on the sheet as an award of 0 to be changed."""
+def _with_actions(position: Position, say: Say) -> Position:
+    """No position shows an action, so the player is asked while any unit could have started one."""
+    side = position.turn.side
+    while True:
+        idle = (unit for unit in position.on_table(side) if not unit.activity.charged)
+        open_to = {
+            f"{unit.id} {offer.id}": (unit, offer)
+            for unit in idle
+            for offer in offers(position, unit.id)
+            if not offer.violations
+        }
+        options = {key: f"{offer.label}, by {unit.title}" for key, (unit, offer) in open_to.items()}
+        which = "other action" if position.missions.attempts else "action"
+        ask = Question("choose", side, f"Which {which} did you start in this turn, if any?", options, 0, 1)
+        if not options or not (chosen := say(ask)):
+            return position
+        unit, offer = open_to[chosen[0]]
+        position, _ = start_action(position, unit.id, offer.id)
+
+
+def _unattended(position: Position, say: Say) -> Position:
+    """Nothing is swapped or discarded. A line that nobody can judge goes on the sheet, to be changed."""
     while ask := pending(position):
-        if ask.kind == "doubt":
+        chosen = say(ask) if ask.kind in ("doubt", "choose", "remove") else None
+        if ask.kind == "doubt" and chosen is None:
             task = position.missions.tasks[0]
             when = 0 if task.moment == "battle_end" else position.turn.round
             group = position.missions.card(task.card).kind
             position = add_award(position, Award("new", ask.side, group, task.card, when, why=ask.text))
-        position, _ = answer(position, () if ask.kind in ("swap", "discard") else ask.suggested)
+        usual = () if ask.kind in ("swap", "discard") else ask.suggested
+        position, _ = answer(position, usual if chosen is None else chosen)
     return position
 
 
@@ -147,7 +177,8 @@ def _scorings(position: Position, side: Side, moment: Moment) -> list[Task]:
     return [Task("score", side, card.id, moment=moment) for card in position.missions.in_play(side)]
 
 
-def _new_turn(position: Position) -> Position:
+def new_turn(position: Position) -> Position:
+    """With what the cards must remember of how the turn began."""
     missions, turn = position.missions, position.turn
     facts = Facts(position, turn.side, settled=_settled(position))
     known = {kill.id: kill for kill in missions.kills}
