@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
@@ -93,8 +93,8 @@ class Session(QObject, Generic[P]):
         self._taken_back: set[int] = set()
         """Nodes that Undo has left. They wait for Redo, until another action takes their place."""
         self._taken_back_before: set[int] = set()
-        self._midway: set[int] = set()
-        """Nodes in the middle of one gesture, at which Undo and Redo do not stop."""
+        self._midway: dict[int, int] = {}
+        """Each node in the middle of one gesture, with its next."""
         self._first_new = self._unseen = game.next_id
         """The first id of a node played since the game was opened, and since the cursor last moved."""
         self._undone: list[_Snapshot[P]] = []
@@ -227,7 +227,7 @@ class Session(QObject, Generic[P]):
             self.commit(*steps[0], merge=merge)
         elif steps:
             nodes = list(accumulate(steps, lambda node, step: self.game.play(node, *step), initial=self.node))
-            self._midway.update(nodes[1:-1])
+            self._midway.update(pairwise(nodes[1:]))
             self.played(nodes[-1])
             self._merging = (merge, self.node) if self.node == self.game.next_id - 1 else None
 
@@ -427,7 +427,7 @@ class Session(QObject, Generic[P]):
         if self._done and (self._done[-1].left_at == self.node or self.node < self._done[-1].next_id):
             self._cross(self._done, self._undone)
         elif (parent := self.game.nodes[self.node].parent) is not None:
-            self.take_back(next(node for node in self.game.ancestors(parent) if node not in self._midway))
+            self.take_back(next(node for node in self.game.ancestors(parent) if not self._passed(node)))
 
     def redo(self) -> None:
         self.interrupted.emit()
@@ -435,9 +435,13 @@ class Session(QObject, Generic[P]):
         if self._undone and (self._undone[-1].left_at == self.node or following is None):
             self._cross(self._undone, self._done)
         elif following is not None:
-            while following in self._midway and (later := self.following(following)) is not None:
-                following = later
+            while self._passed(following):
+                following = self._midway[following]
             self._arrive(following)
+
+    def _passed(self, node: int) -> bool:
+        """Undo and Redo do not stop in the middle of a gesture, unless more has since been hung there."""
+        return self.game.children(node) == (self._midway.get(node),)
 
     def _cross(self, source: list[_Snapshot[P]], back: list[_Snapshot[P]]) -> None:
         snapshot = source.pop()

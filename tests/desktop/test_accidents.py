@@ -23,7 +23,7 @@ from desktop.plan.threats.maps import GapMap
 from desktop.plan.threats.sections import GapSection
 from desktop.plan.whereabouts import Whereabouts
 from desktop.play.desk import Desk
-from desktop.review.recording.menu import Recording
+from desktop.review.recording.bar import RecordBar
 from desktop.setup.armies.model_form import ModelForm
 from desktop.shell.fields import inch_box, number_box
 from tests.desktop.player import LEFT, RIGHT, story_of
@@ -263,10 +263,10 @@ def test_enter_ends_a_note_and_the_next_shortcut_is_not_typed_into_it(player):
 
 def test_enter_in_a_score_box_hands_the_keyboard_back(player):
     player.key("Ctrl+R")
-    box = player.find(Recording).bar.totals["vp", "attacker"]
+    box = player.find(RecordBar).cp["attacker"]
     type_in(box, "12")
     QTest.keyClick(box, Qt.Key_Return)
-    assert player.session.position.turn.vp.attacker == 12 and player.canvas.hasFocus()
+    assert player.session.position.turn.cp.attacker == 12 and player.canvas.hasFocus()
 
 
 def test_enter_in_a_box_does_not_take_the_highlighted_choice(player):

@@ -50,7 +50,7 @@ class Recording(QObject):
         from desktop.review.recording.recorder import Recorder
 
         flag = partial(_flag, cast("AnySession", self._session), self._banner)
-        return Recorder(self._session, self._ask, lambda: self.scored, flag)
+        return Recorder(self._session, self._banner, self._ask, lambda: self.scored, flag)
 
     def toggle(self) -> None:
         session = self._session

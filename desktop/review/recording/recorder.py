@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from itertools import takewhile
 
+from desktop.shell.banner import Banner
 from desktop.shell.session import Session
 from rules.core.pieces import Piece
 from rules.core.stored import Side
@@ -24,11 +25,13 @@ class Recorder:
     def __init__(
         self,
         session: Session[Position],
+        banner: Banner,
         ask: Ask,
         scored: Callable[[], bool],
         corrected: Callable[[Game[Position]], None],
     ) -> None:
         self._session, self._ask, self._scored, self._corrected = session, ask, scored, corrected
+        self._banner = banner
 
     def record(self, do: Callable[[Filing], None], merge: object = None, said: tuple[Said, ...] = ()) -> None:
         """If the cards have a question, nothing is recorded until it has an answer."""
@@ -60,7 +63,11 @@ class Recorder:
     def by_hand(self, action: Action, position: Position, merge: object = None) -> None:
         turn, units = self._session.position.turn, self._session.position.units
         if turn.tick and not turn.finished and len(position.units) == len(units):
+            fresh = self._session.game.next_id
             self.record(lambda filing: filing.by_hand(action, position))
+            for at, node in self._session.game.nodes.items():
+                if at >= fresh and node.action.kind == "charge" and node.action.targets:
+                    self._banner.tell(f"{node.action.text}. If it only moved, drag it clear.")
         else:
             self._session.commit(action, position, merge=merge)
 

@@ -44,14 +44,14 @@ class ScoreGrid(QWidget):
             self._grid.addWidget(head, 0, place, Qt.AlignmentFlag.AlignCenter)
         for side in SIDES:
             self._add_player(side)
-        # Tab follows the order of play, as a score sheet is filled in.
-        for one, other in pairwise(sorted(self.cells, key=lambda key: COLUMNS.index(key[2]))):
-            self.setTabOrder(self.cells[one], self.cells[other])
         self.remark = label(role="muted")
         about = "Pass through the turns that are left, so that every score counts"
         self.finish = button("End the battle", about, self._finish)
         stack(self, self._grid, row(self.remark, self.finish, grow=self.remark), spacing=2)
         self.setStyleSheet("QLineEdit { padding: 0; }")
+        # Tab follows the order of play, as a score sheet is filled in.
+        for one, other in pairwise(sorted(self.cells, key=lambda key: COLUMNS.index(key[2]))):
+            self.setTabOrder(self.cells[one], self.cells[other])
 
     def _add_player(self, side: Side) -> None:
         grid, tint, last = self._grid, f"color: {theme.SIDE[side]}; font-weight: 600", len(COLUMNS) + 1

@@ -7,23 +7,26 @@ from itertools import takewhile
 from rules.core.pieces import Pose
 from rules.record.corrections import insert, laid_over, take_out
 from rules.record.game import Game
-from rules.record.node import Action
+from rules.record.node import ROOT, Action
 from rules.w40k.engine import recording
 from rules.w40k.engine.recording import Losses, Recorded, Scorer, Strike, note_of, redone
 from rules.w40k.rulings.attacks.pools import wounds_left
-from rules.w40k.rulings.ranges import engaged, engaged_with
+from rules.w40k.rulings.ranges import engaged, engaged_with, unit_distance
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import TURN_PHASES, Phase, Turn
 from rules.w40k.state.units import Unit
 
 PHASES: dict[Strike, Phase] = {"shoot": "shooting", "charge": "charge", "fight": "fight"}
 Deed = Callable[[Position], Recorded]
+CONTACT = 1.0
+"""Players put chargers base to base. A unit that is put further off than this just stands roughly."""
 
 
 def likely_attack(unit: Unit, target: Unit) -> Strike:
     """How one unit hurt another, where the player does not say."""
     unarmed = not any(not weapon.melee for model in unit.living for weapon in model.weapons)
-    return "fight" if unarmed or unit.activity.charged or engaged(unit, target) else "shoot"
+    locked = engaged(unit, target) and unit.activity.move in ("none", "stationary")
+    return "fight" if unarmed or unit.activity.charged or locked else "shoot"
 
 
 def _order(phase: Phase) -> int:
@@ -126,8 +129,13 @@ class Filing:
             return "fight"
         if unit.on_table and done.charged:
             return "charge"
-        if unit.on_table and ends_engaged:
-            return "fight" if engaged_with(position, unit) else "charge"
+        if unit.on_table and ends_engaged and done.move == "none" and engaged_with(position, unit):
+            return "fight"
+        there = position.placed(poses).unit(unit_id)
+        if unit.on_table and any(
+            unit_distance(there, foe) <= CONTACT for foe in engaged_with(position, there)
+        ):
+            return "charge"
         return "movement" if own_turn and not (done.shot and done.move != "none") else self._phase_now()
 
     def _phase_now(self) -> Phase:
@@ -139,6 +147,10 @@ class Filing:
         about = (game.nodes[node] for node in reversed(movable[1:]) if node in self._turn_so_far())
         last = next((n for n in about if unit_id in (n.action.unit, *n.action.targets)), None)
         if not last or last.action.unit != unit_id or last.has_words:
+            return
+        if game.children(last.parent or ROOT) != (last.id,) or (
+            last.id == self.node and game.children(last.id)
+        ):
             return
         note, then = note_of(last.action), game.position(last.id).turn.phase
         again = then == self._phase_of_move(unit_id, poses) or last.action.kind == "charge"
@@ -156,7 +168,7 @@ class Filing:
         return takewhile(lambda node: _whose(self.game.position(node).turn) == turn, nodes)
 
     def _open_nodes(self) -> list[int]:
-        """Those of this turn that a deed may follow. It never reaches behind a fork, or into refereed play."""
+        """Those of this turn that a deed may follow. None is behind a fork, or in refereed play."""
         game, found = self.game, [self.node]
         for node in self._turn_so_far()[-2::-1] if self._reordering else ():
             if game.children(node)[0] != found[0] or game.position(node).agenda:

@@ -1,6 +1,6 @@
 """What each unit dealt, took and scored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
@@ -91,7 +91,7 @@ def _losses(before: Position, after: Position) -> Iterator[Harm]:
             yield Harm(unit.id, wounds=wounds, slain=sum(model.destroyed for model in hurt))
 
 
-def _harms(action: Action, before: Position, after: Position) -> list[Harm]:
+def _harms(action: Action, before: Position, after: Position, aimed: Mapping[str, str]) -> list[Harm]:
     """The engine's notes, or for an action recorded by hand, its losses laid at the attacker's door."""
     by = action.unit if action.kind in ("shoot", "fight") else ""
     losses = list(_losses(before, after))
@@ -99,7 +99,9 @@ def _harms(action: Action, before: Position, after: Position) -> list[Harm]:
         harm for harm in harms_in(action) if harm.pools or any(harm.harm == loss.harm for loss in losses)
     ]
     told = {harm.harm for harm in noted if harm.wounds or harm.slain}
-    return noted + [Harm(loss.harm, by, loss.wounds, loss.slain) for loss in losses if loss.harm not in told]
+    aimed = aimed if action.kind == "damage" and before.agenda is None else {}
+    untold = (loss for loss in losses if loss.harm not in told)
+    return noted + [Harm(loss.harm, aimed.get(loss.harm, by), loss.wounds, loss.slain) for loss in untold]
 
 
 def _odds(harm: Harm, position: Position) -> Odds | None:
@@ -113,11 +115,14 @@ def ledger(game: Game[Position], line: Sequence[int]) -> Ledger:
     accounts = {unit.id: Account(unit, Toll(), Toll()) for unit in end.units}
     blows: list[Blow] = []
     rolling: dict[tuple[str, str], Blow] = {}
+    aimed: dict[str, str] = {}  # Who last attacked each unit in this phase.
     for parent, node in pairwise(line):
         action, before = game.nodes[node].action, game.position(parent)
         if action.kind in ("shoot", "fight", "move", "charge", "phase"):
             rolling = {}
-        for harm in _harms(action, before, game.position(node)):
+        if action.kind in ("shoot", "fight", "phase"):
+            aimed = {} if action.kind == "phase" else aimed | dict.fromkeys(action.targets, action.unit)
+        for harm in _harms(action, before, game.position(node), aimed):
             if harm.harm not in accounts:
                 continue
             victim, cause = accounts[harm.harm], accounts.get(harm.by)
