@@ -128,7 +128,8 @@ class Session(QObject, Generic[P]):
         """Whether models stand as a player remembered them, so that a broken rule is no fault of theirs."""
         if self.recording or self.mode != "review":
             return self.recording
-        return self.game.in_battle(self.node) and not self.game.ruleset.refereed(self.position)
+        position = self.position
+        return isinstance(position, Position) and position.turn.round > 0 and position.agenda is None
 
     @property
     def on_main_line(self) -> bool:

@@ -123,7 +123,7 @@ def test_save_writes_the_game_as_it_is_seen_and_redo_still_works(recording, tmp_
     recording.key("Right", "Ctrl+Z")
     assert recording.session.dirty
     loaded = save(recording, path)
-    assert (x_at_end(loaded), len(loaded.nodes)) == (10, len(whole) - 1)
+    assert (x_at_end(loaded), len(loaded.nodes)) == (10, len(whole) - 2)  # The move, and its phase.
     recording.key("Ctrl+Y")
     assert recording.session.dirty and save(recording, path).nodes == whole
 
@@ -144,7 +144,7 @@ def test_a_saved_undone_move_with_a_note_is_a_variation_and_play_goes_on_beside_
     recording.window.files.open(path)
     recording.drag((10, 10), (11, 10), (15, 10))
     loaded = save(recording, path)
-    assert (x_at_end(loaded), len(variations(loaded)), len(loaded.nodes), kept_copies()) == (15, 1, 4, [])
+    assert (x_at_end(loaded), len(variations(loaded)), len(loaded.nodes), kept_copies()) == (15, 1, 5, [])
 
 
 def test_before_a_battle_the_plan_on_show_is_saved_as_the_end_of_the_main_line(make_window, tmp_path):

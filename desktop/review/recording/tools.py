@@ -18,7 +18,7 @@ from rules.core.pieces import Piece
 from rules.record.story.motion import STRIKES
 from rules.w40k.engine.filing import likely_attack
 from rules.w40k.engine.recording import ALL, Losses, Strike, losses_on_offer
-from rules.w40k.state.position import Position
+from rules.w40k.state.position import Position, passengers
 
 Told = Literal["destroyed", "damaged", "shot", "charged", "fought"]
 _STRIKES: dict[Told, Strike] = {"shot": "shoot", "charged": "charge", "fought": "fight"}
@@ -101,6 +101,11 @@ class StrikeTool(Tool):
 
     def _strike(self, kind: Strike, unit: str, target: str, losses: Losses) -> None:
         self._recorder.record(lambda filing: filing.strike(kind, unit, target, losses))
+        wreck = self.session.position.unit(target)
+        if not wreck.living and (riders := passengers(self.session.position, wreck)):
+            self.session.select_unit(riders[0].id)
+            names = " and ".join(each.title for each in riders)
+            self.canvas.banner.tell(f"{wreck.title} carried {names}. B sets the selected unit down.")
 
     def cancel(self) -> bool:
         busy, self._source = self._source is not None, None

@@ -221,7 +221,7 @@ def markers_cleared(position: Position, unit_id: str) -> Position:
 
 
 def _cleared_by_arrivals(position: Position) -> Position:
-    """A planned or recorded turn reports no moves, but a unit that has come on to an objective made one."""
+    """A planned turn reports no moves, but a unit that has come on to an objective made one."""
     side = position.turn.side
     if any(operations(position.missions, side, "move")):
         facts = Facts(position, side)

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox
 
 from desktop.canvas.selection import Selection
+from desktop.plan.card.widgets import Chips
 from desktop.play.missions.forms import AskDialog
 from desktop.review.recording.photo import CornersDialog, read_photo, straightened
 from desktop.review.recording.scores import ScoreGrid
@@ -162,7 +163,9 @@ def test_a_score_that_cannot_be_is_refused_and_the_cell_keeps_its_own(player, te
 def test_a_unit_slides_off_a_wall_and_one_held_there_is_a_fault_only_in_plan(player):
     def faults():
         player.settle()
-        return player.find(Selection).violations["lurkers"], "Cannot stand" in player.reads()
+        return player.find(Selection).violations["lurkers"], "Cannot stand" in player.find(
+            Chips
+        ).accessibleName()
 
     player.push("Next turn")
     player.drag((12, 12), (11, 12), (9.4, 12))
