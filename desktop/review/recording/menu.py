@@ -112,7 +112,6 @@ def add_recording(
     def show(on: bool) -> None:
         bar().setVisible(on)
         if on:
-            actions.clear_overlays()
             inspector.bring_forward()
 
     inspector.add("", scores := OnDemand(grid, scrolls=False), show_scores, -20, IN_40K)
