@@ -3,15 +3,17 @@
 It only steers choices: whatever is chosen then passes the engine's exact rulings.
 """
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from geometry.caches import per_table
-from geometry.shapes import Flags, Floats, Point
+from geometry.shapes import Flags, Floats, Indices, Point
 from rules.core.terrain import Terrain
+from rules.w40k.abilities.in_force import has_keyword
+from rules.w40k.rulings.moves.passage import STEP_OVER, Gait, terrain_barriers
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.sight import blockers
 from rules.w40k.rulings.sight.visibility import Crowd, Sightlines, party
@@ -19,6 +21,9 @@ from rules.w40k.state.units import Model, Unit
 
 SPACING = 2.5
 MOST_STATIONS = 450
+HULL_HEIGHT = 3.0
+DETOURS = ((0.2, 7.0), (1.4, 1.5))
+"""The inches added to a leg that passes so near a wall. The lattice is too coarse to rule one out."""
 WATCHED_MODELS = 4
 """How many of a unit's models, spread through it, stand for it as a target."""
 
@@ -32,10 +37,12 @@ def centre(unit: Unit) -> Point:
     return x, y
 
 
+@lru_cache(maxsize=1024)
 def base_radius(unit: Unit) -> float:
     return max(model.footprint.shape.width for model in unit.living) / 2
 
 
+@lru_cache(maxsize=1024)
 def spread(unit: Unit) -> float:
     """The radius of the unit when it is drawn up tight."""
     return float(np.sqrt(sum(model.footprint.shape.reach**2 for model in unit.living) / 0.8))
@@ -56,6 +63,7 @@ class Stations:
         self.at: Floats = np.array(spots)
         self._points = shapely.points(self.at)
         self.apart: Floats = np.linalg.norm(self.at[:, None] - self.at, axis=2)
+        self._step, self._round = step, np.argsort(self.apart, axis=1, kind="stable")[:, 1:5]
         scouts = tuple(Model(str(n), at, height=2.0, keywords=("Infantry",)) for n, at in enumerate(spots))
         self.crowd = Crowd([party(terrain, Unit("", "attacker", scouts))])
         self.clear = self.look_at(self.crowd).clear
@@ -70,6 +78,33 @@ class Stations:
         """From each station to the nearest of the spots."""
         found: Floats = np.linalg.norm(self.at[:, None] - spots, axis=2).min(axis=1)
         return found
+
+    def under(self, unit: Unit) -> Indices:
+        """The station nearest to each of its models."""
+        return np.asarray(np.linalg.norm(spots_of(unit)[:, None] - self.at, axis=2).argmin(axis=1))
+
+    def blurred(self, values: Floats, radius: float) -> Floats:
+        """For a unit so wide, which stands partly on the stations round its own."""
+        share = min(0.6, radius / (2 * SPACING))
+        return np.asarray(np.maximum(values, (1 - share) * values + share * values[self._round].mean(axis=1)))
+
+    def walks(self, unit: Unit) -> Floats:
+        """The inches between each two stations, round the walls if these stop the unit."""
+        return self.apart if has_keyword(unit, "Infantry", "Beast", "Swarm", "Fly") else self._round_walls
+
+    @cached_property
+    def _round_walls(self) -> Floats:
+        walls = terrain_barriers(self.terrain, Gait(HULL_HEIGHT, STEP_OVER), 0.0)
+        pairs = np.argwhere(np.triu(self.apart <= 2.4 * self._step, 1))
+        legs, inches = shapely.linestrings(self.at[pairs]), self.apart[tuple(pairs.T)]
+        for margin, detour in DETOURS:
+            near = shapely.STRtree([wall.footprint.grown(margin) for wall in walls]).query(legs, "intersects")
+            inches[np.unique(near[0])] += detour
+        found = np.where(self.apart > 0, 1e3, 0.0).astype(np.float32)
+        found[tuple(pairs.T)] = found[tuple(pairs.T[::-1])] = inches
+        for by in range(len(found)):
+            np.minimum(found, found[by, :, None] + found[by], out=found)
+        return found.astype(float)
 
     def point(self, station: int) -> Point:
         x, y = self.at[station].tolist()

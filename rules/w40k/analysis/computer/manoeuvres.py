@@ -10,13 +10,15 @@ from rules.core.pieces import Pose
 from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import all_have, has_keyword
 from rules.w40k.analysis.evaluation.outlook import Outlook, Prospect
-from rules.w40k.analysis.evaluation.strikes import blows, oc_of, worth
+from rules.w40k.analysis.evaluation.strikes import blows, oc_of, pace_of, worth, wound_price
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.stations import base_radius, centre, spots_of, station_of
 from rules.w40k.engine.decisions import DONE, Choice, Decision, legal
 from rules.w40k.engine.driver import Answer
 from rules.w40k.engine.moving import STAY, along
 from rules.w40k.engine.phases.movement import STATIONARY
 from rules.w40k.engine.phases.muster import undeployed
+from rules.w40k.rulings.attacks.pools import hazard_cost
 from rules.w40k.rulings.moves.passage import Passage
 from rules.w40k.rulings.moves.proposals import propose, suggested
 from rules.w40k.rulings.moves.room import Room, largest_first
@@ -78,23 +80,47 @@ def _punch(position: Position, unit: Unit) -> float:
 
 
 def next_mover(position: Position, decision: Decision) -> Answer:
-    """Passengers before their transports, then from the front backward, and reserves last."""
+    """From the front backward, and reserves last. Passengers that would do better to ride on wait."""
 
     def turn(unit: Unit) -> tuple[int, float]:
+        if ride := transport_of(position, unit):
+            return 2 if ride.activity.move != "none" or _rides_on(position, unit, ride) else 0, 0.0
         if not unit.on_table:
-            return 0 if unit.place == "embarked" else 2, 0.0
+            return 3, 0.0
         return 1, min((unit_distance(unit, enemy) for enemy in position.enemies(unit)), default=0.0)
 
     waiting = [option for option in legal(decision.options) if option.choice.key == "select"]
     return Answer(min(waiting, key=lambda o: turn(position.unit(o.unit))).choice if waiting else DONE)
 
 
+def _rides_on(position: Position, unit: Unit, ride: Unit) -> bool:
+    """It is weighed once, before any friend has moved."""
+    if any(
+        each.on_table and each.activity.move != "none" and not each.activity.disembarked
+        for each in position.army(unit.side)
+    ):
+        return True
+    outlook = Outlook(position, unit)
+    prospect, hopes = _disembark_hopes(outlook, ride, "tactical_disembark")
+    if engaged_with(position, ride):
+        return False
+    carried = outlook.stations.distances(spots_of(ride)) <= pace_of(ride)
+    dropped = outlook.prospect(
+        outlook.oc_within(spots_of(ride).repeat(len(unit.living), 0), pace_of(ride) + 3), charges=False
+    )
+    return bool(
+        hopes.max() < max(dropped.total[carried].max(initial=0.0), prospect.later[carried].max(initial=0.0))
+    )
+
+
 def _in_reach(outlook: Outlook, spots: Floats, inches: float, prospect: Prospect) -> Flags:
     stations = outlook.stations
     middle = stations.distances(spots.mean(axis=0, keepdims=True))
+    near = np.argsort(middle, kind="stable")[:4]
+    detour = (stations.walks(outlook.unit)[near] - stations.apart[near]).min(axis=0)
     # Its foremost models can be on an objective that its middle cannot reach.
-    stretching = (prospect.holding > 0) & (stations.distances(spots) <= inches + 2.5)
-    return _with_room(outlook, Move("normal"), (middle <= inches + 0.7) | stretching)
+    stretching = (prospect.holding > 0) & (stations.distances(spots) + detour <= inches + 2.5)
+    return _with_room(outlook, Move("normal"), (middle + detour <= inches + 0.7) | stretching)
 
 
 def _with_room(outlook: Outlook, spec: Move, among: Flags, spacing: float = 0.0) -> Flags:
@@ -144,15 +170,23 @@ def _walled_in(outlook: Outlook, hopes: Floats) -> bool:
 
 def _disembarking(position: Position, unit: Unit, decision: Decision) -> Answer:
     transport = transport_of(position, unit)
-    if transport is None or decision.default.key not in ("tactical_disembark", "rapid_disembark"):
+    if transport is None or decision.default.key not in (
+        "tactical_disembark",
+        "rapid_disembark",
+        "assault_disembark",
+    ):
         return Answer(STATIONARY, "It cannot get out safely")
     outlook = Outlook(position, unit)
     prospect, hopes = _disembark_hopes(outlook, transport, decision.default.key)
-    best = int(hopes.argmax())
-    gain = (prospect.total - prospect.later)[best]
-    if gain > 0.15 * worth(unit) or position.turn.round >= 3:
+    best, here = int(hopes.argmax()), station_of(outlook.stations, transport)
+    if hopes[best] > prospect.later[here] or transport.activity.move == "none":
         return Answer(decision.default, _reason(outlook, prospect, best))
     return Answer(STATIONARY, "There is nothing to get out for yet")
+
+
+def _freed(position: Position, unit: Unit) -> Outlook:
+    """Its view once it has left its fight, and so freed the enemy to act and to be shot."""
+    return Outlook(position.with_units(replace(unit, place="reserves")), unit)
 
 
 def _breaking_off(position: Position, unit: Unit, allowed: dict[Move | None, Choice]) -> Answer:
@@ -160,12 +194,15 @@ def _breaking_off(position: Position, unit: Unit, allowed: dict[Move | None, Cho
     way = next((move for move in map(Move, FALL_BACKS) if move in allowed), None)
     if not foes or way is None:
         return Answer(STATIONARY)
-    dealt, taken = max(blows(unit, foe) for foe in foes), sum(blows(foe, unit) for foe in foes)
-    holding = oc_of(unit) and models_in_range(position.terrain, unit)
-    shoots_anyway = has_keyword(unit, "Monster", "Vehicle") and taken < 0.3 * worth(unit)
-    losing = taken > 2 * dealt + 10 and not (holding or shoots_anyway or unit.battle_shocked)
-    if losing and suggested(position, unit, way) is not None:
+    staying, leaving = Outlook(position, unit), _freed(position, unit)
+    gain = _move_hopes(leaving, way)[1].max() - staying.in_its_fight()
+    for foe in foes:
+        free, held = (each.evaluation.intentions.harm_to(foe, unit) for each in (leaving, staying))
+        gain += WEIGHTS.teamwork * float(staying.evaluation.harm_worth(foe, max(0.0, free - held)))
+    gain -= (way.kind == "desperate_escape") * len(unit.living) * hazard_cost(unit) / 3 * wound_price(unit)
+    if gain > WEIGHTS.worthwhile and suggested(position, unit, way) is not None:
         return Answer(allowed[way])
+    holding = oc_of(unit) and models_in_range(position.terrain, unit)
     return Answer(STATIONARY, "It holds the objective" if holding else "It stays in the fight")
 
 
@@ -173,12 +210,23 @@ def move(position: Position, decision: Decision) -> Answer:
     """Tries the best few stations, and keeps the legal move that really does best."""
     unit, spec = position.unit(decision.unit), decision.move
     assert spec
-    if spec.kind not in ("normal", "advance", "scout", "extra", "deploy", "ingress", *DISEMBARKS[:3]):
+    if spec.kind not in (
+        "normal",
+        "advance",
+        "scout",
+        "extra",
+        "deploy",
+        "ingress",
+        *FALL_BACKS,
+        *DISEMBARKS[:3],
+        "assault_disembark",
+    ):
         return Answer(decision.default, _REASONS.get(spec.kind, ""))
-    outlook = Outlook(position, unit)
+    leaves = spec.kind in FALL_BACKS
+    outlook = _freed(position, unit) if leaves else Outlook(position, unit)
     prospect, hopes = _set_up_hopes(outlook, spec) if spec.sets_up else _move_hopes(outlook, spec)
     best: Paths | None = None
-    value = -np.inf if spec.sets_up else outlook.value_of(unit, prospect) + 1
+    value = -np.inf if spec.sets_up or leaves else outlook.value_of(unit, prospect) + 1
     for station in _best_apart(outlook, hopes):
         if hopes[station] <= value + (NEAR_ENOUGH if best else 0.0):
             break
@@ -188,6 +236,8 @@ def move(position: Position, decision: Decision) -> Answer:
                 best, value = paths, reached
         if best and spec.sets_up:
             break
+    if leaves:
+        return Answer(along(best) if best else decision.default, _REASONS[spec.kind])
     if best is None and spec.sets_up:
         return Answer(decision.default)
     after = arrived(unit, spec, best or {})
@@ -198,12 +248,20 @@ def move(position: Position, decision: Decision) -> Answer:
 def _move_hopes(outlook: Outlook, spec: Move) -> tuple[Prospect, Floats]:
     unit = outlook.unit
     inches = min(allowance(unit, model, spec) for model in unit.living)
-    return _hopes(outlook, spots_of(unit), inches, spec.kind == "advance", attacks=spec.kind != "scout")
+    return _hopes(
+        outlook,
+        spots_of(unit),
+        inches,
+        spec.kind == "advance",
+        attacks=spec.kind not in ("scout", *FALL_BACKS),
+    )
 
 
 def _disembark_hopes(outlook: Outlook, transport: Unit, kind: str) -> tuple[Prospect, Floats]:
     inches = base_radius(transport) + 2 + outlook.pace * (kind == "tactical_disembark")
-    return _hopes(outlook, np.array([centre(transport)] * len(outlook.unit.living)), inches, False)
+    spots = np.array([centre(transport)] * len(outlook.unit.living))
+    prospect = outlook.prospect(outlook.oc_within(spots, inches), charges=kind != "rapid_disembark")
+    return prospect, np.where(_in_reach(outlook, spots, inches, prospect), prospect.total, -np.inf)
 
 
 def _set_up_hopes(outlook: Outlook, spec: Move) -> tuple[Prospect, Floats]:
@@ -235,6 +293,7 @@ def _reason(outlook: Outlook, prospect: Prospect, station: int, standing: Unit |
         "It takes or holds an objective": holding,
         "It is where the mission wants a unit": prospect.missions[station],
         "It can attack from there": prospect.attacks[station],
+        "It screens its friends": prospect.screening[station],
         waiting if safe else "It closes in for next turn": 10.0,
     }
     return max(reasons, key=reasons.__getitem__)

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from rules.w40k.abilities.in_force import effects_of, has_keyword, profile_of
-from rules.w40k.analysis.computer import faction_rules, manoeuvres
-from rules.w40k.analysis.computer.gains import best_shot, charge_gain, melee_gain, mortals_worth, offer_worth
+from rules.w40k.abilities.in_force import effects_of, profile_of
+from rules.w40k.analysis.computer import faction_rules, manoeuvres, missions, targets
+from rules.w40k.analysis.computer.choosing import best_option, keyed
+from rules.w40k.analysis.computer.gains import best_shot, charge_gain, melee_gain, mortals_worth
 from rules.w40k.analysis.evaluation.outlook import Outlook
 from rules.w40k.analysis.evaluation.strikes import blows, brawl, worth, wound_price
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.stations import station_of, stations_of
-from rules.w40k.engine.decisions import Choice, Decision, DecisionKind, Option, Stratagem, legal
+from rules.w40k.engine.decisions import Choice, Decision, DecisionKind, Option, Stratagem
 from rules.w40k.engine.driver import Answer
-from rules.w40k.engine.missions.actions import offers
 from rules.w40k.engine.stratagems import core_price
 from rules.w40k.rulings.moves.proposals import suggested
 from rules.w40k.rulings.permissions import ChargeMode
@@ -28,17 +28,6 @@ def sparring(position: Position, decision: Decision) -> Answer:
     return (thinking and thinking(position, decision)) or Answer(decision.default)
 
 
-def _keyed(decision: Decision, key: str) -> list[Option]:
-    return [each for each in legal(decision.options) if each.choice.key == key and not each.choice.move]
-
-
-def _best(options: list[Option], value: Callable[[Option], float], least: float, why: str) -> Answer | None:
-    """The best option, if it is worth that much. `why` may show its value as `{}`."""
-    points, index = max(((value(option), -n) for n, option in enumerate(options)), default=(least, 0))
-    why = why.format(f"about {points:.0f} points")
-    return Answer(options[-index].choice, why) if points > least else None
-
-
 def _spend(
     evaluation: Evaluation, decision: Decision, gain: Callable[[Unit], float], why: str
 ) -> Answer | None:
@@ -46,10 +35,10 @@ def _spend(
     position = evaluation.position
     worthwhile = [
         option
-        for option in _keyed(decision, "use")
+        for option in keyed(decision, "use")
         if gain(position.unit(option.unit)) > _price(evaluation, decision, decision.unit or option.unit)
     ]
-    return _best(worthwhile, lambda option: gain(position.unit(option.unit)), 0.0, why)
+    return best_option(worthwhile, lambda option: gain(position.unit(option.unit)), 0.0, why)
 
 
 def _price(evaluation: Evaluation, decision: Decision, unit: str) -> float:
@@ -58,60 +47,20 @@ def _price(evaluation: Evaluation, decision: Decision, unit: str) -> float:
     return evaluation.cp_price() * core_price(position, decision.stratagem, position.unit(unit))
 
 
-def _select_shooter(position: Position, decision: Decision) -> Answer | None:
-    evaluation = Evaluation(position, decision.side)
-    # Actions are costly to weigh, so it does that before the first shot and after the last.
-    firing = any("selected" in unit.activity.this_phase for unit in position.on_table(decision.side))
-    actions = [] if firing and _keyed(decision, "select") else _keyed(decision, "action")
-    if answer := _best(
-        actions, lambda o: _action_gain(evaluation, o), 0.0, "The action pays more than its attacks would"
-    ):
-        return answer
-    if answer := _best(
-        _keyed(decision, "explosives"),
-        lambda option: mortals_worth(evaluation, position.unit(option.choice.targets[0]), 3.0),
-        evaluation.cp_price(),
-        "Explosives should do {}",
-    ):
-        return answer
-    # The biggest guns go first, so that the rest can finish what they leave.
-    return _best(_keyed(decision, "select"), lambda option: worth(position.unit(option.unit)), 0.0, "")
-
-
-def _action_gain(evaluation: Evaluation, option: Option) -> float:
-    position = evaluation.position
-    unit = position.unit(option.unit)
-    vp = next(o.vp for o in offers(position, unit.id) if option.choice.action == o.id)
-    shots = 0.0 if has_keyword(unit, "Titanic") else best_shot(evaluation, unit, "shoot")
-    return WEIGHTS.vp * vp - shots - max(0.0, charge_gain(evaluation, unit))
-
-
-def _targets(position: Position, decision: Decision) -> Answer | None:
-    attacker = decision.attacker
-    assert attacker
-    evaluation = Evaluation(position, decision.side)
-    if not (offers := [offer for offer in attacker.offers() if offer.shots]):
-        return None
-    best = max(offers, key=lambda offer: offer_worth(evaluation, offer))
-    if _keyed(decision, "spread") and attacker.spread()[1].points > 1.35 * best.estimate.points:
-        return Answer(Choice("spread"), "Its weapons do more apart than on any one target")
-    why = f"It expects to take {best.estimate.wounds:.1f} wounds off {best.target.title}, its best target"
-    return Answer(Choice("attack", targets=(best.target.id,)), why)
-
-
 def _select_charger(position: Position, decision: Decision) -> Answer | None:
-    if not (options := _keyed(decision, "select")):
+    if not (options := keyed(decision, "select")):
         return None
     evaluation = Evaluation(position, decision.side)
-    return _best(
-        options, lambda o: charge_gain(evaluation, position.unit(o.unit)), 2.0, "The charge should gain {}"
+    why = "The charge should gain {}"
+    return best_option(
+        options, lambda o: charge_gain(evaluation, position.unit(o.unit)), WEIGHTS.worthwhile, why
     )
 
 
 def _charge_targets(position: Position, decision: Decision) -> Answer | None:
     evaluation, unit = Evaluation(position, decision.side), position.unit(decision.unit)
     assert decision.charge
-    singles = [option for option in _keyed(decision, "charge") if option.unit]
+    singles = [option for option in keyed(decision, "charge") if option.unit]
     gains = {option.unit: melee_gain(evaluation, unit, position.unit(option.unit)) for option in singles}
     for option in sorted(singles, key=lambda option: -gains[option.unit]):
         move = replace(decision.charge, targets=(option.unit,))
@@ -129,7 +78,9 @@ def _at_stake(position: Position, unit: Unit) -> float:
 
 
 def _select_fighter(position: Position, decision: Decision) -> Answer | None:
-    return _best(_keyed(decision, "select"), lambda o: _at_stake(position, position.unit(o.unit)), 0.0, "")
+    return best_option(
+        keyed(decision, "select"), lambda o: _at_stake(position, position.unit(o.unit)), 0.0, ""
+    )
 
 
 def _command_reroll(position: Position, decision: Decision) -> Answer | None:
@@ -149,8 +100,10 @@ def _command_reroll(position: Position, decision: Decision) -> Answer | None:
 
 def _insane_bravery(position: Position, decision: Decision) -> Answer | None:
     unit = position.unit(decision.unit)
-    at_risk = 0.4 * Outlook(position, unit).ground_held(unit)
-    return _best(_keyed(decision, "use"), lambda _: at_risk, WEIGHTS.cp, "Failing would lose an objective")
+    at_risk = 0.35 * Outlook(position, unit).ground_held(unit, 0.5)
+    return best_option(
+        keyed(decision, "use"), lambda _: at_risk, WEIGHTS.cp, "Failing would lose an objective"
+    )
 
 
 def _overwatch(position: Position, decision: Decision) -> Answer | None:
@@ -168,9 +121,9 @@ def _overwatch(position: Position, decision: Decision) -> Answer | None:
             unit.points,
         )
 
-    likeliest = sorted(_keyed(decision, "use"), key=promise, reverse=True)[:2]
+    likeliest = sorted(keyed(decision, "use"), key=promise, reverse=True)[:2]
     worthwhile = [option for option in likeliest if harm(option) > _price(evaluation, decision, option.unit)]
-    return _best(worthwhile, harm, 0.0, "Overwatch should do {}")
+    return best_option(worthwhile, harm, 0.0, "Overwatch should do {}")
 
 
 def _rapid_ingress(position: Position, decision: Decision) -> Answer | None:
@@ -204,8 +157,8 @@ def _heroic_intervention(position: Position, decision: Decision) -> Answer | Non
         mode: ChargeMode = "fray" if option.choice.key == "fray" else "leap"
         return charge_gain(evaluation, position.unit(option.unit), mode) / (1 + (mode == "fray"))
 
-    options = _keyed(decision, "leap") + _keyed(decision, "fray")
-    return _best(options, gain_for_each_cp, evaluation.cp_price(), "Stepping in should gain {} a CP")
+    options = keyed(decision, "leap") + keyed(decision, "fray")
+    return best_option(options, gain_for_each_cp, evaluation.cp_price(), "Stepping in should gain {} a CP")
 
 
 def _counteroffensive(position: Position, decision: Decision) -> Answer | None:
@@ -222,28 +175,23 @@ def _counteroffensive(position: Position, decision: Decision) -> Answer | None:
 def _epic_challenge(position: Position, decision: Decision) -> Answer | None:
     if decision.minor or position.turn.cp.of(decision.side) < 3:
         return None
-    return Answer(_keyed(decision, "use")[0].choice, "It goes for the enemy's leader")
-
-
-def _mission(position: Position, decision: Decision) -> Answer:
-    scoring = decision.mission and decision.mission.kind in ("achieve", "doubt")
-    return Answer(decision.default, "" if scoring else "It suits its cards best")
+    return Answer(keyed(decision, "use")[0].choice, "It goes for the enemy's leader")
 
 
 _THINKING: dict[DecisionKind | Stratagem, Callable[[Position, Decision], Answer | None]] = {
-    "mission": _mission,
+    "mission": missions.answer,
     "straggler": lambda _, decision: Answer(decision.default, "That model is the one cut off"),
     "formations": manoeuvres.formations,
     "select_scout": manoeuvres.next_mover,
     "select_move": manoeuvres.next_mover,
     "move_type": manoeuvres.move_type,
     "move": manoeuvres.move,
-    "select_shoot": _select_shooter,
-    "shoot": _targets,
+    "select_shoot": targets.select_shooter,
+    "shoot": targets.declare,
     "select_charge": _select_charger,
     "charge_targets": _charge_targets,
     "select_fight": _select_fighter,
-    "fight": _targets,
+    "fight": targets.declare,
     "rules": faction_rules.offers,
     "rule_modes": faction_rules.rolled_modes,
     "miracle": faction_rules.miracle,

@@ -1,22 +1,31 @@
 """What each station is worth to one unit."""
 
+from functools import cached_property
+
 import numpy as np
-import shapely
 from msgspec import Struct
 from msgspec.structs import replace
 
 from geometry.shapes import Floats
-from rules.core.stored import opponent
-from rules.w40k.abilities.in_force import has_keyword, profile_of
-from rules.w40k.analysis.evaluation.strikes import brawl, charge_odds, fire, oc_of, worth
+from rules.w40k.analysis.evaluation.errands import Errands
+from rules.w40k.analysis.evaluation.ground import DASH, Lead, gaps_from, oc_held, surviving
+from rules.w40k.analysis.evaluation.intentions import is_large
+from rules.w40k.analysis.evaluation.strikes import (
+    blows,
+    charge_odds,
+    fire,
+    oc_of,
+    pace_of,
+    share_taken,
+    worth,
+)
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.next_turn import after_moving
-from rules.w40k.analysis.stations import base_radius, bearing, spots_of, spread, station_of, stations_of
-from rules.w40k.engine.missions.wants import Want
+from rules.w40k.analysis.stations import base_radius, bearing, centre, spots_of, spread, stations_of
 from rules.w40k.rulings.moves.aims import opponents
 from rules.w40k.rulings.moves.spec import Move
-from rules.w40k.rulings.objectives import Objective, models_in_range, objective_control, objectives
+from rules.w40k.rulings.objectives import Objective, objective_control, objectives
 from rules.w40k.rulings.permissions import charge_restrictions
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.state.position import Position, passengers
@@ -25,6 +34,8 @@ from rules.w40k.state.units import Unit
 
 ON_OBJECTIVE = 0.3
 """A station this near an objective's range counts as within it."""
+SHOWN, HIDDEN, LOCKED = range(3)
+"""The rows of a loss: having shot, having held its fire, and in a fight."""
 
 
 class Prospect(Struct, frozen=True):
@@ -35,155 +46,220 @@ class Prospect(Struct, frozen=True):
     attacks: Floats
     later: Floats
     danger: Floats
+    screening: Floats
+    standing: Floats
+    """The part of `missions` that needs no action."""
+    lost: Floats
+    """The share of the unit that is expected to be destroyed."""
 
     @property
     def total(self) -> Floats:
-        return self.holding + self.missions + self.attacks + self.later - self.danger
-
-
-def _grip(ours: float, theirs: float, coming: float) -> float:
-    """Roughly the chance that an objective counts as ours when it is scored."""
-    lead = 0.55 if ours > theirs else 0.25 if ours == theirs > 0 else 0.0
-    return lead + 0.45 * ours / (ours + theirs + coming + 0.1)
+        return self.holding + self.missions + self.attacks + self.later + self.screening - self.danger
 
 
 class Outlook:
     """One unit's view of the table."""
 
-    def __init__(self, position: Position, unit: Unit) -> None:
+    def __init__(self, position: Position, unit: Unit, evaluation: Evaluation | None = None) -> None:
         self.position, self.unit = position, unit
         self.stations = stations_of(position.terrain)
-        self.evaluation = Evaluation(position, unit.side)
+        self.evaluation = evaluation or Evaluation(position, unit.side)
         self.enemies = [(enemy, bearing(self.stations, enemy)) for enemy in position.enemies(unit)]
-        self.friends = [each for each in position.on_table(unit.side) if each.id != unit.id]
         self.riders = passengers(position, unit)
-        self.pace = min(profile_of(unit, model).M for model in unit.living)
-        self.radius = spread(unit)
+        self.pace, self.radius = pace_of(unit), spread(unit)
         self.nothing: Floats = np.zeros(len(self.stations.at))
-        self.last_turn = position.turn.round >= ROUNDS
-        self.loss = self.evaluation.loss(unit)
-        self._pressure = {each.id: self._coming(each) for each in objectives(position.terrain)}
-        self._later = self._later_gains()
+        self.errands = Errands(self.evaluation, unit)
+        self._threats = self.evaluation.danger.threats_to(unit)
+        self.losses = self.evaluation.danger.loss(unit, self._threats)
+        self.loss: Floats = self.losses[SHOWN]
+        self._on = {o.id: self.gaps_to(o) <= ON_OBJECTIVE for o in objectives(position.terrain)}
+        self._leads: dict[str, tuple[Lead, Lead]] = {}
+        self._fights: dict[str, float] = {}
 
-    def prospect(self, oc: dict[str, int], advanced: bool = False, attacks: bool = True) -> Prospect:
+    def prospect(
+        self, oc: dict[str, int], advanced: bool = False, attacks: bool = True, charges: bool = True
+    ) -> Prospect:
         """`oc` is how much Objective Control the unit can bring to each objective."""
-        holding = self.nothing.copy()
-        for objective in objectives(self.position.terrain):
-            on_it = self.gaps_to(objective) <= ON_OBJECTIVE
-            holding += self.gain(objective.id, oc.get(objective.id, 0)) * on_it
-        whole = worth(self.unit)
-        missions, actions = self._missions()
-        strikes = self._attacks(advanced) if attacks else self.nothing
+        unit, evaluation, standing = self.unit, self.evaluation, self.errands.standing
+        moved = after_moving(replace(unit, activity=Activity()), Move("advance" if advanced else "normal"))
+        shots, spared = self._shots(moved) if attacks else (self.nothing, self.nothing)
+        actions = self.nothing
         if attacks and not advanced:
-            missions = missions + np.maximum(actions - strikes, 0.0)
-        cargo = WEIGHTS.cargo * sum(map(worth, self.riders)) / whole
-        danger = self.loss * self.evaluation.strength * (1 + cargo)
-        return Prospect(holding * (1 - 0.5 * self.loss / whole), missions, strikes, self._later, danger)
+            actions = self.errands.actions(
+                {name: self._lead(name)[0].holders(n)[0] for name, n in oc.items()}
+            )
+        # It either shoots, or stays Hidden and perhaps does an action.
+        losses = np.array([np.maximum(self.loss - spared, 0.0), self.losses[HIDDEN]])
+        held, costs = self._holding(oc, losses / worth(unit)), evaluation.cost(unit, losses)
+        quiet = actions + held[1] - costs[1] > shots + held[0] - costs[0]
+        holding, danger, loss = (np.where(quiet, each[1], each[0]) for each in (held, costs, losses))
+        shots, actions = shots * ~quiet, actions * quiet
+        if attacks and charges and not charge_restrictions(moved):
+            more = self._charges(holding + standing + actions - danger)
+            shots, actions = shots + more + actions * (more > 0), actions * (more <= 0)
+        missions, lost = standing + actions, loss / worth(unit)
+        return Prospect(holding, missions, shots, self._later, danger, self._screening, standing, lost)
 
     def gaps_to(self, objective: Objective) -> Floats:
         return np.maximum(self.stations.gaps(objective.region) - objective.radius - objective.range, 0.0)
 
     def oc_held(self, unit: Unit) -> dict[str, int]:
-        reached = models_in_range(self.position.terrain, unit)
-        return {name: sum(objective_control(unit, m) for m in models) for name, models in reached.items()}
-
-    def gain(self, name: str, oc: float) -> float:
-        """What adding this much Objective Control to the rest of the army's is worth."""
-        held, side = self.evaluation.control[name], self.unit.side
-        others = held.level(side) - self.oc_held(self.unit).get(name, 0)
-        theirs, coming = held.level(opponent(side)), self._pressure[name]
-        firmer = _grip(others + oc, theirs, coming) - _grip(others, theirs, coming)
-        return self.evaluation.objective[name] * firmer
-
-    def ground_held(self, unit: Unit) -> float:
-        """What the unit's hold on objectives is worth, just where it stands."""
-        return sum(self.gain(*each) for each in self.oc_held(unit).items())
-
-    def _coming(self, objective: Objective) -> float:
-        on_it = self.gaps_to(objective) <= ON_OBJECTIVE
-        there = self.evaluation.control[objective.id].units
-        return WEIGHTS.contest * sum(
-            oc_of(ways[0].unit)
-            for ways in self.evaluation.threats
-            if ways[0].unit.id not in there
-            and bearing(self.stations, ways[0].start).gap[on_it].min() <= ways[0].inches + 2
-        )
-
-    def _attacks(self, advanced: bool) -> Floats:
-        unit, shots, charges = self.unit, self.nothing, self.nothing
-        moved = after_moving(replace(unit, activity=Activity()), Move("advance" if advanced else "normal"))
-        # A station is where it stands once the advance has been rolled.
-        charger = replace(moved, activity=Activity("normal")) if not charge_restrictions(moved) else None
-        for enemy, seen in self.enemies:
-            priority = self.evaluation.priority(enemy)
-            if has_keyword(enemy, "Monster", "Vehicle") or not engaged_with(self.position, enemy):
-                line = np.where(seen.seen, seen.gap - base_radius(unit), np.inf)
-                shots = np.maximum(shots, WEIGHTS.cover * priority * fire(moved, enemy, line))
-            if charger and enemy in opponents(self.position, unit):
-                gain = self.evaluation.charge_gain(unit, enemy)
-                charges = np.maximum(charges, gain * charge_odds(charger, seen.gap - self.radius))
-        return shots + charges
-
-    def _missions(self) -> tuple[Floats, Floats]:
-        """What standing at each station earns from the cards, and what an action there would."""
-        standing, actions = self.nothing.copy(), self.nothing
-        for want in self.evaluation.wants:
-            if want.region is None or (want.objective and not want.action):
-                continue
-            if (want.units and self.unit.id not in want.units) or self._already_there(want):
-                continue
-            gaps = self.stations.gaps(want.region)
-            there = gaps <= 0
-            if want.wholly:
-                there &= self.stations.gaps(want.region.boundary) >= self.radius
-            if want.action:
-                actions = np.maximum(actions, WEIGHTS.vp * want.vp * there * bool(oc_of(self.unit)))
-            else:
-                standing += WEIGHTS.standing * WEIGHTS.vp * want.vp * there
-        return standing, actions
-
-    def _already_there(self, want: Want) -> bool:
-        assert want.region is not None
-        inside = self.stations.gaps(want.region) <= 0
-        done = (each for each in self.friends if each.activity.move in ("normal", "stationary", "ingress"))
-        return any(inside[station_of(self.stations, each)] for each in done)
-
-    def _later_gains(self) -> Floats:
-        """The best that it could go on to do from each station."""
-        if self.last_turn:
-            return self.nothing
-        stride, ground, strikes = self.pace + 2.0, self.nothing, self.nothing
-        oc = oc_of(self.unit) + sum(map(oc_of, self.riders))
-        here = station_of(self.stations, self.unit)
-        theirs = [station_of(self.stations, each) for each in self.friends if oc_of(each)]
-        for objective in objectives(self.position.terrain):
-            gaps = self.gaps_to(objective)
-            ahead = (gaps[theirs] < gaps[here]) & (gaps[theirs] > ON_OBJECTIVE)
-            nearer = int(ahead.sum()) if self.unit.on_table else 0
-            gain = max(self.gain(objective.id, oc), 0.0) / (1 + 0.3 * nearer)
-            ground = np.maximum(ground, gain * WEIGHTS.patience ** (gaps / stride))
-        for enemy, seen in self.enemies:
-            priority = self.evaluation.priority(enemy)
-            for fighter in (self.unit, *self.riders):
-                shot = float(fire(fighter, enemy, np.array([12.0]))[0])
-                for harm, inches in ((brawl(fighter, enemy), 5), (shot, 18)):
-                    turns = np.maximum(seen.gap - inches, 0.0) / stride
-                    strikes = np.maximum(strikes, priority * harm * WEIGHTS.patience**turns)
-        return WEIGHTS.later_ground * ground + WEIGHTS.later_attacks * strikes
+        return oc_held(self.position.terrain, unit)
 
     def oc_within(self, spots: Floats, inches: float) -> dict[str, int]:
         """The Objective Control that could reach each objective from these spots, one for each model."""
-        unit, found = self.unit, {}
-        ocs = np.array([objective_control(unit, model) for model in unit.living])
-        points = shapely.points(spots)
-        for each in objectives(self.position.terrain):
-            gaps = shapely.distance(points, each.region) - each.radius - each.range - base_radius(unit)
-            found[each.id] = int(ocs[gaps <= inches].sum())
-        return found
+        ocs = np.array([objective_control(self.unit, model) for model in self.unit.living])
+        near = gaps_from(self.position.terrain, spots) - base_radius(self.unit) <= inches
+        return dict(zip(self._on, (ocs @ near).tolist(), strict=True))
+
+    def _lead(self, name: str) -> tuple[Lead, Lead]:
+        """The rest of the army's, as this turn ends and as the next does."""
+        if name not in self._leads:
+            ground, danger = self.evaluation.ground, self.evaluation.danger
+            now, after = (ground.others(each[name], self.unit) for each in (ground.now, ground.after))
+            after = [
+                replace(each, lost=max(0.1, danger.share_lost(each.unit)))
+                if each.oc > 0 and each.chance == 1
+                else each
+                for each in after
+            ]
+            self._leads[name] = ground.lead(name, now), ground.lead(name, after)
+        return self._leads[name]
+
+    def _gain(self, name: str, oc: int, lost: Floats | float) -> Floats:
+        ground, (now, after) = self.evaluation.ground, self._lead(name)
+        soon, stake = ground.stakes_now[name], ground.stakes_after[name]
+        none, half, whole = (after.worth(stake, each) for each in (0, (oc + 1) // 2, oc))
+        all_left, half_left = surviving(self.unit, lost)
+        kept = all_left * (whole - none) + half_left * (half - none)
+        return np.asarray(now.worth(soon, oc) - now.worth(soon) + kept)
+
+    def gain(self, name: str, oc: int, lost: float = 0.0) -> float:
+        """What adding this much Objective Control to the rest of the army's is worth."""
+        return float(self._gain(name, oc, lost))
+
+    def _holding(self, oc: dict[str, int], lost: Floats) -> Floats:
+        return sum((self._gain(name, n, lost) * self._on[name] for name, n in oc.items() if n), 0 * lost)
+
+    def ground_held(self, unit: Unit, lost: float = 0.0) -> float:
+        """What the unit's hold on objectives is worth, just where it stands."""
+        return sum(self.gain(name, oc, lost) for name, oc in self.oc_held(unit).items())
+
+    def _shots(self, moved: Unit) -> tuple[Floats, Floats]:
+        """The worth of its best shot from each station, and the loss that this spares it."""
+        best, spared = self.nothing, self.nothing
+        threat = sum((each[SHOWN] for each in self._threats.values()), self.nothing + 1e-9)
+        for enemy, seen in self.enemies:
+            if is_large(enemy) or all(each.id == moved.id for each in engaged_with(self.position, enemy)):
+                line = np.where(seen.seen, seen.gap - base_radius(moved), np.inf)
+                harm = WEIGHTS.cover * fire(moved, enemy, line, capped=False)
+                if harm.any():
+                    gain = self.evaluation.harm_worth(enemy, harm, self.unit)
+                    theirs = self._threats[enemy.id][SHOWN] / threat if enemy.id in self._threats else 0.0
+                    spared = np.where(gain > best, self.loss * theirs * share_taken(enemy, harm), spared)
+                    best = np.maximum(best, gain)
+        return best, spared
+
+    def _charges(self, staying: Floats) -> Floats:
+        """What its best charge from each station adds to staying there."""
+        best, charger = self.nothing, replace(self.unit, activity=Activity("normal"))
+        able = opponents(self.position, self.unit)
+        reach = self.stations.distances(spots_of(self.unit)) <= self.pace + 8 if self.unit.on_table else True
+        for enemy, seen in self.enemies:
+            odds = charge_odds(charger, seen.gap - self.radius / 2) * reach
+            if enemy in able and odds.max() >= WEIGHTS.poor_odds:
+                gain = self.in_a_fight(enemy) - staying - WEIGHTS.worthwhile
+                best = np.maximum(best, odds * (odds >= WEIGHTS.poor_odds) * gain)
+        return best
+
+    def in_a_fight(self, enemy: Unit) -> float:
+        """The worth of having charged this enemy: the fight, and the ground on which it leaves the unit."""
+        if enemy.id not in self._fights:
+            unit, evaluation, seen = self.unit, self.evaluation, bearing(self.stations, enemy)
+            way = self.stations.distances(np.array([centre(unit)])) if unit.on_table else 0.0
+            at = int((np.abs(seen.gap - 1) + 0.3 * way).argmin())
+            dealt = blows(unit, enemy, capped=False) + evaluation.intentions.harm_to(enemy, unit) / 2
+            freed = float(share_taken(enemy, dealt))
+            back = (1 - freed) * blows(enemy, unit)
+            others = (each[:, at] for name, each in self._threats.items() if name != enemy.id)
+            threat = WEIGHTS.fear * sum(each[SHOWN] * freed + each[LOCKED] * (1 - freed) for each in others)
+            again = 0.0 if evaluation.danger.over else max(0.0, back - (1 - freed) * blows(unit, enemy)) / 2
+            loss = worth(unit) * float(share_taken(unit, threat + again))
+            lost = float(share_taken(unit, threat + again + back))
+            oc = round(oc_of(unit) * (1 - float(share_taken(unit, back))) * 0.8)
+            ground = sum(self.gain(name, oc, lost) for name, on in self._on.items() if on[at])
+            place = ground + self.errands.standing[at] - evaluation.cost(unit, loss)
+            self._fights[enemy.id] = evaluation.charge_gain(unit, enemy) + float(place)
+        return self._fights[enemy.id]
+
+    def in_its_fight(self) -> float:
+        """The worth of staying engaged."""
+        unit, evaluation, foes = self.unit, self.evaluation, engaged_with(self.position, self.unit)
+        taken = sum(blows(foe, unit) * (1 - evaluation.intentions.share_lost(foe) / 2) for foe in foes)
+        lost = float(share_taken(unit, taken))
+        dealt = max(
+            evaluation.harm_worth(foe, blows(unit, foe, False) * (1 - lost / 2), unit) for foe in foes
+        )
+        under = self.stations.under(unit)
+        shots = WEIGHTS.must_move * self._shots(unit)[0] if is_large(unit) else self.nothing
+        loss = lost + (1 - lost) * float(self.losses[LOCKED][under].mean()) / worth(unit)
+        ground = (1 - lost**2) * (self.ground_held(unit, loss) + self.errands.standing_at(unit))
+        rest = (shots + self._later * WEIGHTS.must_move)[under].mean()
+        return float(dealt + rest + ground - evaluation.cost(unit, loss * worth(unit)))
+
+    def in_place(self, row: int | None = None) -> float:
+        """The worth of staying just where it is, apart from its attacks and all that comes later."""
+        unit = self.unit
+        row = row if row is not None else SHOWN if unit.activity.shot else HIDDEN
+        loss = float(self.losses[row][self.stations.under(unit)].mean())
+        ground = self.ground_held(unit, loss / worth(unit)) + self.errands.standing_at(unit)
+        return ground - float(self.evaluation.cost(unit, loss))
+
+    @cached_property
+    def _screening(self) -> Floats:
+        return self.evaluation.danger.screening(self.unit) * self.evaluation.strength
+
+    @cached_property
+    def _later(self) -> Floats:
+        """The best that it could go on to do from each station."""
+        ground, turns = self.evaluation.ground, ROUNDS - self.evaluation.ground.turn.round
+        turns += not self.position.turn.round or self.position.turn.side != self.unit.side
+        if turns <= 0:
+            return self.nothing
+        oc, places = oc_of(self.unit) + sum(map(oc_of, self.riders)), self.errands.later
+        for name, on in self._on.items():
+            lead, stake = self._lead(name)[1], ground.stakes_later[name]
+            wanted = lead.worth(stake, oc) - lead.worth(stake) + WEIGHTS.spare * stake.sum() * bool(oc)
+            places = places + on * wanted * min(1.0 + 0.25 * (turns - 1), 1.5)
+        shots, fights = self.nothing, self.nothing
+        for fighter in (self.unit, *self.riders):
+            best = self._later_attacks(fighter)
+            shots, fights = shots + best[0], fights + best[1]
+        strikes = WEIGHTS.later_attacks * shots + WEIGHTS.later_charges * fights
+        return WEIGHTS.later_ground * self._drawn(places, turns) + self._drawn(strikes, turns)
+
+    def _later_attacks(self, fighter: Unit) -> tuple[Floats, Floats]:
+        evaluation, shots, fights = self.evaluation, self.nothing, self.nothing
+        for enemy, seen in self.enemies:
+            left = (1 - evaluation.intentions.share_lost(enemy, self.unit)) * evaluation.priority(enemy)
+            harm = WEIGHTS.cover * fire(fighter, enemy, seen.gap) * np.where(seen.clear, 1.0, 0.5)
+            shots = np.maximum(shots, left * harm)
+            if (dealt := blows(fighter, enemy)) > harm.max():
+                won = dealt - blows(enemy, fighter) * (1 - dealt / worth(enemy)) / 2
+                fights = np.maximum(fights, left * won * np.clip((12 - seen.gap) / 9, 0.0, 1.0))
+        return shots, fights
+
+    def _drawn(self, gains: Floats, turns: int) -> Floats:
+        """From each station, the best of these gains, less for each move that it takes to get there."""
+        goals = np.flatnonzero(gains > 0.3 * gains.max())
+        walks = self.stations.walks(self.unit)[goals]
+        moves = np.maximum(walks - self.pace, 0.0) / (self.pace + DASH / 2)
+        fading = WEIGHTS.patience ** (moves + 0.25 * np.minimum(walks / (self.pace + 0.1), 1.0))
+        return np.asarray((gains[goals, None] * fading * (moves <= turns - 0.6)).max(axis=0, initial=0.0))
 
     def value_of(self, unit: Unit, prospect: Prospect) -> float:
         """The worth of the unit's standing just where it does."""
-        under = np.linalg.norm(spots_of(unit)[:, None] - self.stations.at, axis=2).argmin(axis=1)
-        rest = prospect.total - prospect.holding
-        keeps = 1 - 0.5 * float(self.loss[under].mean()) / worth(unit)
-        return float(rest[under].mean()) + keeps * self.ground_held(unit)
+        under = self.stations.under(unit)
+        rest = prospect.total - prospect.holding - prospect.standing
+        ground = self.ground_held(unit, float(prospect.lost[under].mean()))
+        return float(rest[under].mean()) + ground + self.errands.standing_at(unit)

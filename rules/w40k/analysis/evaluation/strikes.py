@@ -2,29 +2,55 @@
 
 from collections import Counter
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
 
 from geometry.shapes import Floats
 from rules.w40k.abilities.attacks import Target, longest_shot, target_of
+from rules.w40k.abilities.in_force import profile_of
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.next_turn import chances_by_inches
-from rules.w40k.rulings.attacks.pools import wound_worth, wounds_left
-from rules.w40k.rulings.attacks.weapons import supposed, usable_weapons
+from rules.w40k.rulings.attacks.pools import volley_wounds, wound_worth, wounds_left
+from rules.w40k.rulings.attacks.weapons import supposed_shots, usable_weapons
 from rules.w40k.rulings.objectives import objective_control
 from rules.w40k.state.turn import Activity
 from rules.w40k.state.units import Unit
 
+FRONTAGE = 10
+"""Of more models than this, some do not get to strike."""
 
+
+@lru_cache(maxsize=2048)
 def wound_price(unit: Unit) -> float:
     return wound_worth(unit) or WEIGHTS.unpriced_wound
 
 
+@lru_cache(maxsize=2048)
 def worth(unit: Unit) -> float:
     return wound_price(unit) * max(1, wounds_left(unit))
 
 
+@lru_cache(maxsize=2048)
+def pace_of(unit: Unit) -> float:
+    return min(profile_of(unit, model).M for model in unit.living)
+
+
+def share_taken(unit: Unit, points: Floats | float) -> Floats:
+    """The mean share of the unit that is lost to attacks with so much mean harm. Some of that is overkill."""
+    share = points / worth(unit)
+    return cast(Floats, share / (1 + share**3) ** (1 / 3))
+
+
+def kill_chance(unit: Unit, points: Floats | float) -> Floats:
+    """That attacks with so much mean harm destroy it. The fewer its wounds, the more the dice decide."""
+    wounds, mean = worth(unit) / wound_price(unit), points / wound_price(unit)
+    hit = 0.8 + 0.25 * min(wounds / max(1, len(unit.living)), 10.0)
+    return cast(Floats, 0.5 + 0.5 * np.tanh((mean - wounds + 0.5) / (1.1 * (mean * hit) ** 0.5 + 1e-9)))
+
+
+@lru_cache(maxsize=2048)
 def oc_of(unit: Unit) -> int:
     return sum(objective_control(unit, model) for model in unit.living)
 
@@ -51,21 +77,25 @@ def _bands(unit: Unit, target: Target) -> tuple[float, ...]:
 
 @lru_cache(maxsize=16384)
 def _harm(unit: Unit, target: Unit, inches: float | None) -> float:
-    return supposed(unit, target, inches).wounds * wound_price(target)
+    return volley_wounds(target, supposed_shots(unit, target, inches)) * wound_price(target)
 
 
-def fire(unit: Unit, target: Unit, inches: Floats) -> Floats:
+def fire(unit: Unit, target: Unit, inches: Floats, capped: bool = True) -> Floats:
     """What the unit's shooting would take off the target from each of these distances, once it has moved."""
     unit, target = anywhere(unit), anywhere(target)
     bands, nearest = _bands(unit, target_of(target)), float(inches.min())
     harm = [_harm(unit, target, band) if band >= nearest else 0.0 for band in bands]
+    harm = [min(each, worth(target)) for each in harm] if capped else harm
     found: Floats = np.array([*harm, 0.0])[np.searchsorted(bands, inches)]
     return found
 
 
-def blows(unit: Unit, target: Unit) -> float:
+def blows(unit: Unit, target: Unit, capped: bool = True) -> float:
     """What the unit would take off the target in a fight."""
-    return _harm(anywhere(unit), anywhere(target), None)
+    harm = (
+        _harm(anywhere(unit), anywhere(target), None) * min(1.0, FRONTAGE / max(1, len(unit.living))) ** 0.5
+    )
+    return min(harm, worth(target)) if capped else harm
 
 
 def brawl(unit: Unit, target: Unit) -> float:

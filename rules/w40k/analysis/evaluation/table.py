@@ -1,34 +1,25 @@
 """What the table is worth to one side: its objectives, its targets, and the danger at each station."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from geometry.shapes import Floats
 from rules.core.stored import Side, opponent
-from rules.w40k.abilities.in_force import detection_change, has_keyword
-from rules.w40k.analysis.evaluation.strikes import blows, brawl, charge_odds, fire, worth
+from rules.w40k.analysis.evaluation.cards import Cards
+from rules.w40k.analysis.evaluation.danger import Danger
+from rules.w40k.analysis.evaluation.ground import Ground
+from rules.w40k.analysis.evaluation.intentions import Intentions, is_large
+from rules.w40k.analysis.evaluation.strikes import blows, fire, kill_chance, share_taken, worth
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.analysis.next_turn import Way, furthest_ways, next_turn
-from rules.w40k.analysis.stations import bearing, spread, station_of, stations_of
+from rules.w40k.analysis.next_turn import Way
 from rules.w40k.engine.missions.wants import Want, wants
-from rules.w40k.rulings.moves.spec import FALL_BACKS
-from rules.w40k.rulings.objectives import control, models_in_range, objectives
-from rules.w40k.rulings.permissions import advances_of
-from rules.w40k.rulings.ranges import engaged_with
-from rules.w40k.rulings.sight.visibility import SMALL, detection_range
-from rules.w40k.state.position import Position
+from rules.w40k.rulings.objectives import Control, control, objectives
+from rules.w40k.state.position import Position, passengers
 from rules.w40k.state.turn import ROUNDS
 from rules.w40k.state.units import Unit
 
-
-@lru_cache(maxsize=256)
-def _approaches(ways: tuple[Way, ...]) -> tuple[Way, ...]:
-    """The longest way that leaves it each set of permissions. Arrivals threaten every station alike."""
-    near = (way for way in ways if not way.kinds & {"ingress", "deploy", "scout_set_up", *FALL_BACKS})
-    by_length = sorted(furthest_ways(list(near)), key=lambda way: way.inches)
-    longest = {(way.acting.activity.move, way.chances, way.shoots): way for way in by_length}
-    return tuple(longest.values())
+_CLOSE = np.array([12.0])
 
 
 class Evaluation:
@@ -36,60 +27,90 @@ class Evaluation:
 
     def __init__(self, position: Position, side: Side) -> None:
         self.position, self.side = position, side
-        self.wants: list[Want] = wants(position, side)
-        self.control = control(position)
-        self.strength = WEIGHTS.strength[min(position.turn.round, ROUNDS)]
-        vp = {objective.id: 1.0 for objective in objectives(position.terrain)}
-        for share, listed in ((1.0, self.wants), (WEIGHTS.denial, wants(position, opponent(side)))):
+        self.intentions = Intentions(position, side)
+        self.cards, self.their_cards = Cards(position, side), Cards(position, opponent(side))
+        self.ground = Ground(position, side, self.intentions)
+        self.danger = Danger(position, side, self.intentions)
+        turn = self.ground.turn
+        left = max(0, ROUNDS - turn.round)
+        # A point of a small army is a larger share of all that it can do.
+        scale = (WEIGHTS.usual_army / np.clip(position.player(side).points_limit, 500, 3000)) ** 0.5
+        self.strength = float(scale * WEIGHTS.strength[left + (turn.side != side != turn.first)])
+        """What a point of its own army is worth, by the turns that it has left."""
+        self._their_strength = float(scale * WEIGHTS.strength[left + (turn.side == side == turn.first)])
+        self._prizes: dict[str, tuple[float, float]] = {}
+
+    @cached_property
+    def wants(self) -> list[Want]:
+        return wants(self.position, self.side)
+
+    @cached_property
+    def control(self) -> dict[str, Control]:
+        return control(self.position)
+
+    @cached_property
+    def objective(self) -> dict[str, float]:
+        """What each is worth in a round, whoever holds the rest."""
+        vp = {objective.id: 1.0 for objective in objectives(self.position.terrain)}
+        for share, listed in ((1.0, self.wants), (0.6, wants(self.position, opponent(self.side)))):
             for want in listed:
                 if want.objective in vp and not want.action:
                     vp[want.objective] += share * want.vp
         # Many lines pay for the first objective or for the most, not for each, so large sums are damped.
-        self.objective = {name: WEIGHTS.vp * min(each, 3 + each / 2) for name, each in vp.items()}
+        return {name: WEIGHTS.vp * min(each, 3 + each / 2) for name, each in vp.items()}
+
+    def _prize(self, enemy: Unit) -> tuple[float, float]:
+        """What wearing the enemy down is worth, and what its last wound adds."""
+        if enemy.id not in self._prizes:
+            whole = self._their_strength * worth(enemy) + WEIGHTS.cleared * self.ground.held_by(enemy)
+            last = WEIGHTS.finish if len(enemy.living) == 1 else WEIGHTS.finish / 2
+            bounty = WEIGHTS.bounty * WEIGHTS.vp * self.cards.bounty(enemy)
+            bounty += (
+                WEIGHTS.cargo / 2 * self._their_strength * sum(map(worth, passengers(self.position, enemy)))
+            )
+            self._prizes[enemy.id] = (1 - last) * whole, last * whole + bounty
+        return self._prizes[enemy.id]
+
+    def harm_worth(self, enemy: Unit, points: Floats | float, by: Unit | None = None) -> Floats:
+        """What a mean harm of so many points is worth. `by` adds it to what the unit's friends will do."""
+        wear, last = self._prize(enemy)
+        rest = WEIGHTS.teamwork * self.intentions.harm_to(enemy, by) if by else 0.0
+        worn = share_taken(enemy, rest + points) - share_taken(enemy, rest)
+        return wear * worn + last * (kill_chance(enemy, rest + points) - kill_chance(enemy, rest))
 
     def priority(self, enemy: Unit) -> float:
-        """What a point of harm to this enemy is worth."""
-        bounty = WEIGHTS.vp * sum(want.vp for want in self.wants if enemy.id in want.targets)
-        held = sum(self.objective[name] for name in models_in_range(self.position.terrain, enemy))
-        return self.strength + WEIGHTS.bounty * (bounty + held) / max(worth(enemy), 60.0)
+        """What a point of harm to this enemy is worth, over the whole of it."""
+        return sum(self._prize(enemy)) / worth(enemy)
+
+    def cost(self, unit: Unit, loss: Floats | float) -> Floats:
+        """What it costs to lose so many points of its own unit, with what that gives their cards."""
+        share = np.asarray(loss) / worth(unit)
+        cargo = WEIGHTS.cargo * self.strength * sum(map(worth, passengers(self.position, unit)))
+        bounty = WEIGHTS.given_up * WEIGHTS.vp * self.their_cards.bounty(unit)
+        return np.asarray(self.strength * loss + (cargo + bounty) * share**2)
 
     def charge_gain(self, unit: Unit, enemy: Unit) -> float:
-        return brawl(unit, enemy) + (self.priority(enemy) - 1) * blows(unit, enemy)
+        """What the fight is worth: the blows both ways, and the guns that it silences on both sides."""
+        dealt, rest = blows(unit, enemy, capped=False), self.intentions.harm_to(enemy, unit)
+        survives = 1 - float(share_taken(enemy, dealt + WEIGHTS.teamwork * rest))
+        taken = worth(unit) * share_taken(unit, survives * blows(enemy, unit))
+        ours, theirs = (
+            float(fire(one, other, _CLOSE)[0]) * (0.25 if is_large(one) else 1.0)
+            for one, other in ((unit, enemy), (enemy, unit))
+        )
+        ours = max(ours, WEIGHTS.gunfire * worth(unit) * (ours > dealt) * (0.5 if is_large(unit) else 1.0))
+        silenced = survives * (WEIGHTS.silenced * theirs * self._their_strength - ours * self.strength)
+        return float(self.harm_worth(enemy, dealt, unit) - self.cost(unit, taken) + silenced)
 
     def cp_price(self) -> float:
         """CP are cheaper in plenty, and in the last round."""
         turn = self.position.turn
         return WEIGHTS.cp / (1 + 0.4 * (turn.cp.of(self.side) - 1)) / (3 if turn.round == ROUNDS else 1)
 
-    @cached_property
+    @property
     def threats(self) -> list[tuple[Way, ...]]:
-        """How each enemy unit could come nearer in its next turn."""
-        return list(filter(None, map(_approaches, next_turn(self.position, opponent(self.side)).values())))
+        return self.danger.threats
 
     def loss(self, unit: Unit) -> Floats:
         """What the unit expects to lose at each station in the enemy's next turn."""
-        position, stations = self.position, stations_of(self.position.terrain)
-        threat, radius, whole = np.zeros(len(stations.at)), spread(unit), worth(unit)
-        if position.turn.round >= ROUNDS and unit.side != position.turn.first:
-            return threat
-        small = has_keyword(unit, *SMALL)
-        others = [station_of(stations, each) for each in position.on_table(unit.side) if each.id != unit.id]
-        protected = np.where(stations.crowd.sheltered & small, WEIGHTS.cover, 1.0)
-        for ways in self.threats:
-            enemy, seen, worst = ways[0].unit, bearing(stations, ways[0].start), np.zeros_like(threat)
-            change = detection_change(enemy, enemy.living[0], looking=True)
-            detected = detection_range(change + detection_change(unit, unit.living[0], looking=False))
-            for way in ways:
-                run = sum(advances_of(enemy)) / 6 if way.acting.activity.move == "advance" else 0.0
-                line = seen.line_after(way.inches + run) - radius / 2
-                harm = fire(way.acting, unit, line) * protected * np.where(seen.clear, 1.0, WEIGHTS.must_move)
-                harm *= np.where(stations.crowd.hidden & small & (line > detected), WEIGHTS.hidden, 1.0)
-                if (odds := charge_odds(way.acting, seen.gap - radius - way.inches)).any():
-                    harm += odds * max(brawl(enemy, unit), 0.0)
-                worst = np.maximum(worst, harm)
-            # It can strike only one unit, and the more that it has to choose from, the less likely this one.
-            decoys = int((seen.line_after(ways[0].inches)[others] <= 18).sum())
-            free = WEIGHTS.engaged if engaged_with(position, enemy) else 1.0
-            threat += free * worst / (1 + WEIGHTS.decoy * decoys)
-        loss: Floats = whole * (1 - np.exp(-WEIGHTS.fear * threat / whole))
-        return loss
+        return np.asarray(self.danger.loss(unit, self.danger.threats_to(unit))[0])

@@ -30,28 +30,79 @@ class Weights(Struct, frozen=True):
     hindrance: float = 15.0
     """Securing an objective, or battle-shock in a unit."""
     unpriced_wound: float = 12.0
-    strength: tuple[float, ...] = (1.0, 1.0, 1.0, 0.9, 0.65, 0.3)
-    """By round: killing pays for the turns that are left."""
-    denial: float = 0.6
+    strength: tuple[float, ...] = (0.05, 0.4, 0.7, 0.9, 1.0, 1.0)
+    """A point of an army, by the turns that it has left."""
+    usual_army: float = 2000.0
+    usual_score: float = 8.0
+    """The size of army that `vp` is set for, and the VP that a primary or the secondaries give in a round."""
+    worthwhile: float = 5.0
+    poor_odds: float = 0.25
+    long_odds: float = 0.15
+    """The least that a charge must gain, and the least chance of one that is planned, or tried."""
+
+    # Objectives.
+    denial: float = 0.9
     """The enemy's score, beside its own."""
-    bounty: float = 0.4
-    """The share of the VP that an enemy holds or gives up which attacking it earns."""
+    foothold: float = 0.15
+    unseen_cards: float = 0.4
+    """The VP on holding any objective, and on the cards that have yet to be drawn."""
+    stays: float = 0.8
+    contest: float = 0.6
+    """The chance that a unit stays on its objective, and that it goes to the only one in its reach."""
+    dearer: float = 0.3
+    """What is left of those chances for a friend that has better things to do."""
+    attrition: float = 0.25
+    """The share of a friend that a turn takes, before it is known where that will stand."""
+    cleared: float = 0.7
+    """The share of the objectives that an enemy holds which destroying it earns."""
+
+    # Cards.
+    bounty: float = 0.8
+    given_up: float = 0.5
+    """The share that counts of the VP for a kill: ours, and theirs."""
     standing: float = 0.7
-    """The share of a card's VP that standing in the right place earns."""
+    """What is left of a card's VP if a unit must last through their turn for it."""
+    hope: float = 0.7
+    lasting: float = 0.85
+    """A tier of a card, for each further deed that it needs: in this turn, or in any."""
+    unmet: float = 0.4
+    """A line that needs something else as well."""
+    fresh_card: float = 2.5
+    """The VP that a card from the deck brings."""
+    kept_card: float = 0.7
+    """The share of its promise that a card adds to a hand that is refilled anyway."""
+    focus: float = 0.6
+    """The share of all that could attack an enemy which does, if a card wants it destroyed."""
+
+    # The turns to come.
     patience: float = 0.55
     """A gain, for each further turn that it takes to reach."""
-    later_ground: float = 0.8
-    later_attacks: float = 0.9
-    """Objectives, and enemies, that are still out of reach."""
-    contest: float = 0.4
-    """The share of the enemy's OC in reach of an objective that goes there."""
-    fear: float = 0.4
+    later_ground: float = 0.6
+    later_errands: float = 0.6
+    later_attacks: float = 0.5
+    later_charges: float = 0.8
+    """Objectives, cards, targets and fights that must wait for another turn."""
+    spare: float = 0.1
+    """The share of an objective that a unit earns by being at hand, however the contest stands."""
+
+    # Attacks, both ways.
+    finish: float = 0.4
+    """The share of a lone model's worth that goes only with its last wound. For a squad, it is half that."""
+    teamwork: float = 0.6
+    """The share of what friends have yet to do to an enemy that is counted on."""
+    gunfire: float = 0.3
+    silenced: float = 0.4
+    """The share of a gunner that a fight wastes, and of the enemy's shooting that it stops."""
+    fear: float = 0.7
     """The share of what could strike a unit that does."""
-    decoy: float = 0.5
-    """How much each other target near an enemy draws its attacks away."""
+    decoy: float = 1.0
+    """How much an enemy's other targets draw its attacks away."""
+    blocked: float = 0.4
+    denied: float = 0.4
+    """The share that a screen saves: of a charge, and of reserves that are kept out of all our ground."""
     engaged: float = 0.4
     must_move: float = 0.7
-    hidden: float = 0.4
+    hidden: float = 0.15
     cover: float = 0.8
     """What is left of an attack if its unit is engaged or must move to see, or its target is so protected."""
     cargo: float = 0.3

@@ -1,0 +1,203 @@
+"""What the enemy's next turn would take off a unit at each station, and where a unit would shield others."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+
+import numpy as np
+from msgspec import Struct
+
+from geometry.caches import per_table
+from geometry.shapes import Floats
+from rules.core.stored import Side, opponent
+from rules.core.terrain import polygon, table_region
+from rules.w40k.abilities.in_force import all_have, detection_change, has_keyword
+from rules.w40k.analysis.evaluation.intentions import Intentions, is_large, yet_to_move
+from rules.w40k.analysis.evaluation.strikes import (
+    anywhere,
+    blows,
+    charge_odds,
+    fire,
+    pace_of,
+    share_taken,
+    worth,
+)
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
+from rules.w40k.analysis.next_turn import Way, furthest_ways, next_turn
+from rules.w40k.analysis.stations import Stations, bearing, centre, spread, station_of, stations_of
+from rules.w40k.rulings.moves.spec import FALL_BACKS, INGRESS_BAND, KEEP_AWAY
+from rules.w40k.rulings.permissions import advances_of
+from rules.w40k.rulings.ranges import engaged_with
+from rules.w40k.rulings.sight.visibility import SMALL, detection_range, lone_operative
+from rules.w40k.state.position import Position
+from rules.w40k.state.turn import ROUNDS
+from rules.w40k.state.units import Unit
+
+
+class Peril(Struct, frozen=True):
+    """The points that one enemy could take off one unit, at each station."""
+
+    shots: Floats
+    if_hidden: Floats
+    """Its shots, if the unit holds its own fire."""
+    charge: Floats
+
+
+@lru_cache(maxsize=256)
+def _approaches(ways: tuple[Way, ...]) -> tuple[Way, ...]:
+    """The longest way that leaves it each set of permissions. Arrivals threaten every station alike."""
+    near = (way for way in ways if not way.kinds & {"ingress", "deploy", "scout_set_up", *FALL_BACKS})
+    by_length = sorted(furthest_ways(list(near)), key=lambda way: way.inches)
+    longest = {(way.acting.activity.move, way.chances, way.shoots): way for way in by_length}
+    return tuple(longest.values())
+
+
+def _shots(stations: Stations, enemy: Unit, unit: Unit, line: Floats) -> tuple[Floats, Floats]:
+    small, crowd = has_keyword(unit, *SMALL), stations.crowd
+    harm = fire(enemy, unit, np.where(line > (lone_operative(unit) or np.inf), np.inf, line))
+    harm *= np.where(crowd.sheltered & small, WEIGHTS.cover, 1.0)
+    change = detection_change(enemy, enemy.living[0], looking=True)
+    detected = detection_range(change + detection_change(unit, unit.living[0], looking=False))
+    return harm, harm * np.where(crowd.hidden & small & (line > detected), WEIGHTS.hidden, 1.0)
+
+
+@per_table(lru_cache(512))
+def _peril(stations: Stations, ways: tuple[Way, ...], unit: Unit) -> Peril:
+    enemy, seen, radius = ways[0].unit, bearing(stations, ways[0].start), spread(unit)
+    shots = hidden = charge = np.zeros(len(stations.at))
+    for way in ways:
+        run = sum(advances_of(enemy)) / 6 if way.acting.activity.move == "advance" else 0.0
+        if way.shoots:
+            loud, quiet = _shots(stations, way.acting, unit, seen.line_after(way.inches + run) - radius / 2)
+            shots, hidden = np.maximum(shots, loud), np.maximum(hidden, quiet)
+        if (odds := charge_odds(way.acting, seen.gap - radius - way.inches)).any():
+            deterred = 0.5 if blows(unit, enemy) > 2 * blows(enemy, unit) else 1.0
+            charge = np.maximum(charge, odds * deterred * blows(enemy, unit))
+    ready = np.where(seen.clear, 1.0, WEIGHTS.must_move)
+    return Peril(stations.blurred(shots * ready, radius), stations.blurred(hidden * ready, radius), charge)
+
+
+@per_table(lru_cache(512))
+def _peril_from_zone(stations: Stations, enemy: Unit, unit: Unit) -> Peril:
+    """From an enemy that has yet to be placed."""
+    gap = stations.gaps(polygon(stations.terrain.zones.of(enemy.side))) - pace_of(enemy)
+    shown = np.minimum(1.0, 4 * stations.clear[gap <= 0].mean(axis=0)) * WEIGHTS.guessed
+    shots, hidden = _shots(stations, enemy, unit, np.maximum(gap, 0.0) + 4)
+    charge = charge_odds(enemy, gap - spread(unit)) * blows(enemy, unit) * WEIGHTS.guessed / 2
+    return Peril(shots * shown, hidden * shown, charge)
+
+
+class Danger:
+    def __init__(self, position: Position, side: Side, intentions: Intentions) -> None:
+        self.position, self.side, self._intentions = position, side, intentions
+        self.stations, turn = stations_of(position.terrain), position.turn
+        self.over = turn.round >= ROUNDS and side == turn.side != turn.first
+
+    @cached_property
+    def threats(self) -> list[tuple[Way, ...]]:
+        """How each enemy unit could come nearer in its next turn."""
+        every = () if self.over else next_turn(self.position, opponent(self.side)).values()
+        return list(filter(None, map(_approaches, every)))
+
+    @cached_property
+    def _free(self) -> dict[str, float]:
+        """The share of each enemy's attacks that a fight leaves it."""
+        held = (each for each in self.position.on_table(opponent(self.side)))
+        held = (each for each in held if engaged_with(self.position, each))
+        return {each.id: WEIGHTS.must_move if is_large(each) else WEIGHTS.engaged for each in held}
+
+    def perils(self, unit: Unit) -> dict[str, Peril]:
+        position, unit = self.position, anywhere(unit)
+        found = {ways[0].unit.id: _peril(self.stations, ways, unit) for ways in self.threats}
+        for enemy in (
+            position.army(opponent(self.side)) if position.terrain.zones.of(opponent(self.side)) else ()
+        ):
+            if enemy.place == "undeployed" or position.could_be_anywhere(enemy):
+                found[enemy.id] = _peril_from_zone(self.stations, anywhere(enemy), unit)
+        return found
+
+    @cached_property
+    def _offered(self) -> dict[str, dict[str, tuple[float, float]]]:
+        """By friend and then enemy, the points that shots and a charge would take where the friend stands."""
+        found = {}
+        for unit in self.position.on_table(self.side):
+            at = station_of(self.stations, unit)
+            shot = is_large(unit) or not engaged_with(self.position, unit)
+            perils = self.perils(unit).items()
+            found[unit.id] = {
+                name: (shot * each.shots.item(at), each.charge.item(at)) for name, each in perils
+            }
+        return found
+
+    def _rivals(self, unit: Unit) -> dict[str, float]:
+        """By enemy, the draw of its other targets."""
+        found: dict[str, float] = {}
+        for friend, offered in self._offered.items():
+            for enemy, (shots, charge) in offered.items() if friend != unit.id else ():
+                found[enemy] = found.get(enemy, 0.0) + (shots + charge) ** 2
+        return {enemy: WEIGHTS.decoy * squares**0.5 for enemy, squares in found.items()}
+
+    def threats_to(self, unit: Unit) -> dict[str, Floats]:
+        """By enemy, the points at risk in three rows: having shot, hidden, and safe from shots in a fight.
+
+        An enemy strikes only one unit, and the better its other targets, the less likely this one.
+        """
+        found, rivals = {}, self._rivals(unit)
+        for name, peril in self.perils(unit).items():
+            harm = np.array([peril.shots, peril.if_hidden, peril.shots * is_large(unit)]) + peril.charge
+            left = self._free.get(name, 1.0) * (
+                1 - self._intentions.share_lost(self.position.unit(name), unit)
+            )
+            found[name] = left * harm**2 / (harm + rivals.get(name, 0.0) + 1e-9)
+        return found
+
+    def loss(self, unit: Unit, threats: Mapping[str, Floats]) -> Floats:
+        threat = sum(threats.values(), np.zeros((3, len(self.stations.at))))
+        fear = WEIGHTS.fear * (1.0 if self.position.turn.round else WEIGHTS.first_blood)
+        return worth(unit) * share_taken(unit, fear * threat)
+
+    def share_lost(self, unit: Unit) -> float:
+        """Where it stands."""
+        rivals, threat = self._rivals(unit), 0.0
+        for name, (shots, charge) in self._offered.get(unit.id, {}).items():
+            left = self._free.get(name, 1.0) * (1 - self._intentions.share_lost(self.position.unit(name)))
+            threat += left * (shots + charge) ** 2 / (shots + charge + rivals.get(name, 0.0) + 1e-9)
+        return float(share_taken(unit, WEIGHTS.fear * threat))
+
+    def screening(self, unit: Unit) -> Floats:
+        """The points that the unit saves its friends at each station."""
+        return self._charges_blocked(unit) + self._arrivals_denied(unit)
+
+    def _charges_blocked(self, unit: Unit) -> Floats:
+        """It stands in the way of a charge at a friend that has more to lose."""
+        position, at, saved = self.position, self.stations.at, np.zeros(len(self.stations.at))
+        for name in self._offered.get(unit.id, ()):
+            enemy = position.unit(name)
+            friends = (each for each in position.on_table(self.side) if not yet_to_move(position, each))
+            friend = max(friends, key=lambda each: self._offered[each.id][name][1], default=unit)
+            charge = self._offered[friend.id][name][1]
+            if charge > blows(enemy, unit) and enemy.on_table and not has_keyword(enemy, "Fly"):
+                start, end = np.array(centre(enemy)), np.array(centre(friend))
+                length = float(np.linalg.norm(end - start)) + 1e-9
+                dx, dy = (end - start) / length
+                along, aside = (at - start) @ (dx, dy), np.abs((at - start) @ (dy, -dx))
+                between = (along > 0) & (along < length - spread(friend) - 2) & (aside <= spread(unit) + 0.5)
+                saved += between * WEIGHTS.blocked * charge * self._free.get(name, 1.0)
+        return saved
+
+    def _arrivals_denied(self, unit: Unit) -> Floats:
+        """Its share of our own territory that is still open to their reserves."""
+        position, stations = self.position, self.stations
+        waiting = [each for each in position.army(opponent(self.side)) if each.place == "reserves"]
+        ours = position.terrain.territories.of(self.side) or position.terrain.zones.of(self.side)
+        coming = position.turn.round + (self.side != position.turn.first) >= 2
+        if not (waiting and ours and coming):
+            return np.zeros(len(stations.at))
+        open_ = stations.gaps(polygon(ours)) <= 0
+        if not any(all_have(each, "Deep Strike") for each in waiting):
+            open_ &= stations.gaps(table_region(position.terrain).exterior) <= INGRESS_BAND
+        whole = max(1, int(open_.sum()))
+        for friend in position.on_table(self.side):
+            if friend.id != unit.id and not yet_to_move(position, friend):
+                open_ &= stations.apart[station_of(stations, friend)] > KEEP_AWAY + spread(friend)
+        denied = (stations.apart[open_] <= KEEP_AWAY + spread(unit)).sum(axis=0) / whole
+        return np.asarray(WEIGHTS.denied * sum(map(worth, waiting)) * denied)

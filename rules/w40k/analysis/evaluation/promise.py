@@ -1,0 +1,47 @@
+"""What a secondary in hand is likely to score in its player's next turn."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from rules.core.stored import Side, opponent
+from rules.w40k.analysis.evaluation.cards import Cards
+from rules.w40k.analysis.evaluation.errands import Errands
+from rules.w40k.analysis.evaluation.ground import DASH
+from rules.w40k.analysis.evaluation.strikes import kill_chance, pace_of
+from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
+from rules.w40k.analysis.stations import spots_of, stations_of
+from rules.w40k.engine.missions import tasks
+from rules.w40k.state.missions import Card
+from rules.w40k.state.position import Position
+from rules.w40k.state.turn import Activity
+from rules.w40k.state.units import Unit
+
+
+def about_to_move(position: Position, side: Side) -> Evaluation:
+    """The side's view of this table as its next Movement phase begins."""
+    turn = position.turn
+    if turn.side == side and turn.phase == "command":
+        return Evaluation(replace(position, turn=replace(turn, phase="movement")), side)
+    round_ = max(1, turn.round + (turn.side == side or side == turn.first))
+    fresh = position.with_units(*(replace(unit, activity=Activity()) for unit in position.army(side)))
+    fresh = replace(fresh, turn=replace(turn, round=round_, side=side, phase="movement"))
+    return Evaluation(tasks.begin(fresh, "turn_start"), side)
+
+
+def chance_to_destroy(evaluation: Evaluation, enemy: Unit) -> float:
+    """If the army sets about it."""
+    return float(kill_chance(enemy, WEIGHTS.focus * evaluation.intentions.most_harm_to(enemy)))
+
+
+def promise(evaluation: Evaluation, card: Card) -> float:
+    position, side = evaluation.position, evaluation.side
+    cards, stations = Cards(position, side, card), stations_of(position.terrain)
+    enemies = position.on_table(opponent(side))
+    kills = max((cards.bounty(each) * chance_to_destroy(evaluation, each) for each in enemies), default=0.0)
+    errands, anyone = [0.0], dict.fromkeys(evaluation.ground.names, 0.8)
+    for unit in (each for each in position.army(side) if each.place != "embarked"):
+        own = Errands(evaluation, unit, cards)
+        walks = stations.distances(spots_of(unit)) - pace_of(unit) if unit.on_table else np.zeros(1)
+        errands += [(own.standing * (walks <= DASH - 2)).max(), (own.actions(anyone) * (walks <= 0)).max()]
+    return max(kills, float(max(errands)) / WEIGHTS.vp, evaluation.ground.expected(card))
