@@ -1,5 +1,6 @@
 """Who shoots or does an action next, and what each weapon attacks."""
 
+import math
 from collections import defaultdict
 
 from msgspec.structs import replace
@@ -29,7 +30,7 @@ def select_shooter(position: Position, decision: Decision) -> Answer:
     # Shots may yet clear an objective, so a unit that has some to fire is asked only when its turn comes.
     def urgency(option: Option) -> float:
         unit = position.unit(option.unit)
-        return evaluation.intentions.choosiness(unit) * worth(unit) ** 0.5
+        return evaluation.intentions.choosiness(unit) * math.sqrt(worth(unit))
 
     actions = keyed(decision, "action")
     busy = {option.unit for option in actions}

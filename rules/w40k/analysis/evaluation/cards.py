@@ -72,7 +72,7 @@ class Cards:
                 tiers: dict[str, Floats] = {}
                 for tier, line, times in lines:
                     tiers[tier] = np.maximum(tiers.get(tier, 0.0), times * self._pay(line, more, steps))
-                paid.append(sum(tiers.values()))
+                paid.append(sum(tiers.values(), np.zeros(())))
             hope = WEIGHTS.lasting if lasting else WEIGHTS.hope
             shares = [(paid[n] - paid[0]) / n * hope ** (n - 1) for n in range(1, MOST_STEPS + 1)]
             total = total + room_left(self.position, self.side, card) * np.max(shares, axis=0).clip(0)
@@ -147,7 +147,7 @@ class Cards:
     def standing_at_stations(self, unit: Unit) -> Floats:
         def adds(things: Things) -> Floats | int:
             try:
-                return 1.0 * self._counts_at(unit, things) if _is_about_standing(things) else 0
+                return self._counts_at(unit, things).astype(np.float64) if _is_about_standing(things) else 0
             except (regions.Undecided, ValueError):
                 return 0
 
@@ -157,7 +157,7 @@ class Cards:
         terrain, stations = self.position.terrain, stations_of(self.position.terrain)
         found = np.zeros(len(stations.at), bool)
         if things.of == "friend":
-            return np.logical_and.reduce([~found, *(self._passes_at(unit, test) for test in things.where)])
+            return np.asarray(np.all([~found, *(self._passes_at(unit, test) for test in things.where)], 0))
         counted, inches = {each.id for each in self.facts.candidates(things)}, "".join(things.where)[-1:]
         if things.of == "quarter":
             for name, quarter in regions.quarters(terrain).items():

@@ -82,7 +82,7 @@ def _gaps(terrain: Terrain, unit: Unit) -> Floats:
 
 def gaps_from(terrain: Terrain, spots: Floats) -> Floats:
     goals = objectives(terrain)
-    apart = shapely.distance(shapely.points(spots)[:, None], np.array([o.region for o in goals], object))
+    apart = shapely.distance(shapely.points(spots[:, None]), np.array([o.region for o in goals], object))
     return np.asarray(apart - np.array([each.radius + each.range for each in goals]))
 
 
@@ -164,7 +164,7 @@ class Ground:
             walking, dashing = (oc_of(unit) * (_gaps(terrain, ride)[0] <= n) for n in (pace, pace + DASH))
         else:
             walking, dashing = (np.array(_within(terrain, unit, n)) for n in (pace - 0.5, pace + DASH))
-        goes = WEIGHTS.contest / max(1, np.count_nonzero(dashing)) ** 0.5 * (0.6 if there else 1.0)
+        goes = WEIGHTS.contest / max(1, int(np.count_nonzero(dashing))) ** 0.5 * (0.6 if there else 1.0)
         for name, near, far in zip(self.names, walking.tolist(), dashing.tolist(), strict=True):
             yield name, near or far, WEIGHTS.stays if name in there else goes if near else goes / 2
 

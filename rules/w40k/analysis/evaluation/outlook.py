@@ -85,9 +85,8 @@ class Outlook:
         shots, spared = self._shots(moved) if attacks else (self.nothing, self.nothing)
         actions = self.nothing
         if attacks and not advanced:
-            actions = self.errands.actions(
-                {name: self._lead(name)[0].holders(n)[0] for name, n in oc.items()}
-            )
+            control = {name: self._lead(name)[0].holders(oc.get(name, oc_of(unit)))[0] for name in self._on}
+            actions = self.errands.actions(control)
         # It either shoots, or stays Hidden and perhaps does an action.
         losses = np.array([np.maximum(self.loss - spared, 0.0), self.losses[HIDDEN]])
         held, costs = self._holding(oc, losses / worth(unit)), evaluation.cost(unit, losses)
