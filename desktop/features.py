@@ -45,13 +45,15 @@ from desktop.play.desk import Desk, add_pace
 from desktop.play.missions.tab import add_missions, put_question
 from desktop.play.move_editor import add_moving
 from desktop.play.opponent import Opponent, Recap, add_opponent
+from desktop.play.retry import add_retry
 from desktop.play.tracker import Tracker, add_tracker
+from desktop.review.coach.coach import Coach
+from desktop.review.coach.tab import add_coach
 from desktop.review.recording.menu import Recording, add_corrections, add_recording
 from desktop.review.replay.drawing import add_drawing
 from desktop.review.replay.lines import add_sample, add_variations
 from desktop.review.replay.playback import Playback
 from desktop.review.replay.timeline import Timeline, add_replay
-from desktop.review.tab import add_stats
 from desktop.setup.armies.effects import add_effects
 from desktop.setup.armies.in_force import add_army_rules
 from desktop.setup.armies.menu import ArmyEdits, add_army_menu
@@ -82,7 +84,7 @@ def furnish(window: Window) -> None:
     # One session, as each ruleset's features see it. They act only `Where` their ruleset is in play.
     w40k, fantasy = cast("Session[Position]", session), cast("Session[FantasyPosition]", session)
     sight, desk, playback = LiveSight(w40k, worker), Desk(w40k, banner, settings), Playback(session, canvas)
-    layouts = LiveQuery[Gallery](window, worker)
+    layouts, coach = LiveQuery[Gallery](window, worker), Coach(w40k, worker)
     evidence = SightEvidence(canvas, worker, sight)
     eye = add_models_eye(w40k, canvas, worker, actions, evidence)
 
@@ -138,12 +140,13 @@ def furnish(window: Window) -> None:
     add_corrections(session, banner, actions)
     add_variations(session, canvas, actions, panels, playback)
     add_replay(canvas, actions, playback)
-    window.column.addWidget(Timeline(session, actions, playback))
+    window.column.addWidget(Timeline(session, actions, playback, coach))
     add_drawing(canvas, actions)
     add_event(w40k, worker, banner, actions, files, settings, layouts, assumed, window.column, window.cover)
     autosave = add_autosave(session, banner, actions, files, window)
     add_sample(session, canvas, actions, files)
-    add_stats(w40k, worker, panels)
+    add_coach(canvas, worker, actions, panels, settings, coach)
+    add_retry(banner, desk, opponent, coach)
     add_export(session, canvas, worker, actions, files, settings)
 
     exposure = ExposurePlanner(w40k, canvas, worker, assumed, warming)

@@ -36,14 +36,19 @@ def command(
     everything: Annotated[
         bool, typer.Option("--all", help="Include every plan, variation and undone move, and the photo.")
     ] = False,
+    debrief: Annotated[
+        bool, typer.Option("--debrief", help="For a PDF: only the coach's one-page debrief.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Draw a game as .png, .svg, .pdf, .gif or .html, or copy a part of it as .warboard."""
-    from desktop.export.sharing import check_suffix, export
+    from desktop.export.sharing import DEBRIEF, check_suffix, export
     from rules.games import load_game
 
     if check_suffix(output) not in (".png", ".svg", ".gif") and (turn, node) != (None, None):
         raise InputError(f"{output}: --turn and --node are for .png, .svg and .gif")
+    if debrief and check_suffix(output) != ".pdf":
+        raise InputError(f"{output}: --debrief is for .pdf")
     if node is not None and (turn, plan) != (None, None):
         raise InputError("give --node without --turn or --plan")
     if everything and (plan or variation or not variations):
@@ -59,7 +64,7 @@ def command(
         game, left_out = shared(game, line, more, game.nodes if notes else (), notes, photo or everything)
         nodes = (line[-1],) if node is not None else _turn(game, line[-1], turn)
     with progress_bar("Exporting") as progress:
-        say_kept(output, export(game, output, nodes, progress))
+        say_kept(output, export(game, output, nodes, progress, DEBRIEF * debrief))
     plans = [game.nodes[at].name for at in game.walk() if game.is_plan(at)]
     text = f"Wrote {output}." + f" Plans in it: {', '.join(plans)}." * bool(plans)
     text += f" Left out: {', '.join(left_out)}." * bool(left_out)

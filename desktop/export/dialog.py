@@ -8,10 +8,11 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFormLayout, QTreeWidget, QTreeWidgetItem
 
 from desktop.canvas.view import Canvas, Extra
-from desktop.export.sharing import check_suffix, exported
+from desktop.export.sharing import DEBRIEF, check_suffix, exported
 from desktop.export.still import STILLS, has_ghosts, painting_of, still
 from desktop.review.recording.photo import photo_layers
-from desktop.shell.banner import reporting
+from desktop.shell.actions import IN_40K
+from desktop.shell.banner import Banner, reporting
 from desktop.shell.fields import combo, tick_box
 from desktop.shell.files import KEPT, Files
 from desktop.shell.layout import Dialog, row
@@ -29,7 +30,8 @@ from rules.record.writing import write_atomically
 FORMS = {
     ".html": ("Web replay", "One file that replays the game in any browser, offline and on a phone."),
     ".gif": ("Animated GIF", "The line on show, under 10 MB: small enough for a chat."),
-    ".pdf": ("Battle report", "The result, and then a page for each turn."),
+    ".pdf": ("Battle report", "The debrief, the result, and then each turn in pictures and words."),
+    DEBRIEF: ("Debrief", "One page: where the game was lost, the costliest mistakes, and each unit's part."),
     ".png": ("Picture", "The table as it is on show, with its overlays."),
     ".svg": ("Vector picture", "The table as it is on show, sharp at any size."),
     ".warboard": ("Warboard game", "A copy for another Warboard, with only what you tick."),
@@ -45,7 +47,13 @@ class ExportDialog(Dialog):
         self._canvas, self._files, self._settings, self._worker = canvas, files, settings, worker
         self._game, self._node = session.as_seen(), session.node
         self._line = line_on_show(self._game, self._game.line(session.last_standing()), session.node)
-        self.form = combo("The kind of file to write", {s: f"{name} ({s})" for s, (name, _) in FORMS.items()})
+        judged = IN_40K.holds(session) and self._game.in_battle(self._line[-1])
+        forms = {
+            s: f"{name} ({s.removeprefix('debrief')})"
+            for s, (name, _) in FORMS.items()
+            if judged or s != DEBRIEF
+        }
+        self.form = combo("The kind of file to write", forms)
         self.span, self._about = combo("How much of the game to animate"), label(role="muted")
         self._spans = [tuple(self._line)]
         self.span.addItem("The whole game")
@@ -125,7 +133,7 @@ class ExportDialog(Dialog):
         suffix = self.form.currentData()
         still, (game, left_out) = suffix in STILLS, self._shared()
         left_out = self._unticked()[1] if still else left_out
-        choosing = still or not self.everything.isChecked()
+        choosing = still or not (self.everything.isChecked() or suffix == DEBRIEF)
         self._about.setText(FORMS[suffix][1])
         self._left_out.setText(f"Left out: {', '.join(left_out) or 'nothing'}.")
         for field, shown in (
@@ -134,7 +142,8 @@ class ExportDialog(Dialog):
             (self.notes, self._game.nodes[self._node].marks if still else choosing and _items(self.notes)),
             (self.pins, choosing and self._game.pins),
             (self.photo, choosing and self._game.photo),
-            (self.everything, not still and (left_out or not choosing)),
+            (self.everything, not still and suffix != DEBRIEF and (left_out or not choosing)),
+            (self._left_out, suffix != DEBRIEF),
             (self.ghosts, still and has_ghosts(self._canvas)),
         ):
             self._layout.setRowVisible(field, bool(shown))
@@ -145,6 +154,10 @@ class ExportDialog(Dialog):
 
     def _ask_name(self) -> None:
         suffix, files = self.form.currentData(), self._files
+        if suffix == DEBRIEF:
+            self.accept()
+            export_debrief(self._canvas.session, self._canvas.banner, self._worker, files)
+            return
         name = files.name + (" (shared)" if suffix == ".warboard" else "") + suffix
         if path := files.ask_to_write("Export", f"{FORMS[suffix][0]} (*{suffix})", name):
             self._settings.setValue("export", suffix)
@@ -159,24 +172,45 @@ class ExportDialog(Dialog):
             painting = painting_of(
                 canvas, without, photo_layers(self._game) if self.photo.isChecked() else ()
             )
-            self._write(path, left_out, still(suffix, painting, canvas.board))
+            _write(canvas.banner, path, left_out, still(suffix, painting, canvas.board))
             return
         game, left_out = self._shared()
         span = [node for node in self._spans[self.span.currentIndex()] if node in game.nodes]
-        self._worker.run(
-            f"export {path}", exported, encode_game(game), suffix, span,
-            done=partial(self._write, path, left_out), label=f"Exporting {path.name}", progress=True,
-        )  # fmt: skip
+        _start(self._worker, canvas.banner, path, game, suffix, span, left_out)
 
-    def _write(self, path: Path, left_out: list[str], data: bytes) -> None:
-        with reporting(self._canvas.banner.complain):
-            kept = write_atomically(path, data)
-            url = QUrl.fromLocalFile(str(path.parent if path.suffix == ".warboard" else path))
-            more = f" Left out: {', '.join(left_out)}." * bool(left_out) + f" {KEPT}" * bool(kept)
-            self._canvas.banner.tell(
-                f"Wrote {path} ({len(data) / 1e6:.1f} MB).{more}",
-                ("Show", lambda: QDesktopServices.openUrl(url)),
-            )
+
+def export_debrief(session: AnySession, banner: Banner, worker: Worker, files: Files) -> None:
+    """Of the whole line on show, as the Coach tab has it. It holds no note and no other line."""
+    if path := files.ask_to_write("Export the debrief", "Debrief (*.pdf)", f"{files.name} {DEBRIEF}"):
+        if path.suffix.lower() == ".pdf":
+            _start(worker, banner, path, session.game, DEBRIEF, session.line(), [])
+        else:
+            banner.complain(f"{path}: its name should end in .pdf")
+
+
+def _start(
+    worker: Worker,
+    banner: Banner,
+    path: Path,
+    game: Game[State],
+    form: str,
+    span: list[int],
+    left_out: list[str],
+) -> None:
+    worker.run(
+        f"export {path}", exported, encode_game(game), form, span,
+        done=partial(_write, banner, path, left_out), label=f"Exporting {path.name}", progress=True,
+    )  # fmt: skip
+
+
+def _write(banner: Banner, path: Path, left_out: list[str], data: bytes) -> None:
+    with reporting(banner.complain):
+        kept = write_atomically(path, data)
+        url = QUrl.fromLocalFile(str(path.parent if path.suffix == ".warboard" else path))
+        more = f" Left out: {', '.join(left_out)}." * bool(left_out) + f" {KEPT}" * bool(kept)
+        banner.tell(
+            f"Wrote {path} ({len(data) / 1e6:.1f} MB).{more}", ("Show", lambda: QDesktopServices.openUrl(url))
+        )
 
 
 def _ticks(tooltip: str) -> QTreeWidget:

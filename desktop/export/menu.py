@@ -7,7 +7,7 @@ from PySide6.QtCore import QSettings, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 
 from desktop.canvas.view import Canvas, Extra
-from desktop.shell.actions import Actions, Entry
+from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.banner import Banner
 from desktop.shell.files import Files
 from desktop.shell.session import AnySession
@@ -23,6 +23,11 @@ def add_export(
 
         ExportDialog(session, canvas, worker, files, settings).open()
 
+    def debrief() -> None:
+        from desktop.export.dialog import export_debrief
+
+        export_debrief(session, canvas.banner, worker, files)
+
     def copy() -> None:
         from desktop.export.still import has_ghosts, image_of, painting_of, picture_size
 
@@ -35,6 +40,9 @@ def add_export(
         Entry("file.export", "Export…", "File", ask,
               "Share a web replay, a GIF, a PDF report or a picture", ("Ctrl+E",), "export-variant", 20,
               "share", short="Share"),
+        Entry("file.debrief", "Export the Debrief…", "File", debrief,
+              "The coach's findings on the line on show, as a one-page PDF", order=21, where=IN_40K,
+              enabled=lambda: session.game.in_battle(session.line()[-1])),
         Entry("file.copy_picture", "Copy Picture", "File", copy, "Copy the table as it is on show",
               ("Ctrl+Shift+C",), order=21, on_right_click=True),
     )  # fmt: skip

@@ -19,6 +19,8 @@ from rules.record.writing import write_atomically
 
 Progress = Callable[[float], object]
 SUFFIXES = (*STILLS, ".pdf", ".gif", ".html", ".warboard")
+DEBRIEF = "debrief.pdf"
+"""The one form that its suffix does not name."""
 
 
 def check_suffix(path: Path) -> str:
@@ -28,13 +30,18 @@ def check_suffix(path: Path) -> str:
 
 
 def export(
-    game: Game[State], path: Path, nodes: Sequence[int] = (), progress: Progress = lambda _: None
+    game: Game[State],
+    path: Path,
+    nodes: Sequence[int] = (),
+    progress: Progress = lambda _: None,
+    form: str = "",
 ) -> Path | None:
     """`nodes` is the stretch of a line that a GIF plays, or that a still draws with arrows.
 
-    By default a GIF plays the main line, and a still shows its end. Returns as `write_atomically`.
+    By default a GIF plays the main line, and a still shows its end. A `DEBRIEF` is of the line to its end.
+    Returns as `write_atomically`.
     """
-    return write_atomically(path, _drawn(game, check_suffix(path), nodes, progress))
+    return write_atomically(path, _drawn(game, form or check_suffix(path), nodes, progress))
 
 
 def exported(saved: bytes, suffix: str, nodes: Sequence[int], progress: Progress) -> bytes:
@@ -66,6 +73,10 @@ def _drawn(game: Game[State], suffix: str, nodes: Sequence[int], progress: Progr
         from desktop.export.battle_report import battle_report
 
         return battle_report(game, progress)
+    if suffix == DEBRIEF:
+        from desktop.export.debrief_page import debrief_pdf
+
+        return debrief_pdf(game, list(game.ancestors(nodes[-1] if nodes else game.end))[::-1], progress)
     if suffix == ".html":
         from desktop.export.web_page import web_page
 

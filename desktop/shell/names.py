@@ -1,8 +1,9 @@
 """Shortening a unit's name without losing what tells it from the others."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
@@ -38,6 +39,14 @@ def short_name(name: str) -> str:
         words = short[-LONGEST - 1 :].partition(" ")[2]
         short = words if " " in words and words[0].isupper() else short[: LONGEST - 1] + "…"
     return short + _hint(own) + number
+
+
+def shortener(names: Iterable[str]) -> Callable[[str], str]:
+    """Gives a text with these units' short names, except where two would share one."""
+    short = {name: short_name(name) for name in names if name}
+    shared = Counter(short.values())
+    known = re.compile("|".join(map(re.escape, sorted(short, key=len, reverse=True))) or "(?!)")
+    return partial(known.sub, lambda found: short[found[0]] if shared[short[found[0]]] == 1 else found[0])
 
 
 def _shortenings(name: str) -> Iterator[str]:

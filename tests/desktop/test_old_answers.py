@@ -1,6 +1,7 @@
 """No view leaves an old answer under a new heading. Jobs wait for the event loop, which is not run here."""
 
 import pytest
+from desktop.review.stats import StatsPanel
 from msgspec.structs import replace
 
 from desktop.fantasy.arcs import Arcs
@@ -14,7 +15,6 @@ from desktop.plan.odds.views import OddsChart
 from desktop.plan.sight.tool import SightTool
 from desktop.plan.threats.maps import Charges
 from desktop.play.missions.panel import MissionPanel
-from desktop.review.stats import StatsPanel
 from rules.fantasy.ruleset import sample_game
 from rules.record.game import Game
 from rules.w40k.ruleset import RULESET

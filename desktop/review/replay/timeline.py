@@ -3,6 +3,7 @@
 import html
 from functools import partial
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QToolTip, QWidget
 
 from desktop.canvas.sketch import clear_pixmap, polygon_of
 from desktop.canvas.view import Canvas
+from desktop.review.coach.coach import Coach
 from desktop.review.replay.playback import SPEEDS, Playback, Traces
 from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
@@ -22,19 +24,24 @@ from rules.record.story.chapters import Chapter, chapter_of
 from rules.record.story.log import keeps_score
 from rules.record.variations import name_of, variation_start
 
+if TYPE_CHECKING:
+    from rules.w40k.analysis.review.summary import ToldMistake
+
 PHASE_TINTS = (0.42, 0.3)
 EDGE = 6
 BAR = (6.0, 15.0)
 """Its top and its height."""
 REACH = 8
+FLAG = 5
+"""Half the width of a mistake's mark."""
 STATUS_PIXELS = 310
 """Fixed, so that the track stays still under the pointer."""
 
 
 class Track(QWidget):
-    def __init__(self, session: AnySession, playback: Playback) -> None:
+    def __init__(self, session: AnySession, playback: Playback, coach: Coach) -> None:
         super().__init__()
-        self._session, self._playback = session, playback
+        self._session, self._playback, self._coach = session, playback, coach
         self._scrubbing = False
         self._drawn: list[Chapter] = []
         self._picture = QPixmap()
@@ -45,6 +52,7 @@ class Track(QWidget):
         self.setAccessibleName("Timeline")
         self.setToolTip("Click or drag to move through the game")
         playback.changed.connect(self.update)
+        coach.changed.connect(self.update)
 
     def x_of(self, step: float) -> float:
         """Each step has an equal slot. This gives the middle of one."""
@@ -68,6 +76,17 @@ class Track(QWidget):
         near = [(abs(x - spot.x()), nodes) for x, nodes in self._forks() if abs(x - spot.x()) <= REACH]
         return min(near)[1] if near and spot.y() > sum(BAR) else []
 
+    def _mistakes(self) -> "list[tuple[float, ToldMistake]]":
+        steps = {node: step for step, node in enumerate(self._playback.line)}
+        on_line = (each for each in self._coach.mistakes if each.mistake.node in steps)
+        return [(self.x_of(steps[each.mistake.node]), each) for each in on_line]
+
+    def _mistake_at(self, spot: QPointF) -> "ToldMistake | None":
+        near = [
+            (x, each) for x, each in self._mistakes() if abs(x - spot.x()) <= FLAG and spot.y() <= BAR[0] + 3
+        ]
+        return min(near, key=lambda each: abs(each[0] - spot.x()))[1] if near else None
+
     def paintEvent(self, event: QPaintEvent) -> None:
         phases, size = self._playback.phases, self.size() * self.devicePixelRatioF()
         if phases is not self._drawn or self._picture.size() != size:
@@ -77,6 +96,9 @@ class Track(QWidget):
             painter.drawPixmap(0, 0, self._picture)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(theme.colour(theme.BACKDROP))
+            painter.setBrush(theme.colour(theme.DANGER))
+            for x, _ in self._mistakes():
+                painter.drawPolygon(polygon_of([(x - FLAG, 0), (x + FLAG, 0), (x, BAR[0] + 3)]))
             painter.setBrush(theme.colour(theme.TEXT))
             x = self.x_of(self._playback.line.index(self._session.node))
             painter.drawRoundedRect(QRectF(x - 2.5, BAR[0] - 3, 5, BAR[1] + 6), 2, 2)
@@ -128,9 +150,11 @@ class Track(QWidget):
             write(painter, room, next(fitting, ""), theme.TEXT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        others = self._fork_at(event.position())
-        self._scrubbing = not others
-        if others:
+        others, told = self._fork_at(event.position()), self._mistake_at(event.position())
+        self._scrubbing = not (others or told)
+        if told:
+            self._coach.choose(told.mistake)
+        elif others:
             # Clicking a fork again goes on to its next line.
             self._session.go_to(next((node for node in others if node > self._session.node), others[0]))
         self.mouseMoveEvent(event)
@@ -147,6 +171,8 @@ class Track(QWidget):
 
     def _about(self, spot: QPointF) -> str:
         nodes = self._session.game.nodes
+        if told := self._mistake_at(spot):
+            return f"{told.when}, {told.cost}\n{told.did}"
         if others := self._fork_at(spot):
             return "\n".join(f"Other line: {name_of(nodes[node])}" for node in others)
         node = nodes[self._node_at(spot.x())]
@@ -155,7 +181,7 @@ class Track(QWidget):
 
 
 class Timeline(Strip):
-    def __init__(self, session: AnySession, actions: Actions, playback: Playback) -> None:
+    def __init__(self, session: AnySession, actions: Actions, playback: Playback, coach: Coach) -> None:
         super().__init__()
         self._session, self._actions, self._playback = session, actions, playback
         self.status = QLabel(textFormat=Qt.TextFormat.RichText)
@@ -163,7 +189,7 @@ class Timeline(Strip):
         self.setMinimumWidth(800)  # On a narrow screen its buttons give way, not the window.
         self.row.setContentsMargins(10, 0, 8, 0)
         self.setStyleSheet(f"{self.styleSheet()} * {{ font-size: 12px }} QToolButton {{ padding: 2px 4px }}")
-        self.track = Track(session, playback)
+        self.track = Track(session, playback, coach)
         self.speed = tipped(QComboBox(), "How fast the replay runs (, and .)")
         self.speed.addItems([f"{speed:g}×" for speed in SPEEDS])
         self.speed.activated.connect(lambda index: playback.set_speed(SPEEDS[index]))

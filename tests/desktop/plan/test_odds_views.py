@@ -1,4 +1,5 @@
 import pytest
+from desktop.review.stats import StatsPanel
 from msgspec.structs import replace
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -8,7 +9,6 @@ from desktop.plan.odds.matchups import Matchups
 from desktop.plan.odds.section import OddsSection
 from desktop.play.aim_tool import AimTool
 from desktop.play.desk import Desk
-from desktop.review.stats import StatsPanel
 from rules.record.game import Game
 from rules.w40k.engine.attacks.declaring import Fight
 from rules.w40k.engine.interventions import ToReserves

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 from desktop.canvas import terrain
 from desktop.canvas.pieces import unit_colours
 from desktop.canvas.sketch import PLATE
-from desktop.export import battle_report, paper
+from desktop.export import paper, typeset
 from desktop.review.replay.timeline import PHASE_TINTS
 from desktop.shell import theme
 
@@ -96,7 +96,7 @@ def test_a_monogram_reads_on_every_shade_and_over_any_terrain(style):
 def test_the_timeline_and_the_printed_pages_read():
     bands = [theme.colour(ink, tint) for ink in (*theme.SIDE.values(), theme.MUTED) for tint in PHASE_TINTS]
     assert min(contrast(theme.TEXT, theme.PANEL, band) for band in bands) >= AA
-    printed = (paper.INK, paper.FAINT, battle_report.INK, battle_report.FAINT)
+    printed = (paper.INK, paper.FAINT, typeset.INK, typeset.FAINT, *map(typeset.side_ink, theme.SIDE))
     assert min(contrast(ink, "#ffffff") for ink in printed) >= AA
 
 

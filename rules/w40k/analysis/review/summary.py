@@ -11,6 +11,8 @@ from rules.record.game import Game
 from rules.record.story.chapters import when
 from rules.record.story.log import board_at, counted
 from rules.w40k.analysis.review.findings import Debrief, Kind, MissedVp, Mistake, Swing
+from rules.w40k.analysis.review.ledger import Ledger
+from rules.w40k.analysis.review.luck import Luck
 from rules.w40k.state.position import Position
 
 LEADING = 3
@@ -25,6 +27,7 @@ KINDS: dict[Kind, str] = {
     "cp": "Use of CP",
 }
 NO_MISTAKES = "No costly mistake was found."
+NO_DICE = "No dice were recorded, so luck cannot be judged."
 COST = "A cost is the army points given away on average, beside the better option, judged before the dice."
 
 
@@ -123,6 +126,13 @@ def result(board: Board) -> str:
     return f"{board.names[ahead]} {'wins' if status.finished else 'leads'}, {most} to {least}"
 
 
+def luck_told(side: Side, luck: Luck, found: Ledger) -> str:
+    text = f"{luck.got} of {luck.rolls} rolls succeeded, against {luck.expected:.1f} expected"
+    text += f": better than in about {min(0.99, max(0.01, luck.percentile)):.0%} of games."
+    dealt, expected = found.against_expectation(side)
+    return text + f" Its attacks dealt {dealt} wounds, against {expected:.1f} expected." * bool(expected)
+
+
 def _behind(board: Board, swings: Sequence[Swing]) -> Side | None:
     """By the score once the battle is over. Until then the score lags, so by the chance of winning."""
     vp = board.status.vp
@@ -218,7 +228,7 @@ def _mistake(game: Game[Position], mistake: Mistake, number: int) -> ToldMistake
     return ToldMistake(
         mistake,
         number,
-        kind if mistake.kind == "deployment" else f"{_round(game, mistake.node)} · {kind}",
+        kind if mistake.kind == "deployment" else f"{_round(game, mistake.before)} · {kind}",
         squad.name if squad else "",
         f"−{mistake.cost:.0f} pts",
         _sentence(mistake.did),

@@ -1,23 +1,26 @@
-"""The game review: turning points, luck, and each unit's account, for the line of play on show."""
+"""What is counted of the line on show: each unit's account, luck, and turning points."""
 
-from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
+from collections.abc import Callable
+
+from PySide6.QtCore import QPointF, QRectF, QSettings, QSignalBlocker, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
+from desktop.review.coach.coach import Coach
 from desktop.shell import theme
-from desktop.shell.actions import IN_40K
 from desktop.shell.fields import combo, tipped
-from desktop.shell.layout import stack
+from desktop.shell.layout import add_widgets, stack
 from desktop.shell.live_query import LiveQuery
-from desktop.shell.session import AnySession
+from desktop.shell.names import short_name, shortener
+from desktop.shell.panels import Fold
 from desktop.shell.theme import colour
-from desktop.shell.widgets import ID, RIGHT, FigureList, LinkLabel, RulingLabel, label, linked, tip, write
+from desktop.shell.widgets import ID, RIGHT, FigureList, LinkLabel, label, linked, tip, write
 from desktop.shell.worker import Worker
-from rules.core.pieces import Status
 from rules.core.stored import SIDES, Side
-from rules.record.story.chapters import status_at, when
+from rules.record.story.chapters import when
 from rules.w40k.analysis.review.ledger import Ledger, Toll
 from rules.w40k.analysis.review.luck import Luck, overall, verdict
+from rules.w40k.analysis.review.summary import NO_DICE, luck_told
 from rules.w40k.analysis.review.tally import Review, review
 from rules.w40k.analysis.review.turning_points import TurningPoint
 
@@ -84,52 +87,42 @@ def _toll_text(toll: Toll) -> str:
     return f"{toll.wounds} wounds, {toll.models} models, {toll.points:.0f} points"
 
 
-def _result(status: Status, names: dict[Side, str]) -> str:
-    behind, ahead = sorted(SIDES, key=status.vp.of)
-    most, least = status.vp.of(ahead), status.vp.of(behind)
-    if most == least:
-        return f"{'A draw' if status.finished else 'Level'}, at {most} VP each"
-    return f"{names[ahead]} {'wins' if status.finished else 'leads'}, {most} to {least}"
+def moment_markup(node: int, side: Side, title: str, when: str, text: str) -> str:
+    link = f'<a href="{node}" style="color:{theme.SIDE[side]}"><b>{linked(title)}</b></a>'
+    return f'<p style="{PARAGRAPH}">{link} {linked(when, theme.MUTED)}<br>{linked(text)}</p>'
 
 
-class StatsPanel(QWidget):
-    def __init__(self, session: AnySession, worker: Worker) -> None:
+class Figures(QWidget):
+    """Counting is quick, so these come before the judgement, and stay if that is cancelled."""
+
+    def __init__(self, coach: Coach, worker: Worker, settings: QSettings) -> None:
         super().__init__()
-        self._session = session
+        self._coach, self._session = coach, coach.session
         self._query = LiveQuery[Review](self, worker, delay=30)
-        self._luck, self._chart = RulingLabel(session), LuckChart()
+        self._luck, self._chart = label(), LuckChart()
+        self._luck.setTextFormat(Qt.TextFormat.RichText)
         self.moments = tipped(
             LinkLabel(lambda link: self._go(int(link))), "Choose one to go to it in the replay"
         )
-        self.measure, self.units = combo("How harm is counted"), FigureList("Unit", "Dealt", "Took", "VP")
+        self.measure = combo("How harm is counted")
+        self.units = FigureList("Unit", "Costs", "Dealt", "Took", "VP")
         self.measure.addItems(list(MEASURES))
         self.measure.currentIndexChanged.connect(self._fill_units)
         self._set_up_units()
-        points, dice, units = (label(title, "heading") for title in ("Turning points", "Dice", "Units"))
-        self.result = label(role="title")
-        stack(
-            self,
-            self.result,
-            points,
-            self.moments,
-            dice,
-            self._luck,
-            self._chart,
-            units,
-            self.measure,
-            self.units,
-        )
+        self.folds = {title: Fold(title, settings) for title in ("Each unit", "Luck", "Turning points")}
+        parts = (self.measure, self.units), (self._luck, self._chart), (self.moments,)
+        for fold, widgets in zip(self.folds.values(), parts, strict=True):
+            add_widgets(fold.body, *widgets)
+        stack(self, *self.folds.values(), spacing=0)
         self._query.changed.connect(self._show)
-        session.changed.connect(self._refresh)
-        for signal in (session.edited, session.opened):
-            signal.connect(self._query.drop)
+        coach.changed.connect(self._refresh)
 
     def _set_up_units(self) -> None:
         units = self.units
         units.setToolTip("Click a heading to sort, or a unit to select it")
         units.setSortingEnabled(True)
         units.header().setSortIndicatorShown(False)
-        units.sortByColumn(1, Qt.SortOrder.DescendingOrder)
+        units.sortByColumn(2, Qt.SortOrder.DescendingOrder)
         units.currentItemChanged.connect(
             lambda item: self._session.select_unit(item.data(0, ID)) if item else None
         )
@@ -142,57 +135,43 @@ class StatsPanel(QWidget):
             self._session.go_to(node)
 
     def _refresh(self) -> None:
-        if self.isVisible() and IN_40K.holds(self._session):
-            game, line = self._session.game, self._session.line()
-            self.result.setText(_result(status_at(game, line[-1]), self._session.board.names))
-            self._query.ask(review, game, line)
-            self._show_points()
+        if self.isVisible() and self._coach.about:
+            self._query.ask(review, self._session.game.copy(), self._session.line(), about=self._coach.about)
+        else:
+            self._query.drop()
 
     def _show(self) -> None:
-        found = self._query.answer
+        found, names = self._query.answer, self._session.board.names
+        waiting = "" if found else self._query.waiting("Counting…")
         self._chart.show_luck(found.luck if found else {side: [] for side in SIDES})
-        self._luck.clear()
-        if found:
-            told = "".join(self._luck_markup(side, found.luck[side], found.ledger) for side in SIDES)
-            self._luck.setText(
-                told or linked("No dice were recorded, so luck cannot be judged.", theme.MUTED)
+        rolled = {side: luck for side in SIDES if found and (luck := overall(found.luck[side])).rolls}
+        told = "".join(self._luck_markup(side, luck, found.ledger) for side, luck in rolled.items() if found)
+        self._luck.setText(told or linked(waiting or NO_DICE, theme.MUTED))
+        self.folds["Luck"].heading.summarise(
+            " · ".join(
+                f"{names[side]} {verdict(luck)}" for side, luck in rolled.items() if abs(luck.deviations) >= 1
             )
-            if not any(account.unit.points for account in found.ledger.accounts):
-                self.measure.setCurrentText("In wounds")
+            or "ordinary dice" * bool(rolled)
+        )
+        if found and not any(account.unit.points for account in found.ledger.accounts):
+            self.measure.setCurrentText("In wounds")
         self._fill_units()
-        self._show_points()
-
-    def _show_points(self) -> None:
-        found = self._query.answer
-        moments = "".join(map(self._point_markup, found.turning_points)) if found else ""
-        none = (
-            "Nothing has been lost or scored yet."
-            if found
-            else self._query.waiting("Going through the game…")
+        brief = shortener(squad.name for squad in self._session.board.squads)
+        moments = (self._point_markup(each, brief) for each in (found.turning_points if found else ()))
+        self.moments.setText(
+            "".join(moments) or linked(waiting or "Nothing has been lost or scored.", theme.MUTED)
         )
-        self.moments.setText(moments or linked(none, theme.MUTED))
 
-    def _point_markup(self, point: TurningPoint) -> str:
+    def _point_markup(self, point: TurningPoint, brief: Callable[[str], str]) -> str:
         round_, _, phase = when(self._session.game, point.node)
-        here = f"background-color:{theme.RAISED};" if point.node == self._session.node else ""
-        return (
-            f'<p style="{PARAGRAPH}{here}">'
-            f'<a href="{point.node}" style="color:{theme.SIDE[point.side]}"><b>{linked(point.title)}</b></a>'
-            f" {linked(f'Round {round_} · {phase}', theme.MUTED)}<br>{linked(point.text)}</p>"
+        return moment_markup(
+            point.node, point.side, point.title, f"Round {round_} · {phase}", brief(point.text)
         )
 
-    def _luck_markup(self, side: Side, kinds: list[Luck], found: Ledger) -> str:
-        luck = overall(kinds)
-        if not luck.rolls:
-            return ""
-        better = min(0.99, max(0.01, luck.percentile))
-        text = f"{luck.got} of {luck.rolls} rolls succeeded, against {luck.expected:.1f} expected"
-        text += f": better than in about {better:.0%} of games."
-        dealt, expected = found.against_expectation(side)
-        if expected:
-            text += f" Its attacks dealt {dealt} wounds, against {expected:.1f} expected."
+    def _luck_markup(self, side: Side, luck: Luck, found: Ledger) -> str:
         name = linked(self._session.board.names[side], theme.SIDE[side])
-        return f'<p style="{PARAGRAPH}"><b>{name}: {verdict(luck)}</b><br>{linked(text)}</p>'
+        told = linked(luck_told(side, luck, found))
+        return f'<p style="{PARAGRAPH}"><b>{name}: {verdict(luck)}</b><br>{told}</p>'
 
     def _fill_units(self) -> None:
         units, measure = self.units, MEASURES[self.measure.currentText()]
@@ -201,11 +180,11 @@ class StatsPanel(QWidget):
             accounts = self._query.answer.ledger.accounts if self._query.answer else []
             for account in accounts:
                 unit = account.unit
-                item = QTreeWidgetItem([unit.title if unit.living else f"† {unit.title}"])
+                item = QTreeWidgetItem(["† " * (not unit.living) + short_name(unit.title)])
                 item.setData(0, ID, unit.id)
                 item.setForeground(0, theme.colour(theme.SIDE[unit.side]))
-                figures = getattr(account.dealt, measure), getattr(account.taken, measure), account.scored
-                for column, figure in enumerate(figures, 1):
+                tolls = getattr(account.dealt, measure), getattr(account.taken, measure)
+                for column, figure in enumerate((unit.points, *tolls, account.scored), 1):
                     item.setData(column, Qt.ItemDataRole.DisplayRole, round(figure))
                     item.setTextAlignment(column, RIGHT)
                 told = (
@@ -213,7 +192,7 @@ class StatsPanel(QWidget):
                     f"Dealt {_toll_text(account.dealt)}\nTook {_toll_text(account.taken)}\n"
                     f"Its share of the awards that it earned: {account.scored:.1f} VP"
                 )
-                for column in range(4):
+                for column in range(units.columnCount()):
                     item.setToolTip(column, tip(told))
                 units.addTopLevelItem(item)
         units.fit(len(accounts))

@@ -1,0 +1,50 @@
+"""Playing a mistake again, against the computer."""
+
+from functools import partial
+
+from desktop.play.desk import Desk
+from desktop.play.opponent import Opponent
+from desktop.review.coach.coach import Coach
+from desktop.shell.banner import Banner, reporting
+from rules.core.stored import opponent
+from rules.w40k.analysis.review.findings import Mistake
+
+
+def add_retry(banner: Banner, desk: Desk, computer: Opponent, coach: Coach) -> None:
+    session = desk.session
+
+    def open_variation(mistake: Mistake) -> None:
+        from rules.w40k.analysis.review.retry import has_better_move, retry
+
+        other = opponent(mistake.side)
+        session.go_to(mistake.before)
+        computer.side.setCurrentIndex(computer.side.findData(other))
+        with reporting(banner.complain):
+            session.explored(start := retry(session.game, mistake, desk.pace))
+            session.set_mode("play")
+            session.select_unit(mistake.unit)
+            coach.point_out(mistake, start)
+            told = f"This is a variation, and the computer plays {session.board.names[other]}."
+            if has_better_move(mistake):
+                banner.tell(told, ("Play the better move", partial(play, mistake, start)))
+            else:
+                banner.tell(f"{told} {mistake.better}")
+            desk.played.emit()
+
+    def play(mistake: Mistake, start: int) -> None:
+        from rules.w40k.analysis.review.retry import play_better
+
+        game = session.game
+        if not (coach.retried is mistake and start in game.ancestors(session.node)):
+            banner.tell("That move belongs to the retry, which is not on show.")
+            return
+        session.interrupted.emit()
+        with reporting(banner.complain):
+            node, whole = play_better(game, session.node, mistake, desk.pace)
+            if node != session.node:
+                session.played(node)
+                desk.played.emit()
+            if not whole:
+                banner.tell(f"The next choice is yours. {mistake.better}")
+
+    coach.retry_asked.connect(open_variation)

@@ -1,0 +1,107 @@
+"""What the coach has found of the line on show, for the tab, the table and the timeline."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from desktop.shell.actions import IN_40K
+from desktop.shell.live_query import LiveQuery
+from desktop.shell.session import Session
+from desktop.shell.worker import Worker
+from rules.record.game import Game
+from rules.w40k.state.position import Position
+
+if TYPE_CHECKING:
+    from rules.w40k.analysis.review.findings import Mistake
+    from rules.w40k.analysis.review.summary import Summary, ToldMistake
+
+REMEMBERED = 8
+"""So that the way back from a retry costs no wait."""
+DELAY_MS = 200
+
+
+def _judged(game: Game[Position], line: list[int], progress: Callable[[float], object]) -> "Summary":
+    from rules.w40k.analysis.review.debrief import debrief
+    from rules.w40k.analysis.review.summary import summary
+
+    return summary(game, line, debrief(game, line, progress))
+
+
+class Coach(QObject):
+    """Work starts only while the tab is `wanted`, and goes on for as long as its line is on show."""
+
+    changed = Signal()
+    pointed = Signal()
+    retry_asked = Signal(object)
+
+    def __init__(self, session: Session[Position], worker: Worker) -> None:
+        super().__init__(session)
+        self.session, self.wanted = session, False
+        self.query = LiveQuery["Summary"](self, worker, "Reviewing the game", delay=DELAY_MS, progress=True)
+        self.about: object = None
+        """All that the line's judgement rests on, which leaves out its notes. None with no battle."""
+        self.found: Summary | None = None
+        self.retried: Mistake | None = None
+        self._pointed: tuple[Mistake, int] | None = None
+        self._known: deque[tuple[object, Summary]] = deque(maxlen=REMEMBERED)
+        self.query.changed.connect(self._hear)
+        session.opened.connect(self._forget)
+        session.changed.connect(self._follow)
+        session.mode_changed.connect(self._follow)
+
+    def want(self, wanted: bool) -> None:
+        self.wanted = wanted
+        self._follow()
+
+    def try_again(self) -> None:
+        self.query.drop()
+        self._follow()
+
+    def _forget(self) -> None:
+        self._known.clear()
+        self._pointed = self.retried = None
+
+    def _follow(self) -> None:
+        if not (self.wanted or self.about):
+            return
+        game, line = self.session.game, self.session.line()
+        steps = [
+            (each.id, each.action, each.changes, each.terrain) for each in map(game.nodes.__getitem__, line)
+        ]
+        about = (game.start, steps) if IN_40K.holds(self.session) and game.in_battle(line[-1]) else None
+        if about != self.about:
+            self.about = about
+            self.found = next((found for known, found in self._known if known == about), None)
+            self.query.drop()
+            self.changed.emit()
+        if self.wanted and about and not self.found:
+            self.query.ask(_judged, game.copy(), line, about=about)
+
+    def _hear(self) -> None:
+        if self.query.answer:
+            self.found = self.query.answer
+            self._known.append((self.about, self.found))
+        self.changed.emit()
+
+    @property
+    def mistakes(self) -> "list[ToldMistake]":
+        return [each for side in self.found.sides for each in side.mistakes] if self.found else []
+
+    @property
+    def on_show(self) -> "Mistake | None":
+        """The mistake whose better move is drawn, for as long as the cursor stays at its moment."""
+        mistake, node = self._pointed or (None, None)
+        current = mistake is self.retried or any(each.mistake is mistake for each in self.mistakes)
+        return mistake if current and node == self.session.node else None
+
+    def choose(self, mistake: "Mistake") -> None:
+        self.session.go_to(mistake.node)
+        self.session.select_unit(mistake.unit)
+        self._pointed = mistake, mistake.node
+        self.pointed.emit()
+
+    def point_out(self, mistake: "Mistake", retry: int) -> None:
+        self._pointed, self.retried = (mistake, retry), mistake
+        self.pointed.emit()
