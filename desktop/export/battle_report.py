@@ -222,4 +222,5 @@ def _armies(board: Board) -> str:
         cells.append(
             f'<td width="47%">{name}<table width="100%" cellspacing="0" cellpadding="1">{rows}</table></td>'
         )
-    return f"""<table width="100%" style="margin-top:14px"><tr>{'<td width="6%"></td>'.join(cells)}</tr></table>"""
+    both = '<td width="6%"></td>'.join(cells)
+    return f'<table width="100%" style="margin-top:14px"><tr>{both}</tr></table>'

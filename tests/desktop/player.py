@@ -80,6 +80,7 @@ class Player:
 
 
 def story_of(player):
-    """The Story tab, which is built when it is first shown."""
+    """Brings the Story tab forward, and gives it."""
     tabs = player.window.panels
-    return tabs.widget([tabs.tabText(index) for index in range(tabs.count())].index("Story")).panel
+    tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index("Story"))
+    return tabs.currentWidget().panel

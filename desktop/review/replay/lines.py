@@ -1,5 +1,6 @@
 """What a player does to the tree: naming, promoting, deleting and comparing variations, and notes."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import assets
@@ -92,7 +93,8 @@ class OffTheMainLine(Overlay):
 
 def add_variations(
     session: AnySession, canvas: Canvas, actions: Actions, panels: Panels, playback: Playback
-) -> None:
+) -> "Callable[[], Story]":
+    """Returns what brings the Story tab forward."""
     comparison = Comparison(canvas)
 
     def build() -> "Story":
@@ -143,14 +145,17 @@ def add_variations(
               "Keep this moment as a ghost, to lay over any other", ("Ctrl+K",), order=41,
               checked=lambda: comparison.node is not None),
     )  # fmt: skip
+    return story
 
 
-def add_sample(session: AnySession, canvas: Canvas, actions: Actions, files: Files) -> None:
+def add_sample(
+    session: AnySession, canvas: Canvas, actions: Actions, files: Files, show_story: Callable[[], object]
+) -> None:
     def open_sample() -> None:
         canvas.setFocus()
         if files.replace_game(game_from(assets.read("samples/annotated.warboard"))):
-            session.set_mode("review")
             session.go_to(ROOT)
+            show_story()
 
     actions.add(
         Entry("file.sample", "Watch a Sample Game", "File", open_sample,

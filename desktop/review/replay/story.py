@@ -1,26 +1,14 @@
 """The Story tab: this moment and its note, its line, and then the log, the variations or the chart."""
 
-from functools import lru_cache
-from typing import Literal, NamedTuple
-
 from PySide6.QtCore import (
-    QAbstractListModel,
-    QModelIndex,
-    QPersistentModelIndex,
-    QRect,
     QSignalBlocker,
-    QSize,
     Qt,
 )
-from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QResizeEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QLineEdit,
-    QListView,
     QPlainTextEdit,
     QScrollArea,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QTabWidget,
     QTreeWidget,
     QTreeWidgetItem,
@@ -28,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from desktop.review.replay.chart import GameChart
+from desktop.review.replay.log_view import LogView
 from desktop.review.replay.playback import Playback
 from desktop.shell import theme
 from desktop.shell.actions import Actions
@@ -37,159 +26,7 @@ from desktop.shell.widgets import ID, RulingLabel, action_button, button, label,
 from rules.record.node import ROOT
 from rules.record.story.chapters import Chapter, chapter_of, phases
 from rules.record.story.log import charted, details_at, headline, series
-from rules.record.variations import name_of, variation_start, variations
-
-Index = QModelIndex | QPersistentModelIndex
-LONGEST = 240
-PAD, INDENT = 3, 8
-_WRAP = Qt.TextFlag.TextWordWrap
-
-
-class LogRow(NamedTuple):
-    kind: Literal["heading", "action", "variation"]
-    node: int
-    texts: tuple[tuple[str, str], ...]
-    """Each paragraph, with its colour."""
-    detailed: bool = False
-    """It ends with a line of dice and losses, which is worked out only when it is on show."""
-
-
-def _rows(session: AnySession, phases: list[Chapter]) -> list[LogRow]:
-    game, rows = session.game, []
-    for phase in phases:
-        tint = theme.SIDE[phase.side] if phase.side else theme.MUTED
-        rows.append(LogRow("heading", phase.nodes[0], ((phase.title(session.board.names), tint),)))
-        for node in map(game.nodes.__getitem__, phase.nodes):
-            action = node.action
-            texts = [
-                (headline(action), theme.TEXT),
-                *((f"✕ {each}", theme.FAULT) for each in node.conflicts),
-            ]
-            texts += [(f"“{node.note}”", theme.TEXT)] * bool(node.note)
-            # The heading stands for the action that only opens its phase.
-            if texts[1:] or action.rolls or (action.kind, node.id) != ("phase", phase.nodes[0]):
-                rows.append(
-                    LogRow("action", node.id, tuple(texts), bool(action.rolls) or action.kind == "damage")
-                )
-            for other in () if node.parent is None else game.children(node.parent):
-                if other != node.id:
-                    rows.append(
-                        LogRow("variation", other, ((f"↳ {name_of(game.nodes[other])}", theme.ACCENT),))
-                    )
-    return rows
-
-
-@lru_cache(maxsize=2)
-def _font(bold: bool) -> QFont:
-    return theme.font(12, bold=bold)
-
-
-@lru_cache(maxsize=8192)
-def _set(text: str, width: int, bold: bool) -> tuple[str, int]:
-    """The text as it is shown, and its height."""
-    text = " ".join(text[:LONGEST].split()) + "…" * (len(text) > LONGEST)
-    return text, QFontMetrics(_font(bold)).boundingRect(0, 0, width, 0, _WRAP, text).height()
-
-
-class _Model(QAbstractListModel):
-    def __init__(self, session: AnySession) -> None:
-        super().__init__()
-        self._session = session
-        self.rows: list[LogRow] = []
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.rows)
-
-    def details(self, row: LogRow) -> str:
-        game = self._session.game
-        return details_at(game, row.node) if row.kind == "action" and row.node in game.nodes else ""
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        if role in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
-            row = self.rows[index.row()]
-            text = "\n".join((*(text for text, _ in row.texts), self.details(row))).strip()
-            return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
-        return None
-
-
-class _Painter(QStyledItemDelegate):
-    def __init__(self, view: QListView, model: _Model) -> None:
-        super().__init__(view)
-        self._viewport, self._model = view.viewport(), model
-
-    def _paragraphs(self, row: LogRow) -> list[tuple[str, int]]:
-        width = self._viewport.width() - 2 * INDENT
-        texts = (*(text for text, _ in row.texts), *["-"] * row.detailed)
-        return [_set(text, width, row.kind == "heading") for text in texts]
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(
-            0, 2 * PAD + sum(height for _, height in self._paragraphs(self._model.rows[index.row()]))
-        )
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        row = self._model.rows[index.row()]
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.fillRect(option.rect, option.palette.highlight())
-        elif row.kind == "heading":
-            painter.fillRect(option.rect.adjusted(0, 1, 0, -1), theme.colour(theme.RAISED))
-        painter.setFont(_font(row.kind == "heading"))
-        box: QRect = option.rect.adjusted(INDENT, PAD, -INDENT, 0)
-        for (text, height), (_, tint) in zip(self._paragraphs(row), row.texts, strict=False):
-            painter.setPen(theme.colour(tint))
-            painter.drawText(box, _WRAP, text)
-            box.setTop(box.top() + height)
-        if row.detailed:
-            details = painter.fontMetrics().elidedText(
-                self._model.details(row), Qt.TextElideMode.ElideRight, box.width()
-            )
-            painter.setPen(theme.colour(theme.MUTED))
-            painter.drawText(box, Qt.TextFlag.TextSingleLine, details)
-
-
-class LogView(QListView):
-    def __init__(self, session: AnySession) -> None:
-        super().__init__()
-        self._session, self._model = session, _Model(session)
-        self._phases: list[Chapter] = []
-        self._places: dict[int, int] = {}
-        self.setModel(self._model)
-        self.setItemDelegate(_Painter(self, self._model))
-        self.setWordWrap(True)
-        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setAccessibleName("Log")
-        self.setToolTip("Click a line to go to its moment")
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.clicked.connect(self._go)
-        self.activated.connect(self._go)
-
-    def _go(self, index: QModelIndex) -> None:
-        if (node := self._model.rows[index.row()].node) in self._session.game.nodes:
-            self._session.go_to(node)
-
-    def index_of(self, node: int) -> QModelIndex:
-        return self._model.index(self._places[node])
-
-    def show_phases(self, phases: list[Chapter]) -> None:
-        if phases is not self._phases:
-            scrolled = self.verticalScrollBar().value()
-            self._model.beginResetModel()
-            self._phases, self._model.rows = phases, _rows(self._session, phases)
-            self._places = {row.node: place for place, row in enumerate(self._model.rows)}
-            self._model.endResetModel()
-            self.doItemsLayout()
-            self.verticalScrollBar().setValue(scrolled)
-        current = self.index_of(self._session.node)
-        if not self.viewport().rect().contains(self.visualRect(current)):
-            self.scrollTo(current, QListView.ScrollHint.PositionAtCenter)
-        self.setCurrentIndex(current)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.doItemsLayout()
-        self.scrollTo(self.currentIndex())
+from rules.record.variations import variation_start, variations
 
 
 class Typing:
@@ -239,7 +76,7 @@ class Story(QWidget):
         self.note.setToolTip(
             "A note on this moment (Shift+N). Enter ends it, and Shift+Enter starts a new line"
         )
-        self.note.setFixedHeight(56)
+        self.note.setFixedHeight(44)
         self.note.textChanged.connect(self._write_note)
         self.name = QLineEdit()
         self.name.setToolTip("The name of the line on show. Move a model, or play on, to start another.")
@@ -261,12 +98,12 @@ class Story(QWidget):
             (self.chart, "Chart", "How the game went, phase by phase"),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(page, title), about)
-        # The words have a fixed height, so that the log stays still while the game plays.
-        words = QScrollArea(widgetResizable=True)
+        # The log tells the moment on show itself. Under the other pages, these words do.
+        words = self._words = QScrollArea(widgetResizable=True)
         words.setWidget(self.text)
         words.setFixedHeight(6 * self.text.fontMetrics().lineSpacing() + 2)
         self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
-        items = words, self._flag, self.note, row(self.name, *buttons), self.tabs
+        items = self._flag, self.note, row(self.name, *buttons), self.tabs, words
         stack(self, *items, spacing=5, grow=self.tabs).setContentsMargins(8, 8, 8, 4)
         playback.changed.connect(self.refresh)
         self.tabs.currentChanged.connect(self.refresh)
@@ -299,6 +136,7 @@ class Story(QWidget):
     def _refresh_page(self) -> None:
         page, chapters = self.tabs.currentWidget(), self._playback.phases
         stale, self._listed[page] = self._listed.get(page) is not chapters, chapters
+        self._words.setVisible(page is not self.log)
         if page is self.log:
             self.log.show_phases(chapters)
         elif page is self.chart:

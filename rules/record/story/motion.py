@@ -182,19 +182,24 @@ def _posed(before: Piece, after: Piece, place: Place, share: float) -> Piece:
     return replace(after, base=base, silhouette=silhouette, elevation=place[2])
 
 
-def picture(game: Game[Any], nodes: Sequence[int]) -> Frame:
+def picture(game: Game[Any], nodes: Sequence[int], most_strikes: int | None = None) -> Frame:
     """A stretch of a line as a battle report draws it: the table at its end, an arrow for each unit's move,
-    shot and charge, ghosts where models stood or fell, and the count of each unit's losses."""
+    shot and charge, ghosts where models stood or fell, and the count of each unit's losses.
+
+    With `most_strikes`, only so many attacks are drawn: the charges, and then those that did most harm.
+    """
     first = board = board_before(game, nodes[0])
     ways: dict[str, list[Point]] = {}
     arrows: dict[tuple[str, str, str], tuple[Mark, ...]] = {}
+    harm: dict[tuple[str, str, str], float] = {}
     fallen: dict[str, list[Piece]] = {}
     for node in nodes:
         motion = Motion(board, board_at(game, node), game.nodes[node].action)
         action, board = motion.action, motion.after
         for target in action.targets:
             arrow = strikes(motion.before, replace(action, targets=(target,)))
-            arrows.setdefault((action.kind, action.unit, target), arrow)
+            arrows.setdefault(key := (action.kind, action.unit, target), arrow)
+            harm[key] = harm.get(key, 0.0) + _worth(motion.before, target) - _worth(board, target)
         for squad in board.squads:
             if moved := [piece for piece in squad.pieces if piece.id in motion.routes]:
                 _extend_way(ways.setdefault(squad.id, []), squad, moved, motion)
@@ -203,11 +208,21 @@ def picture(game: Game[Any], nodes: Sequence[int]) -> Frame:
     sides = {squad.id: squad.side for squad in board.squads}
     far = {u: way for u, way in ways.items() if u in sides and math.dist(way[0], way[-1]) >= LEAST_MOVE}
     marks = [Mark("arrow", tuple(way), sides[unit]) for unit, way in far.items()]
-    marks += [arrow for each in arrows.values() for arrow in each]
+    drawn = sorted(filter(arrows.get, arrows), key=lambda key: (key[0] != "charge", -harm[key]))[
+        :most_strikes
+    ]
+    marks += [arrow for key, each in arrows.items() if key in drawn for arrow in each]
     marks += [mark for node in nodes[:-1] for mark in game.nodes[node].action.marks]
     marks += [Mark("text", (centre(dead),), "white", f"−{len(dead)}") for dead in fallen.values() if dead]
     ghosts = [piece for piece in first.pieces() if piece.unit in far]
     return Frame(board, tuple(marks), faded=(*ghosts, *(piece for dead in fallen.values() for piece in dead)))
+
+
+def _worth(board: Board, unit: str) -> float:
+    """Its points, by the share of each model that is left."""
+    if (squad := board.squad(unit)) is None or not squad.size:
+        return 0.0
+    return max(1, squad.points) / squad.size * sum(1 - p.wounds_lost / max(1, p.wounds) for p in squad.pieces)
 
 
 def _extend_way(way: list[Point], squad: Squad, moved: list[Piece], motion: Motion) -> None:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from rules.core.pieces import Board
 from rules.core.stored import SIDES, Side, opponent
 from rules.record.game import Game
-from rules.record.story.chapters import when
+from rules.record.node import ROOT
 from rules.record.story.log import board_at, counted
 from rules.w40k.analysis.review.findings import Debrief, Kind, MissedVp, Mistake, Swing
 from rules.w40k.analysis.review.ledger import Ledger
@@ -112,7 +112,7 @@ def summary(game: Game[Position], line: Sequence[int], found: Debrief) -> Summar
         headline, because = _lost_in(board, behind, turn)
     else:
         headline, because = _undecided(board, behind, found), ""
-    swings = tuple(_swing(game, board, swing) for swing in found.swings)
+    swings = tuple(_swing(game, board, swing) for swing in found.swings if swing.node != ROOT)
     node = turn.node if turn else None
     return Summary(result(board), headline, because, node, sides, swings, found.unjudged)
 
@@ -144,7 +144,7 @@ def _behind(board: Board, swings: Sequence[Swing]) -> Side | None:
 
 def _turns(game: Game[Position], swings: Sequence[Swing], side: Side) -> list[_Turn]:
     sign, turns = 1 if side == "attacker" else -1, []
-    for (round_, active), grouped in groupby(swings, lambda swing: when(game, swing.node)[:2]):
+    for (round_, active), grouped in groupby(swings, lambda swing: _turn_of(game, swing.node)):
         own = list(grouped)
         decisions, dice = sum(each.by_decisions for each in own), sum(each.by_dice for each in own)
         worst = min(own, key=lambda each: sign * (each.by_decisions + each.by_dice))
@@ -196,13 +196,19 @@ def _split(by_decisions: float, by_dice: float) -> str:
     return f"decisions {signed(by_decisions)}, dice {signed(by_dice)}"
 
 
+def _turn_of(game: Game[Position], node: int) -> tuple[int, Side | None]:
+    """The turn in which the action began, though it may open the next."""
+    turn = game.position(game.nodes[node].parent or ROOT).turn
+    return turn.round, turn.side if turn.round else None
+
+
 def _round(game: Game[Position], node: int) -> str:
-    return f"Round {round_}" if (round_ := when(game, node)[0]) else "Before the battle"
+    return f"Round {round_}" if (round_ := _turn_of(game, node)[0]) else "Before the battle"
 
 
 def _swing(game: Game[Position], board: Board, swing: Swing) -> ToldSwing:
     """Told of the side that it favoured."""
-    round_, active, _ = when(game, swing.node)
+    round_, active = _turn_of(game, swing.node)
     change = swing.by_decisions + swing.by_dice
     side: Side = "attacker" if change >= 0 else "defender"
     sign = 1 if side == "attacker" else -1
@@ -228,7 +234,7 @@ def _mistake(game: Game[Position], mistake: Mistake, number: int) -> ToldMistake
     return ToldMistake(
         mistake,
         number,
-        kind if mistake.kind == "deployment" else f"{_round(game, mistake.before)} · {kind}",
+        kind if mistake.kind == "deployment" else f"{_round(game, mistake.node)} · {kind}",
         squad.name if squad else "",
         f"−{mistake.cost:.0f} pts",
         _sentence(mistake.did),

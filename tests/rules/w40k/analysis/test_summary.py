@@ -13,7 +13,7 @@ from rules.w40k.state.turn import Turn
 
 
 def four_turns(vp, finished=True):
-    """Nodes 1 to 4 open the turns of two rounds, and node 5 is the end."""
+    """Nodes 1 to 4 open the turns of two rounds, and so end the swings before them. Node 5 is the end."""
     start = RULESET.named(Position(), {"attacker": "Red", "defender": "Blue"})
     game = Game(RULESET, start)
     for round_, side in ((1, "attacker"), (1, "defender"), (2, "attacker"), (2, "defender")):
@@ -29,10 +29,10 @@ def told(game, *swings, mistakes=(), missed=()):
 
 def test_a_fall_that_was_made_good_is_not_where_the_game_was_lost():
     swings = (
-        Swing(1, 0.1, -0.4, 0),
-        Swing(2, 0.55, 0.45, 0),
-        Swing(3, 0.25, -0.05, -0.25),
-        Swing(4, 0, -0.25, 0),
+        Swing(2, 0.1, -0.4, 0),
+        Swing(3, 0.55, 0.45, 0),
+        Swing(4, 0.25, -0.05, -0.25),
+        Swing(5, 0, -0.25, 0),
     )
     found = told(four_turns((10, 30)), *swings)
     assert found.headline == "Red lost the game in round 2, mostly to the dice."
@@ -40,11 +40,11 @@ def test_a_fall_that_was_made_good_is_not_where_the_game_was_lost():
         found.because
         == "In its own turn, its chance of winning fell from 55% to 25%: decisions −5, dice −25."
     )
-    assert (found.node, found.result) == (3, "Blue wins, 30 to 10")
+    assert (found.node, found.result) == (4, "Blue wins, 30 to 10")
 
 
 def test_the_defenders_figures_are_its_own():
-    found = told(four_turns((30, 10)), Swing(1, 0.9, 0.5, -0.1), Swing(4, 1, 0.1, 0))
+    found = told(four_turns((30, 10)), Swing(2, 0.9, 0.5, -0.1), Swing(5, 1, 0.1, 0))
     assert found.headline == "Blue lost the game in round 1, mostly by decisions."
     assert found.because.endswith("Red, its chance of winning fell from 50% to 10%: decisions −50, dice +10.")
     assert found.swings[0].text == "Red goes from 50% to 90%: decisions +50, dice −10."
@@ -53,8 +53,8 @@ def test_the_defenders_figures_are_its_own():
 
 def test_an_unfinished_game_goes_by_the_chance_and_not_by_the_score():
     game = four_turns((10, 5), finished=False)
-    assert told(game, Swing(2, 0.2, -0.3, 0)).headline.startswith("Red fell behind in round 1")
-    assert told(game, Swing(2, 0.52, 0.02, 0)).headline == "The game is in the balance."
+    assert told(game, Swing(3, 0.2, -0.3, 0)).headline.startswith("Red fell behind in round 1")
+    assert told(game, Swing(3, 0.52, 0.02, 0)).headline == "The game is in the balance."
 
 
 def test_each_side_has_its_own_mistakes_numbered_and_its_missed_vp():
