@@ -81,6 +81,10 @@ class Overlay(QObject):
         """The ids of the units that are part of its answer. The canvas names them."""
         return ()
 
+    def leads(self) -> bool:
+        """Whether it has an answer on show that the selected unit's sight lines would crowd."""
+        return False
+
     def extra(self) -> Extra | None:
         """What it shows that a picture of the table may leave out."""
         return None

@@ -44,7 +44,7 @@ from rules.w40k.state.position import Position
 Progress = Callable[[float], object]
 Block = tuple[float, Callable[[QPainter, QRectF], object]]
 """Its height, and what paints it into a frame."""
-CHART, PICTURE, PIXELS = 135, 170, 10
+CHART, PICTURE, PIXELS = 150, 200, 10
 LEAST_VIEW = 18.0
 """The inches of table that a picture shows at least, top to bottom."""
 SHRINK = 0.7

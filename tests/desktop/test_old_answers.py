@@ -1,7 +1,6 @@
 """No view leaves an old answer under a new heading. Jobs wait for the event loop, which is not run here."""
 
 import pytest
-from desktop.review.stats import StatsPanel
 from msgspec.structs import replace
 
 from desktop.fantasy.arcs import Arcs
@@ -15,6 +14,7 @@ from desktop.plan.odds.views import OddsChart
 from desktop.plan.sight.tool import SightTool
 from desktop.plan.threats.maps import Charges
 from desktop.play.missions.panel import MissionPanel
+from desktop.review.coach.figures import Figures
 from rules.fantasy.ruleset import sample_game
 from rules.record.game import Game
 from rules.w40k.ruleset import RULESET
@@ -110,11 +110,12 @@ def test_the_stats_go_with_their_line_of_play(make_window):
     player = make_window(game)
     player.session.set_mode("review")
     player.session.go_to(nodes[0])
-    open_tab(player, "Stats")
+    open_tab(player, "Coach")
+    player.push("Luck")
     assert "10 of 10 rolls" in player.reads()
     player.session.go_to(nodes[1])
     assert "10 of 10 rolls" not in player.reads()
-    assert rows(player.find(StatsPanel).units) == []
+    assert rows(player.find(Figures).units) == []
 
 
 def test_mission_cards_go_with_their_layout(player):

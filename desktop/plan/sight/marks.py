@@ -55,6 +55,8 @@ class SightMarks(Overlay):
     def _showing(self) -> bool:
         if not self.on or self.canvas.board is not self.session.board or self._live.unit is None:
             return False
+        if any(overlay.leads() for overlay in self.canvas.active_overlays()):
+            return False
         # In melee the lines would only get in the way, and a unit that is aiming has lines of its own.
         phase, acting = (
             self.session.position.turn.phase,

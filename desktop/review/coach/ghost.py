@@ -71,6 +71,9 @@ class BetterMove(Overlay):
     def named(self) -> Collection[str]:
         return (self.mistake.target,) if self.mistake else ()
 
+    def leads(self) -> bool:
+        return self.mistake is not None and self.session.mode == "review"
+
     def extra(self) -> Extra | None:
         return Extra.GHOSTS if self.mistake else None
 

@@ -45,6 +45,7 @@ class MistakeCard(QFrame):
 
     def show_chosen(self, chosen: bool) -> None:
         if chosen != self.property("chosen"):
+            self._better.setVisible(chosen)
             self._retry.setVisible(chosen)
             self.setProperty("chosen", chosen)
             self.style().polish(self)

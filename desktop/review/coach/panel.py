@@ -32,7 +32,7 @@ class CoachPanel(QWidget):
         self._shown: Summary | None = None
         self._sides: list[SideMistakes] = []
         self.result = label(role="muted", style=SMALL)
-        self.headline = label(style="font-size:19px; font-weight:600")
+        self.headline = label(style="font-size:18px; font-weight:600")
         self.because = LinkLabel(self._go)
         self._bar = QProgressBar(maximum=100)
         cancel = button("Cancel", "Stop reviewing this line", self._cancel)
@@ -52,8 +52,8 @@ class CoachPanel(QWidget):
             column(self.result, self.headline, self.because, spacing=2),
             self._working,
             self._again,
-            self.chart,
             mistakes,
+            self.chart,
             column(self._missed_fold, self.figures, self._unjudged_fold, spacing=0),
             self._export,
             spacing=8,

@@ -15,10 +15,12 @@ from desktop.export.dialog import ExportDialog
 from desktop.export.sharing import export
 from desktop.shell.worker_process import Cancelled
 from rules.core.pieces import Mark
+from rules.core.stored import SIDES
 from rules.games import load_game, save_game
-from rules.record.node import Action
+from rules.record.node import ROOT, Action
 from tests.support.fantasy import archers, fantasy_game
-from tests.support.games import short_game
+from tests.support.games import move, phase, short_game, skirmish
+from tests.support.tables import game, unit
 
 MARKUP = '<b>Bold</b> & </text><img src="x">'
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -82,9 +84,35 @@ def pages(path):
     return len(re.findall(rb"/Type /Page\b", path.read_bytes()))
 
 
-def test_a_pdf_has_a_summary_and_a_page_for_each_turn_and_variation(run):
-    assert pages(run("all.pdf")[1]) == 1 + 3 + 1
-    assert pages(run("main.pdf", "--no-variations")[1]) == 1 + 3
+def test_a_pdf_has_a_debrief_a_summary_and_a_page_for_each_turn_and_variation(run):
+    assert pages(run("all.pdf")[1]) == 2 + 3 + 1
+    assert pages(run("main.pdf", "--no-variations")[1]) == 2 + 3
+
+
+def test_a_debrief_is_one_page_however_many_units_there_are(run):
+    horde = game(*(unit(f"u{n}", SIDES[n % 2], (1 + 2 * (n // 4), 2 + 12 * (n % 4))) for n in range(116)))
+    phase(horde, ROOT, round=1, phase="movement")
+    status, path = run("out.pdf", "--debrief", game=horde)
+    assert (status, pages(path)) == (0, 1)
+
+
+def test_a_table_with_no_battle_has_no_debrief(run, capsys):
+    assert run("out.pdf", "--debrief", game=skirmish())[0] == 2
+    assert "needs a battle" in capsys.readouterr().err
+    assert pages(run("out.pdf", game=skirmish())[1]) == 2
+
+
+def test_a_busy_turn_has_a_page_for_its_moves_and_one_for_its_shots(run):
+    played = game(
+        *(unit(f"u{n}", "attacker", (3 + 3 * n, 5)) for n in range(9)), unit("e", "defender", (9, 40))
+    )
+    at = phase(played, ROOT, round=1, phase="movement")
+    for n in range(9):
+        at = move(played, at, {f"u{n}.0": (3 + 3 * n, 9)})
+    at = phase(played, at, phase="shooting")
+    for n in range(9):
+        at = played.play(at, Action("shoot", "It shoots", "attacker", f"u{n}", ("e",)), played.position(at))
+    assert pages(run("out.pdf", game=played)[1]) == 2 + 1 + 2
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler's pdftotext")
@@ -112,6 +140,7 @@ def test_private_notes_and_variations_stay_out(run, suffix):
         ("out.gif", ["--turn", "9"], "0 to 2"),
         ("out.png", ["--node", "99"], "no node 99"),
         ("out.pdf", ["--turn", "1"], "--turn"),
+        ("out.png", ["--debrief"], "--debrief"),
         ("out.html", ["--variation", "South"], '"Go north"'),
     ],
 )

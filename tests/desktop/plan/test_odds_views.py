@@ -1,5 +1,4 @@
 import pytest
-from desktop.review.stats import StatsPanel
 from msgspec.structs import replace
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -9,6 +8,7 @@ from desktop.plan.odds.matchups import Matchups
 from desktop.plan.odds.section import OddsSection
 from desktop.play.aim_tool import AimTool
 from desktop.play.desk import Desk
+from desktop.review.coach.figures import Figures
 from rules.record.game import Game
 from rules.w40k.engine.attacks.declaring import Fight
 from rules.w40k.engine.interventions import ToReserves
@@ -154,12 +154,13 @@ def test_the_review_tells_luck_and_units_and_its_turning_points_lead_into_the_re
     player = make_window(game)
     player.session.go_to(0)
     player.session.set_mode("review")
-    panels = player.window.panels
-    panels.setCurrentIndex([panels.tabText(index) for index in range(panels.count())].index("Stats"))
     player.settle()
-    review = player.find(StatsPanel)
+    review = player.find(Figures)
+    for title in review.folds:
+        player.push(title, review)
     assert "10 of 10 rolls succeeded, against 5.8 expected" in player.reads(review)
-    assert rows(review.units)[0] == ["a", "50"]
+    first = review.units.topLevelItem(0)
+    assert (first.text(0), first.text(2)) == ("a", "50")
     review.moments.setFocus()
     review.moments.focusNextPrevChild(True)
     QTest.keyClick(review.moments, Qt.Key_Return)

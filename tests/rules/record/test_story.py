@@ -7,7 +7,7 @@ from rules.record.story.chapters import phases, turns
 from rules.record.story.log import details_at, dice_rows, report, series
 from rules.record.story.motion import Motion, picture
 from rules.record.variations import variation_start, variations
-from tests.support.games import move, short_game, skirmish
+from tests.support.games import move, shoot, short_game, skirmish
 
 
 def test_a_line_falls_into_phases_and_turns():
@@ -102,3 +102,12 @@ def test_variations_are_listed_with_the_line_that_they_leave():
         (inner, "red moves", 8),
     ]
     assert [variation_start(played, node) for node in (7, 9, inner)] == [ROOT, 8, inner]
+
+
+def test_a_crowded_picture_keeps_the_attack_that_did_most_harm():
+    played = skirmish()
+    miss = played.play(0, Action("shoot", "Reds miss", "defender", "red", ("blue",)), played.start)
+    nodes = miss, shoot(played, miss, "red.2")
+    assert sum(mark.kind == "arrow" for mark in picture(played, nodes).marks) == 2
+    (arrow,) = (mark for mark in picture(played, nodes, 1).marks if mark.kind == "arrow")
+    assert arrow.points[0][0] < arrow.points[1][0]

@@ -163,14 +163,13 @@ def _decisive(turns: Sequence[_Turn]) -> _Turn | None:
 def _lost_in(board: Board, side: Side, turn: _Turn) -> tuple[str, str]:
     where = f"in round {turn.round}" if turn.round else "before the battle"
     dice = -turn.by_dice / turn.fall
-    cause = "mostly to the dice" if dice > 2 / 3 else "to both decisions and dice"
-    cause = "mostly by decisions" if dice < 1 / 3 else cause
+    cause = ", mostly to the dice" if dice > 2 / 3 else ", mostly by decisions" if dice < 1 / 3 else ""
     lost = "lost the game" if board.status.finished else "fell behind"
     whose = "its own turn" if turn.side == side else f"the turn of {board.names[opponent(side)]}"
     fell = f"chance of winning fell from {_percent(turn.after + turn.fall)} to {_percent(turn.after)}"
     because = f"In {whose}, its {fell}" if turn.round else f"Its {fell}"
     return (
-        f"{board.names[side]} {lost} {where}{f', {cause}' * bool(turn.round)}.",
+        f"{board.names[side]} {lost} {where}{cause * bool(turn.round)}.",
         f"{because}: {_split(turn.by_decisions, turn.by_dice)}.",
     )
 

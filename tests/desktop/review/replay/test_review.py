@@ -169,3 +169,18 @@ def test_drawings_belong_to_their_moment(player):
     assert len(tool.marks) == 4
     player.key("Left")
     assert not tool.marks
+
+
+def test_the_log_cuts_nothing_and_opens_on_the_dice(player):
+    log = player.story.log
+    player.session.go_to(2)
+    closed = log.visualRect(log.index_of(4)).height()
+    player.session.go_to(4)
+    opened = log.visualRect(log.index_of(4)).height()
+    assert opened > closed
+    heights = []
+    for words in (100, 200):
+        with player.session.editing() as game:
+            game.annotate(4, note="word " * words)
+        heights.append(log.visualRect(log.index_of(4)).height() - opened)
+    assert heights[1] > 1.7 * heights[0]
