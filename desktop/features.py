@@ -139,6 +139,7 @@ def furnish(window: Window) -> None:
     add_recording(w40k, canvas, actions, files, inspector, record_bar, recording)
     add_corrections(session, banner, actions)
     show_story = add_variations(session, canvas, actions, panels, playback)
+    opponent.replied.connect(show_story)
     add_replay(canvas, actions, playback)
     window.column.addWidget(Timeline(session, actions, playback, coach))
     add_drawing(canvas, actions)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import takewhile
 
-from PySide6.QtCore import QObject, QSettings, QVariantAnimation
+from PySide6.QtCore import QObject, QSettings, QVariantAnimation, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from desktop.canvas.view import Canvas
@@ -85,6 +85,9 @@ KNOWS = "The computer uses its army's rules and stratagems, but not their remind
 
 
 class Opponent(QWidget):
+    replied = Signal()
+    """Its whole turn has been added as a variation, to be stepped through."""
+
     def __init__(self, worker: Worker, banner: Banner, settings: QSettings, desk: Desk, recap: Recap) -> None:
         super().__init__()
         self._worker, self._banner, self._settings = worker, banner, settings
@@ -160,7 +163,7 @@ class Opponent(QWidget):
     def _their_turn(self, side: Side) -> None:
         def show(result: Played) -> None:
             self._session.explored(self._join(result))
-            self._session.set_mode("review")
+            self.replied.emit()
             self._banner.tell(f"Their turn is a variation: Left and Right step through it. {KNOWS}")
 
         self._run(play_their_turn, side, done=show)

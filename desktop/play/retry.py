@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from desktop.play.desk import Desk
+from desktop.play.desk import IN_PLAY, Desk
 from desktop.play.opponent import Opponent
 from desktop.review.coach.coach import Coach
 from desktop.shell.banner import Banner, reporting
@@ -35,8 +35,8 @@ def add_retry(banner: Banner, desk: Desk, computer: Opponent, coach: Coach) -> N
         from rules.w40k.analysis.review.retry import play_better
 
         game = session.game
-        if not (coach.retried is mistake and start in game.ancestors(session.node)):
-            banner.tell("That move belongs to the retry, which is not on show.")
+        if start not in game.ancestors(session.node) or not IN_PLAY.holds(session):
+            banner.tell("That move can be played only in its retry, in Play.")
             return
         session.interrupted.emit()
         with reporting(banner.complain):

@@ -73,6 +73,17 @@ class LiveQuery(QObject, Generic[T]):
             self._forget()
             self.changed.emit()
 
+    def cancel(self) -> None:
+        """As from the status bar: the question stands, with no answer."""
+        self._worker.cancel(self.key)
+        self._cancelled(self.key)
+
+    @property
+    def fraction(self) -> float | None:
+        """How much of the work is done. None until it has begun."""
+        job = self._worker.jobs.get(self.key)
+        return (job.fraction or 0.0) if job else None
+
     def waiting(self, text: str) -> str:
         """What to say in place of the answer."""
         return self.problem or text

@@ -29,6 +29,10 @@ def _judged(game: Game[Position], line: list[int], progress: Callable[[float], o
     return summary(game, line, debrief(game, line, progress))
 
 
+def _standing(position: Position, unit: str) -> object:
+    return position.turn.moment, [(each.place, each.models) for each in position.units if each.id == unit]
+
+
 class Coach(QObject):
     """Work starts only while the tab is `wanted`, and goes on for as long as its line is on show."""
 
@@ -43,7 +47,6 @@ class Coach(QObject):
         self.about: object = None
         """All that the line's judgement rests on, which leaves out its notes. None with no battle."""
         self.found: Summary | None = None
-        self.retried: Mistake | None = None
         self._pointed: tuple[Mistake, int] | None = None
         self._known: deque[tuple[object, Summary]] = deque(maxlen=REMEMBERED)
         self.query.changed.connect(self._hear)
@@ -53,6 +56,8 @@ class Coach(QObject):
 
     def want(self, wanted: bool) -> None:
         self.wanted = wanted
+        if not wanted and self.query.busy and self.query.fraction is None:
+            self.query.drop()
         self._follow()
 
     def try_again(self) -> None:
@@ -61,7 +66,7 @@ class Coach(QObject):
 
     def _forget(self) -> None:
         self._known.clear()
-        self._pointed = self.retried = None
+        self._pointed = None
 
     def _follow(self) -> None:
         if not (self.wanted or self.about):
@@ -91,17 +96,24 @@ class Coach(QObject):
 
     @property
     def on_show(self) -> "Mistake | None":
-        """The mistake whose better move is drawn, for as long as the cursor stays at its moment."""
-        mistake, node = self._pointed or (None, None)
-        current = mistake is self.retried or any(each.mistake is mistake for each in self.mistakes)
-        return mistake if current and node == self.session.node else None
+        """The mistake whose better move is drawn: at its own moment, or in a retry until the unit has moved."""
+        if not self._pointed:
+            return None
+        (mistake, node), session = self._pointed, self.session
+        if node == mistake.node:
+            current = node == session.node and any(each.mistake is mistake for each in self.mistakes)
+        else:
+            current = node in session.game.ancestors(session.node)
+            current = current and _standing(session.game.position(node), mistake.unit) == _standing(
+                session.position, mistake.unit
+            )
+        return mistake if current else None
 
     def choose(self, mistake: "Mistake") -> None:
         self.session.go_to(mistake.node)
         self.session.select_unit(mistake.unit)
-        self._pointed = mistake, mistake.node
-        self.pointed.emit()
+        self.point_out(mistake, mistake.node)
 
-    def point_out(self, mistake: "Mistake", retry: int) -> None:
-        self._pointed, self.retried = (mistake, retry), mistake
+    def point_out(self, mistake: "Mistake", node: int) -> None:
+        self._pointed = mistake, node
         self.pointed.emit()

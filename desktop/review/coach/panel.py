@@ -28,14 +28,14 @@ class CoachPanel(QWidget):
         self, coach: Coach, worker: Worker, settings: QSettings, export: Callable[[], object]
     ) -> None:
         super().__init__()
-        self._coach, self._session, self._worker, self._settings = coach, coach.session, worker, settings
+        self._coach, self._session, self._settings = coach, coach.session, settings
         self._shown: Summary | None = None
         self._sides: list[SideMistakes] = []
         self.result = label(role="muted", style=SMALL)
         self.headline = label(style="font-size:18px; font-weight:600")
         self.because = LinkLabel(self._go)
         self._bar = QProgressBar(maximum=100)
-        cancel = button("Cancel", "Stop reviewing this line", self._cancel)
+        cancel = button("Cancel", "Stop reviewing this line", coach.query.cancel)
         self._working = row(self._bar, cancel, grow=self._bar)
         self._again = button("Review the game", "Judge this line's decisions", coach.try_again, primary=True)
         self.chart = ChanceChart()
@@ -74,16 +74,12 @@ class CoachPanel(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._coach.want(False)
 
-    def _cancel(self) -> None:
-        self._worker.cancel(self._coach.query.key)
-
     def _go(self, link: str) -> None:
         if int(link) in self._session.game.nodes:
             self._session.go_to(int(link))
 
     def _show_progress(self) -> None:
-        job = self._worker.jobs.get(self._coach.query.key)
-        self._bar.setValue(round(100 * (job.fraction or 0)) if job else 0)
+        self._bar.setValue(round(100 * (self._coach.query.fraction or 0)))
 
     def _show(self) -> None:
         if not self.isVisible():
@@ -122,6 +118,7 @@ class CoachPanel(QWidget):
         self._sides = [SideMistakes(self._coach, self._settings, side, brief) for side in sides]
         for each in self._sides:
             self._mistakes.addWidget(each)
+            each.show()
         self.missed.setText(
             "".join(
                 moment_markup(

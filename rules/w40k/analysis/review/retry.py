@@ -9,7 +9,7 @@ from rules.record.node import Action
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.turns import NUDGE, shifted
 from rules.w40k.engine.decisions import DONE, PASS, Choice, Decision, legal
-from rules.w40k.engine.driver import Pace, begin, run_on, take
+from rules.w40k.engine.driver import Answer, Pace, run_on, take
 from rules.w40k.engine.engine import check, pending, running
 from rules.w40k.engine.moving import along
 from rules.w40k.engine.phases.movement import STATIONARY
@@ -25,11 +25,17 @@ def retry(game: Game[Position], mistake: Mistake, pace: Pace) -> int:
     position = game.position(mistake.before)
     tries = sum(game.nodes[each].action.kind == "retry" for each in game.children(mistake.before))
     text = f"Retry{f' {tries + 1}' * bool(tries)} with {game.position(mistake.node).unit(mistake.unit).title}"
-    if position.turn.round and not running(position):
+    if by_hand := position.turn.round > 0 and not running(position):
         position = _taken_up(game, mistake)
     node = game.play(mistake.before, Action("retry", text, mistake.side), position)
-    # A table that is deployed by hand stays so, until the player starts the battle.
-    return run_on(game, begin(game, node), pace) if position.turn.round else node
+    if not (by_hand or running(position)):
+        return node  # A table that is deployed by hand stays so, until the player starts the battle.
+    return run_on(game, node, pace, _unrecorded if by_hand else None)
+
+
+def _unrecorded(position: Position, asked: Decision) -> Answer | None:
+    """What the missions need and the record does not say, such as the kind of secondaries."""
+    return Answer(asked.default) if asked.mission else None
 
 
 def _taken_up(game: Game[Position], mistake: Mistake) -> Position:
