@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 REMEMBERED = 8
 """So that the way back from a retry costs no wait."""
 DELAY_MS = 200
+HARMS = ("shoot", "fight", "damage")
 
 
 def _judged(game: Game[Position], line: list[int], progress: Callable[[float], object]) -> "Summary":
@@ -75,7 +76,8 @@ class Coach(QObject):
         steps = [
             (each.id, each.action, each.changes, each.terrain) for each in map(game.nodes.__getitem__, line)
         ]
-        about = (game.start, steps) if IN_40K.holds(self.session) and game.in_battle(line[-1]) else None
+        fought = game.in_battle(line[-1]) or any(game.nodes[at].action.kind in HARMS for at in line)
+        about = (game.start, steps) if fought and IN_40K.holds(self.session) else None
         if about != self.about:
             self.about = about
             self.found = next((found for known, found in self._known if known == about), None)
@@ -96,7 +98,7 @@ class Coach(QObject):
 
     @property
     def on_show(self) -> "Mistake | None":
-        """The mistake whose better move is drawn: at its own moment, or in a retry until the unit has moved."""
+        """The mistake whose better move is drawn: at its moment, or in a retry until the unit has moved."""
         if not self._pointed:
             return None
         (mistake, node), session = self._pointed, self.session

@@ -105,7 +105,7 @@ class CoachPanel(QWidget):
             (self.figures, coach.about),
             (self._missed_fold, found and any(side.missed for side in found.sides)),
             (self._unjudged_fold, found and found.unjudged),
-            (self._export, found),
+            (self._export, found and board.status.round),
         ):
             widget.setVisible(bool(shown))
         if found is not self._shown:
