@@ -20,6 +20,7 @@ from rules.record.game_file import encode_game
 from rules.record.node import Action
 from rules.w40k.analysis.computer.play import play_out
 from tests.desktop.conftest import make_window  # noqa: F401
+from tests.desktop.player import story_of
 from tests.support.games import score
 from tests.support.whole_games import seeded_game
 
@@ -79,6 +80,7 @@ def seeks(player, nodes):
         QApplication.sendPostedEvents()  # Paints all that has changed.
 
     player.do("mode.review")
+    story_of(player)
     player.settle()
     gc.freeze()  # As the application does once it has started.
     return sorted(milliseconds(lambda node=node: seek(node)) for node in nodes)
