@@ -105,16 +105,17 @@ class DebriefPage:
         chart = partial(paint_chances, found=found, inks=Inks(INK, FAINT, "#c9ced6"), font=print_font(PIXELS))
         worst = [side.mistakes[0].mistake if side.mistakes else None for side in found.sides]
         unjudged = f"<b>Not judged:</b> {escaped(' '.join(found.unjudged))}<br>" * bool(found.unjudged)
-        return [
+        rows: list[list[Block]] = [
             [_words(opening, width)],
-            *[[(CHART, chart)]] * bool(found.swings),
+            [(CHART, chart)] if found.swings else [],
             [_words(_name(side), half) for side in found.sides],
-            *[[(PICTURE, partial(self._picture, each)) for each in worst]] * any(worst),
+            [(PICTURE, partial(self._picture, each)) for each in worst if any(worst)],
             [_words(self._mistakes(side), half) for side in found.sides],
             [_words(self._missed(side) + self._luck(side), half) for side in found.sides],
             [_words(self._units(side), half) for side in found.sides],
             [_words(unjudged + faint(words.COST), width)],
         ]
+        return [row for row in rows if row]
 
     def _picture(self, mistake: Mistake | None, painter: QPainter, frame: QRectF) -> None:
         """The part of the table where a side's costliest mistake was made."""

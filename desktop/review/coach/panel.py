@@ -158,5 +158,5 @@ def _scroll_to(card: QWidget) -> None:
     area = card.parentWidget()
     while area and not isinstance(area, QScrollArea):
         area = area.parentWidget()
-    if area:
+    if isinstance(area, QScrollArea):
         area.ensureWidgetVisible(card, 0, 8)
