@@ -110,7 +110,7 @@ def furnish(window: Window) -> None:
     add_layouts(w40k, canvas, worker, actions, inspector, files, settings, layouts, print_map)
     add_players(session, worker, actions, settings, window)
     add_dropping(w40k, canvas, worker, actions, inspector, files)
-    Updater(w40k, worker, banner, actions)
+    Updater(w40k, worker, banner, actions, files)
 
     assumed = add_assumptions(w40k, worker, actions, window.statusBar(), window)
     warming, planner = (
@@ -123,7 +123,7 @@ def furnish(window: Window) -> None:
     add_sight_tool(canvas, worker, actions)
     add_sight_marks(canvas, actions, settings, sight, evidence)
     add_rulings(w40k, actions, inspector, sight)
-    add_odds(w40k, canvas, worker, actions, inspector)
+    add_odds(w40k, canvas, worker, actions, inspector, assumed)
 
     add_missions(w40k, canvas, worker, panels, desk)
     AimTool(canvas, worker, desk)

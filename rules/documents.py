@@ -1,5 +1,7 @@
 """What a .warboard file holds: a game, or an event of many."""
 
+import re
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -11,7 +13,7 @@ from rules.games import contains, ruleset_named, save_game
 from rules.record.game import Game
 from rules.record.game_file import EVENT, encode_game, read_game
 from rules.record.reading import LARGEST_FILE, MEGABYTE, naming, parse_json, read_bytes
-from rules.record.writing import write_atomically
+from rules.record.writing import fingerprint, write_atomically
 
 if TYPE_CHECKING:
     from rules.w40k.event.event import Event
@@ -30,6 +32,39 @@ def document_from(data: bytes) -> Document:
 def load_document(path: Path) -> Document:
     with naming(path):
         return document_from(read_bytes(path))
+
+
+def starts_as_event(path: Path) -> bool:
+    """A glance, for choosing where to read it."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return bool(re.search(rb'"%b"\s*:' % EVENT.encode(), file.read(100)))
+    return False
+
+
+class Parcel(msgspec.Struct, frozen=True):
+    """A file that another process has read."""
+
+    document: "Game[Any] | Event"
+    seen: str
+    """The file's fingerprint."""
+    texts: dict[Game[Any], bytes]
+    """An event's games as the file has them, which spares the next save from writing each afresh."""
+
+    def unpacked(self) -> Document:
+        from rules.w40k.event.event_file import as_written
+
+        as_written.update(self.texts)
+        return self.document
+
+
+def parcel_of(path: Path) -> Parcel:
+    from rules.w40k.event.event_file import as_written
+
+    seen, found = fingerprint(path), load_document(path)
+    games = () if isinstance(found, Game) else (cell.game for cell in found.cells.values() if cell.game)
+    return Parcel(found, seen, {game: as_written[game] for game in games if game in as_written})
 
 
 def encode_document(document: Document) -> bytes:

@@ -33,9 +33,13 @@ def game_in(file: Path) -> "Game[Any]":
 
     game = load_game(file)
     if isinstance(position := game.position(game.end), Position) and older_data(position):
-        notice = "made with older terrain or datasheets; File > Update Game in the window corrects them"
-        print(printable(f"warboard: {file}: {notice}"), file=sys.stderr)
+        say_older(file, "Update Game")
     return game
+
+
+def say_older(file: Path, entry: str) -> None:
+    notice = f"made with older terrain or datasheets; File > {entry} in the window corrects them"
+    print(printable(f"warboard: {file}: {notice}"), file=sys.stderr)
 
 
 def sources(lists: list[Path | None], layouts: list[str]) -> list[tuple[str, Path | None]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, progress_bar, say, say_kept, sources
+from desktop.commands.common import AsJson, progress_bar, say, say_kept, say_older, sources
 from desktop.commands.deploy import side_named
 from rules.core.stored import SIDES, InputError
 from rules.record.reading import naming
@@ -25,26 +25,29 @@ def event_in(file: Path, side: str) -> "Event":
     from rules.documents import load_document
     from rules.record.game import Game
     from rules.w40k.event.edits import event_from
+    from rules.w40k.event.updates import outdated_in
     from rules.w40k.state.position import Position
 
-    if not isinstance(found := load_document(file), Game):
-        return found
-    mine = side_named(side)
-    with naming(file):
-        if not isinstance(found.start, Position):
-            raise InputError(f"events are for 40k-11, and this game is {found.ruleset.id}")
-        return event_from(found, mine)
+    if isinstance(found := load_document(file), Game):
+        mine = side_named(side)
+        with naming(file):
+            if not isinstance(found.start, Position):
+                raise InputError(f"events are for 40k-11, and this game is {found.ruleset.id}")
+            found = event_from(found, mine)
+    if outdated_in(found):
+        say_older(file, "Update")
+    return found
 
 
 def _cell(event: "Event", key: "Key") -> dict[str, object]:
     cell = event.cells[key]
     return {
-        "opponent": event.opponents[key.opponent].title,
+        "opponent": event.opponent_name(key.opponent),
         "layout": key.layout,
         "side": "either" if cell.either_zone else key.side,
         "plan": cell.game and ("suggested" if cell.suggested else "mine"),
-        "expected_loss": cell.score and cell.score.loss,
-        "expected_damage": cell.score and cell.score.damage,
+        "expected_loss": cell.score and round(cell.score.loss, 1),
+        "expected_damage": cell.score and round(cell.score.damage, 1),
         "objectives": cell.score and cell.score.objectives,
         "notes": cell.notes,
     }

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _chosen(event: "Event", opponents: list[str], layouts: list[str], side: str | None) -> list["Key"]:
-    names = {number: them.title.casefold() for number, them in event.opponents.items()}
+    names = {number: event.opponent_name(number).casefold() for number in event.opponents}
     whom, where = ([each.strip().casefold() for each in given] for given in (opponents, layouts))
     for option, given, known in (("opponent", whom, [*names.values()]), ("layout", where, [*event.layouts])):
         if unknown := [each for each in given if each not in known]:
@@ -42,7 +42,7 @@ def _chosen(event: "Event", opponents: list[str], layouts: list[str], side: str 
 def _game_name(event: "Event", key: "Key") -> str:
     from rules.w40k.catalogue.names import slug
 
-    parts = slug(event.opponents[key.opponent].title)[:40], slug(key.layout)[:60], key.side
+    parts = slug(event.opponent_name(key.opponent))[:40], slug(key.layout)[:60], key.side
     return "-".join(filter(None, (str(key.opponent), *parts)))
 
 
@@ -119,7 +119,7 @@ def command(
     data = [
         {
             "layout": key.layout,
-            "opponent": event.opponents[key.opponent].title,
+            "opponent": event.opponent_name(key.opponent),
             "side": key.side,
             "exposed": plan.checklist.exposed,
             "expected_loss": round(plan.checklist.loss.points, 1),

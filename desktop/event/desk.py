@@ -7,16 +7,17 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from desktop.shell.banner import Banner
+from desktop.shell.banner import Banner, Offer
 from desktop.shell.session import Session
 from desktop.shell.worker import Worker
+from rules.documents import Document, Parcel, parcel_of
 from rules.record.game import Game
 from rules.record.node import ROOT, Node
-from rules.w40k.event.event import Cell, Event, Key, plan_node
+from rules.w40k.event.event import Cell, Event, Key, plan_of
 from rules.w40k.ruleset import RULESET
 from rules.w40k.state.position import Position
 
-OPENING = "event.opening"
+OPENING, READING = "event.opening", "event.reading"
 
 
 class EventDesk(QObject):
@@ -40,6 +41,15 @@ class EventDesk(QObject):
         session.edited.connect(partial(self._follow, True))
         session.changed.connect(partial(self._follow, False))
 
+    def read(self, path: Path, then: Callable[[Document, str], object]) -> None:
+        def done(parcel: Parcel) -> None:
+            self._banner.hide()
+            then(parcel.unpacked(), parcel.seen)
+
+        self._worker.run(READING, parcel_of, path, done=done, label=f"Opening {path.name}")
+        if self.on_grid:  # It has no status bar.
+            self._banner.tell(f"Opening {path.name}…")
+
     def open(self, event: Event, path: Path | None, dirty: bool) -> None:
         self.contents, self.on_grid = event, True
         self._clear_table(path, dirty)
@@ -47,6 +57,7 @@ class EventDesk(QObject):
         self.changed.emit()
 
     def close(self) -> None:
+        self._worker.cancel(READING)
         if self.contents:
             self._worker.cancel(OPENING)
             self.contents, self.key, self.opening, self.on_grid = None, None, None, False
@@ -71,7 +82,7 @@ class EventDesk(QObject):
         cell = self.contents.cells.get(key) if self.contents else None
         return key == self.key and cell is not None and cell.game is self._stored
 
-    def edit(self, event: Event, said: str) -> None:
+    def edit(self, event: Event, said: str, *offers: Offer) -> None:
         """A change from the grid, which can be taken back until the player does something else."""
         before = self.contents
         assert before
@@ -80,7 +91,7 @@ class EventDesk(QObject):
         if self.key and not self._stored:  # Its line-up may be of lists that have gone.
             self._clear_table(self._session.path, self._session.dirty)
         self.set(event)
-        self._banner.tell(said, ("Take it back", partial(self._take_back, before, event)))
+        self._banner.tell(said, *offers, ("Take it back", partial(self._take_back, before, event)))
 
     def _take_back(self, before: Event, after: Event) -> None:
         """A plan that has come since stays, where the change left its cell alone."""
@@ -131,7 +142,7 @@ class EventDesk(QObject):
         session.set_mode("plan")
         session.open((cell.game or otherwise).copy(), session.path, dirty=session.dirty)
         self.key, self._stored, self._start = key, cell.game, session.game.start
-        self._plan = session.game.position(plan_node(session.game))
+        self._plan = plan_of(session.game)
         session.side_taken.emit(key.side)
         self._uncover(then)
 
@@ -155,7 +166,7 @@ class EventDesk(QObject):
         if not (self.contents and self.key):
             return
         seen = self._session.as_seen()
-        plan = seen.position(plan_node(seen))
+        plan = plan_of(seen)
         if not edited and plan == self._plan:
             return
         first, now = self._opened_as, self.contents.cells[self.key]

@@ -16,6 +16,7 @@ from desktop.shell.files import Files
 from desktop.shell.layout import clear, column, row, scrolling, stack
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
+from rules.w40k.event.departures import departures
 from rules.w40k.event.event import Event, Key
 
 MOST_ACROSS, NAME_PIXELS, TILE_PIXELS = 3, 190, 370
@@ -137,7 +138,11 @@ class Grid(QWidget):
             button("Remove", "Take this opponent and these plans out", partial(self._orders.remove, number)),
         )
         who = column(
-            line(them.title, 15, bold=True), label(them.facts, "muted"), tools, gap := QWidget(), grow=gap
+            line(event.opponent_name(number), 15, bold=True),
+            label(them.facts, "muted"),
+            tools,
+            gap := QWidget(),
+            grow=gap,
         )
         who.setFixedWidth(NAME_PIXELS)
         frame.setObjectName("opponent")
@@ -153,12 +158,15 @@ class Grid(QWidget):
             "Open": partial(self._desk.show_cell, key),
             "Play as a Game": partial(self._desk.show_cell, key, orders.play),
         }
-        if event.cells[key].game:
+        if own := event.cells[key].plan:
+            if departures(own, event.matchup(key)):
+                offers["Use Its Edits in Every Plan"] = partial(orders.settle_edits, key, True)
+                offers["Follow the List"] = partial(orders.settle_edits, key, False)
             offers["Clear"] = partial(orders.clear, key)
         else:
             offers |= {} if self._jobs.queued else {"Suggest": partial(self._jobs.suggest, [key])}
             for other in (each for each in event.planned if each.layout == key.layout):
-                plan = f"{event.opponents[other.opponent].title}, {event.zone_name(other)}"
+                plan = f"{event.opponent_name(other.opponent)}, {event.zone_name(other)}"
                 offers[f"Copy the Plan Against {plan}"] = partial(orders.copy, other, key)
         for text, run in offers.items():
             menu.addAction(text.replace("&", "&&")).triggered.connect(lambda _=False, run=run: run())

@@ -12,28 +12,32 @@ from desktop.event.grid import Grid
 from desktop.event.jobs import EventJobs
 from desktop.event.orders import Orders
 from desktop.event.tiles import INKS, line
+from desktop.event.update import EventUpdater
 from desktop.plan.assumptions import Assumed
 from desktop.plan.deployment.planner import PLANNING
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.banner import Banner
 from desktop.shell.files import Files
-from desktop.shell.layout import Strip, add_widgets
+from desktop.shell.layout import Strip, add_widgets, row
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.session import Session
-from desktop.shell.widgets import button, label
+from desktop.shell.widgets import button, label, tip
 from desktop.shell.worker import Worker
 from rules.core.stored import SIDES
+from rules.w40k.analysis.exposure.threat import few
 from rules.w40k.catalogue.layouts import Gallery
+from rules.w40k.event.departures import departures
 from rules.w40k.event.event import Key
 from rules.w40k.state.position import Position
 
 ON_THE_GRID = (
     "file.new", "file.blank", "file.sample", "file.open", "file.forget", "file.recover", "file.save",
-    "file.save_as", "file.quit", "event.new", "event.export", "help.keys", "help.rules", "help.about",
+    "file.save_as", "file.quit", "event.new", "event.export", "event.update", "help.keys", "help.rules",
+    "help.about",
 )  # fmt: skip
-NOT_IN_A_CELL = ("record", "table.layout", "deploy.turn", "event.from_game")
+NOT_IN_A_CELL = ("record", "table.layout", "deploy.turn", "event.from_game", "file.update")
 """Each would make the table something other than the cell says."""
-NOT_IN_A_GAME = ("event.grid", "event.export")
+NOT_IN_A_GAME = ("event.grid", "event.export", "event.update")
 
 
 class CellStrip(Strip):
@@ -49,11 +53,23 @@ class CellStrip(Strip):
         )
         self.row.addWidget(self._whose)
         self.row.addWidget(self._name, 1)
+        self._edits = row(
+            label("▲ Differs from the list", wrap=False, style=f"color: {INKS['To do']}"),
+            button("Use in every plan", "Make these edits the list’s", lambda: self._settle(orders, True)),
+            button(
+                "Follow the list", "Drop these edits, and keep places", lambda: self._settle(orders, False)
+            ),
+        )
+        self.row.addWidget(self._edits)
         play = button("Play as a game", "Play a copy of this plan. The event stays as it is", orders.play)
         add_widgets(self.row, play, self._next)
         for signal in (desk.changed, desk.turned):
             signal.connect(self._refresh)
         self.hide()
+
+    def _settle(self, orders: Orders, shared: bool) -> None:
+        if self._desk.key:
+            orders.settle_edits(self._desk.key, shared)
 
     def _following(self) -> Key | None:
         event, key = self._desk.contents, self._desk.key
@@ -75,6 +91,10 @@ class CellStrip(Strip):
             self._name.setText(event.name_of(key))
             self._whose.setText(whose)
             self._whose.setStyleSheet(f"color: {INKS[whose]}; font-weight: 600")
+            plan = event.cells[key].plan if self._desk.agrees(key) else None
+            edited = departures(plan, event.matchup(key)) if plan else {}
+            self._edits.setVisible(bool(edited))
+            self._edits.setToolTip(tip("\n".join(few(names, 6) for names in edited.values())))
             self._next.setEnabled(self._following() is not None)
 
 
@@ -123,6 +143,8 @@ def add_event(
         Entry("event.export", "Event as a PDF or Phone Page…", "File", orders.export,
               "Write the set-up sheets of chosen plans", order=12,
               enabled=lambda: bool(desk.contents and desk.contents.planned)),
+        Entry("event.update", "Update Event…", "File", EventUpdater(desk, jobs, worker, banner).compare,
+              "See what has since been corrected in its layouts and lists", order=6),
         Entry("event.from_game", "Make an Event of This Game", "Plan", lambda: orders.from_game(assumed.mine),
               "Start an event with these two lists, and this plan", order=81, where=PLANNING,
               enabled=has_armies),

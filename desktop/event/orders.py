@@ -21,7 +21,7 @@ from rules.core.stored import SIDES, Side
 from rules.record.game import Game
 from rules.w40k.analysis.deployment.plans import turned_round
 from rules.w40k.catalogue.layouts import Gallery
-from rules.w40k.event.event import Cell, Event, Key, plan_node
+from rules.w40k.event.event import Cell, Event, Key, plan_of
 from rules.w40k.state.position import Position
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ class Orders:
         if self._may_drop(self._event.row(number)):
             event, made = self._event, without_opponent(self._event, number)
             self._desk.edit(
-                made, " ".join((f"{event.opponents[number].title} is removed.", *_losses(event, made)))
+                made, " ".join((f"{event.opponent_name(number)} is removed.", *_losses(event, made)))
             )
 
     def clear(self, key: Key) -> None:
@@ -164,6 +164,28 @@ class Orders:
 
         self._worker.run(MAKING, copied, asked, source, key, done=land)
 
+    def settle_edits(self, key: Key, shared: bool) -> None:
+        """A cell's edited units become the list's, or follow it again."""
+        from rules.w40k.event.edits import with_edits_dropped, with_edits_shared
+
+        def held(event: Event) -> tuple[object, ...]:
+            return event.title, event.me, event.opponents, {k: c.game for k, c in event.cells.items()}
+
+        def land(made: Event) -> None:
+            if held(now := self._event) != held(asked):
+                self._banner.tell("The event changed meanwhile, so the lists stay as they are.")
+                return
+            same = {k: cell for k, cell in now.cells.items() if cell.game is made.cells[k].game}
+            made = replace(made, cells=made.cells | same)
+            said = "The list and every plan have those edits." if shared else "The plan follows the list."
+            self._desk.show_grid()
+            self._desk.edit(made, "\n".join((said, *_losses(now, made))))
+
+        if shared:
+            self._jobs.stop()
+        asked, work = self._event, with_edits_shared if shared else with_edits_dropped
+        self._worker.run(MAKING, work, asked, key, done=land, label="Changing the plans")
+
     def suggest_all(self) -> None:
         self._jobs.suggest(self._event.empty)
 
@@ -180,7 +202,7 @@ class Orders:
                 return
             side = zones[Button(answer)]
         if side != key.side:
-            game = Game(game.ruleset, turned_round(game.position(plan_node(game))), game.title)
+            game = Game(game.ruleset, turned_round(plan_of(game)), game.title)
         if self._session.dirty:
             question = f"Save {self._files.name} first? The game takes its place in the window."
             if (

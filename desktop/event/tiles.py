@@ -14,6 +14,7 @@ from desktop.shell import theme
 from desktop.shell.layout import add_widgets, row, stack
 from desktop.shell.widgets import label, tip
 from rules.core.terrain import Terrain
+from rules.w40k.event.departures import departures
 from rules.w40k.event.event import Event, Key, enemy_is_placed, unplaced
 
 PICTURE = QSize(104, 78)
@@ -38,6 +39,7 @@ def cautions(event: Event, key: Key) -> list[str]:
     parts = {
         f"{waiting} unit{'s' * (waiting > 1)} to place": waiting,
         "list changed": cell.notes,
+        "differs from the list": departures(plan, event.matchup(key)),
         "terrain changed": replace(plan.terrain, source=layout.source) != layout,
         "enemy as placed": enemy_is_placed(plan, key.side),
     }
@@ -48,6 +50,7 @@ class CellButton(QPushButton):
     def __init__(self, key: Key) -> None:
         super().__init__()
         self.key = key
+        self._shown: object = None
         self.zone, self.whose, self.caution = (
             line(ink=theme.MUTED),
             label(wrap=False),
@@ -64,6 +67,9 @@ class CellButton(QPushButton):
 
     def show_cell(self, event: Event, doing: str, problem: str) -> None:
         key, cell = self.key, event.cells[self.key]
+        shown, self._shown = self._shown, (cell, event.matchup(key), doing, problem)
+        if shown == self._shown:
+            return
         whose, ink = cell.whose, INKS[cell.whose]
         if score := cell.score:
             figures = str(score)

@@ -23,7 +23,7 @@ def save_pack(path: Path, title: str, wanted: Sequence[Wanted], plans: Sequence[
     """Returns as `write_atomically`."""
     if path.suffix.lower() not in (".html", ".htm"):
         return save_sheets(path, plans)
-    headings = (each.matchup.them.title for each in wanted)
+    headings = (each.opponent for each in wanted)
     return write_atomically(path, phone_page(title, list(zip(headings, plans, strict=True))))
 
 

@@ -67,6 +67,7 @@ class Pages:
             for text in texts:
                 if words := re.sub(r"[\x00-\x20]+", " ", text.words).strip()[:LONGEST]:
                     self.painter.setFont(print_font(text.pixels, bold=text.bold))
+                    self.painter.setPen(QColor(text.ink))  # With no pen, Qt measures text as empty.
                     box = QRectF(x, y, width - GUTTER * (share < 1), self.room.height())
                     box.setHeight(self.painter.boundingRect(box, _WRAP, words).height())
                     yield box, text._replace(words=words)
@@ -79,7 +80,6 @@ class Pages:
     def write(self, row: Row, after: float = 3) -> None:
         self.need(height := self.height(row))
         for box, text in self._boxes(row):
-            self.painter.setPen(QColor(text.ink))
             self.painter.drawText(box.translated(0, self.y), _WRAP, text.words)
         self.y += height + after
 

@@ -1,6 +1,7 @@
 """The set-up sheet's map: one player's zone, turned so that their edge is at the bottom."""
 
 import math
+from collections.abc import Sequence
 
 import shapely
 from PySide6.QtCore import QPointF, QRectF
@@ -22,6 +23,8 @@ RIM = 0.2
 LARGEST = 32.0
 """Dots to a table inch."""
 CAPTION = 18
+CLOSE_SHARE, CLOSE_GAIN, GUTTER = 0.58, 1.35, 8
+"""The zone gets a map of its own, on this share of the width, if it is then so much larger."""
 UPSTAIRS = "#d0bdbdbd"
 """Clear enough to show the models underneath."""
 KEY = (
@@ -30,11 +33,11 @@ KEY = (
 )
 
 
-def shown_part(briefing: Briefing) -> QRectF:
-    """The army and the corners that it is measured from, back to the player's edge, on the turned table."""
+def shown_part(briefing: Briefing, drops: Sequence[Drop]) -> QRectF:
+    """These units and their anchors' corners, back to the player's edge, on the turned table."""
     terrain = briefing.position.terrain
-    bases = [m.footprint.grown() for unit in briefing.position.on_table(briefing.side) for m in unit.living]
-    corners: list[BaseGeometry] = [shapely.Point(drop.anchor.corner.at) for drop in briefing.drops]
+    bases = [m.footprint.grown() for drop in drops for m in briefing.position.unit(drop.unit).living]
+    corners: list[BaseGeometry] = [shapely.Point(drop.anchor.corner.at) for drop in drops]
     left, top, right, bottom = shapely.total_bounds([*bases, *(corners or [zone_of(terrain, briefing.side)])])
     part = QRectF(left, top, right - left, bottom - top).adjusted(-BEYOND, -BEYOND, BEYOND, BEYOND)
     turning = QTransform().rotate(briefing.seat.turn)
@@ -46,15 +49,30 @@ def shown_part(briefing: Briefing) -> QRectF:
 
 def least_height(briefing: Briefing, width: float) -> float:
     """At which a map of this width has its largest scale."""
-    part = shown_part(briefing)
+    part = shown_part(briefing, briefing.drops)
     return part.height() * min(width / part.width(), LARGEST) + CAPTION
 
 
-def _view(briefing: Briefing, frame: QRectF) -> QTransform:
+def _scale(part: QRectF, frame: QRectF) -> float:
+    return min(frame.width() / part.width(), frame.height() / part.height(), LARGEST)
+
+
+def maps_in(frame: QRectF, briefing: Briefing) -> list[tuple[QRectF, QRectF]]:
+    """Each map's frame, and the part that it shows. An Infiltrator far out must not shrink the zone."""
+    position, whole = briefing.position, shown_part(briefing, briefing.drops)
+    zone, cut = zone_of(position.terrain, briefing.side), CLOSE_SHARE * frame.width()
+    home = [d for d in briefing.drops if shapely.intersects_xy(zone, *position.unit(d.unit).living[0].at)]
+    close, near = shown_part(briefing, home), frame.adjusted(0, 0, cut - frame.width(), 0)
+    if home and _scale(close, near) >= CLOSE_GAIN * _scale(whole, frame):
+        return [(near, close), (frame.adjusted(cut + GUTTER, 0, 0, 0), whole)]
+    return [(frame, whole)]
+
+
+def _view(briefing: Briefing, frame: QRectF, part: QRectF) -> QTransform:
     """The player's edge lies along the frame's bottom, and the table fills as much of it as it can."""
-    part, turn = shown_part(briefing), briefing.seat.turn
+    turn = briefing.seat.turn
     table = QTransform().rotate(turn).mapRect(QRectF(0, 0, *briefing.position.terrain.table))
-    scale = min(frame.width() / part.width(), frame.height() / part.height(), LARGEST)
+    scale = _scale(part, frame)
     slack = max(0.0, table.width() / 2 + RIM - frame.width() / scale / 2)
     middle = min(max(part.center().x(), table.center().x() - slack), table.center().x() + slack)
     view = QTransform().translate(frame.center().x(), frame.bottom()).scale(scale, scale)
@@ -71,8 +89,12 @@ def paint_overview(painter: QPainter, frame: QRectF, briefing: Briefing) -> None
 
 
 def paint_zone(painter: QPainter, frame: QRectF, briefing: Briefing) -> None:
-    position, above = briefing.position, frame.adjusted(0, 0, 0, -CAPTION)
-    view = _view(briefing, above)
+    for above, part in maps_in(frame.adjusted(0, 0, 0, -CAPTION), briefing):
+        _paint_part(painter, above, part, briefing)
+
+
+def _paint_part(painter: QPainter, above: QRectF, part: QRectF, briefing: Briefing) -> None:
+    position, view = briefing.position, _view(briefing, above, part)
     painter.save()
     painter.setClipRect(above)
     sketch = Sketch(painter, view, above & view.mapRect(QRectF(0, 0, *position.terrain.table)))

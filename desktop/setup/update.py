@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QWidget
 from desktop.setup.fitting import FittedDialog
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
-from desktop.shell.banner import Banner
+from desktop.shell.banner import Banner, Offer
+from desktop.shell.files import Files
 from desktop.shell.layout import DIALOG_MARGIN, column, row, scrolling, stack
 from desktop.shell.session import Session
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
 from rules.w40k.catalogue.rule_updates import NO_DETACHMENT
-from rules.w40k.catalogue.updates import Update, outdated, updated
+from rules.w40k.catalogue.updates import Findings, Update, outdated, updated
 from rules.w40k.state.position import Position
 
 JOB = "game.update"
@@ -26,7 +27,7 @@ KEPT = (
 )
 
 
-def _summary(update: Update) -> str:
+def summary(update: Findings) -> str:
     count = len(update.units)
     what = " and ".join(
         filter(None, ("the layout" * bool(update.layouts), f"{count} unit{'s' * (count > 1)}" * bool(count)))
@@ -39,7 +40,7 @@ def _summary(update: Update) -> str:
 
 
 class Differences(FittedDialog):
-    def __init__(self, parent: QWidget, update: Update, take: Callable[[], object]) -> None:
+    def __init__(self, parent: QWidget, update: Findings, take: Callable[[], object]) -> None:
         super().__init__(parent, "What differs")
         parts = []
         illegal = {"These would stand illegally": update.illegal} if update.illegal else {}
@@ -48,12 +49,12 @@ class Differences(FittedDialog):
             parts += [label(heading, "heading"), label("\n".join(lines))]
         if illegal:
             parts[1].setStyleSheet(f"color: {theme.WARNING}")
-        confirm = button("Update", "Correct the whole game, as one step to undo", self.accept, primary=True)
+        confirm = button("Update", "Correct all of it, as one step to undo", self.accept, primary=True)
         confirm.setDefault(True)
         page = scrolling(column(*parts))
         layout = stack(self, page, label(KEPT, "muted"), margin=DIALOG_MARGIN, grow=page)
         buttons = row(
-            button("Not now", "Change nothing. File > Update Game offers it again", self.reject), confirm
+            button("Not now", "Change nothing. The File menu offers it again", self.reject), confirm
         )
         layout.addWidget(buttons, 0, Qt.AlignmentFlag.AlignRight)
         self.accepted.connect(take)
@@ -68,9 +69,24 @@ def _show_notes(parent: QWidget, notes: list[str]) -> None:
     dialog.open()
 
 
+def aftermath(parent: QWidget, update: Findings) -> tuple[str, list[Offer]]:
+    """What to say and to offer once it is taken."""
+    count, off = len(update.illegal), len(update.doubled)
+    more = f"\n…and {count - 4} more." * (count > 4)
+    illegal = "\n".join((" These now stand illegally:", *update.illegal[:4])) + more if count else ""
+    checks = [f"{army}: {line}" for army, lines in update.rules.items() for line in lines[1:]]
+    said = f" So that nothing counts twice, it switched off {off} of your effects." * bool(off)
+    if any(NO_DETACHMENT in lines for lines in update.rules.values()):
+        said += " An army’s detachment is not in the file, and counts only once you choose it."
+    notes = [*update.doubled, *checks]
+    return said + illegal, [("What to check…", partial(_show_notes, parent, notes))] if notes else []
+
+
 class Updater:
-    def __init__(self, session: Session[Position], worker: Worker, banner: Banner, actions: Actions) -> None:
-        self._session, self._worker, self._banner = session, worker, banner
+    def __init__(
+        self, session: Session[Position], worker: Worker, banner: Banner, actions: Actions, files: Files
+    ) -> None:
+        self._session, self._worker, self._banner, self._files = session, worker, banner, files
         self._asked: set[str] = set()
         """The layouts and datasheets of this game that have been looked at, so that none is offered twice."""
         self._offer = ""
@@ -98,7 +114,8 @@ class Updater:
         self._timer.start()
 
     def _look(self) -> None:
-        if not IN_40K.holds(self._session):
+        """An event is updated as a whole, and never one cell of it."""
+        if not IN_40K.holds(self._session) or (self._files.binder and self._files.binder.contents):
             return
         old = outdated(self._session.game, self._session.node) - self._asked
         if old and (self._banner.isVisible() or JOB in self._worker.jobs):
@@ -114,7 +131,7 @@ class Updater:
 
     def _announce(self, update: Update | None) -> None:
         if update:
-            self._offer = _summary(update)
+            self._offer = summary(update)
             offers = ("What differs…", self._show), ("Update", self._take)
             self._banner.say(self._offer, [(name, partial(self._work, then)) for name, then in offers])
 
@@ -129,16 +146,5 @@ class Updater:
             return
         with self._session.editing():
             self._session.game = update.game
-        count = len(update.illegal)
-        more = f"\n…and {count - 4} more." * (count > 4)
-        illegal = "\n".join((" These now stand illegally:", *update.illegal[:4])) + more if count else ""
-        checks = [f"{army}: {line}" for army, lines in update.rules.items() for line in lines[1:]]
-        if notes := [*update.doubled, *checks]:
-            off = len(update.doubled)
-            said = f" So that nothing counts twice, it switched off {off} of your effects." * bool(off)
-            if any(NO_DETACHMENT in lines for lines in update.rules.values()):
-                said += " An army’s detachment is not in the file, and counts only once you choose it."
-            offer = "What to check…", partial(_show_notes, self._banner.window(), notes)
-            self._banner.say(f"Updated. Ctrl+Z takes it back.{said}{illegal}", [offer], error=bool(count))
-        else:
-            self._banner.say(f"Updated. Ctrl+Z takes it back.{illegal}", error=bool(count))
+        said, offers = aftermath(self._banner.window(), update)
+        self._banner.say(f"Updated. Ctrl+Z takes it back.{said}", offers, error=bool(update.illegal))

@@ -17,14 +17,14 @@ from PySide6.QtCore import QLockFile, QObject, Signal
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from desktop.shell.actions import Actions, Entry
-from desktop.shell.banner import Banner, reporting
+from desktop.shell.banner import Banner
 from desktop.shell.fields import tipped
 from desktop.shell.files import Files
 from desktop.shell.layout import DIALOG_MARGIN, Dialog, add_widgets, row, stack
 from desktop.shell.session import AnySession, Mode
 from desktop.shell.widgets import button, label
 from rules.core.stored import InputError, home
-from rules.documents import Document, encode_document, load_document
+from rules.documents import Document, encode_document
 from rules.record.game import Game
 from rules.record.game_file import GameEncoder
 from rules.record.writing import kept_copies, name_of_copy, write_atomically
@@ -178,19 +178,21 @@ class Autosave(QObject):
 
     def _recover(self, path: Path, slot: _Slot | None = None) -> None:
         """A replaced game opens with no file, so that saving it cannot undo what replaced it."""
-        with reporting(self._banner.complain):
-            game, origin = load_document(path), slot.origin() if slot else _Origin()
-            own = Path(origin.path) if origin.path else None
-            if self._files.replace_game(game, own, dirty=True, seen=origin.seen) and slot:
-                if isinstance(game, Game):
-                    self._session.go_to(origin.node if origin.node in game.nodes else game.end)
-                    self._session.set_mode(origin.mode)
-                if origin.recording:
-                    self.was_recording.emit()
-                    self._keep_up()
-                self.flush()
-                if not self._failing:
-                    self._discard(slot)
+        self._files.read(path, lambda game, _: self._recovered(game, slot))
+
+    def _recovered(self, game: Document, slot: _Slot | None) -> None:
+        origin = slot.origin() if slot else _Origin()
+        own = Path(origin.path) if origin.path else None
+        if self._files.replace_game(game, own, dirty=True, seen=origin.seen) and slot:
+            if isinstance(game, Game):
+                self._session.go_to(origin.node if origin.node in game.nodes else game.end)
+                self._session.set_mode(origin.mode)
+            if origin.recording:
+                self.was_recording.emit()
+                self._keep_up()
+            self.flush()
+            if not self._failing:
+                self._discard(slot)
 
     def _discard(self, slot: _Slot) -> None:
         if slot.lock.tryLock(0):

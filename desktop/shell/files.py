@@ -13,7 +13,7 @@ from desktop.shell.actions import Actions, Entry
 from desktop.shell.banner import Banner, reporting
 from desktop.shell.session import AnySession
 from rules.core.stored import InputError
-from rules.documents import Document, encode_document, load_document, save_document
+from rules.documents import Document, encode_document, load_document, save_document, starts_as_event
 from rules.record.game import Game
 from rules.record.writing import SUFFIX, check_output, fingerprint, holds_game, keep_copy, same_file
 
@@ -30,6 +30,8 @@ class Binder(Protocol):
     """Holds an event, whose cells take turns on the table. The session has its path and dirty mark."""
 
     contents: "Event | None"
+
+    def read(self, path: Path, then: Callable[[Document, str], object]) -> None: ...
 
     def open(self, event: "Event", path: Path | None, dirty: bool) -> None: ...
 
@@ -117,11 +119,22 @@ class Files:
         if path := self.ask_to_read("Open", GAMES):
             self.open(path)
 
+    def read(self, path: Path, then: Callable[[Document, str], object]) -> None:
+        """`then` gets it and its fingerprint. An event holds many games, so the worker reads it."""
+        if self.binder and starts_as_event(path):
+            self.binder.read(path, then)
+            return
+        with reporting(self._banner.complain):
+            seen = fingerprint(path)
+            then(load_document(path), seen)
+
     def open(self, path: Path) -> None:
         with reporting(self._banner.complain):
-            if path.suffix.lower() != SUFFIX and any(opener(path) for opener in self.openers):
-                return
-            seen, game = fingerprint(path), load_document(path)
+            if path.suffix.lower() == SUFFIX or not any(opener(path) for opener in self.openers):
+                self.read(path, partial(self._opened, path))
+
+    def _opened(self, path: Path, game: Document, seen: str) -> None:
+        with reporting(self._banner.complain):
             if not self.may_leave():
                 return
             if fingerprint(path) != seen:  # As when the player has just answered Save.

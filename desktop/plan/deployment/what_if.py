@@ -101,7 +101,7 @@ class WhatIfs(QObject):
         session = self.session
         if not (trial := self.current):
             return False
-        plan = session.game.ruleset.resolved(plan_at(session.game, session.node))
+        plan = plan_at(session.game, session.node)
         session.interrupted.emit()
         if plan == trial.before:
             session.take_back(trial.origin)

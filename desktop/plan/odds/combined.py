@@ -4,6 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QTreeWidgetItem, QWidget
 
+from desktop.plan.assumptions import Assumed
 from desktop.plan.odds.views import OddsChart, summary
 from desktop.plan.verdicts import verdict_lead, waiting_lead
 from desktop.shell import theme
@@ -16,6 +17,7 @@ from desktop.shell.widgets import ID, RIGHT, FigureList, RulingLabel, label, tip
 from desktop.shell.worker import Worker
 from rules.core.stored import opponent
 from rules.w40k.analysis.deployment.volleys import Shooter, shooters
+from rules.w40k.analysis.exposure.threat import stated, usual
 from rules.w40k.analysis.odds.combined import combined
 from rules.w40k.analysis.odds.outcomes import Odds
 from rules.w40k.rulings.wording import percent
@@ -29,9 +31,9 @@ NOTES = {
 
 
 class CombinedFire(QDialog):
-    def __init__(self, session: Session[Position], worker: Worker, parent: QWidget) -> None:
+    def __init__(self, session: Session[Position], worker: Worker, assumed: Assumed, parent: QWidget) -> None:
         super().__init__(parent)
-        self._session, self._target = session, ""
+        self._session, self._assumed, self._target = session, assumed, ""
         self._ticked: set[str] | None = None
         """Until the player ticks any, all that can shoot do."""
         self._shooters = LiveQuery[list[Shooter]](self, worker, "Combined fire", delay=30, progress=True)
@@ -49,7 +51,7 @@ class CombinedFire(QDialog):
         self.resize(440, 540)
         self.target.activated.connect(lambda: self._aim(self.target.currentData()))
         self.units.itemChanged.connect(self._tick)
-        for signal in (self.start.currentIndexChanged, session.changed):
+        for signal in (self.start.currentIndexChanged, session.changed, assumed.changed):
             signal.connect(self._ask)
         session.opened.connect(self.hide)
         self._shooters.changed.connect(self._list)
@@ -76,8 +78,10 @@ class CombinedFire(QDialog):
             self.hide()
             return
         fill(self.target, {each.id: f"On {each.title}" for each in position.army(target.side)}, target.id)
-        self._note.setText(NOTES[moving := self.start.currentData()])
-        self._shooters.ask(shooters, position, target.id, moving)
+        moving, zone = self.start.currentData(), self._assumed.against(target.side).zone
+        start = stated(position, target.side, usual(zone)).partition(" · ")[0]
+        self._note.setText(f"{start}. " * moving + NOTES[moving])
+        self._shooters.ask(shooters, position, target.id, moving, zone)
 
     def _firing(self) -> list[Shooter]:
         able = (each for each in self._shooters.answer or () if each.volley.shots)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.view import Canvas, Overlay
+from desktop.plan.assumptions import Assumed
 from desktop.plan.odds.ticks import CountedRules, Ticks, not_counted
 from desktop.plan.odds.views import (
     OddsChart,
@@ -45,8 +46,11 @@ COMBINED = "Combined fire: the chance that several units together destroy it"
 class OddsSection(QWidget):
     shown = Signal()
 
-    def __init__(self, session: Session[Position], worker: Worker, inspector: Inspector) -> None:
+    def __init__(
+        self, session: Session[Position], worker: Worker, inspector: Inspector, assumed: Assumed
+    ) -> None:
         super().__init__()
+        self._assumed = assumed
         self._session, self._worker, self._inspector = session, worker, inspector
         self.odds: LiveQuery[list[list[Odds]]] = LiveQuery(self, worker)
         self.explained: LiveQuery[Explained] = LiveQuery(self, worker)
@@ -202,7 +206,7 @@ class OddsSection(QWidget):
     def open_combined(self, target: str | None, shooter: str | None = None) -> None:
         from desktop.plan.odds.combined import CombinedFire
 
-        self._combined = self._combined or CombinedFire(self._session, self._worker, self)
+        self._combined = self._combined or CombinedFire(self._session, self._worker, self._assumed, self)
         self._combined.open_for(target, shooter)
 
     def open_matchups(self) -> None:
@@ -235,9 +239,10 @@ class Means(Overlay):
 
 
 def add_odds(
-    session: Session[Position], canvas: Canvas, worker: Worker, actions: Actions, inspector: Inspector
-) -> None:
-    section = OddsSection(session, worker, inspector)
+    session: Session[Position], canvas: Canvas, worker: Worker, actions: Actions, inspector: Inspector,
+    assumed: Assumed,
+) -> None:  # fmt: skip
+    section = OddsSection(session, worker, inspector, assumed)
     inspector.add(TITLE, section, section.refresh, 40, IN_40K, section.best)
     section.shown.connect(soon(section, inspector.sum_up, 0))
     canvas.add_overlay(Means(canvas, section))

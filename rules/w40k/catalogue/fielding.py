@@ -38,7 +38,7 @@ def parts_of(unit: Unit) -> tuple[Part, ...]:
     return unit.parts or (Part(unit.title, points=unit.points),)
 
 
-def _owner(effect: Effect) -> int:
+def effect_owner(effect: Effect) -> int:
     """The part that takes the effect with it when a unit is parted."""
     return (effect.source or 0) if effect.part is None else effect.part
 
@@ -70,7 +70,7 @@ def attached(bodyguard: Unit, others: Sequence[Unit]) -> Unit:
 def _keeping(unit: Unit, kept: Sequence[int]) -> Unit:
     parts, titles = parts_of(unit), unit.title.split(" + ")
     names = titles if len(titles) == len(parts) else [part.name for part in parts]
-    effects = (e for e in unit.effects if _owner(e) in kept and e.source in (None, *kept))
+    effects = (e for e in unit.effects if effect_owner(e) in kept and e.source in (None, *kept))
     return replace(
         unit,
         name=" + ".join(names[index] for index in kept),

@@ -42,8 +42,7 @@ _LABELS = {"InSv": "invulnerable save", "InSv_ranged": "ranged invulnerable save
 _LABELS |= {"InSv_melee": "melee invulnerable save", "space": "room in a transport"}
 
 
-class Update(Struct, frozen=True):
-    game: Game[Position]
+class Findings(Struct, frozen=True):
     layouts: dict[str, list[str]]
     """What differs, by each layout's name."""
     units: dict[str, list[str]]
@@ -53,6 +52,10 @@ class Update(Struct, frozen=True):
     """What each army gains from the rule book, by its name."""
     doubled: list[str]
     """The hand-made effects that are switched off."""
+
+
+class Update(Findings, frozen=True):
+    game: Game[Position]
 
 
 def digest(*values: object) -> str:
@@ -107,7 +110,7 @@ def updated(game: Game[Position], shown: int) -> Update | None:
     except InputError as error:
         known, unread = {}, [f"Your corrections were not used. {error}"]
     new = game.rewritten(partial(_position, known=known))
-    update = Update(new, {}, {}, [], {}, [])
+    update = Update({}, {}, [], {}, [], new)
     terrains: dict[Terrain, None] = {}
     units: dict[str, tuple[Unit, Unit, str]] = {}
     for at in game.walk():

@@ -10,11 +10,23 @@ from rules.record.game import Game
 from rules.record.node import ROOT, Action
 from rules.record.players import checked_names, with_players_named
 from rules.w40k.analysis.deployment.plans import turned_round
+from rules.w40k.analysis.deployment.what_ifs import plan_at
 from rules.w40k.catalogue.army import Army
 from rules.w40k.catalogue.fielding import army_of
 from rules.w40k.catalogue.layouts import layout_terrain, layouts
 from rules.w40k.catalogue.missions import dispositions, with_missions
-from rules.w40k.event.event import Cell, Entrant, Event, Key, Matchup, enemy_is_placed, plan_node, unplaced
+from rules.w40k.event.departures import departures
+from rules.w40k.event.event import (
+    Cell,
+    Entrant,
+    Event,
+    Key,
+    Matchup,
+    enemy_is_placed,
+    plan_node,
+    plan_of,
+    unplaced,
+)
 from rules.w40k.event.refit import refitted
 from rules.w40k.event.tables import allowed, dispositions_of, names_of, same_from_both_ends, title_of
 from rules.w40k.ruleset import RULESET
@@ -29,14 +41,14 @@ def check_names(me: Entrant, them: Entrant) -> None:
         checked_names(dict(zip(sides, (me.name, them.name), strict=True)))
 
 
-def _with_row(event: Event, number: int, terrains: Mapping[str, Terrain]) -> Event:
-    """The opponent is met on just these layouts. Cells that were there stay as they are."""
+def with_row(event: Event, number: int, terrains: Mapping[str, Terrain]) -> Event:
+    """The opponent is met on just these layouts. Cells that were there keep their plans."""
     cells = {key: cell for key, cell in event.cells.items() if key.opponent != number}
     for name, terrain in terrains.items():
         both = [Key(number, name, side) for side in SIDES]
         either = same_from_both_ends(terrain)
         wanted = ([key for key in both if key in event.cells] or both[:1]) if either else both
-        cells |= {key: event.cells.get(key, Cell(either)) for key in wanted}
+        cells |= {key: replace(event.cells.get(key, Cell()), either_zone=len(wanted) == 1) for key in wanted}
     known = event.layouts | dict(terrains)
     return replace(event, cells=cells, layouts={key.layout: known[key.layout] for key in cells})
 
@@ -48,7 +60,7 @@ def _terrains(event: Event, names: Sequence[str]) -> dict[str, Terrain]:
 
 def without_opponent(event: Event, number: int) -> Event:
     others = {each: them for each, them in event.opponents.items() if each != number}
-    return replace(_with_row(event, number, {}), opponents=others)
+    return replace(with_row(event, number, {}), opponents=others)
 
 
 def with_opponent(event: Event, them: Entrant, names: Sequence[str], number: int | None = None) -> Event:
@@ -58,7 +70,7 @@ def with_opponent(event: Event, them: Entrant, names: Sequence[str], number: int
         raise InputError("Choose at least one layout.")
     number = max(event.opponents, default=0) + 1 if number is None else number
     after = replace(event, opponents=event.opponents | {number: them})
-    return _carried_over(event, _with_row(after, number, _terrains(event, names)))
+    return _carried_over(event, with_row(after, number, _terrains(event, names)))
 
 
 def with_me(event: Event, me: Entrant) -> Event:
@@ -70,7 +82,7 @@ def with_me(event: Event, me: Entrant) -> Event:
         if old != new and set(old) <= set(own := event.layouts_of(number)):
             planned = {key.layout for key in event.planned if key.opponent == number}
             names = [*new, *(name for name in own if name in planned or name not in old)]
-            after = _with_row(after, number, _terrains(event, names))
+            after = with_row(after, number, _terrains(event, names))
     return _carried_over(event, after)
 
 
@@ -121,7 +133,7 @@ def carried(cell: Cell, old: Matchup, new: Matchup) -> Cell:
     worded = (n for n in game.walk() if game.nodes[n].has_words and not game.in_battle(n) and n != last)
     for number in (*worded, last):
         node, at = game.nodes[number], ROOT
-        position, found = _moved(game.position(number), old, new)
+        position, found = _moved(plan_at(game, number), old, new)
         if number != ROOT:
             step = Action("edit", f"Carried over: {node.name or node.action.text}", detail=number)
             at = made.play(ROOT, step, position, main=True)
@@ -137,6 +149,32 @@ def copied(event: Event, source: Key, to: Key) -> Cell:
     """One cell's plan as the start of another's, on the same layout."""
     made = carried(event.cells[source], event.matchup(source), event.matchup(to))
     return Cell(event.cells[to].either_zone, made.game)
+
+
+def _as_on_the_table(event: Event, key: Key) -> Matchup:
+    """With the lists that the cell's plan has, where they depart from the event's."""
+    matchup, plan = event.matchup(key), event.cells[key].plan
+    assert plan
+    edited = departures(plan, matchup)
+    me, them = (
+        replace(each, army=replace(army_of(plan, side), disposition=each.army.disposition))
+        if side in edited
+        else each
+        for side, each in ((key.side, matchup.me), (opponent(key.side), matchup.them))
+    )
+    return replace(matchup, me=me, them=them)
+
+
+def with_edits_shared(event: Event, key: Key) -> Event:
+    """The cell's edits become the lists', and so reach every plan."""
+    edited = _as_on_the_table(event, key)
+    after = replace(event, me=edited.me, opponents=event.opponents | {key.opponent: edited.them})
+    return _carried_over(event, after).with_cell(key, event.cells[key])
+
+
+def with_edits_dropped(event: Event, key: Key) -> Event:
+    """The cell's units follow the lists again, where they stand."""
+    return event.with_cell(key, carried(event.cells[key], _as_on_the_table(event, key), event.matchup(key)))
 
 
 def event_of_list(army: Army, enemy: Army, names: Sequence[str], disposition: str, side: Side) -> Event:
@@ -160,7 +198,7 @@ def event_from(game: Game[Position], side: Side) -> Event:
     for node in list(game.walk()):
         if node != ROOT and node in game.nodes and game.in_battle(node):
             game.delete(node)
-    plan = game.position(game.end)
+    plan = plan_of(game)
     if game.in_battle(ROOT):
         raise InputError("this game starts in mid-battle, so it has no deployment")
     if not all(map(plan.army, SIDES)):
@@ -174,4 +212,4 @@ def event_from(game: Game[Position], side: Side) -> Event:
     others = allowed(layouts(), me.army, them.army) if all(pair) and plan.terrain.source.credit else []
     if unplaced(plan, side) < len(plan.on_table(side)) or len(game.nodes) > 1:
         event = event.with_cell(Key(1, own, side), Cell(same_from_both_ends(plan.terrain), game))
-    return _with_row(event, 1, _terrains(event, others) | {own: plan.terrain})
+    return with_row(event, 1, _terrains(event, others) | {own: plan.terrain})

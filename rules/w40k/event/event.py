@@ -1,6 +1,7 @@
 """An event: my list, my opponents' lists, and a cell for each layout and zone on which we may meet."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from rules.core.stored import Side, Stored, opponent
 from rules.core.terrain import Terrain
 from rules.record.game import Game
-from rules.w40k.analysis.deployment.what_ifs import what_if
+from rules.w40k.analysis.deployment.what_ifs import plan_at
 from rules.w40k.catalogue.army import Army
 from rules.w40k.state.position import Position
 
@@ -47,7 +48,9 @@ class Cell(Struct, frozen=True):
 
     @property
     def plan(self) -> Position | None:
-        return self.game.position(plan_node(self.game)) if self.game else None
+        if self.game and self.game not in _plans:
+            _plans[self.game] = plan_of(self.game)
+        return _plans[self.game] if self.game else None
 
     @property
     def whose(self) -> str:
@@ -55,17 +58,22 @@ class Cell(Struct, frozen=True):
 
     def holding(self, game: Game[Position] | None) -> "Cell":
         """With what the player has made of it. Its score, author and notes last while the plan does."""
-        if game and game.position(plan_node(game)) == self.plan:
-            return replace(self, game=game)
-        return Cell(self.either_zone, game)
+        made = Cell(self.either_zone, game)
+        return replace(self, game=game) if game and made.plan == self.plan else made
+
+
+_plans: WeakKeyDictionary[Game[Position], Position] = WeakKeyDictionary()
 
 
 def plan_node(game: Game[Position]) -> int:
-    """The last on the main line from before the battle, and outside any what-if."""
+    """The last on the main line from before the battle."""
     line = game.line()
-    return next(
-        (node for node in reversed(line) if not (game.in_battle(node) or what_if(game, node))), line[0]
-    )
+    return next((node for node in reversed(line) if not game.in_battle(node)), line[0])
+
+
+def plan_of(game: Game[Position]) -> Position:
+    """In a what-if, my units as I have moved them, and the enemy as it was."""
+    return plan_at(game, plan_node(game))
 
 
 def unplaced(plan: Position, side: Side) -> int:
@@ -146,6 +154,12 @@ class Event(Struct, frozen=True):
     def with_cell(self, key: Key, cell: Cell) -> "Event":
         return replace(self, cells=self.cells | {key: cell})
 
+    def opponent_name(self, number: int) -> str:
+        """Namesakes, such as two unnamed players of one faction, are numbered."""
+        title = self.opponents[number].title
+        alike = [each for each, them in self.opponents.items() if them.title.casefold() == title.casefold()]
+        return f"{title} ({alike.index(number) + 1})" if len(alike) > 1 else title
+
     def layout_name(self, key: Key) -> str:
         return self.layouts[key.layout].source.name or key.layout
 
@@ -153,4 +167,4 @@ class Event(Struct, frozen=True):
         return "either zone" if self.cells[key].either_zone else f"{key.side}’s zone"
 
     def name_of(self, key: Key) -> str:
-        return f"{self.opponents[key.opponent].title} · {self.layout_name(key)} · {self.zone_name(key)}"
+        return f"{self.opponent_name(key.opponent)} · {self.layout_name(key)} · {self.zone_name(key)}"

@@ -71,16 +71,18 @@ def _fingerprint(game: bytes, layout: bytes, side: Side) -> str:
     return hashlib.sha256(b"\n".join((_release(), side.encode(), layout, game))).hexdigest()[:16]
 
 
-_written: WeakKeyDictionary[Game[Position], bytes] = WeakKeyDictionary()
+as_written: WeakKeyDictionary[Game[Position], bytes] = WeakKeyDictionary()
 """An event's games never change, so an autosave encodes only the one that is new."""
 
 
 def _game_json(game: Game[Position], terrain: Terrain) -> bytes:
-    if game not in _written:
+    if game not in as_written:
         keys = msgspec.json.decode(encode_game(game))
         left_out = ("format", *(_SHARED if _shared(game.start.terrain) == _shared(terrain) else ()))
-        _written[game] = msgspec.json.encode({key: each for key, each in keys.items() if key not in left_out})
-    return _written[game]
+        as_written[game] = msgspec.json.encode(
+            {key: each for key, each in keys.items() if key not in left_out}
+        )
+    return as_written[game]
 
 
 def encode_event(event: Event) -> bytes:
@@ -124,7 +126,7 @@ def _cell(written: _Cell, terrain: Terrain, layout: bytes, skipped: Container[by
     with naming("game"):
         game = _game(typed(written.game, dict[str, Any]), terrain)
     if "layout" not in written.game:  # Saving expands that.
-        _written[game] = text
+        as_written[game] = text
     score = written.score if written.scored == _fingerprint(text, layout, written.side) else None
     return Cell(written.either_zone, game, written.suggested, score, written.notes)
 

@@ -9,8 +9,8 @@ from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.deployment.ground import is_legal
 from rules.w40k.analysis.deployment.line_up import plain_poses
 from rules.w40k.catalogue.army import Army
-from rules.w40k.catalogue.editing import pattern_of
-from rules.w40k.catalogue.fielding import parts_of, with_army
+from rules.w40k.catalogue.fielding import parts_of, with_army, with_player
+from rules.w40k.event.departures import edited_parts
 from rules.w40k.rulings.moves.proposals import set_down_by
 from rules.w40k.rulings.permissions import boarding_violations
 from rules.w40k.rulings.resolve import resolve, unresolved
@@ -62,25 +62,25 @@ def _unchanged(plan: Sequence[Unit], was: Sequence[Unit], now: Sequence[Unit]) -
             yield replace(unit, name=name, place="undeployed", aboard=None)
 
 
-def _is_edited(unit: Unit, listed: Sequence[Unit]) -> bool:
-    def make(each: Unit) -> tuple[object, ...]:
-        return each.points, each.effects, [*map(pattern_of, each.models)]
-
-    return any(each.id == unit.id and make(each) != make(unit) for each in listed)
-
-
 class _Refit:
     def __init__(self, before: Position, side: Side, earlier: Army, army: Army) -> None:
         self._before, plan = before, unresolved(before)
         listed, fielded = with_army(plan, earlier, side).army(side), with_army(plan, army, side)
         kept = {unit.id: unit for unit in _unchanged(plan.army(side), listed, fielded.army(side))}
+        had = plan.player(side)
+        if (earlier.detachments, earlier.rules) == (army.detachments, army.rules):
+            player = replace(fielded.player(side), detachments=had.detachments, rules=had.rules)
+            fielded = with_player(fielded, side, player)
         self.position = resolve(fielded.with_units(*kept.values()))
         units, olds = self.position.army(side), before.army(side)
         changed = _forebears(*([unit for unit in each if unit.id not in kept] for each in (units, olds)))
         self._old = old = changed | {each: before.unit(each) for each in kept}
         self.notes = [f"{unit.title} has left the list." for unit in olds if unit not in old.values()]
-        edited = (unit for unit in changed.values() if _is_edited(unit, listed))
+        own = set(edited_parts(plan, side, earlier)) & set(edited_parts(plan, side, army))
+        edited = (unit for unit in changed.values() if any(part.name in own for part in parts_of(unit)))
         self.notes += (f"{unit.title} follows the new list, in place of its edits here." for unit in edited)
+        if had.rules not in (earlier.rules, fielded.player(side).rules):
+            self.notes.append("The army’s rules follow the new list, in place of their edits here.")
         if self.position.turn != before.turn:
             self.notes.append("Choices that were made for the list’s rules are unmade.")
         self.position = self.position.with_units(

@@ -33,7 +33,7 @@ def suggested(matchup: Matchup, aims: Aims = AFRESH, progress: Progress = _quiet
 
 def scored(plan: tuple[Position, Side], progress: Progress = _quiet) -> Score:
     found = scores(*plan, USUAL_AIMS, lambda part, _=None: progress(part))
-    return Score(round(found.loss, 1), round(found.first_turn.damage, 1), len(found.first_turn.objectives))
+    return Score(found.loss, found.first_turn.damage, len(found.first_turn.objectives))
 
 
 def suggested_and_scored(matchup: Matchup, progress: Progress = _quiet) -> tuple[Game[Position], Score]:
@@ -45,12 +45,15 @@ class Wanted(Struct, frozen=True):
     """A sheet to make. With no plan, one is suggested."""
 
     title: str
+    opponent: str
     matchup: Matchup
     plan: Position | None
 
 
 def wanted_of(event: Event, key: Key) -> Wanted:
-    return Wanted(event.name_of(key), event.matchup(key), event.cells[key].plan)
+    return Wanted(
+        event.name_of(key), event.opponent_name(key.opponent), event.matchup(key), event.cells[key].plan
+    )
 
 
 def briefed(wanted: Wanted, aims: Aims = USUAL_AIMS, progress: Progress = _quiet) -> Briefing:

@@ -68,7 +68,9 @@ def test_an_event_is_added_to_and_filled_in(event, capsys):
     ]
     assert cells[0]["notes"] == ["pikes is new, and is only lined up."]
     saved = load_document(Path("e.warboard"))
-    assert [cell.score.loss for cell in saved.cells.values()] == [cell["expected_loss"] for cell in cells]
+    assert [round(cell.score.loss, 1) for cell in saved.cells.values()] == [
+        cell["expected_loss"] for cell in cells
+    ]
 
 
 @pytest.mark.parametrize(

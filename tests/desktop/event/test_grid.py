@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
@@ -6,13 +7,17 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from desktop.event.desk import EventDesk
 from desktop.event.forms import ExportForm, MyListForm, OpponentForm
 from desktop.event.grid import Grid
+from desktop.setup.update import QUIET_MS
 from desktop.shell.autosave import Autosave
 from rules.core.stored import home
 from rules.documents import load_document, save_document
 from rules.record.node import Action
 from rules.w40k.event import cores
+from rules.w40k.event.edits import event_from
+from rules.w40k.event.event_file import as_written
+from rules.w40k.event.updates import outdated_in
 from tests.support.events import EVEN, FAR_END, NEAR_END, army, gunner, in_a_row, planned, small_event, squad
-from tests.support.tables import game
+from tests.support.tables import game, released
 
 LIST = "Necrons\n\nLokhust Destroyers (40 points)\n"
 
@@ -144,6 +149,7 @@ def test_a_cell_is_played_in_the_other_zone_as_a_game_of_its_own(player, monkeyp
     assert (contents(player), player.session.path, player.session.mode) == (None, None, "play")
     assert leader(player.session.position, "defender") == (8, 5)
     player.push("Back to the event")
+    player.settle()
     assert (contents(player).planned, (tmp_path / "e.warboard").read_bytes()) == ([EVEN], saved)
 
 
@@ -169,6 +175,7 @@ def test_an_event_is_recovered_after_a_crash(player, make_window, tmp_path):
     second = make_window(game(), folded=True)
     second.find(Autosave).offer()
     second.push("Recover")
+    second.settle()
     assert leader(contents(second).cells[NEAR_END].plan) == spot
     assert (second.session.path, second.session.dirty) == (tmp_path / "e.warboard", True)
 
@@ -258,3 +265,75 @@ def test_a_cell_has_room_for_the_longest_scores(player, width):
     player.settle()
     figures = player.find(Grid).cells[EVEN].figures
     assert figures.width() >= figures.fontMetrics().horizontalAdvance("Lose 1,000 · Take 888 · 4 obj.")
+
+
+def test_an_event_is_read_in_the_worker_and_a_damaged_one_loses_nothing(player, tmp_path):
+    before, other = contents(player), tmp_path / "other.warboard"
+    other.write_bytes((tmp_path / "e.warboard").read_bytes()[:-40])
+    player.window.files.open(other)
+    player.settle()
+    assert (contents(player), "other.warboard" in player.reads(player.window.banner)) == (before, True)
+    save_document(replace(before, title="Other"), other)
+    player.window.files.open(other)
+    assert contents(player) is before
+    player.settle()
+    assert (contents(player).title, player.session.path, player.session.dirty) == ("Other", other, False)
+    assert contents(player).cells[EVEN].game in as_written
+
+
+def test_my_moves_in_a_what_if_are_the_plan_and_their_reply_is_not(player):
+    before = contents(player).cells[EVEN]
+    show(player, EVEN)
+    player.do("deploy.reply")
+    player.settle()
+    assert contents(player).cells[EVEN].score == before.score
+    spot = move(player, (6, 35))
+    plan = contents(player).cells[EVEN].plan
+    assert (leader(plan), plan.army("defender")) == (spot, before.plan.army("defender"))
+    assert spot != leader(before.plan)
+
+
+@pytest.mark.parametrize(("button", "height"), [("Use in every plan", 2.7), ("Follow the list", 1.5)])
+def test_a_unit_edited_in_a_cell_is_marked_until_it_and_the_list_agree(player, button, height):
+    show(player, NEAR_END)
+    action, position = by_hand(player)
+    taller = position.unit("a-troops").with_models(lambda model: replace(model, height=2.7))
+    player.session.commit(action, position)
+    assert "Differs from the list" not in player.reads()
+    player.session.commit(action, position.with_units(taller))
+    assert "Differs from the list" in player.reads()
+    player.push(button)
+    player.settle()
+    event = contents(player)
+    units = [event.me.army.entries[0].unit, *(event.cells[k].plan.unit("a-troops") for k in (EVEN, NEAR_END))]
+    assert {model.height for unit in units for model in unit.models} == {height}
+    assert [leader(event.cells[key].plan) for key in (EVEN, NEAR_END)] == [(22, 35), (24, 39)]
+    assert "▲" not in words(player, EVEN) + words(player, NEAR_END)
+    player.push("Take it back")
+    assert "differs from the list" in words(player, NEAR_END)
+
+
+def test_an_update_corrects_the_lists_the_layouts_and_every_plan(make_window, monkeypatch):
+    def bases(event):
+        units = [entry.unit for entry in event.opponents[1].army.entries]
+        units += (unit for key in event.planned for unit in event.cells[key].plan.units)
+        return [unit.models[0].base for unit in units if "Nightbringer" in unit.title]
+
+    monkeypatch.setattr("desktop.event.jobs.EventJobs._score", lambda _: None)
+    old = event_from(released("plan"), "attacker")
+    (key,) = old.planned
+    old = old.with_cell(old.empty[0], replace(old.cells[old.empty[0]], game=old.cells[key].game))
+    player = make_window(game(), folded=True)
+    player.window.files.replace_game(old)
+    player.find(EventDesk).show_cell(key)
+    player.qtbot.wait(2 * QUIET_MS)
+    player.settle()
+    player.push("Update", player.window.banner)
+    player.settle()
+    new = contents(player)
+    assert (bases(old), bases(new)) == (["40"] * 3, ["90"] * 3)
+    assert (outdated_in(new), new.layouts[key.layout].areas) == (set(), new.cells[key].plan.terrain.areas)
+    assert new.layouts[key.layout].areas != old.layouts[key.layout].areas
+    assert not any(each in words(player, key) for each in ("differs from the list", "terrain changed"))
+    player.push("Take it back")
+    assert bases(contents(player)) == ["40"] * 3

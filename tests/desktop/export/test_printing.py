@@ -5,8 +5,10 @@ import shutil
 import subprocess
 
 import pytest
+from PySide6.QtCore import QRectF
 
 from desktop.export.sheet import save_sheets
+from desktop.export.sheet_map import maps_in
 from rules.games import save_game
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.briefing import briefing
@@ -63,6 +65,7 @@ def test_the_terrain_map_gives_corners_counts_and_which_heights_are_estimates(qa
     )
     (page,) = pages_of(tmp_path / "m.pdf")
     assert (status, [each["count"] for each in json.loads(out)["pieces"]]) == (0, [1, 2, 1])
+    assert "L left, R right, T top, B bottom" in page
     assert "1: R 20, B 8 2: R 9.5, B 8 3: R 9.5, B 4 4: R 20, B 4" in page
     assert '2 Crate 2" × 1" 4" (estimate) dense 1 Shed 2" × 1" 4" dense' in page
 
@@ -81,3 +84,14 @@ def test_a_terrain_map_that_cannot_be_made_says_why(capsys, tmp_path, monkeypatc
     save_game(game(), tmp_path / "g.warboard")
     status, _, error = run(capsys, "terrain-map", *arguments.split())
     assert (status, words in error, (tmp_path / "m.pdf").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize(("y", "count"), [(34, 1), (8, 2)])
+def test_an_infiltrator_far_out_leaves_the_zone_a_large_map_of_its_own(qapp, y, count):
+    sneak = unit("sneak", "attacker", (16, y), abilities=["Infiltrators"])
+    position = table(gunner(), unit("home", "attacker", (12, 32)), sneak, **TABLE)
+    plan = briefing("Plan", position, checklist(position, "attacker", Aims(), brief=True))
+    maps = maps_in(QRectF(0, 0, 900, 500), plan)
+    (_, close), (_, whole) = maps[0], maps[-1]
+    assert (len(maps), close.contains(12, 32), whole.contains(16, y)) == (count, True, True)
+    assert close.height() < 15

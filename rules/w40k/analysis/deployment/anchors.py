@@ -212,7 +212,7 @@ def the_rest(terrain: Terrain, seat: Seat, unit: Unit, anchor: Anchor) -> str:
     rounded = np.round(2 * (_centres(seat, unit) - seat.seen(first.at))) / 2
     offsets = dict(zip(unit.living, rounded.tolist(), strict=True))
     others = [model for model in unit.living if model != first and model not in led]
-    parts = [f"measure to the {first.name or 'leader'}"] if first in led and len(offsets) > 1 else []
+    parts = [f"measure to {first.name or 'the leader'}"] if first in led and len(offsets) > 1 else []
 
     def placed(name: str, model: Model) -> str:
         level = f', on the {model.elevation:g}" floor' if model.elevation else ", on the ground"

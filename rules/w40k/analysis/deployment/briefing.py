@@ -68,12 +68,17 @@ class Briefing(Struct, frozen=True):
     def facts(self) -> str:
         """Who plays whom, and where."""
         position, side, enemy = self.position, self.side, opponent(self.side)
-        mine, theirs = (position.player(each).army_title or position.name_of(each) for each in (side, enemy))
+        mine = position.player(side).army_title or position.name_of(side)
+        theirs = (
+            position.player(enemy).faction or position.player(enemy).army_title or position.name_of(enemy)
+        )
+        sided = f"{mine} as the {side}".removeprefix(f"{side.capitalize()} as the ")
         parts = (
-            f"{mine} as the {side}".removeprefix(f"{side.capitalize()} as the "),
+            mine if self.title.endswith(" zone") else sided,  # An event's plan may be for either.
             f"against {theirs}" * bool(position.army(enemy)),
             position.terrain.source.name,
             position.terrain.source.deployment,
+            "enemy as placed, so not the worst case" * self.checklist.assumed.startswith("Enemy as placed"),
         )
         return " · ".join(part for part in parts if part and part not in self.title)
 
@@ -96,14 +101,14 @@ class Briefing(Struct, frozen=True):
             return f'{each.shoots:g}"' + f' ({each.indirect:g}" indirect)' * bool(each.indirect)
 
         ranked = sorted(self.ranges, key=lambda each: (-each.indirect, -each.shoots))
-        return _grouped([(told(each), each.title) for each in ranked if each.shoots], most)
+        return _grouped([(told(each), each.kind) for each in ranked if each.shoots], most)
 
     def longest_charges(self, most: int = 4) -> list[str]:
         def told(each: Range) -> str:
             return f'{each.charges:g}"' + f' (even odds {each.likely:g}")' * bool(each.likely)
 
         ranked = sorted(self.ranges, key=lambda each: (-each.charges, -each.likely))
-        named = [(told(e), e.title + " from a transport" * e.rides) for e in ranked if e.charges]
+        named = [(told(e), e.kind + " from a transport" * e.rides) for e in ranked if e.charges]
         return _grouped(named, most)
 
     @property
@@ -125,7 +130,7 @@ def _by_key(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
 
 
 def _grouped(pairs: list[tuple[str, str]], most: int) -> list[str]:
-    return [f"{far} {few(names, 2)}" for far, names in _by_key(pairs).items()][:most]
+    return [f"{far} {few([*dict.fromkeys(names)], 2)}" for far, names in _by_key(pairs).items()][:most]
 
 
 def _absence(position: Position, unit: Unit) -> str:

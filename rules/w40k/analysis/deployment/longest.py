@@ -18,6 +18,7 @@ from rules.w40k.analysis.exposure.threat import (
     ways_against,
 )
 from rules.w40k.analysis.ways import Way
+from rules.w40k.catalogue.fielding import parts_of
 from rules.w40k.rulings.moves.spec import maximum
 from rules.w40k.state.position import Position
 
@@ -28,7 +29,8 @@ class Range(Struct, frozen=True):
     """Inches from the base that it starts on, or from its transport's. 0 where it has no such attack."""
 
     unit: str
-    title: str
+    kind: str
+    """Its datasheet, without leaders or a number: what a player looks for across the table."""
     shoots: float
     """With the best advance, if it may shoot after one."""
     charges: float
@@ -75,9 +77,8 @@ def ranges(position: Position, side: Side, threat: Threat) -> list[Range]:
             shoots, indirect = (max(_shot(way, targets, lob) for way in ways) for lob in (False, True))
             longest = max(ways, key=lambda way: _charge(way, 0))
             likely, rides = max(_charge(way, EVEN) for way in ways), longest.start.id != unit
-            found.append(
-                Range(unit, ways[0].unit.title, shoots, _charge(longest, 0), likely, indirect, rides)
-            )
+            kind = parts_of(ways[0].unit)[0].name
+            found.append(Range(unit, kind, shoots, _charge(longest, 0), likely, indirect, rides))
     return found
 
 
@@ -96,8 +97,8 @@ def tricks(position: Position, checks: Checklist, threat: Threat) -> list[Trick]
         spending = replace(threat, spends=(*threat.spends, spend))
         for each in ranges(position, side, spending) if spend in reaching else ():
             if plain := usual.get(each.unit):
-                gains[f'{each.title} can shoot {each.shoots:g}"'] = round(each.shoots - plain.shoots)
-                gains[f'{each.title} can charge {each.charges:g}"'] = round(each.charges - plain.charges)
+                gains[f'{each.kind} can shoot {each.shoots:g}"'] = round(each.shoots - plain.shoots)
+                gains[f'{each.kind} can charge {each.charges:g}"'] = round(each.charges - plain.charges)
         further, inches = max(gains.items(), key=lambda each: each[1], default=("", 0))
         points, units = round(costs.get(spend, 0)), opened.get(spend, [])
         does = (

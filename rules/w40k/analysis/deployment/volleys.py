@@ -24,13 +24,14 @@ class Shooter(Struct, frozen=True):
 
 
 def shooters(
-    position: Position, target_id: str, moving: bool, progress: Callable[[float], object] = lambda _: None
-) -> list[Shooter]:
-    """Every unit of the other army, the one that does most first."""
+    position: Position, target_id: str, moving: bool, zone: bool | None = None,
+    progress: Callable[[float], object] = lambda _: None,
+) -> list[Shooter]:  # fmt: skip
+    """Every unit of the other army, the one that does most first. A move starts as `Threat.zone` says."""
     position = resolve(position)
     target = position.unit(target_id)
     army, found = position.army(opponent(target.side)), []
-    moved = _after_a_move(position, target) if moving and target.on_table else None
+    moved = _after_a_move(position, target, zone) if moving and target.on_table else None
     for index, unit in enumerate(army):
         progress(index / len(army))
         if moved is None:
@@ -41,9 +42,9 @@ def shooters(
     return sorted(found, key=lambda each: -each.alone.mean_wounds)
 
 
-def _after_a_move(position: Position, target: Unit) -> dict[str, Volley]:
+def _after_a_move(position: Position, target: Unit, zone: bool | None) -> dict[str, Volley]:
     """Each by its best way of moving, with all its models firing from the nearest spot, as in the loss."""
-    threat, best = replace(usual(False), settled=True), dict[str, Volley]()
+    threat, best = replace(usual(zone), settled=True), dict[str, Volley]()
     reckoning = Reckoning(opposed(position, target.side, threat), opponent(target.side))
     seen = tuple(model.id for model in target.living if model_is(target, model, "Character"))
 

@@ -68,7 +68,7 @@ def restored(position: Position, trial: WhatIf) -> Position:
 def plan_at(game: Game[Position], node: int) -> Position:
     """The deployment at this node, without any what-if."""
     trial = what_if(game, node)
-    return restored(game.position(node), trial) if trial else game.position(node)
+    return game.ruleset.resolved(restored(game.position(node), trial)) if trial else game.position(node)
 
 
 def before_drops(position: Position, enemy: Side) -> tuple[Action, Position]:

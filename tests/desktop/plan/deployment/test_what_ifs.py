@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QInputDialog
 from rules.games import load_game, save_game
 from rules.w40k.analysis.deployment.plans import plans
 from rules.w40k.analysis.deployment.what_ifs import before_drops, whose_drop
-from rules.w40k.event.event import plan_node
+from rules.w40k.event.event import plan_of
 from tests.desktop.plan.deployment.test_planning import checked, planning
 from tests.rules.w40k.analysis.deployment.test_suggestion import TABLE, troops
 from tests.support.hosts import gun
@@ -54,7 +54,11 @@ def test_a_kept_plan_has_my_moves_and_the_provisional_enemy_even_after_a_save(pl
     save_game(session.as_seen(), tmp_path / "a.warboard")
     session.open(load_game(tmp_path / "a.warboard"))
     checked(player)
-    assert WHAT_IF in player.reads() and plan_node(session.game) == 0
+    plan = plan_of(session.game)
+    assert WHAT_IF in player.reads() and (theirs(plan), plan.unit("troops")) == (
+        theirs(session.game.start),
+        moved,
+    )
     monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("Mine", True))
     player.do("deploy.keep")
     (kept,) = map(session.game.position, plans(session.game))

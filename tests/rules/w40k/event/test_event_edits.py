@@ -5,7 +5,10 @@ from rules.core.stored import InputError
 from rules.record.node import ROOT, Action
 from rules.w40k.analysis.deployment.ground import is_legal
 from rules.w40k.analysis.deployment.plans import plans
+from rules.w40k.analysis.deployment.replies import reply
+from rules.w40k.catalogue.fielding import attached
 from rules.w40k.catalogue.layouts import layouts
+from rules.w40k.event.departures import departures
 from rules.w40k.event.edits import copied, event_from, with_me, with_opponent
 from rules.w40k.event.event import Entrant, Event, Score
 from rules.w40k.event.tables import allowed, fresh_game, same_from_both_ends
@@ -24,6 +27,7 @@ from tests.support.events import (
     terrain,
     with_list,
 )  # fmt: skip
+from tests.support.ruled import with_army_rule
 from tests.support.tables import box
 
 CART = squad("cart", 1, base="60", keywords=["Vehicle"], capacity={"space": 3})
@@ -172,3 +176,39 @@ def test_an_edit_in_a_cell_outlasts_a_change_to_the_rest_of_the_list():
     assert spots(after, "a-troops") == spots(event, "a-troops")
     assert len(cell.plan.unit("a-guard").models) == 2
     assert cell.notes == ("guard follows the new list, in place of its edits here.",)
+
+
+def test_joining_units_in_a_cell_is_no_departure_from_the_list_but_dropping_one_is():
+    event = small_event(squad("troops"), squad("guard"))
+    start, matchup = fresh_game(event.matchup(EVEN)).start, event.matchup(EVEN)
+    fewer = replace(start, units=tuple(unit for unit in start.units if unit.id != "a-guard"))
+    joined = fewer.with_units(attached(start.unit("a-troops"), [start.unit("a-guard")]))
+    assert [departures(each, matchup) for each in (start, joined, fewer)] == [{}, {}, {"attacker": ["guard"]}]
+
+
+def test_an_army_rule_added_in_a_cell_outlasts_a_change_of_units():
+    event = planned(
+        small_event(), EVEN, lambda p: with_army_rule(p, "attacker", name="Dash", effects=[{"M": 3}])
+    )
+    after = with_me(event, with_list(event, squad("troops", 2)))
+    plan = after.cells[EVEN].plan
+    assert [rule.name for rule in plan.attacker.rules] == ["Dash"]
+    assert departures(plan, after.matchup(EVEN)) == {"attacker": ["the army’s rules"]}
+
+
+def test_moves_made_in_a_what_if_outlast_a_change_of_list():
+    event = small_event()
+    game = fresh_game(event.matchup(EVEN))
+    found = reply(game.start, "attacker")
+    tried = game.play(ROOT, replace(found.action, kind="reply"), found.position)
+    game.play(tried, Action("place", "By hand"), in_a_row(found.position, "a-troops", 4))
+    event = event.with_cell(EVEN, event.cells[EVEN].holding(game))
+    after = with_me(event, with_list(event, squad("troops", 2)))
+    assert spots(after, "a-troops") == [(4, 35), (5.5, 35)]
+    assert after.cells[EVEN].plan.unit("d-gunner").provisional
+
+
+def test_opponents_of_one_name_are_told_apart():
+    event = with_opponent(with_opponent(small_event(), gunner("Bea"), ["my-even"]), gunner(), ["my-even"])
+    assert [*map(event.opponent_name, event.opponents)] == ["Anna (1)", "Bea", "Anna (2)"]
+    assert len({*map(event.name_of, event.cells)}) == len(event.cells)

@@ -2,6 +2,7 @@ from msgspec.structs import replace
 
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.briefing import scored_briefing
+from rules.w40k.state.units import Part
 from tests.rules.w40k.analysis.deployment.test_suggestion import TABLE, gunner, troops
 from tests.support.hosts import gun
 from tests.support.ruled import with_army_rule
@@ -53,3 +54,20 @@ def test_infiltrators_drop_first_and_what_is_off_the_table_is_declared():
     ]
     assert found.away == ("In truck: rider", "In reserves, by Deep Strike: late", "Not yet placed: troops")
     assert [heading for heading, _, _ in found.scores] == ["If they go first", "If I go first"]
+
+
+def test_ranges_name_each_datasheet_once_and_a_placed_enemy_is_said_to_be_no_worst_case():
+    position = table(
+        *(unit(each, "defender", (x, 3), weapons=[gun(24)]) for each, x in (("a", 5), ("b", 9))),
+        troops(),
+        **TABLE,
+    )
+    named = (
+        replace(u, name=f"Guns {n} + Chief", parts=(Part("Guns"),))
+        for n, u in enumerate(position.army("defender"))
+    )
+    found = briefed(position.with_units(*named))
+    assert found.longest_shots() == ['30" Guns']
+    assert "not the worst case" in found.facts
+    lined_up = position.with_units(*(replace(each, provisional=True) for each in position.army("defender")))
+    assert "not the worst case" not in briefed(lined_up).facts

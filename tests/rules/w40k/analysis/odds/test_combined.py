@@ -6,6 +6,7 @@ from rules.w40k.analysis.odds import chances
 from rules.w40k.analysis.odds.combined import combined, volley_from_here
 from tests.rules.w40k.analysis.odds.test_odds import ATTACHED, agrees, passes
 from tests.support.attacking import body, duel, gun, line
+from tests.support.tables import box, table, unit
 
 UNSAVED = passes(3) * passes(4) * (1 - passes(5))
 
@@ -58,3 +59,12 @@ def test_a_unit_out_of_range_joins_in_after_a_move():
     target = position.unit("d")
     assert combined(target, [each.volley for each in here]).slain[-1] == pytest.approx(2 / 9)
     assert combined(target, [each.volley for each in moved]).slain[-1] == pytest.approx(1 - (7 / 9) ** 2)
+
+
+@pytest.mark.parametrize(("zone", "fires"), [(None, True), (False, False)])
+def test_a_unit_that_is_only_lined_up_moves_from_anywhere_in_its_zone_as_the_card_assumes(zone, fires):
+    # It stands 36" away, and its zone comes to 16": a move of 6" and a range of 12" reach only from there.
+    gunner = unit("a", "attacker", (2, 5), weapons=[gun(range=12)], provisional=True)
+    zones = {"attacker": box(0, 0, 22, 44), "defender": box(36, 0, 60, 44)}
+    (found,) = shooters(table(gunner, unit("d", "defender", (38, 5)), zones=zones), "d", True, zone)
+    assert bool(found.volley.shots) == fires
