@@ -64,6 +64,8 @@ class Recording(QObject):
 
     def toggle_scoring(self) -> None:
         self.scored = not self.scored
+        if self.scored and self._session.position.turn.round:
+            self._banner.tell("Draws are asked from the next turn. Add any cards in hand in the Mission tab.")
 
     def _opened(self) -> None:
         self.scored = False

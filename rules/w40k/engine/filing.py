@@ -11,22 +11,19 @@ from rules.record.node import ROOT, Action
 from rules.w40k.engine import recording
 from rules.w40k.engine.recording import Losses, Recorded, Scorer, Strike, note_of, redone
 from rules.w40k.rulings.attacks.pools import wounds_left
-from rules.w40k.rulings.ranges import engaged, engaged_with, unit_distance
+from rules.w40k.rulings.ranges import engaged, engaged_with
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import TURN_PHASES, Phase, Turn
 from rules.w40k.state.units import Unit
 
 PHASES: dict[Strike, Phase] = {"shoot": "shooting", "charge": "charge", "fight": "fight"}
 Deed = Callable[[Position], Recorded]
-CONTACT = 1.0
-"""Players put chargers base to base. A unit that is put further off than this just stands roughly."""
 
 
 def likely_attack(unit: Unit, target: Unit) -> Strike:
     """How one unit hurt another, where the player does not say."""
     unarmed = not any(not weapon.melee for model in unit.living for weapon in model.weapons)
-    locked = engaged(unit, target) and unit.activity.move in ("none", "stationary")
-    return "fight" if unarmed or unit.activity.charged or locked else "shoot"
+    return "fight" if unarmed or unit.activity.charged or engaged(unit, target) else "shoot"
 
 
 def _order(phase: Phase) -> int:
@@ -79,6 +76,9 @@ class Filing:
             self.end_turn()
 
     def strike(self, kind: Strike, unit: str, target: str, losses: Losses | None = None) -> None:
+        striker = self.position.unit(unit)
+        if kind == "fight" and striker.activity.move == "normal" and not striker.activity.charged:
+            self.strike("charge", unit, target)  # It ended its move out of the fight.
         deed = partial(recording.struck, kind=kind, unit_id=unit, target_id=target, losses=losses)
         self._file(PHASES[kind], deed)
 
@@ -129,13 +129,8 @@ class Filing:
             return "fight"
         if unit.on_table and done.charged:
             return "charge"
-        if unit.on_table and ends_engaged and done.move == "none" and engaged_with(position, unit):
-            return "fight"
-        there = position.placed(poses).unit(unit_id)
-        if unit.on_table and any(
-            unit_distance(there, foe) <= CONTACT for foe in engaged_with(position, there)
-        ):
-            return "charge"
+        if unit.on_table and ends_engaged:
+            return "fight" if engaged_with(position, unit) else "charge"
         return "movement" if own_turn and not (done.shot and done.move != "none") else self._phase_now()
 
     def _phase_now(self) -> Phase:

@@ -1,5 +1,7 @@
 """A game recorded from memory: its phases, its grid of scores, and what its cards are told."""
 
+from random import Random
+
 import pytest
 from msgspec.structs import replace
 
@@ -82,14 +84,20 @@ def test_units_that_are_dragged_together_or_twice_make_one_move_each(filing):
     assert filing.position.unit("a").activity.furthest == 3
 
 
-def test_only_a_drag_into_contact_is_a_charge_and_dragging_clear_takes_it_back(filing):
+def test_a_drag_into_engagement_range_is_a_charge_and_dragging_clear_takes_it_back(filing):
     def attack():
         return likely_attack(filing.position.unit("a"), filing.position.unit("tank"))
 
-    put(filing, a=(20 - BASE - 0.2, 10))
+    put(filing, a=(20 - BASE - 1.9, 10))
     assert (deeds(filing), attack()) == (["Charge charge a"], "fight")
-    put(filing, a=(20 - BASE - 1.5, 10))
+    put(filing, a=(20 - BASE - 2.1, 10))
     assert (deeds(filing), attack()) == (["Movement move a"], "shoot")
+
+
+def test_a_unit_that_moved_and_then_fought_has_charged(filing):
+    put(filing, a=(15, 10))
+    filing.strike("fight", "a", "tank")
+    assert deeds(filing) == ["Movement move a", "Charge charge a", "Fight fight a"]
 
 
 def test_models_are_killed_from_the_ends_and_the_leader_last():
@@ -204,3 +212,25 @@ def test_a_game_that_the_first_release_recorded_is_left_whole_by_the_grid_and_go
     filing = filing_of(played)
     filing.end_battle()
     assert filing.position.turn.vp == old.position(old.end).turn.vp.plus("defender", 10)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_in_any_order_no_wound_and_no_move_is_lost(filing, seed):
+    random, dealt, spots = Random(seed), 0, {"a": (10, 10), "b": (10, 20)}
+    for _ in range(9):
+        name, kind = random.choice("ab"), random.choice(("move", "move", "shoot", "fight", "wound", "turn"))
+        if kind == "move":
+            spots[name] = (random.uniform(14, 18), spots[name][1])
+            put(filing, **{name: spots[name]})
+        elif kind == "turn":
+            filing.end_turn()
+        elif kind == "wound":
+            filing.wound("tank", ["tank.0"], 1)
+        else:
+            filing.strike(kind, name, "tank", Losses(wounds=1))
+        dealt += kind not in ("move", "turn")
+    loaded = game_from(encode_game(filing.game))
+    end, ticks = loaded.position(loaded.end), [loaded.position(node).turn.tick for node in loaded.line()]
+    assert {name: end.unit(name).models[0].at for name in spots} == spots
+    assert wounds_left(end.unit("tank")) == 10 - dealt
+    assert ticks == sorted(ticks) and not any(deed.startswith("Command") for deed in deeds(filing))
