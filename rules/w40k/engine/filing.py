@@ -35,7 +35,7 @@ def _whose(turn: Turn) -> object:
 
 
 def _outcome(position: Position) -> object:
-    return [(wounds_left(unit), unit.place) for unit in position.units]
+    return [(wounds_left(unit), unit.place, [model.pose for model in unit.models]) for unit in position.units]
 
 
 class Filing:

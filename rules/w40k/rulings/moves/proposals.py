@@ -290,7 +290,7 @@ def suggested(position: Position, unit: Unit, move: Move) -> Paths | None:
 def _suggested(terrain: Terrain, units: tuple[Unit, ...], round: int, unit: Unit, move: Move) -> Paths | None:
     position = Position(terrain, units, turn=Turn(round))
     paths = propose(position, unit, move)
-    if paths is not None or move.kind != "charge" or not move.distance:
+    if paths is not None or move.kind != "charge" or move.distance is None or move.distance < 1:
         return paths
     # The search can miss a narrow way that it found for a shorter roll, and a better roll must never fail.
     if (

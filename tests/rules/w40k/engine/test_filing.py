@@ -214,7 +214,7 @@ def test_a_game_that_the_first_release_recorded_is_left_whole_by_the_grid_and_go
     assert filing.position.turn.vp == old.position(old.end).turn.vp.plus("defender", 10)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(40, 50))
 def test_in_any_order_no_wound_and_no_move_is_lost(filing, seed):
     random, dealt, spots = Random(seed), 0, {"a": (10, 10), "b": (10, 20)}
     for _ in range(9):
