@@ -1,170 +1,113 @@
-// Walks the game's tree. Nodes come parents first, and a node's first child is its main line.
-const nodes = game.nodes;
-nodes.forEach((node, index) => {
-  const parent = nodes[node.parent];
-  Object.assign(node, { index, children: [], poses: parent ? parent.poses : new Map() });
-  for (const key of ["status", "control", "states", "pins"]) node[key] ??= parent[key];
-  if (parent) parent.children.push(node);
-  if (!node.changes) return;
-  node.poses = new Map(node.poses);
-  for (const [piece, pose] of node.changes) pose ? node.poses.set(piece, pose) : node.poses.delete(piece);
-});
+// The moment on show, and the buttons, keys and address that change it.
+const SPEEDS = [0.5, 1, 2, 4, 8];
+let at = nodes[0], line = [], mistake, tab, speed = 1, playing = false, pictured = false;
+let progress = 1, animation = 0, redrawing = 0, addressing = 0;
 
-let at = nodes[0], line = [], playing = false, pictured = false, animation = 0;
+const phaseOf = (node) => runs(line, phaseKey).find((phase) => phase.includes(node));
 
-function lineThrough(node) {
-  const made = [];
-  for (let each = node; each; each = nodes[each.parent]) made.push(each);
-  made.reverse();
-  for (let each = node.children[0]; each; each = each.children[0]) made.push(each);
-  return made;
+function frame() {
+  const now = pictured ? picture(phaseOf(at)) : motion(at, progress);
+  return mistake ? withBetter(now, mistake) : now;
+}
+const draw = () => drawTable(frame());
+const drawSoon = () => (redrawing ||= requestAnimationFrame(() => ((redrawing = 0), draw())));
+
+// The models that this moment is about, the acting unit's first.
+function actors() {
+  const { poses, faded = [], ghosts = [], involved = [] } = frame(), bases = basesOf([...poses, ...faded]);
+  return [...involved.flatMap((unit) => bases.filter((base) => base.unit === unit)), ...basesOf(ghosts)];
 }
 
-// The line cut wherever `key` changes.
-function runs(key) {
-  const found = [];
-  line.forEach((node, i) => (i && key(node) === key(line[i - 1]) ? found[found.length - 1].push(node) : found.push([node])));
-  return found;
+function pick(piece) {
+  drawn.picked = piece;
+  bringIntoView(drawn.bases.filter((base) => base.index === piece));
+  draw();
 }
-const phases = () => runs((node) => node.chapter);
-const chapterOf = (node) => game.chapters[node.chapter];
-const last = (list) => list[list.length - 1];
-const forkName = (node) => node.name || node.text;
 
-function frame(progress) {
-  const before = nodes[at.parent] || at, eased = progress * progress * (3 - 2 * progress), late = Math.max(0, 2 * progress - 1);
-  const poses = new Map(at.poses), trails = [], faded = [], bends = new Map(at.bends);
-  for (const [piece, pose] of at.changes || []) {
-    const was = before.poses.get(piece);
-    if (was && !pose) faded.push([piece, was]);
-    if (!was || !pose) continue;
-    const path = travelled([was, ...(bends.get(piece) || []), pose], eased), [x, y] = last(path);
-    const turn = ((((pose[2] - was[2]) % 360) + 540) % 360) - 180;
-    poses.set(piece, [x, y, was[2] + turn * eased, pose[3], (late ? pose : was)[4]]);
-    trails.push([piece, path]);
+function showTab(name) {
+  tab = name;
+  for (const button of byId("tabs").children) {
+    button.setAttribute("aria-pressed", button.dataset.tab === tab);
+    byId(button.dataset.tab).hidden = button.dataset.tab !== tab;
   }
-  const arrows = (at.arrows || []).map((arrow) => ({ ...arrow, points: travelled(arrow.points, Math.min(1, 2.5 * progress + 0.01)) }));
-  const marks = [...arrows, ...(progress === 1 ? [...at.pins, ...(at.marks || [])] : [])];
-  return { poses, trails, faded, marks, involved: at.involved, opacity: mix(1, game.ghost, late), control: (late ? at : before).control, states: at.states };
-}
-
-function draw(progress = 1) {
-  const picture = pictured && at.picture;
-  drawTable(picture ? { poses: at.poses, control: at.control, states: at.states, opacity: game.ghost, ...picture } : frame(progress));
-}
-
-function showLine() {
-  const turns = emptied("turns"), log = emptied("log");
-  byId("scrub").max = line.length - 1;
-  for (const turn of runs((node) => `${chapterOf(node).round} ${chapterOf(node).side}`)) {
-    const { round, side } = chapterOf(turn[0]);
-    html(turns, "div", { class: side || "", style: `flex:${turn.length} 0 0` }, round ? `R${round}` : "");
-  }
-  line.forEach((node, step) => {
-    const left = `left:${(100 * (step + 0.5)) / line.length}%`;
-    if (node.note) html(turns, "i", { style: left });
-    if (node.children.length > 1) html(turns, "i", { style: left, class: "fork" });
-  });
-  for (const phase of phases()) {
-    html(log, "h2", { class: chapterOf(phase[0]).side || "" }, chapterOf(phase[0]).title);
-    for (const node of phase) {
-      const link = html(log, "a", { href: `#${node.index}`, id: `log-${node.index}` }, node.text);
-      if (node.details) html(link, "small", {}, node.details);
-      if (node.note) html(link, "p", { class: "note" }, node.note);
-      for (const other of nodes[node.parent]?.children || []) {
-        if (other !== node) html(log, "a", { href: `#${other.index}`, class: "variation" }, `↳ ${forkName(other)}`);
-      }
-    }
-  }
-  showCharts();
-  const rows = last(line).sheet || [], table = html(emptied("sheet"), "table");
-  rows.forEach((row, i) => {
-    const tr = html(table, "tr", { class: SIDES.find((side) => game.names[side] === row[0]) || "" });
-    for (const cell of row) html(tr, i ? "td" : "th", {}, cell);
-  });
-  document.querySelector('[data-tab="sheet"]').hidden = !rows.length;
-}
-
-const chartX = (step) => 30 + (300 * step) / Math.max(1, line.length - 1);
-function showCharts() {
-  const charts = emptied("charts");
-  game.measures.forEach(([measure, name]) => {
-    const most = line.reduce((top, node) => Math.max(top, ...node.status.measures[measure]), 1);
-    html(charts, "h2", {}, name);
-    const chart = svg(charts, "svg", { viewBox: "0 0 336 100" });
-    svg(chart, "text", { x: 26, y: 10, "text-anchor": "end" }, most);
-    svg(chart, "text", { x: 26, y: 88, "text-anchor": "end" }, 0);
-    for (const [first] of runs((node) => chapterOf(node).round)) {
-      const x = chartX(line.indexOf(first));
-      svg(chart, "line", { x1: x, x2: x, y1: 4, y2: 88 });
-      if (chapterOf(first).round && x < 320) svg(chart, "text", { x: x + 2, y: 98 }, `R${chapterOf(first).round}`);
-    }
-    SIDES.forEach((side, s) => {
-      const values = line.map((node, step) => [chartX(step), 86 + s - (80 * node.status.measures[measure][s]) / most]);
-      svg(chart, "polyline", { class: side, points: points(values) });
-    });
-    svg(chart, "line", { class: "now", y1: 4, y2: 88 });
-    chart.onclick = (event) => {
-      const box = chart.getBoundingClientRect(), share = (((event.clientX - box.left) * 336) / box.width - 30) / 300;
-      jump(line[Math.round(Math.max(0, Math.min(1, share)) * (line.length - 1))]);
-    };
-  });
+  byId("caption").hidden = tab === "log";
+  if (byId("moment")) revealEntry();
 }
 
 function showMoment() {
-  const { measures, cp, finished } = at.status, { round, side, phase } = chapterOf(at), step = line.indexOf(at);
+  const { measures, cp, finished, scored } = at.status, { round, side, phase, title } = chapterOf(at);
   SIDES.forEach((each, s) => {
-    byId(`${each}-vp`).textContent = at.status.scored ? measures[0][s] : "";
+    byId(`${each}-vp`).textContent = scored ? measures[0][s] : "";
     byId(`${each}-cp`).textContent = cp ? `${cp[s]} CP` : "";
   });
-  byId("when").textContent = finished ? "The battle is over" : round ? `Round ${round}\n${phase}` : phase;
+  byId("when").textContent = finished ? "The battle\nis over" : round ? `Round ${round}\n${phase}` : phase;
   byId("when").className = (!finished && side) || "";
-  byId("text").textContent = pictured ? chapterOf(at).title : at.text;
-  byId("outcome").textContent = (!pictured && at.outcome) || "";
-  byId("note").textContent = at.note || "";
-  byId("conflicts").textContent = (at.conflicts || []).join("\n");
-  const dice = emptied("dice");
-  for (const [heading, faces, missed] of (!pictured && at.rolls) || []) {
-    const row = html(dice, "div");
-    html(row, "span", {}, heading);
-    faces.forEach((face, i) => html(row, "i", missed[i] ? { class: "miss" } : {}, face));
-  }
-  const lines = emptied("lines"), fork = line.slice(1, step + 1).reverse().find((node) => nodes[node.parent].children[0] !== node);
-  const instead = fork === at ? [] : nodes[at.parent]?.children || [];
-  for (const other of [...instead, ...at.children].filter((node) => !line.includes(node))) {
-    html(lines, "button", {}, `↳ ${forkName(other)}`).onclick = () => jump(other, true);
-  }
-  if (fork) html(lines, "button", {}, `↩ Leave “${forkName(fork)}”`).onclick = () => jump(nodes[fork.parent].children[0]);
-  byId("scrub").value = step;
-  for (const now of document.querySelectorAll("#charts .now")) for (const end of ["x1", "x2"]) now.setAttribute(end, chartX(step));
-  document.querySelector("[aria-current]")?.removeAttribute("aria-current");
-  const entry = byId(`log-${at.index}`), log = byId("log");
-  entry.setAttribute("aria-current", "true");
-  if (entry.offsetTop < log.scrollTop || entry.offsetTop + entry.offsetHeight > log.scrollTop + log.clientHeight) {
-    log.scrollTop = entry.offsetTop - log.clientHeight / 3;
-  }
+  byId("caption").textContent = pictured ? title : at.text;
+  byId("variation").hidden = !at.fork;
+  byId("variation-name").textContent = at.fork ? `Variation: ${forkName(at.fork)}` : "";
+  byId("stage").classList.toggle("varied", Boolean(at.fork));
+  byId("picture").setAttribute("aria-pressed", pictured);
+  byId("scrub").value = line.indexOf(at);
+  openEntry(line, at, pictured && phaseOf(at));
+  for (const follow of charts) follow(at);
+  showSheet(at);
+  showUnits(at);
+  followDebrief(at, mistake);
 }
 
-function go(node, animated = false) {
+// A line is always the one through the moment on show, so going back past a fork leaves its variation.
+function go(node, { animated = false, better, keepLine = false } = {}) {
   cancelAnimationFrame(animation);
-  at = node;
-  if (!line.includes(at)) {
-    line = lineThrough(at);
-    showLine();
+  const through = keepLine ? line : lineThrough(node);
+  if (last(through) !== last(line)) {
+    line = through;
+    for (const show of [showTrack, showLog, showCharts]) show(line);
   }
-  if (pictured) at = last(phases().find((phase) => phase.includes(at)));
+  [at, mistake, progress, drawn.picked] = [pictured ? last(phaseOf(node)) : node, better, 1, undefined];
   showMoment();
-  if (!animated) return draw();
-  const seconds = at.seconds / byId("speed").value;
-  const pause = (pictured ? 1.5 : 0.15) / byId("speed").value + (at.note ? Math.min(5, 1 + at.note.length / 30) : 0);
+  if (view.zoom > 1) bringIntoView(actors());
+  if (animated) animate();
+  else draw();
+}
+
+function animate() {
+  const words = (pictured ? phaseOf(at) : [at]).map((node) => node.note || "").join("");
+  const seconds = at.seconds / speed, pause = ((pictured ? 1.5 : 0.15) + (words ? Math.min(30, 1 + words.length / 20) : 0)) / speed;
   let started;
   const tick = (time) => {
-    const passed = (time - (started ??= time)) / 1000;
-    draw(Math.min(1, passed / seconds));
+    const first = started === undefined, passed = (time - (started ??= time)) / 1000;
+    if (first || progress < 1) {
+      progress = pictured ? 1 : Math.min(1, passed / seconds);
+      draw();
+    }
     if (passed < seconds + (playing ? pause : 0)) animation = requestAnimationFrame(tick);
-    else if (playing) at === last(line) ? setPlaying(false) : go(line[line.indexOf(at) + 1], true);
+    else if (playing && at === last(line)) setPlaying(false);
+    else if (playing) visit(line[line.indexOf(at) + 1], { animated: true });
   };
   animation = requestAnimationFrame(tick);
+}
+
+// Browsers refuse to have the address changed many times a second.
+function visit(node, how) {
+  go(node, how);
+  addressing ||= setTimeout(() => {
+    addressing = 0;
+    history.replaceState(null, "", `#${at.index}${pictured ? "&arrows" : ""}${mistake ? `&mistake=${mistakes.indexOf(mistake)}` : ""}`);
+  }, 350);
+}
+
+// What an address such as "#12&arrows" or "#12&mistake=0" asks for.
+function asked(hash) {
+  const more = new URLSearchParams(hash), better = mistakes[Number(more.get("mistake") ?? NaN)];
+  return { node: nodes[better?.node ?? parseInt(hash.slice(1))], better, arrows: more.has("arrows") };
+}
+
+function followAddress() {
+  const { node, better, arrows } = asked(location.hash);
+  pictured = arrows;
+  setPlaying(false);
+  showTab(debrief && (better || !node) ? "debrief" : "log");
+  go(node || nodes[0], { better });
 }
 
 function setPlaying(on) {
@@ -172,15 +115,15 @@ function setPlaying(on) {
   byId("play").setAttribute("aria-pressed", on);
 }
 
-function jump(node, animated = false) {
+function jump(node, how) {
   setPlaying(false);
-  go(node || at, animated && Boolean(node));
+  visit(node || at, node && how);
 }
 
-function stepPhase(by) {
-  const all = phases(), now = all.findIndex((phase) => phase.includes(at));
-  const phase = by < 0 && !pictured && at !== all[now][0] ? all[now] : all[now + by];
-  jump(phase ? phase[0] : by > 0 ? last(line) : line[0]);
+// To the next or the last start of a phase or a turn, or with Arrows to the first phase of one.
+function skip(key, by) {
+  const here = line.indexOf(pictured ? phaseOf(at)[0] : at), starts = runs(line, key).map(([first]) => first);
+  jump(by > 0 ? starts.find((node) => line.indexOf(node) > here) || last(line) : last(starts.filter((node) => line.indexOf(node) < here)));
 }
 
 // Switches to a neighbouring line at the nearest fork, at or before this moment.
@@ -190,61 +133,93 @@ function switchLine(by) {
   jump(choices[choices.indexOf(fork) + by]);
 }
 
+function setSpeed(to = speed) {
+  speed = to;
+  byId("pace").textContent = speed < 1 ? "½×" : `${speed}×`;
+}
+
+function zoomBy(factor) {
+  const about = drawn.bases.filter((base) => base.index === drawn.picked);
+  look(view.x, view.y, view.zoom * factor);
+  bringIntoView(about.length ? about : actors());
+  draw();
+}
+
 const controls = {
-  back: () => (pictured ? stepPhase(-1) : jump(nodes[at.parent])),
-  on: () => jump(line[line.indexOf(at) + 1], true),
-  "back-phase": () => stepPhase(-1),
-  "on-phase": () => stepPhase(1),
+  back: () => (pictured ? skip(phaseKey, -1) : jump(nodes[at.parent])),
+  on: () => jump(line[line.indexOf(at) + 1], { animated: true }),
+  "back-phase": () => skip(phaseKey, -1),
+  "on-phase": () => skip(phaseKey, 1),
+  "back-turn": () => skip(turnKey, -1),
+  "on-turn": () => skip(turnKey, 1),
   play() {
     if (playing) return jump(at);
+    if (tab === "debrief") showTab("log");
     setPlaying(true);
-    go(line[line.indexOf(at) + 1] || line[0], true);
+    visit(line[line.indexOf(at) + 1] || line[0], { animated: true });
   },
   picture() {
     pictured = !pictured;
-    byId("picture").setAttribute("aria-pressed", pictured);
     jump(at);
   },
+  speed: () => setSpeed(SPEEDS[(SPEEDS.indexOf(speed) + 1) % SPEEDS.length]),
+  zoom: () => zoomBy(view.zoom < 4 ? 2 : 0),
+  leave: () => jump(nodes[at.departure.parent].children[0]),
+  caption: () => showTab("log"),
 };
 for (const [id, act] of Object.entries(controls)) byId(id).onclick = act;
-byId("scrub").oninput = (event) => jump(line[event.target.value]);
-byId("log").onclick = (event) => {
-  const link = event.target.closest("a");
-  if (!link) return;
+// The track keeps its line for as long as it is held.
+byId("scrub").oninput = (event) => jump(line[event.target.value], { keepLine: true });
+byId("scrub").onchange = () => jump(at);
+byId("tabs").onclick = (event) => event.target.dataset.tab && showTab(event.target.dataset.tab);
+document.querySelector("aside").onclick = (event) => {
+  const target = event.target.closest('a[href^="#"]');
+  if (!target) return;
   event.preventDefault();
-  jump(nodes[link.hash.slice(1)], true);
+  const { node, better } = asked(target.hash);
+  pictured &&= !better;
+  jump(node, { animated: !better, better });
 };
-byId("pieces").onclick = (event) => {
-  const piece = event.target.closest("[data-piece]");
-  if (piece) byId("outcome").textContent = piece.querySelector("title").textContent;
-};
-byId("tabs").onclick = (event) => {
-  if (!event.target.dataset.tab) return;
-  for (const tab of byId("tabs").children) {
-    tab.setAttribute("aria-pressed", tab === event.target);
-    byId(tab.dataset.tab).hidden = tab !== event.target;
-  }
+followPointers(drawSoon, (spot) => pick(pieceAt(spot)));
+
+const KEYS = {
+  ArrowUp: () => switchLine(-1),
+  ArrowDown: () => switchLine(1),
+  Home: () => jump(line[0]),
+  End: () => jump(last(line)),
+  " ": controls.play,
+  k: controls.play,
+  p: controls.picture,
+  ",": () => setSpeed(SPEEDS[SPEEDS.indexOf(speed) - 1]),
+  ".": () => setSpeed(SPEEDS[SPEEDS.indexOf(speed) + 1]),
+  "+": () => zoomBy(1.5),
+  "=": () => zoomBy(1.5),
+  "-": () => zoomBy(1 / 1.5),
+  0: () => zoomBy(0),
 };
 addEventListener("keydown", (event) => {
-  const act = {
-    ArrowLeft: controls[event.shiftKey ? "back-phase" : "back"],
-    ArrowRight: controls[event.shiftKey ? "on-phase" : "on"],
-    ArrowUp: () => switchLine(-1),
-    ArrowDown: () => switchLine(1),
-    Home: () => jump(line[0]),
-    End: () => jump(last(line)),
-    " ": event.target.tagName !== "BUTTON" && controls.play,
-    p: controls.picture,
-  }[event.key];
-  if (!act || event.ctrlKey || event.metaKey || event.altKey || event.target.tagName === "SELECT") return;
+  const way = { ArrowLeft: "back", ArrowRight: "on" }[event.key];
+  const act = way ? controls[way + (event.ctrlKey ? "-turn" : event.shiftKey ? "-phase" : "")] : !event.ctrlKey && KEYS[event.key];
+  if (!act || event.metaKey || event.altKey) return;
   event.preventDefault();
   act();
 });
-addEventListener("resize", () => draw());
-const linked = () => nodes[Number(location.hash.slice(1))] || nodes[0];
-addEventListener("hashchange", () => jump(linked()));
+// A button that has the focus is pressed as Space comes up.
+addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
+addEventListener("hashchange", followAddress);
+addEventListener("resize", () => {
+  look();
+  showCharts(line);
+  showDebrief();
+  showMoment();
+  draw();
+});
 
 for (const side of SIDES) byId(`${side}-name`).textContent = game.names[side];
 byId("title").textContent = game.title;
-byId("credit").textContent = game.credit && `· ${game.credit}`;
-go(linked());
+byId("credit").textContent = game.credit && `Layout: ${game.credit}.`;
+document.querySelector('[data-tab="debrief"]').hidden = !debrief;
+document.querySelector('[data-tab="sheet"]').hidden = !nodes.some((node) => node.sheet.length);
+look();
+showDebrief();
+followAddress();
