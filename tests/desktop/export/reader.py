@@ -12,7 +12,9 @@ SET_UP = """(() => {
   window.requestAnimationFrame = (run) => (waiting.set(++count, run), count);
   window.cancelAnimationFrame = (number) => waiting.delete(number);
   window.runFrames = (frames) => {
-    for (; frames-- && waiting.size; now += 50) for (const [number, run] of [...waiting]) waiting.delete(number) && run(now);
+    for (; frames-- && waiting.size; now += 50) {
+      for (const [number, run] of [...waiting]) waiting.delete(number) && run(now);
+    }
   };
 })()"""
 
@@ -68,9 +70,8 @@ class Reader:
 
     def go(self, index):
         """As by typing it into the address."""
-        self.run(
-            f"new Promise((done) => (window.addEventListener('hashchange', () => done()), (location.hash = '#{index}')))"
-        )
+        changed = "window.addEventListener('hashchange', () => done())"
+        self.run(f"new Promise((done) => ({changed}, (location.hash = '#{index}')))")
 
     def address(self):
         """Once it has caught up."""

@@ -50,7 +50,7 @@ def crowd():
     sides = ("attacker", "defender")
     played = game(
         *(
-            unit(f"u{n}", sides[n % 2], (x, y), (x + 1.3, y), name=f"Mob {n + 1}")
+            unit(f"u{n}", sides[n % 2], (x, y), (x + 1.3, y), name=f"Marines {n + 1}")
             for n, (x, y) in enumerate(spots)
         )
     )
@@ -198,13 +198,14 @@ def test_it_opens_with_the_debrief_and_a_mistake_draws_its_ghost(reader, pages):
     heights = [reader.each(f"rect.{cause}", "+e.getAttribute('height')") for cause in ("decisions", "dice")]
     assert heights == [[26, 0, 0], [0, 13, 0]]
     reader.press(".missed")
+    reader.frames()
     assert (reader.each("#scrub", "e.value"), reader.spots("#ghosts")) == (["7"], [])
 
 
 def test_dice_are_grouped_by_weapon_and_target_and_only_successes_are_bright(reader, pages):
     reader.open(pages["crowd"] + "#31")
     groups = reader.each("#moment .dice", "[...e.querySelectorAll('h3, i')].map((each) => each.textContent)")
-    assert groups == [["Rifle at Mob 2", "4", "1", "2"], ["Cannon at Mob 4", "3"], ["5"]]
+    assert groups == [["Rifle at Marines 2", "4", "1", "2"], ["Cannon at Marines 4", "3"], ["5"]]
     assert reader.texts(".dice .tested i:not(.miss)") == ["4"]
 
 
@@ -238,7 +239,8 @@ def test_on_a_phone_every_unit_has_a_label_that_can_be_read(reader, pages, size)
     assert (
         min(reader.each(".monogram", "parseFloat(getComputedStyle(e).fontSize) * e.getScreenCTM().a")) > 9.9
     )
-    for one, other in combinations(reader.boxes(".tag rect"), 2):
+    assert len(tags := reader.boxes(".tag rect")) == 12
+    for one, other in combinations(tags, 2):
         assert min(one[2] - other[0], other[2] - one[0], one[3] - other[1], other[3] - one[1]) < 2.5
 
 
@@ -266,5 +268,5 @@ def test_fingers_zoom_and_pan_the_table_and_a_tap_names_a_model_beside_it(reader
 
 def test_a_photo_that_was_shared_is_let_through(reader, pages):
     reader.open(pages["crowd"])
-    load = "new Promise((done) => Object.assign(new Image(), { onload: () => done(true), onerror: () => done(false), src: %s }))"
-    assert reader.run(load % "document.querySelector('image').href.baseVal")
+    image = "Object.assign(new Image(), { src: document.querySelector('image').href.baseVal })"
+    assert reader.run(f"{image}.decode().then(() => true, () => false)")
