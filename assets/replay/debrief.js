@@ -5,7 +5,7 @@ let followDebrief = () => {};
 
 function showMistake(parent, mistake) {
   const card = html(parent, "a", { href: `#${mistake.node}&mistake=${mistakes.indexOf(mistake)}`, class: "mistake" }), heading = html(card, "p");
-  html(heading, "b", {}, `${mistake.number}. ${mistake.title}`);
+  html(heading, "b", {}, `${mistake.number}. ${mistake.title || mistake.when}`);
   html(heading, "b", { class: "cost" }, mistake.cost);
   html(card, "small", {}, mistake.when);
   html(card, "p", {}, mistake.did);

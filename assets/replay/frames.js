@@ -33,6 +33,6 @@ function picture(phase) {
   return { poses: at.poses, control: at.control, states: at.states, opacity: game.ghost, faded: at.picture?.faded, marks: [...(at.picture?.marks || []), ...at.pins, ...drawings] };
 }
 
-function withBetter(frame, { ghosts, marks, unit }) {
-  return { ...frame, ghosts, marks: [...frame.marks, ...marks], involved: [unit, ...(frame.involved || [])] };
+function withBetter(frame, { ghosts, marks, units }) {
+  return { ...frame, ghosts, marks: [...frame.marks, ...marks], involved: [...units, ...(frame.involved || [])] };
 }

@@ -3,22 +3,20 @@
 from collections.abc import Callable
 from typing import cast
 
-from desktop.export.web_story import Story, drawn
+from desktop.export.web_story import Story, drawn, pose
+from desktop.review.coach.ghost import better_ghost
 from desktop.shell.names import short_name
 from rules.core.pieces import Mark
 from rules.core.ruleset import State
 from rules.core.stored import SIDES
 from rules.record.game import Game
 from rules.record.story.log import board_at
+from rules.record.story.motion import centre
 from rules.w40k.analysis.review import summary as words
 from rules.w40k.analysis.review.debrief import debrief
 from rules.w40k.analysis.review.ledger import ledger
 from rules.w40k.analysis.review.summary import ToldMistake
 from rules.w40k.state.position import Position
-
-
-def has_debrief(game: Game[State]) -> bool:
-    return isinstance(game.start, Position) and game.in_battle(game.end)
 
 
 def web_debrief(
@@ -43,7 +41,7 @@ def web_debrief(
                         "node": order[each.missed.node],
                         "vp": each.missed.vp,
                         "when": each.when,
-                        "text": each.text,
+                        "text": story.brief(each.text),
                     }
                     for each in side.missed
                 ],
@@ -72,21 +70,19 @@ def web_debrief(
 
 def _mistake(game: Game[Position], story: Story, told: ToldMistake) -> dict[str, object]:
     mistake = told.mistake
-    boards = [board_at(game, node) for node in (mistake.before, mistake.node)]
-    pieces = {piece.id: story.piece(board, piece) for board in boards for piece in board.pieces()}
-    ghosts = [
-        (pieces[model], (round(pose.at[0], 2), round(pose.at[1], 2), round(pose.facing), 0, 0))
-        for model, pose in mistake.ghost.items()
-        if model in pieces
-    ]
-    label = [Mark("text", (ghosts[0][1][:2],), "green", "Better")] if ghosts else []
+    board, ghost = board_at(game, mistake.node), better_ghost(game, mistake)
+    target = board.squad(mistake.target)
+    label, pieces = ("Better target", target.pieces) if target and not ghost else ("Better", ghost)
+    marks = [*mistake.marks, *([Mark("text", (centre(pieces),), "green", label)] if pieces else [])]
     return {
         "node": story.order[mistake.node],
-        "unit": story.unit(boards[-1], mistake.unit),
-        "ghosts": ghosts,
-        "marks": [*drawn(boards[-1], mistake.marks), *label],
+        "units": [story.unit(board, unit) for unit in (mistake.unit, mistake.target) if unit],
+        "ghosts": [(story.piece(board, piece), pose(piece)) for piece in ghost],
+        "marks": list(drawn(board, marks)),
         "title": short_name(told.unit),
-        **{key: getattr(told, key) for key in ("number", "when", "cost", "did", "better")},
+        "did": story.brief(told.did),
+        "better": story.brief(told.better),
+        **{key: getattr(told, key) for key in ("number", "when", "cost")},
     }
 
 

@@ -11,8 +11,9 @@ from PySide6.QtGui import QTransform
 import assets
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.terrain import paint_terrain
+from desktop.export.debrief_page import has_debrief
 from desktop.export.still import need_fonts, svg_of
-from desktop.export.web_debrief import has_debrief, web_debrief
+from desktop.export.web_debrief import web_debrief
 from desktop.export.web_story import Story
 from desktop.review.recording.photo import OPACITY, decoded, encoded
 from desktop.shell import theme
@@ -40,10 +41,10 @@ COLOURS = {
 
 
 def web_page(game: Game[State], progress: Callable[[float], object]) -> bytes:
-    story, found = Story(game), has_debrief(game)
-    share = 0.15 if found else 1.0
+    story, judged = Story(game), has_debrief(game, game.line())
+    share = 0.15 if judged else 1.0
     told = story.told(lambda done: progress(share * done))
-    if found:
+    if judged:
         told["debrief"] = web_debrief(game, story, lambda done: progress(share + (1 - share) * done))
     terrains = story.terrains
     width, depth = map(max, zip(*(terrain.table for terrain in terrains), strict=True))

@@ -8,7 +8,7 @@ import shapely
 from desktop.canvas.pieces import SHAKEN, unit_colours
 from desktop.canvas.signs import sign_spots, sign_text
 from desktop.canvas.sketch import inches
-from desktop.shell.names import short_name
+from desktop.shell.names import short_name, shortener
 from geometry.shapes import corners
 from rules.core.landmarks import landmarks
 from rules.core.measuring import tapes_of
@@ -79,6 +79,7 @@ class Story:
         self.terrains = list(dict.fromkeys(game.position(node).terrain for node in (game.end, *game.nodes)))
         """That of the main line's end first."""
         self._objectives = {terrain: _objectives(terrain) for terrain in self.terrains}
+        self.brief = shortener(squad.name for squad in log.board_at(game, game.end).squads)
         self._pieces: dict[tuple[object, ...], int] = {}
         self._looks: list[dict[str, object]] = []
         self._units: dict[tuple[str, str], int] = {}
@@ -126,10 +127,13 @@ class Story:
             "note": at.note,
             "conflicts": at.conflicts,
             "involved": [self.unit(after, unit) for unit in (at.action.unit, *at.action.targets) if unit],
-            "details": log.details(at.action, before, after),
-            "outcome": "; ".join(log.outcome(at.action, before, after)),
+            "details": self.brief(log.details(at.action, before, after)),
+            "outcome": self.brief("; ".join(log.outcome(at.action, before, after))),
             "rolls": [
-                (aim, [(row.heading, row.faces, row.missed, row.tally * row.tested) for row in rows])
+                (
+                    self.brief(aim),
+                    [(row.heading, row.faces, row.missed, row.tally * row.tested) for row in rows],
+                )
                 for aim, rows in log.by_aim(motion.rolls)
             ],
             "arrows": list(drawn(after, motion.arrows)),
@@ -142,7 +146,7 @@ class Story:
         scored = node == ROOT or (before.status.vp, before.score) != (after.status.vp, after.score)
         return {
             **({"sheet": score_sheet(self._game, [*self._game.ancestors(node)][::-1])} if scored else {}),
-            "text": log.headline(at.action),
+            "text": self.brief(log.headline(at.action)),
             "seconds": motion.seconds,
             "chapter": self._chapters.setdefault(when(self._game, node), len(self._chapters)),
             **{key: value for key, value in told.items() if value},
@@ -179,11 +183,11 @@ class Story:
     def _picture(self, phase: Chapter) -> dict[str, object]:
         frame = picture(self._game, phase.nodes)
         marks = (*frame.marks, *self._game.nodes[phase.nodes[-1]].action.marks)
-        faded = [(self.piece(frame.board, piece), _pose(piece)) for piece in frame.faded]
+        faded = [(self.piece(frame.board, piece), pose(piece)) for piece in frame.faded]
         return {"marks": list(drawn(frame.board, marks)), "faded": faded}
 
     def _poses(self, board: Board) -> dict[int, tuple[float, ...]]:
-        return {self.piece(board, piece): _pose(piece) for piece in board.pieces()}
+        return {self.piece(board, piece): pose(piece) for piece in board.pieces()}
 
     def unit(self, board: Board, unit: str) -> int:
         squad = board.squad(unit)
@@ -221,6 +225,6 @@ class Story:
         return self._pieces[key]
 
 
-def _pose(piece: Piece) -> tuple[float, ...]:
+def pose(piece: Piece) -> tuple[float, ...]:
     x, y = piece.base.at
     return round(x, 2), round(y, 2), round(piece.base.facing), piece.elevation, piece.wounds_lost

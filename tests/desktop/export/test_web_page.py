@@ -239,7 +239,8 @@ def test_on_a_phone_every_unit_has_a_label_that_can_be_read(reader, pages, size)
     assert (
         min(reader.each(".monogram", "parseFloat(getComputedStyle(e).fontSize) * e.getScreenCTM().a")) > 9.9
     )
-    assert len(tags := reader.boxes(".tag rect")) == 12
+    tags = reader.boxes(".tag rect")
+    assert len(tags) == 12
     for one, other in combinations(tags, 2):
         assert min(one[2] - other[0], other[2] - one[0], one[3] - other[1], other[3] - one[1]) < 2.5
 
