@@ -102,8 +102,8 @@ def command(
         them = Entrant(open_army(path), "" if path.stem.casefold() in SIDES else path.stem)
         problems += (f"{path.name}: {problem}" for problem in them.army.problems)
         event = with_opponent(event, them, layout or allowed(layouts(), event.me.army, them.army))
-    empty = event.empty if suggest else []
-    unscored = [key for key in event.planned if not event.cells[key].score]
+    empty = event.to_suggest if suggest else []
+    unscored = [key for key in event.planned if not (event.cells[key].score or key in empty)]
     with progress_bar("Suggesting and scoring") as progress:
         found = all_answers(suggested_and_scored, [*map(event.matchup, empty)], progress)
         scores = all_answers(scored, [(event.cells[key].plan, key.side) for key in unscored], progress)

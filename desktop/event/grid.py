@@ -43,7 +43,7 @@ class Grid(QWidget):
         self._bar.setFixedWidth(160)
         self._stop = button("Stop", "Stop this work. What is finished stays", self._stop_work)
         self._suggest = button(
-            "Suggest for all the empty cells", "Search on every core. No plan that is there is touched",
+            "Suggest for all the empty cells", "Search on every core. No plan that you made is touched",
             orders.suggest_all, primary=True,
         )  # fmt: skip
         self._export = button("PDF or phone page…", "Write the set-up sheets of chosen plans", orders.export)
@@ -95,16 +95,17 @@ class Grid(QWidget):
         if (shape := (event.opponents, event.layouts, event.in_order, self._across)) != self._shape:
             self._shape = shape
             self._fill(event)
+        wanted = event.to_suggest
         for key, each in self.cells.items():
             cell = event.cells[key]
             doing = "Opening…" * (key == desk.opening) or "Suggesting…" * (
-                key in jobs.queued and not cell.game
+                key in jobs.queued and key in wanted
             )
             each.show_cell(event, doing, jobs.problem(key, cell))
         self._title.setText(event.title or self._files.name)
         self._mine.setText(" · ".join(filter(None, (event.me.title, event.me.facts))))
         self._count.setText(event.progress)
-        self._suggest.setEnabled(bool(event.empty) and not jobs.queued)
+        self._suggest.setEnabled(bool(wanted) and not jobs.queued)
         self._export.setEnabled(bool(event.planned))
         self._show_work()
 

@@ -68,11 +68,11 @@ class EventJobs(QObject):
     def _suggested(
         self, asked: Event, keys: Sequence[Key], answer: tuple[int, tuple[Game[Position], Score] | InputError]
     ) -> None:
-        """It lands only in a cell that is still empty, and still for the same lists."""
+        """It lands only in a cell that is still to be suggested, and still for the same lists."""
         desk, key, found = self._desk, keys[answer[0]], answer[1]
         self.queued.remove(key)
         event = desk.contents
-        if event and key in event.empty and event.matchup(key) == asked.matchup(key):
+        if event and key in event.to_suggest and event.matchup(key) == asked.matchup(key):
             if isinstance(found, InputError):
                 self._problems[key] = event.cells[key], str(found)
             else:

@@ -187,7 +187,7 @@ class Orders:
         self._worker.run(MAKING, work, asked, key, done=land, label="Changing the plans")
 
     def suggest_all(self) -> None:
-        self._jobs.suggest(self._event.empty)
+        self._jobs.suggest(self._event.to_suggest)
 
     def play(self) -> None:
         """The cell on the table becomes a game of its own, with no file."""

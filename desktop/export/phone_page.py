@@ -47,7 +47,7 @@ def _list(heading: str, lines: Iterable[str]) -> str:
 def _drop(drop: Drop) -> str:
     words = (
         _tag("b", drop.title),
-        _tag("span", str(drop.anchor)),
+        _tag("span", drop.where),
         _tag("small", drop.rest),
         _tag("small", f"{drop.role} · {drop.danger}"),
     )

@@ -92,7 +92,7 @@ def _drop(drop: Drop, pixels: int) -> Row:
     return [
         (0.04, [Text(str(drop.number), pixels + 3, True)]),
         (0.39, [Text(drop.title[:120], pixels - 1, True), Text(" · ".join(notes), small, ink=FAINT)]),
-        (0.57, [Text(str(drop.anchor), pixels), Text(drop.rest, small, ink=FAINT)]),
+        (0.57, [Text(drop.where, pixels), Text(drop.rest, small, ink=FAINT)]),
     ]
 
 

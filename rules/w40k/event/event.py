@@ -56,6 +56,14 @@ class Cell(Struct, frozen=True):
     def whose(self) -> str:
         return ("Suggested" if self.suggested else "Mine") if self.game else "To do"
 
+    @property
+    def is_untouched(self) -> bool:
+        """It holds the search's one plan, and no other, note or drawing of the player's."""
+        if not (self.suggested and (game := self.game)) or game.pins or game.photo:
+            return False
+        worded = [node for node in game.nodes.values() if node.has_words]
+        return len(worded) < 2 and not any(node.note or node.marks for node in worded)
+
     def holding(self, game: Game[Position] | None) -> "Cell":
         """With what the player has made of it. Its score, author and notes last while the plan does."""
         made = Cell(self.either_zone, game)
@@ -144,6 +152,11 @@ class Event(Struct, frozen=True):
         """The empty cells, and those whose plans leave units to place."""
         plans = ((key, self.cells[key].plan) for key in self.in_order)
         return [key for key, plan in plans if not plan or unplaced(plan, key.side)]
+
+    @property
+    def to_suggest(self) -> list[Key]:
+        """The empty cells, and the untouched suggestions that a change of list has left unfinished."""
+        return [key for key in self.to_do if not self.cells[key].game or self.cells[key].is_untouched]
 
     @property
     def progress(self) -> str:

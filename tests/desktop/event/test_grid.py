@@ -13,10 +13,21 @@ from rules.core.stored import home
 from rules.documents import load_document, save_document
 from rules.record.node import Action
 from rules.w40k.event import cores
-from rules.w40k.event.edits import event_from
+from rules.w40k.event.edits import event_from, with_me
 from rules.w40k.event.event_file import as_written
 from rules.w40k.event.updates import outdated_in
-from tests.support.events import EVEN, FAR_END, NEAR_END, army, gunner, in_a_row, planned, small_event, squad
+from tests.support.events import (
+    EVEN,
+    FAR_END,
+    NEAR_END,
+    army,
+    gunner,
+    in_a_row,
+    planned,
+    small_event,
+    squad,
+    with_list,
+)
 from tests.support.tables import game, released
 
 LIST = "Necrons\n\nLokhust Destroyers (40 points)\n"
@@ -337,3 +348,20 @@ def test_an_update_corrects_the_lists_the_layouts_and_every_plan(make_window, mo
     assert not any(each in words(player, key) for each in ("differs from the list", "terrain changed"))
     player.push("Take it back")
     assert bases(contents(player)) == ["40"] * 3
+
+
+def test_after_a_change_of_list_only_untouched_suggestions_are_made_afresh(player):
+    desk = player.find(EventDesk)
+    player.push("Suggest for all")
+    player.settle()
+    show(player, FAR_END)
+    with player.session.editing() as edited:
+        edited.annotate(edited.end, note="Mind the gun")
+    player.push("‹ Event grid")
+    desk.set(with_me(desk.contents, with_list(desk.contents, squad("troops"), squad("pikes"))))
+    before = contents(player)
+    assert before.to_do == [EVEN, NEAR_END, FAR_END]
+    player.push("Suggest for all")
+    player.settle()
+    assert contents(player).to_do == [EVEN, FAR_END]
+    assert all(contents(player).cells[key].game is before.cells[key].game for key in (EVEN, FAR_END))

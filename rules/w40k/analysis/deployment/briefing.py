@@ -43,6 +43,11 @@ class Drop(Struct, frozen=True):
     """If they go first, in a few words: "Safe", or "Shot by 3, −96 pts"."""
     reason: str
 
+    @property
+    def where(self) -> str:
+        """The anchor, with no line break between a length and its direction."""
+        return str(self.anchor).replace('" ', '"\xa0')
+
 
 class Briefing(Struct, frozen=True):
     title: str
