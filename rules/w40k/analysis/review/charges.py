@@ -9,6 +9,7 @@ from rules.w40k.analysis.computer.gains import melee_gain
 from rules.w40k.analysis.evaluation.strikes import blows
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.review.findings import Mistake
+from rules.w40k.analysis.review.names import called, foe
 from rules.w40k.analysis.review.turns import Step
 from rules.w40k.analysis.stations import centre
 from rules.w40k.rulings.moves.proposals import suggested
@@ -61,13 +62,13 @@ def bad_charge(step: Step, unit: Unit, evaluation: Evaluation, least: float) -> 
     done = melee_gain(evaluation, unit, target)
     rolls = [each for each in step.action.rolls if each.name.startswith("charge")]
     move = rolled_charge(unit, sum(rolls[-1].faces)) if rolls else Move("charge", unit_distance(unit, target))
-    did = f"{unit.title} charged {target.title}, where it {_trade(unit, target)}."
+    did = f"{called(unit)} charged {foe(position, target)}, where it {_trade(unit, target)}."
     others = {enemy: melee_gain(evaluation, unit, enemy) for enemy in chargeable(position, unit)}
     for enemy in sorted(others, key=lambda each: -others[each]):
         if others[enemy] > max(0.0, done + PLAINLY * least) and enemy not in charged:
             aimed = Move("charge", move.distance, targets=(enemy.id,))
             if paths := suggested(position, unit, aimed):
-                better = f"The same roll reached {enemy.title}, where it {_trade(unit, enemy)}."
+                better = f"The same roll reached {foe(position, enemy)}, where it {_trade(unit, enemy)}."
                 ghost = {name: path[-1] for name, path in paths.items() if path}
                 return Mistake(
                     step.node, step.parent, unit.side, unit.id, "charge", others[enemy] - done, did, better,
@@ -90,8 +91,10 @@ def missed_charges(step: Step, evaluation: Evaluation, least: float) -> Iterator
             enemy = best.target
             need = next(n for n in range(12, 1, -1) if charge_chance(unit, n) >= LIKELY or n == 2)
             if suggested(position, unit, Move("charge", need, targets=(enemy.id,))):
-                better = f"Charging {enemy.title} ({percent(best.chance)}), it {_trade(unit, enemy)}."
-                did = f"{unit.title} did not charge."
+                better = (
+                    f"Charging {foe(position, enemy)} ({percent(best.chance)}), it {_trade(unit, enemy)}."
+                )
+                did = f"{called(unit)} did not charge."
                 yield Mistake(
                     step.node, step.parent, unit.side, unit.id, "charge", best.worth, did, better,
                     marks=_arrow(unit, enemy), target=enemy.id,

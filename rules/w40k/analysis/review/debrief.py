@@ -25,8 +25,10 @@ from rules.w40k.state.position import Position
 
 LEAST_SHARE, LEAST_POINTS = 0.02, 15.0
 """A mistake costs at least this share of its army, and this many points."""
-MOST_CONFIRMED, MOST_TUCKED = 10, 3
-"""Each side's moves that go to the exact rulings, and those for which safe ground is searched."""
+MOST_CONFIRMED = 10
+"""Each side's moves that go to the exact rulings."""
+TUCKING = 12
+"""The search for safe ground is slow, so for each side it is run against this many enemy units in all."""
 
 
 class _Coach:
@@ -51,9 +53,9 @@ class _Coach:
                 there = {unit.id for unit in table.position.on_table(side)}
                 yield from (Case(table, each) for each in shifts if each.end.id in there)
             return
-        moved = turns.moves(turn, side)
+        moved, attempts = turns.moves(turn, side), turn[-1].before.missions.attempts
         if shifts := [*moved, *turns.stays(turn, side, moved)]:
-            table = Table(self._priced(table_after(turn, side, shifts)), side)
+            table = Table(self._priced(table_after(turn, side, shifts)), side, attempts)
             there = {unit.id for unit in table.position.army(side)}
             yield from (
                 Case(table, each) for each in shifts if each.end.id in there and self._plain(each, moved)
@@ -100,6 +102,23 @@ class _Coach:
                     self.passed["use", "of a stratagem that has no estimate"] += 1
 
 
+def _confirmed(cases: list[Case], least: float, progress: Callable[..., object]) -> list[Mistake | None]:
+    suspects = sorted(cases, key=lambda each: -each.suspicion)[:MOST_CONFIRMED]
+    found, effort = {}, TUCKING
+    # In the order of play, as the cases of one turn share most of their work.
+    for case in filter(suspects.__contains__, cases):
+        progress(0.8 * len(found) / len(suspects))
+        found[case] = case.judged(least)
+    for case in suspects:
+        enemies = len(case.position.enemies(case.done))
+        if case.unsheltered >= least and enemies <= effort:
+            progress(1 - 0.2 * effort / TUCKING)
+            effort -= max(enemies, 3)
+            case.try_tucking()
+            found[case] = case.judged(least)
+    return list(found.values())
+
+
 def debrief(
     game: Game[Any], line: Sequence[int], progress: Callable[[float], object] = lambda _: None
 ) -> Debrief:
@@ -117,14 +136,11 @@ def debrief(
         own = sorted((c for side in SIDES for c in coach.cases(turn, side)), key=lambda c: c.suspicion)
         cases += own
         missed += filter(None, [missed_vp(turn, own)])
-    ranks: dict[Case, int] = {}
-    for side in SIDES:
-        own = sorted((each for each in cases if each.done.side == side), key=lambda each: -each.suspicion)
-        ranks |= {each: rank for rank, each in enumerate(own[:MOST_CONFIRMED])}
-    # In the order of play, as the cases of one turn share most of their work.
-    for index, case in enumerate(each for each in cases if each in ranks):
-        progress(0.4 + 0.6 * index / len(ranks))
-        found.append(case.judged(coach.least[case.done.side], ranks[case] < MOST_TUCKED))
+    for half, side in enumerate(SIDES):
+        own = [each for each in cases if each.done.side == side]
+        found += _confirmed(
+            own, coach.least[side], lambda done, half=half: progress(0.4 + 0.3 * (half + done))
+        )
     mistakes = sorted(filter(None, found), key=lambda each: -each.cost)
     unjudged = (f"{counted(count, noun)} {why}." for (noun, why), count in coach.passed.items())
     chart = swings(every, ledger(game, line).blows)

@@ -12,8 +12,8 @@ from rules.core.stored import Side
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.review.findings import MissedVp
 from rules.w40k.analysis.review.moves import WALK, Case
+from rules.w40k.analysis.review.names import called, listed, whereabouts
 from rules.w40k.analysis.review.turns import Step, in_phase
-from rules.w40k.analysis.review.wording import listed, whereabouts
 from rules.w40k.analysis.stations import base_radius, centre, spread
 from rules.w40k.engine.missions import actions
 from rules.w40k.engine.missions.awards import next_command_phase
@@ -78,7 +78,9 @@ def _by_moving(cases: Sequence[Case], end: Position) -> Iterator[MissedVp]:
             vp, cards = min(_more(each, each.placed(poses), side) for each in (case.table.position, end))
             if vp > 0:
                 how = f"{'stayed' if stays else 'moved to stand'} {whereabouts(case.position, unit)}"
-                yield MissedVp(case.shift.last.node, side, vp, f"{unit.title} could have {how}, for {cards}.")
+                yield MissedVp(
+                    case.shift.last.node, side, vp, f"{called(unit)} could have {how}, for {cards}."
+                )
 
 
 def _by_acting(turn: Sequence[Step], end: Position) -> Iterator[MissedVp]:
@@ -93,7 +95,7 @@ def _by_acting(turn: Sequence[Step], end: Position) -> Iterator[MissedVp]:
                 acting = actions.start_action(shooting.before, unit.id, offer.id)[0]
                 vp, cards = _more(shooting.before, acting, side)
                 if vp > 0:
-                    text = f"{unit.title} could have started {offer.label}, for {cards}."
+                    text = f"{called(unit)} could have started {offer.label}, for {cards}."
                     yield MissedVp(shooting.parent, side, vp, text)
 
 

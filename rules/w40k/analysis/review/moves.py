@@ -12,10 +12,11 @@ from rules.core.stored import Side
 from rules.w40k.analysis.deployment.aims import USUAL_AIMS
 from rules.w40k.analysis.deployment.tuck import tuck
 from rules.w40k.analysis.evaluation.outlook import Outlook, Prospect
+from rules.w40k.analysis.review.comparison import compared, evidence
 from rules.w40k.analysis.review.findings import Mistake
+from rules.w40k.analysis.review.names import called, whereabouts
 from rules.w40k.analysis.review.stands import Stand, Table, gain
 from rules.w40k.analysis.review.turns import NUDGE, Shift, Step, in_phase, shifted
-from rules.w40k.analysis.review.wording import compared, evidence, whereabouts
 from rules.w40k.analysis.stations import centre, spots_of
 from rules.w40k.rulings.moves.check import check_move
 from rules.w40k.rulings.moves.proposals import propose
@@ -23,6 +24,7 @@ from rules.w40k.rulings.moves.room import Room, largest_first
 from rules.w40k.rulings.moves.spec import Move, Paths, allowance, arrived, furthest
 from rules.w40k.rulings.permissions import advances_of, having_moved, move_types
 from rules.w40k.rulings.resolve import resolve
+from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Activity
 from rules.w40k.state.units import Unit
@@ -46,7 +48,12 @@ def _as_moved(shift: Shift, now: Unit) -> Unit:
     unit = now.with_models(lambda model: model.posed(poses.get(model.id, model.pose)))
     if done.move in ("none", "stationary") and shift.inches > NUDGE:
         done = Activity("normal", min(shift.inches, 99.0), set_up=not shift.start.on_table)
-    return replace(unit, place=shift.end.place, aboard=shift.end.aboard, activity=replace(done, shot=False))
+    return replace(
+        unit,
+        place=shift.end.place,
+        aboard=shift.end.aboard,
+        activity=replace(done, shot=False, this_phase=()),
+    )
 
 
 def table_after(turn: Sequence[Step], side: Side, moved: Sequence[Shift]) -> Position:
@@ -163,24 +170,47 @@ class Case:
             unit = having_moved(unit, option.move)
             inches = furthest(self.start, option.move, option.paths)
             unit = replace(unit, activity=replace(unit.activity, furthest=inches))
-        return self.table.stand(self.outlook, unit)
+        return self._at_its_best(unit)
 
-    def judged(self, least: float, thorough: bool) -> Mistake | None:
-        done = self.table.stand(self.outlook, self.done)
-        tried = [(option, self._stand(option)) for option in self._options()]
-        if thorough and done.own_loss.points > least and all(each.own_loss.points for _, each in tried):
-            tried += [(option, self._stand(option)) for option in self._tucked()]
-        for option, better in sorted(tried, key=lambda each: -gain(done, each[1]).total):
-            if (cost := gain(done, better).total) >= least and (words := compared(done, better)):
+    def _at_its_best(self, unit: Unit) -> Stand:
+        """With the better of shooting and staying Hidden."""
+        loud = Stand(self.table, self.outlook, unit)
+        if loud.shot and all(party(self.position.terrain, loud.unit).hidden) and loud.at_worst > loud.deeds:
+            quiet = Stand(self.table, self.outlook, unit, holds_fire=True)
+            return quiet if gain(loud, quiet).total > 0 else loud
+        return loud
+
+    @cached_property
+    def stand(self) -> Stand:
+        return self._at_its_best(self.done)
+
+    @cached_property
+    def _tried(self) -> list[tuple[Option, Stand]]:
+        return [(option, self._stand(option)) for option in self._options()]
+
+    @property
+    def unsheltered(self) -> float:
+        """The least that it stood to lose, wherever it was tried."""
+        return min(each.at_worst for each in (self.stand, *(stand for _, stand in self._tried)))
+
+    def try_tucking(self) -> None:
+        self._tried += [(option, self._stand(option)) for option in self._tucked()]
+
+    def judged(self, least: float) -> Mistake | None:
+        done = self.stand
+        hopeful = (each for each in self._tried if gain(done, each[1], at_most=True).total >= least)
+        gains = ((gain(done, better), option, better) for option, better in hopeful)
+        for gained, option, better in sorted(gains, key=lambda each: -each[0].total):
+            if gained.total >= least and (words := compared(done, better, gained)):
                 return Mistake(
                     self.shift.last.node,
                     self.shift.first.parent,
                     self.done.side,
                     self.done.id,
                     "deployment" if self.deploying else "move",
-                    cost,
-                    f"{self.done.title} {self._did()}. That {words[0]}.",
-                    f"{self._instead(option, better)} {words[1]}.",
+                    gained.total,
+                    f"{called(self.done)} {self._did()}. That {words[0]}.",
+                    f"{self._instead(option, better)}, it {words[1]}.",
                     {model.id: model.pose for model in better.unit.living},
                     evidence(self.start, done, better),
                     None if option.move == STAY else option.move,
@@ -199,9 +229,11 @@ class Case:
 
     def _instead(self, option: Option, better: Stand) -> str:
         where = whereabouts(better.position, better.unit)
-        if option.move.sets_up:
-            return f"Set up {where}, it"
+        alike = where == whereabouts(self.table.position, self.done)
         if option.move == STAY:
-            return f"Staying {where}, it"
-        verb = "Advancing" if option.move.kind == "advance" else "Moving"
-        return f'{verb} {shifted(self.start, better.unit):.0f}" to stand {where}, it'
+            return f"Staying {'where it was' if alike else where}"
+        if alike:
+            where = f'{max(1.0, shifted(self.done, better.unit)):.0f}" from there'
+        if option.move.sets_up:
+            return f"Set up {where}"
+        return f"{'Advancing' if option.move.kind == 'advance' else 'With a normal move'} to stand {where}"

@@ -8,6 +8,7 @@ from rules.w40k.analysis.evaluation.outlook import Outlook
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.review.charges import best_charge
 from rules.w40k.analysis.review.findings import Mistake
+from rules.w40k.analysis.review.names import called
 from rules.w40k.analysis.review.turns import Step
 from rules.w40k.state.turn import Use
 from rules.w40k.state.units import Unit
@@ -48,6 +49,8 @@ def wasted(step: Step, use: Use, unit: Unit, evaluation: Evaluation, gain: float
     cp = min(1, paid(step, use.side))
     price = cp * evaluation.cp_price()
     if gain < WASTED * price and price - gain >= LEAST:
-        did = f"{use.name} on {unit.title} cost {cp} CP, and was worth {max(gain, 0):.0f} points on average."
+        did = (
+            f"{use.name} on {called(unit)} cost {cp} CP, and was worth {max(gain, 0):.0f} points on average."
+        )
         better = f"Kept for later, the CP was worth about {price:.0f} points."
         yield Mistake(step.node, step.parent, use.side, unit.id, "cp", price - gain, did, better)

@@ -9,8 +9,8 @@ from rules.w40k.analysis.computer.gains import offer_worth
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.odds.outcomes import odds_of
 from rules.w40k.analysis.review.findings import Mistake
+from rules.w40k.analysis.review.names import called, foe, listed
 from rules.w40k.analysis.review.turns import Step, in_phase
-from rules.w40k.analysis.review.wording import listed
 from rules.w40k.analysis.stations import centre
 from rules.w40k.engine.attacks.declaring import attacker_in
 from rules.w40k.engine.attacks.harm import harms_in
@@ -60,7 +60,8 @@ def _chosen(step: Step, attacker: Attacker, offers: list[Offer]) -> list[Offer]:
 
 def _mistake(step: Step, attacker: Attacker, best: Offer, cost: float, did: str) -> Mistake:
     unit, verb = attacker.unit, "Fighting" if attacker.occasion == "fight" else "Shooting"
-    better = f"{verb} {best.target.title} would take {best.estimate.points:.0f} points on average"
+    whom = foe(attacker.position, best.target)
+    better = f"{verb} {whom} would take {best.estimate.points:.0f} points on average"
     better += ", and count for the mission too." if cost > 1.25 * best.estimate.points else "."
     marks = (Mark("arrow", (centre(unit), centre(best.target)), "green"),)
     found = Mistake(step.node, step.parent, unit.side, unit.id, "target", cost, did, better, marks=marks)
@@ -82,8 +83,11 @@ def wrong_target(step: Step, attacker: Attacker, evaluation: Evaluation, least: 
     # A bounty is a guess at VP, so it alone makes no mistake.
     if best.estimate.points < points + least / 2:
         return None
-    verb, names = "fought" if attacker.occasion == "fight" else "shot", [each.target.title for each in chosen]
-    did = f"{attacker.unit.title} {verb} {listed(names)}, for {points:.0f} points on average."
+    verb, names = (
+        "fought" if attacker.occasion == "fight" else "shot",
+        [foe(attacker.position, each.target) for each in chosen],
+    )
+    did = f"{called(attacker.unit)} {verb} {listed(names)}, for {points:.0f} points on average."
     return _mistake(step, attacker, best, value - done, did)
 
 
@@ -96,4 +100,4 @@ def held_fire(step: Step, position: Position, evaluation: Evaluation, least: flo
             offers = (exactly(attacker, each) for each in attacker.offers() if each.shots)
             best = max(offers, key=lambda each: offer_worth(evaluation, each), default=None)
             if best and (cost := offer_worth(evaluation, best)) >= least:
-                yield _mistake(step, attacker, best, cost, f"{unit.title} did not shoot.")
+                yield _mistake(step, attacker, best, cost, f"{called(unit)} did not shoot.")

@@ -1,0 +1,169 @@
+"""Games between sparring partners with one blunder each. The rules that pick it ask nothing of the coach."""
+
+import math
+from random import Random
+
+from msgspec.structs import replace
+
+from geometry.shapes import turned
+from rules.core.stored import SIDES, opponent
+from rules.record.game import Game
+from rules.w40k.analysis.computer.play import computer
+from rules.w40k.analysis.stations import centre
+from rules.w40k.engine import driver, engine
+from rules.w40k.engine.decisions import Choice, Decision, legal
+from rules.w40k.engine.moving import along
+from rules.w40k.engine.phases.movement import STATIONARY
+from rules.w40k.rulings.attacks.declarations import Attacker
+from rules.w40k.rulings.moves.proposals import propose
+from rules.w40k.rulings.moves.spec import Move, arrived
+from rules.w40k.rulings.objectives import control, models_in_range
+from rules.w40k.rulings.permissions import move_types
+from rules.w40k.rulings.ranges import nearest_enemy
+from rules.w40k.state.position import passengers
+from rules.w40k.state.turn import Activity
+from tests.support.whole_games import seeded_game
+
+SPARRING = computer(dict.fromkeys(SIDES, "sparring"))
+WALK = Move("normal")
+
+
+def small_game(seed):
+    """Every third unit of two sample armies."""
+    whole = seeded_game(seed)
+    armies = (whole.start.army(side)[seed % 3 :: 3] for side in SIDES)
+    units = tuple(replace(u, place="table", aboard=None) if u.aboard else u for army in armies for u in army)
+    return Game(whole.ruleset, replace(whole.start, units=units), seed=seed)
+
+
+def _walkers(position, decision):
+    units = (position.unit(o.unit) for o in legal(decision.options) if o.choice.key == "select")
+    free = (u for u in units if u.on_table and not passengers(position, u))
+    return sorted((u for u in free if not move_types(position, u)["normal"]), key=lambda u: -u.points)
+
+
+def _walks(position, unit):
+    """Legal normal moves in eight directions that end off every objective."""
+    x, y = here = centre(unit)
+    for angle in range(0, 360, 45):
+        if paths := propose(position, unit, WALK, turned((x + 12, y), angle, here)):
+            after = arrived(unit, WALK, paths)
+            if not models_in_range(position.terrain, after):
+                yield after, (Choice("select", unit.id), Choice("normal", move=WALK), along(paths))
+
+
+def _shots(position, unit):
+    return [offer for offer in Attacker(position, unit, "shoot").offers() if offer.shots]
+
+
+def _under_fire(position, unit):
+    """The points that the enemy could shoot off it without moving, less the best that it could shoot."""
+    position = position.with_units(unit)
+    fire = (
+        Attacker(position, replace(enemy, activity=Activity()), "shoot").offer(unit).estimate.points
+        for enemy in position.enemies(unit)
+    )
+    return min(sum(fire), unit.points) - max((o.estimate.points for o in _shots(position, unit)), default=0)
+
+
+def into_the_open(position, decision):
+    """A unit walks to where the exchange of fire is worse for it by 50 points or more."""
+    for unit in _walkers(position, decision)[:3]:
+        safe = max(0, _under_fire(position, unit))
+        walks = ((_under_fire(position, after), choices) for after, choices in _walks(position, unit))
+        fire, choices = max(walks, key=lambda each: each[0], default=(0, ()))
+        if fire >= safe + 50:
+            return choices
+    return ()
+
+
+def off_an_objective(position, decision):
+    """The only unit on an objective, with no enemy within 12", walks off it and away from the enemy."""
+    alone = {held.units for held in control(position).values() if held.side == decision.side}
+    for unit in _walkers(position, decision):
+        near = nearest_enemy(position, unit)
+        if (unit.id,) in alone and near and near[1] > 12 and (walks := list(_walks(position, unit))):
+            return max(walks, key=lambda each: math.dist(centre(each[0]), centre(near[0])))[1]
+    return ()
+
+
+def wrong_target(position, decision):
+    """A unit shoots its worst target, for under half the points of its best and at least 30 fewer."""
+    for option in (each for each in legal(decision.options) if each.choice.key == "select"):
+        offers = _shots(position, position.unit(option.unit))
+        best, worst = offers[0].estimate.points, offers[-1].estimate.points
+        if worst <= best / 2 and worst <= best - 30:
+            return option.choice, Choice("attack", targets=(offers[-1].target.id,))
+    return ()
+
+
+BLUNDERS = {into_the_open: "select_move", wrong_target: "select_shoot", off_an_objective: "select_move"}
+
+
+def make(game, node, choices):
+    """Whatever else is asked on the way takes its default. An advance is rolled from the seed."""
+    for choice in choices:
+        while isinstance(asked := engine.pending(game.position(node)), Decision) and asked.kind == "rules":
+            node = driver.take(game, node, asked.default)
+        node = driver.take(game, node, choice)
+    return node
+
+
+def finish(game, node):
+    game.promote(end := driver.run_on(game, node, player=SPARRING))
+    return end
+
+
+def _next(game, node, side, kind):
+    def there(position):
+        asked = engine.pending(position)
+        return isinstance(asked, Decision) and (asked.kind, asked.side) == (kind, side)
+
+    return driver.run_on(game, node, player=SPARRING, until=there)
+
+
+def _phase_end(game, node):
+    tick = game.position(node).turn.tick
+    return driver.run_on(game, node, player=SPARRING, until=lambda position: position.turn.tick != tick)
+
+
+def planted(seed, blunder):
+    """The game, the blundering unit and the nodes of its blunder. None if rounds 1 to 4 give no occasion."""
+    game, side = small_game(seed), Random(seed).choice(SIDES)
+    node = driver.begin(game, 0, deploy=True)
+    while (position := game.position(node := _next(game, node, side, BLUNDERS[blunder]))).turn.round < 5:
+        if choices := blunder(position, engine.pending(position)):
+            unit, made = position.unit(choices[0].unit), make(game, node, choices)
+            after = game.position(end := _phase_end(game, made))
+            left = (control(after)[name].side for name in models_in_range(position.terrain, unit))
+            # An objective that a friend took over was not left.
+            if blunder is not off_an_objective or side not in left:
+                line = list(game.ancestors(finish(game, end)))
+                return game, unit, line[line.index(made) : line.index(node)]
+        node = _phase_end(game, node)
+    return None
+
+
+def better_played(game, mistake):
+    """A variation with the coach's option in place of the mistake. Returns its first node."""
+    node = mistake.before
+    while engine.pending(game.position(node)).kind not in BLUNDERS.values():
+        node = game.nodes[node].parent
+    select, move = Choice("select", mistake.unit), mistake.move
+    if mistake.kind == "target":
+        return make(game, node, (select, Choice("attack", targets=(mistake.target,))))
+    if move is None:
+        return make(game, node, (select, STATIONARY))
+    node = make(game, node, (select, Choice(move.kind, move=Move(move.kind))))
+    node = driver.run_on(game, node, player=lambda *asked: None if asked[1].move else SPARRING(*asked))
+    choice, position = along(mistake.paths), game.position(node)
+    # After too short an advance roll, it goes as far that way as it can.
+    if engine.check(position, choice):
+        unit = position.unit(mistake.unit)
+        goal = centre(arrived(unit, move, mistake.paths))
+        choice = along(propose(position, unit, engine.pending(position).move, goal))
+    return driver.take(game, node, choice)
+
+
+def margin(position, side):
+    return position.turn.vp.of(side) - position.turn.vp.of(opponent(side))
