@@ -1,7 +1,6 @@
 """Games between sparring partners with one blunder each. The rules that pick it ask nothing of the coach."""
 
 import math
-from random import Random
 
 from msgspec.structs import replace
 
@@ -9,9 +8,13 @@ from geometry.shapes import turned
 from rules.core.stored import SIDES, opponent
 from rules.record.game import Game
 from rules.w40k.analysis.computer.play import computer
+from rules.w40k.analysis.deployment.approaches import watchers
+from rules.w40k.analysis.exposure.threat import USUAL
 from rules.w40k.analysis.stations import centre
 from rules.w40k.engine import driver, engine
 from rules.w40k.engine.decisions import Choice, Decision, legal
+from rules.w40k.engine.missions.awards import next_command_phase
+from rules.w40k.engine.missions.tasks import forecast
 from rules.w40k.engine.moving import along
 from rules.w40k.engine.phases.movement import STATIONARY
 from rules.w40k.rulings.attacks.declarations import Attacker
@@ -29,10 +32,9 @@ WALK = Move("normal")
 
 
 def small_game(seed):
-    """Every third unit of two sample armies."""
+    """Every fourth unit of two sample armies."""
     whole = seeded_game(seed)
-    armies = (whole.start.army(side)[seed % 3 :: 3] for side in SIDES)
-    units = tuple(replace(u, place="table", aboard=None) if u.aboard else u for army in armies for u in army)
+    units = tuple(unit for side in SIDES for unit in whole.start.army(side)[seed % 4 :: 4])
     return Game(whole.ruleset, replace(whole.start, units=units), seed=seed)
 
 
@@ -66,23 +68,33 @@ def _under_fire(position, unit):
     return min(sum(fire), unit.points) - max((o.estimate.points for o in _shots(position, unit)), default=0)
 
 
+def _shooters(position, unit):
+    return len(watchers(position.with_units(unit), unit, USUAL.walking))
+
+
 def into_the_open(position, decision):
-    """A unit walks to where the exchange of fire is worse for it by 50 points or more."""
-    for unit in _walkers(position, decision)[:3]:
-        safe = max(0, _under_fire(position, unit))
-        walks = ((_under_fire(position, after), choices) for after, choices in _walks(position, unit))
-        fire, choices = max(walks, key=lambda each: each[0], default=(0, ()))
-        if fire >= safe + 50:
+    """A unit ends where the exchange of fire is 40 points worse, and twice as many units could shoot it."""
+    for unit in _walkers(position, decision):
+        walks = ((_under_fire(position, after), after, choices) for after, choices in _walks(position, unit))
+        fire, after, choices = max(walks, key=lambda each: each[0], default=(0, unit, ()))
+        worse = fire >= max(0, _under_fire(position, unit)) + 40
+        if worse and _shooters(position, after) >= 2 * _shooters(position, unit):
             return choices
     return ()
 
 
+def _primary(position, side):
+    later = next_command_phase(position, side)
+    awards = (*forecast(position, side), *forecast(later, side, "command_end"))
+    return sum(each.vp for each in awards if each.group == "primary")
+
+
 def off_an_objective(position, decision):
-    """The only unit on an objective, with no enemy within 12", walks off it and away from the enemy."""
-    alone = {held.units for held in control(position).values() if held.side == decision.side}
+    """The only unit on an objective that pays 3 VP, with no enemy within 12", walks away from the enemy."""
     for unit in _walkers(position, decision):
-        near = nearest_enemy(position, unit)
-        if (unit.id,) in alone and near and near[1] > 12 and (walks := list(_walks(position, unit))):
+        near, gone = nearest_enemy(position, unit), position.with_units(replace(unit, place="reserves"))
+        pays = _primary(position, unit.side) - _primary(gone, unit.side) >= 3
+        if pays and near and near[1] > 12 and (walks := list(_walks(position, unit))):
             return max(walks, key=lambda each: math.dist(centre(each[0]), centre(near[0])))[1]
     return ()
 
@@ -114,44 +126,45 @@ def finish(game, node):
     return end
 
 
-def _next(game, node, side, kind):
-    def there(position):
-        asked = engine.pending(position)
-        return isinstance(asked, Decision) and (asked.kind, asked.side) == (kind, side)
-
-    return driver.run_on(game, node, player=SPARRING, until=there)
-
-
 def _phase_end(game, node):
     tick = game.position(node).turn.tick
     return driver.run_on(game, node, player=SPARRING, until=lambda position: position.turn.tick != tick)
 
 
-def planted(seed, blunder):
-    """The game, the blundering unit and the nodes of its blunder. None if rounds 1 to 4 give no occasion."""
-    game, side = small_game(seed), Random(seed).choice(SIDES)
-    node = driver.begin(game, 0, deploy=True)
-    while (position := game.position(node := _next(game, node, side, BLUNDERS[blunder]))).turn.round < 5:
-        if choices := blunder(position, engine.pending(position)):
-            unit, made = position.unit(choices[0].unit), make(game, node, choices)
-            after = game.position(end := _phase_end(game, made))
-            left = (control(after)[name].side for name in models_in_range(position.terrain, unit))
-            # An objective that a friend took over was not left.
-            if blunder is not off_an_objective or side not in left:
-                line = list(game.ancestors(finish(game, end)))
-                return game, unit, line[line.index(made) : line.index(node)]
-        node = _phase_end(game, node)
+def _choosing(position):
+    asked = engine.pending(position)
+    return isinstance(asked, Decision) and asked.kind in BLUNDERS.values()
+
+
+def planted(seed, blunders):
+    """At the first occasion for one of these, by either side in rounds 1 to 4, as a phase begins.
+
+    Gives the game, the blunder, the unit and the blunder's nodes, or None.
+    """
+    game = small_game(seed)
+    node = driver.run_on(game, driver.begin(game, 0, deploy=True), player=SPARRING, until=_choosing)
+    while (position := game.position(node)).turn.round < 5:
+        asked = engine.pending(position)
+        for blunder in (each for each in blunders if BLUNDERS[each] == asked.kind):
+            if choices := blunder(position, asked):
+                unit, made = position.unit(choices[0].unit), make(game, node, choices)
+                after = game.position(end := _phase_end(game, made))
+                left = (control(after)[name].side for name in models_in_range(position.terrain, unit))
+                # An objective that a friend took over was not left.
+                if blunder is not off_an_objective or unit.side not in left:
+                    line = list(game.ancestors(finish(game, end)))
+                    return game, blunder, unit, line[line.index(made) : line.index(node)]
+        node = driver.run_on(game, _phase_end(game, node), player=SPARRING, until=_choosing)
     return None
 
 
 def better_played(game, mistake):
     """A variation with the coach's option in place of the mistake. Returns its first node."""
     node = mistake.before
-    while engine.pending(game.position(node)).kind not in BLUNDERS.values():
-        node = game.nodes[node].parent
     select, move = Choice("select", mistake.unit), mistake.move
     if mistake.kind == "target":
-        return make(game, node, (select, Choice("attack", targets=(mistake.target,))))
+        selected = "selected" in game.position(node).unit(mistake.unit).activity.this_phase
+        return make(game, node, (select, Choice("attack", targets=(mistake.target,)))[selected:])
     if move is None:
         return make(game, node, (select, STATIONARY))
     node = make(game, node, (select, Choice(move.kind, move=Move(move.kind))))

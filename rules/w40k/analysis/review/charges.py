@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rules.core.pieces import Mark
-from rules.w40k.analysis.computer.gains import melee_gain
-from rules.w40k.analysis.evaluation.strikes import blows
+from rules.w40k.analysis.evaluation.outlook import Outlook
+from rules.w40k.analysis.evaluation.strikes import blows, worth
 from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.names import called, foe
 from rules.w40k.analysis.review.turns import Step
 from rules.w40k.analysis.stations import centre
+from rules.w40k.rulings.charges import charge_need
 from rules.w40k.rulings.moves.proposals import suggested
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.permissions import charge_chance, charge_violations, chargeable, rolled_charge
@@ -22,7 +25,7 @@ from rules.w40k.state.units import Unit
 
 LIKELY = 0.5
 PLAINLY = 1.5
-"""A missed charge must be worth so many times the least mistake, as it also moves the unit."""
+"""A fight is only estimated, so a mistake in a charge must cost so many times the least."""
 
 
 class Charge(Struct, frozen=True):
@@ -35,14 +38,20 @@ class Charge(Struct, frozen=True):
         return self.chance * self.gain
 
 
-def best_charge(position: Position, evaluation: Evaluation, unit: Unit) -> Charge | None:
-    """None unless one gains something."""
-    enemies = () if charge_violations(position, unit) else chargeable(position, unit)
-    found = (
-        Charge(enemy, charge_chance(unit, unit_distance(unit, enemy)), melee_gain(evaluation, unit, enemy))
-        for enemy in enemies
-    )
-    return max((each for each in found if each.worth > 0), key=lambda each: each.worth, default=None)
+def best_charge(outlook: Outlook, position: Position, unit: Unit) -> Charge | None:
+    """From where it stands there, by the roll that a legal move needs. None unless one gains something."""
+    if not position.turn.round or charge_violations(position, unit):
+        return None
+    odds = {each: charge_chance(unit, unit_distance(unit, each)) for each in chargeable(position, unit)}
+    loss = float(outlook.loss[outlook.stations.under(unit)].mean())
+    staying = outlook.ground_held(unit, loss / worth(unit)) + outlook.errands.standing_at(unit)
+    staying -= float(outlook.evaluation.cost(unit, loss))
+    hopes = (Charge(e, p, outlook.in_a_fight(e) - staying) for e, p in odds.items() if p >= WEIGHTS.long_odds)
+    best = max(hopes, key=lambda each: each.worth, default=None)
+    if best is None or best.gain <= 0:
+        return None
+    chance = charge_need(position, unit, only=best.target.id).chance
+    return replace(best, chance=chance) if chance else None
 
 
 def _trade(unit: Unit, enemy: Unit) -> str:
@@ -58,12 +67,13 @@ def bad_charge(step: Step, unit: Unit, evaluation: Evaluation, least: float) -> 
     position = step.before
     if not (charged := [each for each in position.enemies(unit) if each.id in step.action.targets]):
         return None
-    target = max(charged, key=lambda enemy: melee_gain(evaluation, unit, enemy))
-    done = melee_gain(evaluation, unit, target)
+    outlook = Outlook(position, unit, evaluation)
+    near = dict.fromkeys((*charged, *chargeable(position, unit)))
+    others = {enemy: outlook.in_a_fight(enemy) - outlook.in_place() for enemy in near}
+    done = others[target := max(charged, key=others.__getitem__)]
     rolls = [each for each in step.action.rolls if each.name.startswith("charge")]
     move = rolled_charge(unit, sum(rolls[-1].faces)) if rolls else Move("charge", unit_distance(unit, target))
     did = f"{called(unit)} charged {foe(position, target)}, where it {_trade(unit, target)}."
-    others = {enemy: melee_gain(evaluation, unit, enemy) for enemy in chargeable(position, unit)}
     for enemy in sorted(others, key=lambda each: -others[each]):
         if others[enemy] > max(0.0, done + PLAINLY * least) and enemy not in charged:
             aimed = Move("charge", move.distance, targets=(enemy.id,))
@@ -74,7 +84,7 @@ def bad_charge(step: Step, unit: Unit, evaluation: Evaluation, least: float) -> 
                     step.node, step.parent, unit.side, unit.id, "charge", others[enemy] - done, did, better,
                     ghost, _arrow(unit, enemy), aimed, dict(paths), enemy.id,
                 )  # fmt: skip
-    if -done < least:
+    if -done < PLAINLY * least or blows(target, unit) <= blows(unit, target):
         return None
     better, ghost = "Not charging kept it out of that fight.", {m.id: m.pose for m in unit.living}
     return Mistake(step.node, step.parent, unit.side, unit.id, "charge", -done, did, better, ghost)
@@ -86,16 +96,11 @@ def missed_charges(step: Step, evaluation: Evaluation, least: float) -> Iterator
     for unit in position.on_table(position.turn.side):
         if "selected" in unit.activity.this_phase or unit.activity.charged:
             continue
-        best = best_charge(position, evaluation, unit)
+        if charge_violations(position, unit):
+            continue
+        best = best_charge(Outlook(position, unit, evaluation), position, unit)
         if best and best.chance >= LIKELY and best.worth >= PLAINLY * least:
-            enemy = best.target
-            need = next(n for n in range(12, 1, -1) if charge_chance(unit, n) >= LIKELY or n == 2)
-            if suggested(position, unit, Move("charge", need, targets=(enemy.id,))):
-                better = (
-                    f"Charging {foe(position, enemy)} ({percent(best.chance)}), it {_trade(unit, enemy)}."
-                )
-                did = f"{called(unit)} did not charge."
-                yield Mistake(
-                    step.node, step.parent, unit.side, unit.id, "charge", best.worth, did, better,
-                    marks=_arrow(unit, enemy), target=enemy.id,
-                )  # fmt: skip
+            enemy, did = best.target, f"{called(unit)} did not charge."
+            better = f"Charging {foe(position, enemy)} ({percent(best.chance)}), it {_trade(unit, enemy)}."
+            found = Mistake(step.node, step.parent, unit.side, unit.id, "charge", best.worth, did, better)
+            yield replace(found, marks=_arrow(unit, enemy), target=enemy.id)

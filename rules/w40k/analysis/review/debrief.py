@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -25,15 +26,17 @@ from rules.w40k.state.position import Position
 
 LEAST_SHARE, LEAST_POINTS = 0.02, 15.0
 """A mistake costs at least this share of its army, and this many points."""
-MOST_CONFIRMED = 10
+MOST_CONFIRMED = 7
 """Each side's moves that go to the exact rulings."""
-TUCKING = 12
-"""The search for safe ground is slow, so for each side it is run against this many enemy units in all."""
+FEW_ENEMIES = 3
+"""The search for safe ground is slow. Against more units, it is run for one deployment of each side."""
 
 
 class _Coach:
     def __init__(self, game: Game[Position], steps: Sequence[Step]) -> None:
         self._game = game
+        self._keeps_time = any(s.action.kind == "phase" and not (s.refereed or s.after.agenda) for s in steps)
+        """A record that never ends a turn has each unit's move taken for one in its own."""
         self.passed = Counter[tuple[str, str]]()
         """What was not judged: a noun, and why."""
         self.least = {
@@ -52,6 +55,8 @@ class _Coach:
                 table = Table(self._priced(replace(last.after, agenda=None)), side)
                 there = {unit.id for unit in table.position.on_table(side)}
                 yield from (Case(table, each) for each in shifts if each.end.id in there)
+            return
+        if side != turn[0].before.turn.side and (self._keeps_time or turn[0].refereed):
             return
         moved, attempts = turns.moves(turn, side), turn[-1].before.missions.attempts
         if shifts := [*moved, *turns.stays(turn, side, moved)]:
@@ -104,19 +109,35 @@ class _Coach:
 
 def _confirmed(cases: list[Case], least: float, progress: Callable[..., object]) -> list[Mistake | None]:
     suspects = sorted(cases, key=lambda each: -each.suspicion)[:MOST_CONFIRMED]
-    found, effort = {}, TUCKING
+    found: dict[Case, Mistake | None] = {}
     # In the order of play, as the cases of one turn share most of their work.
     for case in filter(suspects.__contains__, cases):
-        progress(0.8 * len(found) / len(suspects))
+        progress(0.9 * len(found) / len(suspects))
         found[case] = case.judged(least)
-    for case in suspects:
-        enemies = len(case.position.enemies(case.done))
-        if case.unsheltered >= least and enemies <= effort:
-            progress(1 - 0.2 * effort / TUCKING)
-            effort -= max(enemies, 3)
-            case.try_tucking()
-            found[case] = case.judged(least)
+    exposed = [each for each in suspects if each.unsheltered >= least]
+    quick = (each for each in exposed if len(each.position.enemies(each.done)) <= FEW_ENEMIES)
+    for case in islice(dict.fromkeys((*islice((e for e in exposed if e.deploying), 1), *quick)), 2):
+        progress(0.9)
+        case.try_tucking()
+        found[case] = case.judged(least)
     return list(found.values())
+
+
+def _gaps(steps: Sequence[Step], every: Sequence[Sequence[Step]]) -> list[str]:
+    """What the record does not hold."""
+    battle = [turn for turn in every if turn[0].before.turn.round]
+    by_hand = [turn for turn in battle if not turn[0].refereed and turn[-1].after.agenda is None]
+    unmoved = sum(not turns.moves(turn, turn[0].before.turn.side) for turn in by_hand)
+    lined_up = sum(unit.provisional for step in steps[:1] for unit in step.before.units)
+    lined_up = lined_up and not any(turns.deployments(every[0], side) for side in SIDES)
+    gaps = {
+        "The deployment, which Warboard lined up.": battle and lined_up,
+        f"{counted(unmoved, 'turn')} with no moves recorded.": unmoved,
+        "Shots, charges and stratagems that were not written down.": by_hand,
+        "Luck in the turns recorded by hand: with no dice, it is put down to decisions.": by_hand,
+        "VP in reach, as the game names no mission cards.": by_hand and not steps[-1].after.missions.cards,
+    }
+    return [text for text, applies in gaps.items() if applies]
 
 
 def debrief(
@@ -142,6 +163,7 @@ def debrief(
             own, coach.least[side], lambda done, half=half: progress(0.4 + 0.3 * (half + done))
         )
     mistakes = sorted(filter(None, found), key=lambda each: -each.cost)
-    unjudged = (f"{counted(count, noun)} {why}." for (noun, why), count in coach.passed.items())
+    unjudged = [f"{counted(count, noun)} {why}." for (noun, why), count in coach.passed.items()]
+    unjudged += _gaps(steps, every)
     chart = swings(every, ledger(game, line).blows)
     return Debrief(tuple(mistakes), tuple(chart), tuple(missed), tuple(unjudged))

@@ -8,37 +8,20 @@ from shapely.ops import nearest_points
 
 from geometry.shapes import Point
 from rules.core.pieces import Pose
-from rules.core.stored import Side
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.review.findings import MissedVp
 from rules.w40k.analysis.review.moves import WALK, Case
-from rules.w40k.analysis.review.names import called, listed, whereabouts
-from rules.w40k.analysis.review.turns import Step, in_phase
+from rules.w40k.analysis.review.names import called, whereabouts
+from rules.w40k.analysis.review.pay import more_vp
+from rules.w40k.analysis.review.turns import Step
 from rules.w40k.analysis.stations import base_radius, centre, spread
 from rules.w40k.engine.missions import actions
-from rules.w40k.engine.missions.awards import next_command_phase
-from rules.w40k.engine.missions.tasks import forecast
 from rules.w40k.rulings.moves.proposals import propose
 from rules.w40k.rulings.moves.spec import allowance, arrived
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
 MOST_TRIED = 3
-
-
-def _pay(position: Position, side: Side) -> dict[str, int]:
-    """By card: as the turn ends, and at the next Command phase if nothing moves."""
-    position, pay = in_phase(position, side, "end"), dict[str, int]()
-    later = next_command_phase(position, side)
-    for award in (*forecast(position, side), *(forecast(later, side, "command_end") if later else ())):
-        pay[award.card] = pay.get(award.card, 0) + award.vp
-    return pay
-
-
-def _more(position: Position, instead: Position, side: Side) -> tuple[int, str]:
-    was, would = _pay(position, side), _pay(instead, side)
-    cards = [position.missions.card(card).name for card, vp in would.items() if vp > was.get(card, 0)]
-    return sum(would.values()) - sum(was.values()), listed(cards)
 
 
 def _goals(evaluation: Evaluation, unit: Unit) -> Iterator[Point]:
@@ -66,16 +49,16 @@ def _by_moving(cases: Sequence[Case], end: Position) -> Iterator[MissedVp]:
     for case in (each for each in cases if each.start.on_table and WALK in each.moves):
         table, side = case.table.position, case.done.side
         for goal in _goals(case.table.evaluation, case.start):
-            vp = _more(table, _put(table, case.start, goal), side)[0]
+            vp = more_vp(table, _put(table, case.start, goal), side)[0]
             if vp > 0 and any(each.id == case.done.id for each in end.on_table(side)):
-                hopes.append((min(vp, _more(end, _put(end, case.start, goal), side)[0]), case, goal))
+                hopes.append((min(vp, more_vp(end, _put(end, case.start, goal), side)[0]), case, goal))
     for vp, case, goal in sorted(hopes, key=lambda each: (-each[0], each[1].done.points))[:MOST_TRIED]:
         stays = math.dist(goal, centre(case.start)) == 0
         paths = {} if stays else propose(case.position, case.start, WALK, goal)
         if vp > 0 and paths is not None:
             unit = arrived(case.start, WALK, paths)
             poses, side = {model.id: model.pose for model in unit.living}, unit.side
-            vp, cards = min(_more(each, each.placed(poses), side) for each in (case.table.position, end))
+            vp, cards = min(more_vp(each, each.placed(poses), side) for each in (case.table.position, end))
             if vp > 0:
                 how = f"{'stayed' if stays else 'moved to stand'} {whereabouts(case.position, unit)}"
                 yield MissedVp(
@@ -93,7 +76,7 @@ def _by_acting(turn: Sequence[Step], end: Position) -> Iterator[MissedVp]:
             done = (each for each in end.missions.attempts if each.operation == offer.operation)
             if not (offer.violations or any(done)):
                 acting = actions.start_action(shooting.before, unit.id, offer.id)[0]
-                vp, cards = _more(shooting.before, acting, side)
+                vp, cards = more_vp(shooting.before, acting, side)
                 if vp > 0:
                     text = f"{called(unit)} could have started {offer.label}, for {cards}."
                     yield MissedVp(shooting.parent, side, vp, text)

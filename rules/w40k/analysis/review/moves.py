@@ -33,8 +33,9 @@ STAY, WALK = Move("normal", 0.0), Move("normal")
 WARY = 3.0
 """The lattice makes light of danger, so one spot is also tried with danger counted so many times."""
 APART = 2.5
-SURE_ROLL = 2
-"""An advance that was not rolled is counted on for no more than this."""
+MOST_GOALS = 3
+SURE_ROLL, FAIR_ROLL = 2, 4
+"""An advance that was not rolled is counted on for the first. One below the second is bad luck."""
 
 
 class Option(Struct, frozen=True):
@@ -79,9 +80,8 @@ class Case:
 
     @cached_property
     def outlook(self) -> Outlook:
-        """The lattice knows no enemy that could be anywhere, so it takes them as they are lined up."""
-        position = (self.table.position if self.deploying else self.position).as_placed()
-        return Outlook(position, position.unit(self.done.id))
+        evaluation = self.table.evaluation
+        return Outlook(evaluation.position, self.done if self.deploying else self.start, evaluation)
 
     @cached_property
     def moves(self) -> list[Move]:
@@ -90,10 +90,25 @@ class Case:
         allowed = [
             kind for kind, violations in move_types(self.position, self.start).items() if not violations
         ]
-        rolls = [each for each in self.shift.last.action.rolls if each.name.startswith("advance")]
-        face = min(6, max(1, rolls[-1].faces[0])) if rolls and rolls[-1].faces else SURE_ROLL
-        run = Move("advance", bonus=advances_of(self.start)[face - 1])
+        run = self._advance(self._rolled or SURE_ROLL)
         return [each for each in (WALK, run, Move("ingress")) if each.kind in allowed]
+
+    @cached_property
+    def _rolled(self) -> int:
+        faces = (face for r in self.shift.rolls if r.name.startswith("advance") for face in r.faces)
+        return min(6, max(0, [0, *faces][-1]))
+
+    def _advance(self, face: int) -> Move:
+        return Move("advance", bonus=advances_of(self.start)[face - 1])
+
+    @cached_property
+    def _bad_luck(self) -> float:
+        """What a short advance roll cost it, which the choice to advance could not know."""
+        if not 0 < self._rolled < FAIR_ROLL:
+            return 0.0
+        hopes = (self._hopes(self._advance(face)) for face in (FAIR_ROLL, self._rolled))
+        fair, short = ((prospect.total + reach).max() for prospect, reach in hopes)
+        return float(fair - short) if np.isfinite(short) else 0.0
 
     def _hopes(self, move: Move) -> tuple[Prospect, Floats]:
         """The lattice's prospect, and minus infinity at the stations that the move cannot reach."""
@@ -120,7 +135,7 @@ class Case:
                 fresh = all(self.outlook.stations.apart[station, other] > APART for _, _, other in goals)
                 if fresh and np.isfinite(total[station]):
                     goals.append((float(total[station]), move, station))
-        return goals
+        return sorted(goals, key=lambda each: -each[0])[:MOST_GOALS]
 
     @cached_property
     def suspicion(self) -> float:
@@ -200,15 +215,16 @@ class Case:
         done = self.stand
         hopeful = (each for each in self._tried if gain(done, each[1], at_most=True).total >= least)
         gains = ((gain(done, better), option, better) for option, better in hopeful)
-        for gained, option, better in sorted(gains, key=lambda each: -each[0].total):
-            if gained.total >= least and (words := compared(done, better, gained)):
+        costs = ((g.total - self._bad_luck * (o.move.kind != "advance"), g, o, b) for g, o, b in gains)
+        for cost, gained, option, better in sorted(costs, key=lambda each: -each[0]):
+            if cost >= least and (words := compared(done, better, gained)):
                 return Mistake(
                     self.shift.last.node,
                     self.shift.first.parent,
                     self.done.side,
                     self.done.id,
                     "deployment" if self.deploying else "move",
-                    gained.total,
+                    cost,
                     f"{called(self.done)} {self._did()}. That {words[0]}.",
                     f"{self._instead(option, better)}, it {words[1]}.",
                     {model.id: model.pose for model in better.unit.living},
@@ -236,4 +252,8 @@ class Case:
             where = f'{max(1.0, shifted(self.done, better.unit)):.0f}" from there'
         if option.move.sets_up:
             return f"Set up {where}"
-        return f"{'Advancing' if option.move.kind == 'advance' else 'With a normal move'} to stand {where}"
+        if option.move.kind == "advance":
+            return (
+                f"Advancing {'on the same roll' if self._rolled else f'on a {SURE_ROLL}+'} to stand {where}"
+            )
+        return f"With a normal move to stand {where}"

@@ -1,13 +1,12 @@
 """What it is worth to a unit to stand in one place: the evaluation's prices, on the exact rulings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from rules.core.stored import Side, opponent
-from rules.w40k.analysis.computer.gains import offer_worth
 from rules.w40k.analysis.deployment.aims import USUAL_AIMS
 from rules.w40k.analysis.deployment.attacks import Attack
 from rules.w40k.analysis.deployment.checklist import Checking
@@ -18,12 +17,12 @@ from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.exposure.threat import opposed
 from rules.w40k.analysis.review.charges import PLAINLY, best_charge
-from rules.w40k.analysis.review.targets import exactly
-from rules.w40k.analysis.stations import station_of
+from rules.w40k.analysis.review.pay import more_vp
+from rules.w40k.analysis.review.targets import exactly, shot_worth
 from rules.w40k.engine.clock import having_shot
 from rules.w40k.engine.missions import actions
 from rules.w40k.engine.missions.tasks import forecast
-from rules.w40k.rulings.attacks.declarations import Attacker, Offer
+from rules.w40k.rulings.attacks.declarations import Attacker, Offer, can_shoot
 from rules.w40k.rulings.attacks.weapons import shooting_violations
 from rules.w40k.rulings.objectives import control
 from rules.w40k.rulings.resolve import resolve
@@ -44,7 +43,8 @@ class Table:
 
     def __init__(self, position: Position, side: Side, attempts: Sequence[Attempt] = ()) -> None:
         self.position, self.side = resolve(position), side
-        self.evaluation = Evaluation(self.position, side)
+        self.evaluation = Evaluation(self.position.as_placed(), side)
+        """The lattice knows no enemy that could be anywhere, so it takes them as they are lined up."""
         self.attempts = attempts
         """The actions that its units went on to start."""
 
@@ -52,17 +52,15 @@ class Table:
         if not position.turn.round or shooting_violations(position, unit):
             return None
         offers = (each for each in Attacker(position, unit, "shoot").offers() if each.shots)
-        return max(offers, key=lambda offer: offer_worth(self.evaluation, offer), default=None)
-
-    @cached_property
-    def shots(self) -> dict[str, Offer]:
-        units = self.position.on_table(self.side)
-        return {unit.id: shot for unit in units if (shot := self.best_shot(self.position, unit))}
+        return max(offers, key=lambda offer: shot_worth(self.evaluation, unit, offer), default=None)
 
     @cached_property
     def fired(self) -> Position:
-        """With every unit that has a target giving itself away (13.09)."""
-        return resolve(self.position.with_units(*(having_shot(self.position.unit(u)) for u in self.shots)))
+        """With every unit that has a target giving itself away (13.09), but for those at an action."""
+        position, busy = self.position, {each.unit for each in self.attempts}
+        free = (u for u in position.on_table(self.side) if position.turn.round and u.id not in busy)
+        firing = (u for u in free if not shooting_violations(position, u) and can_shoot(position, u))
+        return resolve(position.with_units(*map(having_shot, firing)))
 
     @cached_property
     def attacks(self) -> dict[str, list[Attack]]:
@@ -77,31 +75,38 @@ class Stand:
     """A unit in one place on that table. Each costly part is worked out when it is first asked for."""
 
     def __init__(self, table: Table, outlook: Outlook, unit: Unit, holds_fire: bool = False) -> None:
-        self.table, self.holds_fire = table, holds_fire
+        self.table, self._outlook, self.holds_fire = table, outlook, holds_fire
         self.position = position = resolve(table.position.with_units(unit))
         self.unit = unit = position.unit(unit.id)
         self.held = frozenset(name for name, each in control(position).items() if each.side == unit.side)
-        self.ground = outlook.ground_held(unit)
         self.vp = sum(award.vp for award in forecast(position, unit.side))
-        self.later = float(outlook.prospect({}, attacks=False).later[station_of(outlook.stations, unit)])
+        prospect, under = outlook.prospect({}, attacks=False), outlook.stations.under(unit)
+        self.later = float((prospect.later + prospect.screening)[under].mean())
         shot = None if holds_fire else table.best_shot(position, unit)
         self.shot = shot and exactly(Attacker(position, unit, "shoot"), shot)
-        self.charge = best_charge(position, table.evaluation, unit) if position.turn.round else None
-        self.deeds = offer_worth(table.evaluation, self.shot) if self.shot else 0.0
+        self.charge = best_charge(outlook, position, unit)
+        self.deeds = shot_worth(table.evaluation, unit, self.shot) if self.shot else 0.0
         self.deeds += self.charge.worth / PLAINLY if self.charge else 0.0
-        self.action = self._better_action()
+        self.action = max(self._actions(), key=lambda each: each.vp, default=None)
         if self.action:
             self.shot, self.charge, self.deeds = None, None, WEIGHTS.vp * self.action.vp
 
-    def _better_action(self) -> actions.ActionOffer | None:
-        """One that pays more than its attacks, and that no friend saw to."""
-        taken = {each.operation for each in self.table.attempts if each.unit != self.unit.id}
-        taken -= {each.operation for each in self.table.attempts if each.unit == self.unit.id}
-        offers = actions.offers(self.position, self.unit.id) if self.position.turn.round else ()
-        free = (each for each in offers if not each.violations and each.operation not in taken)
-        return max(
-            (each for each in free if WEIGHTS.vp * each.vp > self.deeds), key=lambda o: o.vp, default=None
-        )
+    def _actions(self) -> Iterator[actions.ActionOffer]:
+        """Those that pay more than its attacks, and that no friend saw to. Its own is taken at its word."""
+        position, unit, attempts = self.position, self.unit, self.table.attempts
+        for offer in actions.offers(position, unit.id) if position.turn.round else ():
+            doers = [each.unit for each in attempts if each.operation == offer.operation]
+            if not offer.violations and (unit.id in doers or not doers):
+                acting = actions.start_action(position, unit.id, offer.id)[0]
+                vp = offer.vp if doers else more_vp(position, acting, unit.side)[0]
+                if WEIGHTS.vp * vp > self.deeds:
+                    yield replace(offer, vp=vp)
+
+    @cached_property
+    def ground(self) -> float:
+        """What its hold on objectives is worth, and the places that the cards want."""
+        lost = min(1.0, DOUBTED * self._felt(self.loss, self.unit.id) / worth(self.unit))
+        return self._outlook.ground_held(self.unit, lost) + self._outlook.errands.standing_at(self.unit)
 
     @cached_property
     def exposed(self) -> Position:
@@ -117,32 +122,31 @@ class Stand:
         """If all that can attack it does, as its card in the window says."""
         return self.table.reckoning.loss(self.checking.attacks())
 
-    @cached_property
-    def _left(self) -> dict[str, float]:
-        """The share of each enemy's attacks that this turn's shooting leaves it, on average."""
-        lost: dict[Unit, float] = {}
-        for shot in filter(None, {**self.table.shots, self.unit.id: self.shot}.values()):
-            lost[shot.target] = min(1.0, lost.get(shot.target, 0.0) + shot.estimate.share)
+    def _left(self, name: str) -> float:
+        """The share of an enemy's attacks that this turn leaves it, on average."""
+        enemy, shot = self.position.unit(name), self.shot
+        share = self.table.evaluation.intentions.share_lost(enemy, self.unit) if enemy.on_table else 0.0
+        share = min(1.0, share + (shot.estimate.share if shot and shot.target.id == name else 0.0))
         # A lone model attacks at full strength until it dies.
-        return {unit.id: 1 - share ** (1 + (len(unit.living) == 1)) for unit, share in lost.items()}
+        return 1 - (share**2 if len(enemy.living) == 1 else share)
 
-    def _felt(self, loss: Loss, friends: float = 1.0) -> float:
-        """A unit that has charged is taken to be out of the way, as its fight is counted already."""
-        own = 1 - self.charge.chance if self.charge else 1.0
-        return self.table.evaluation.strength * sum(
-            each.points * self._left.get(each.enemy, 1.0) * (own if each.target == self.unit.id else friends)
-            for each in loss.shares
-        )
+    def _felt(self, loss: Loss, target: str = "") -> float:
+        return sum(s.points * self._left(s.enemy) for s in loss.shares if target in ("", s.target))
 
     @cached_property
     def at_worst(self) -> float:
-        return self._felt(self.loss)
+        return float(self.table.evaluation.cost(self.unit, self._felt(self.loss, self.unit.id)))
 
     @cached_property
     def at_stake(self) -> float:
         """With each enemy on its best target. Friends count half, lest each exposed unit excuse the rest."""
-        attacks = {**self.table.attacks, self.unit.id: self.checking.attacks()}
-        return self._felt(self.table.reckoning.loss([a for each in attacks.values() for a in each]), 0.5)
+        attacks, evaluation = (
+            {**self.table.attacks, self.unit.id: self.checking.attacks()},
+            self.table.evaluation,
+        )
+        loss = self.table.reckoning.loss([attack for each in attacks.values() for attack in each])
+        own = self._felt(loss, self.unit.id)
+        return float(evaluation.cost(self.unit, own)) + evaluation.strength * (self._felt(loss) - own) / 2
 
 
 class Gain(Struct, frozen=True):
@@ -167,15 +171,12 @@ def gain(done: Stand, better: Stand, *, at_most: bool = False) -> Gain:
     safety = max(spared, TEMPTING * spared)
     if abs(spared) >= 1 and not at_most:
         safety = max(min(safety, done.at_stake - better.at_stake), min(0.0, spared))
-    grounds = (
-        each.ground * (1 - 0.5 * min(1.0, each.at_worst / worth(each.unit))) for each in (done, better)
-    )
-    ground, cards = -next(grounds) + next(grounds), WEIGHTS.vp * (better.vp - done.vp)
-    if ground > 0 and not better.held - done.held:
+    ground, cards = better.ground - done.ground, WEIGHTS.vp * (better.vp - done.vp)
+    if ground > 0 and cards <= 0 and not better.held - done.held:
         ground *= DOUBTED
     later = DOUBTED * min(0.0, better.later - done.later)
     if not done.position.turn.round:
         return Gain(GOING_SECOND * safety, DOUBTED * min(0.0, ground), 0.0, later)
-    # An objective's worth already counts the cards that pay for it.
+    # The worth of ground already counts some of the cards that pay for it.
     scoring = max(ground, cards, key=abs) if ground * cards > 0 else ground + cards
     return Gain(safety, scoring, better.deeds - done.deeds, later)

@@ -38,9 +38,9 @@ def bought(step: Step, use: Use, unit: Unit, evaluation: Evaluation) -> float | 
         case "Explosives" if action.targets:
             return mortals_worth(evaluation, position.unit(action.targets[0]), 3.0)
         case "Insane Bravery":
-            return FAILS_BATTLE_SHOCK * Outlook(position, unit).ground_held(unit)
+            return FAILS_BATTLE_SHOCK * Outlook(position, unit, evaluation).ground_held(unit)
         case "Command Re-roll" if action.kind == "charge" and action.unit == unit.id:
-            charge = best_charge(position, evaluation, unit)
+            charge = best_charge(Outlook(position, unit, evaluation), position, unit)
             return charge.worth if charge else 0.0
     return None
 

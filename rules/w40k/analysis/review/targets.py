@@ -1,11 +1,12 @@
 """Choices of target, each beside the best that the unit had as it declared."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
 from rules.core.pieces import Mark
-from rules.w40k.analysis.computer.gains import offer_worth
+from rules.w40k.analysis.evaluation.strikes import wound_price
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.odds.outcomes import odds_of
 from rules.w40k.analysis.review.findings import Mistake
@@ -19,6 +20,7 @@ from rules.w40k.rulings.attacks.pools import estimate_of
 from rules.w40k.rulings.attacks.weapons import shooting_violations
 from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.position import Position
+from rules.w40k.state.units import Unit
 
 CLEARLY = 1.3
 """The better target must be worth so many times the chosen one."""
@@ -46,6 +48,11 @@ def exactly(attacker: Attacker, offer: Offer) -> Offer:
     return replace(offer, estimate=estimate_of(offer.target, [wounds]))
 
 
+def shot_worth(evaluation: Evaluation, unit: Unit, offer: Offer) -> float:
+    """By its estimate, beside what the unit's friends have yet to do."""
+    return float(evaluation.harm_worth(offer.target, offer.estimate.wounds * wound_price(offer.target), unit))
+
+
 def _chosen(step: Step, attacker: Attacker, offers: list[Offer]) -> list[Offer]:
     """Split fire is known by its pools. A record by hand has none, so each target is given every weapon."""
     pools = {
@@ -61,8 +68,7 @@ def _chosen(step: Step, attacker: Attacker, offers: list[Offer]) -> list[Offer]:
 def _mistake(step: Step, attacker: Attacker, best: Offer, cost: float, did: str) -> Mistake:
     unit, verb = attacker.unit, "Fighting" if attacker.occasion == "fight" else "Shooting"
     whom = foe(attacker.position, best.target)
-    better = f"{verb} {whom} would take {best.estimate.points:.0f} points on average"
-    better += ", and count for the mission too." if cost > 1.25 * best.estimate.points else "."
+    better = f"{verb} {whom} would take {best.estimate.points:.0f} points on average."
     marks = (Mark("arrow", (centre(unit), centre(best.target)), "green"),)
     found = Mistake(step.node, step.parent, unit.side, unit.id, "target", cost, did, better, marks=marks)
     return replace(found, target=best.target.id)
@@ -70,14 +76,13 @@ def _mistake(step: Step, attacker: Attacker, best: Offer, cost: float, did: str)
 
 def wrong_target(step: Step, attacker: Attacker, evaluation: Evaluation, least: float) -> Mistake | None:
     offers = [each for each in attacker.offers() if each.shots]
+    price = partial(shot_worth, evaluation, attacker.unit)
     others = [each for each in offers if (each.target.id,) != step.action.targets]
-    others = [each for each in others if offer_worth(evaluation, each) >= least]
     if not others or not (chosen := _chosen(step, attacker, offers)):
         return None
-    done = sum(offer_worth(evaluation, each) for each in chosen)
-    hopeful = (exactly(attacker, each) for each in others if offer_worth(evaluation, each) >= done + least)
-    best = max(hopeful, key=lambda each: offer_worth(evaluation, each), default=None)
-    if best is None or (value := offer_worth(evaluation, best)) < max(done + least, CLEARLY * done):
+    done = sum(map(price, chosen))
+    best = max((exactly(attacker, o) for o in others if price(o) >= done + least), key=price, default=None)
+    if best is None or (value := price(best)) < max(done + least, CLEARLY * done):
         return None
     points = sum(each.estimate.points for each in chosen)
     # A bounty is a guess at VP, so it alone makes no mistake.
@@ -98,6 +103,6 @@ def held_fire(step: Step, position: Position, evaluation: Evaluation, least: flo
         if not busy and not any(party(position.terrain, unit).hidden):
             attacker = attacker_in(position, unit.id, "shoot")
             offers = (exactly(attacker, each) for each in attacker.offers() if each.shots)
-            best = max(offers, key=lambda each: offer_worth(evaluation, each), default=None)
-            if best and (cost := offer_worth(evaluation, best)) >= least:
+            best = max(offers, key=(price := partial(shot_worth, evaluation, unit)), default=None)
+            if best and (cost := price(best)) >= least:
                 yield _mistake(step, attacker, best, cost, f"{called(unit)} did not shoot.")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from rules.core.stored import Side
 from rules.record.game import Game
-from rules.record.node import Action
+from rules.record.node import Action, Roll
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Phase
@@ -43,6 +43,7 @@ class Shift(Struct, frozen=True):
     last: Step
     start: Unit
     end: Unit
+    rolls: tuple[Roll, ...] = ()
 
     @property
     def inches(self) -> float:
@@ -97,19 +98,30 @@ def deployments(turn: Sequence[Step], side: Side) -> list[Shift]:
     return [each for each in found.values() if each.end.on_table and not each.end.provisional]
 
 
+def _begins(step: Step, unit: Unit) -> bool:
+    """A player's selecting it, choosing how it moves and rolling may each be an action."""
+    after = next((each for each in step.after.units if each.id == unit.id), None)
+    chosen = after is not None and "selected" in after.activity.this_phase and after.activity.furthest == 0
+    own = step.action.unit == unit.id or (not step.action.unit and bool(step.action.rolls))
+    return chosen and own and step.before.turn.phase == "movement"
+
+
 def moves(turn: Sequence[Step], side: Side) -> list[Shift]:
     """Those of the Movement phase. What is moved by hand counts until the unit is in a fight."""
     found: dict[str, Shift] = {}
-    for step in turn:
+    for index, step in enumerate(turn):
         now, kind = step.before.turn, step.action.kind
         ruled = step.refereed and not step.action.override
-        if (now.side, now.phase) != (side, "movement") if ruled else kind not in ("place", "move"):
+        by_hand = kind == "place" or (kind == "move" and now.phase not in ("charge", "fight"))
+        if not ((now.side, now.phase) == (side, "movement") if ruled else by_hand):
             continue
         for old, new in _moved_in(step, side):
             fighting = old.activity.charged or old.activity.fought
             if ruled or not (fighting or (new.on_table and engaged_with(step.after, new))):
-                begun = found.get(new.id, Shift(step, step, old, new))
-                found[new.id] = replace(begun, last=step, end=new)
+                own = [each for each in turn[:index] if ruled and _begins(each, new)]
+                begun = found.get(new.id, Shift((*own, step)[0], step, old, new))
+                rolls = tuple(roll for each in (*own, step) for roll in each.action.rolls)
+                found[new.id] = replace(begun, last=step, end=new, rolls=rolls)
     return list(found.values())
 
 

@@ -12,7 +12,8 @@ from rules.w40k.engine.attacks.declaring import Shoot
 from rules.w40k.engine.decisions import Choice
 from rules.w40k.ruleset import RULESET
 from rules.w40k.state.missions import Award
-from tests.support.attacking import body, duel, gun, shoot
+from tests.support.attacking import blade, body, duel, gun, line, shoot
+from tests.support.games import with_turn
 
 
 def hits(passed, count=9, **keys):
@@ -93,17 +94,38 @@ def test_units_share_the_awards_that_they_earned():
     assert [account.scored for account in ledger(game, game.line()).accounts] == [5.5, 2.5]
 
 
-def test_turning_points_find_the_last_change_of_lead_the_biggest_score_and_a_failed_charge():
-    game = Game(RULESET, duel())
-    node = 0
-    for score in ((5, 0), (5, 15), (16, 15), (18, 15)):
-        after = replace(game.start, turn=replace(game.start.turn, vp=BySide(*score)))
-        node = game.play(node, Action("edit", "Score"), after)
-    short = Roll("charge", (1, 2), "defender", passed=0, chance=0.72)
-    game.play(node, Action("charge", "d falls short", rolls=(short,)), after)
-    found = turning_points(game, game.line(), [])
-    assert [(point.node, point.side, point.title) for point in found] == [
-        (2, "defender", "The biggest score"),
-        (3, "attacker", "The lead changes for good"),
-        (5, "attacker", "A failed charge"),
-    ]
+def scored(*rounds):
+    """Each round has the totals after the attacker's turn, and after the defender's."""
+    game, node = Game(RULESET, with_turn(duel(), round=1)), 0
+    for number, totals in enumerate(rounds, 1):
+        for vp, then in zip(totals, (number, number + 1), strict=True):
+            node = game.play(node, Action("edit", "Score"), with_turn(game.start, round=then, vp=BySide(*vp)))
+    return {point.title: (point.node, point.side) for point in turning_points(game, game.line(), [])}
+
+
+def test_the_lead_changes_only_from_one_whole_round_to_another():
+    assert scored(((5, 0), (5, 15)), ((16, 15), (16, 16)), ((20, 16), (20, 18))) == {
+        "The biggest score": (2, "defender"),
+        "The lead changes for good": (6, "attacker"),
+    }
+    assert "The lead changes for good" not in scored(
+        ((0, 0), (0, 5)), ((5, 5), (5, 10)), ((12, 10), (12, 15))
+    )
+
+
+def test_a_heavy_round_is_told_though_no_attack_was_recorded():
+    game = Game(RULESET, with_turn(duel(points=415), round=1))
+    slain = game.start.unit("d").with_models(lambda model: replace(model, destroyed=True))
+    game.play(0, Action("damage", "d takes damage"), game.start.with_units(slain))
+    (point,) = turning_points(game, game.line(), [])
+    assert (point.side, point.title) == ("attacker", "415 points lost in round 1")
+
+
+@pytest.mark.parametrize(("weapon", "titles"), [(blade(A=8), ["A failed charge"]), (blade(A=1), [])])
+def test_a_failed_charge_is_a_turning_point_only_if_its_blows_would_have_told(weapon, titles):
+    """An attack slays 2/3 * 1/2 * 2/3 of a 20-point model, in an army of 600 points."""
+    rest = [line("rest", "defender", 50, points=500)]
+    game = Game(RULESET, duel(weapon, gap=5, points=100, others=rest))
+    short = Roll("charge", (1, 2), "attacker", passed=0, chance=0.72)
+    game.play(0, Action("charge", "a falls short", "attacker", "a", rolls=(short,)), game.start)
+    assert [point.title for point in turning_points(game, game.line(), [])] == titles
