@@ -18,6 +18,7 @@ from rules.w40k.analysis.stations import base_radius, centre, spread
 from rules.w40k.engine.missions import actions
 from rules.w40k.rulings.moves.proposals import propose
 from rules.w40k.rulings.moves.spec import allowance, arrived
+from rules.w40k.rulings.objectives import MARKER_RANGE
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
@@ -25,15 +26,16 @@ MOST_TRIED = 3
 
 
 def _goals(evaluation: Evaluation, unit: Unit) -> Iterator[Point]:
-    """Where it stood, and the nearest point of each place that the cards want and a normal move reaches."""
-    here, pace = shapely.Point(centre(unit)), min(allowance(unit, model, WALK) for model in unit.living)
-    yield centre(unit)
+    """Where it stood, and where a normal move takes it towards each place that the cards want."""
+    (x, y), pace = centre(unit), min(allowance(unit, model, WALK) for model in unit.living)
+    yield x, y
     places = ((each.region, each.wholly) for each in evaluation.wants if each.region and not each.action)
     for region, wholly in dict.fromkeys(places):
         inner = region.buffer(-spread(unit) - base_radius(unit)) if wholly else region
-        if not inner.is_empty and 0 < inner.distance(here) <= pace + (0 if wholly else base_radius(unit)):
-            goal = nearest_points(inner, here)[0]
-            yield goal.x, goal.y
+        models = shapely.MultiPoint([(x, y)] if wholly else [model.at for model in unit.living])
+        if 0 < (gap := inner.distance(models)) <= pace + base_radius(unit) + MARKER_RANGE:
+            (there, here), share = nearest_points(inner, models), min(gap + 1, pace) / gap
+            yield x + (there.x - here.x) * share, y + (there.y - here.y) * share
 
 
 def _put(position: Position, start: Unit, goal: Point) -> Position:
