@@ -36,7 +36,7 @@ def _lines(rolls: Sequence[DiceRow]) -> list[tuple[str, DiceRow | None]]:
     for aim, rows in groups:
         if groups[1:]:
             counts = " · ".join(f"{row.heading}: {row.tally}" for row in rows)
-            lines += [(text[:LONGEST], None) for text in (aim, f"   {counts}") if text]
+            lines += [(text[:LONGEST], None) for text in (aim, "   " * bool(aim) + counts) if text]
         else:
             lines += [(aim[:LONGEST], None)] * bool(aim) + [(_heading(row), row) for row in rows]
     return [*lines[: MOST_LINES - 1], ("…", None)] if lines[MOST_LINES:] else lines
