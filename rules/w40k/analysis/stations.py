@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
+from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
 from geometry.caches import per_table
@@ -17,6 +18,7 @@ from rules.w40k.rulings.moves.passage import STEP_OVER, Gait, terrain_barriers
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.sight import blockers
 from rules.w40k.rulings.sight.visibility import Crowd, Sightlines, party
+from rules.w40k.state.turn import Activity
 from rules.w40k.state.units import Model, Unit
 
 SPACING = 2.5
@@ -25,7 +27,7 @@ HULL_HEIGHT = 3.0
 DETOURS = ((0.2, 7.0), (1.4, 1.5))
 """The inches added to a leg that passes so near a wall. The lattice is too coarse to rule one out."""
 WATCHED_MODELS = 4
-"""How many of a unit's models, spread through it, stand for it as a target."""
+"""How many of a unit's models stand for it as a target."""
 
 
 def spots_of(unit: Unit) -> Floats:
@@ -127,29 +129,55 @@ def _gaps(stations: Stations, region: BaseGeometry) -> Floats:
 
 
 class Bearing:
-    """One enemy unit from every station."""
+    """One unit from every station."""
 
-    def __init__(self, stations: Stations, enemy: Unit) -> None:
-        living = enemy.living
-        self.gap: Floats = np.maximum(stations.distances(spots_of(enemy)) - base_radius(enemy), 0.0)
-        watched = living[:: -(-len(living) // WATCHED_MODELS)]
-        look = stations.look_at(Crowd([party(stations.terrain, enemy, watched)]))
-        self.seen: Flags = look.by_party(look.visible)[:, 0]
-        self.clear = look.clear.any(axis=1)
-        self._stations, self._radius = stations, base_radius(enemy)
+    def __init__(self, stations: Stations, unit: Unit) -> None:
+        living = unit.living
+        self.gap: Floats = np.maximum(stations.distances(spots_of(unit)) - base_radius(unit), 0.0)
+        self._watched = tuple(living[n] for n in _outermost(spots_of(unit)))
+        self._stations, self._unit, self._radius = stations, unit, base_radius(unit)
         self._lines: dict[float, Floats] = {}
+
+    @cached_property
+    def _look(self) -> Sightlines:
+        return self._stations.look_at(Crowd([party(self._stations.terrain, self._unit, self._watched)]))
+
+    @cached_property
+    def clear(self) -> Flags:
+        return np.asarray(self._look.clear.any(axis=1))
+
+    @cached_property
+    def seen(self) -> Flags:
+        return self._look.by_party(self._look.visible)[:, 0]
+
+    def starts(self, inches: float) -> Flags:
+        """The stations that it can get to by going so far."""
+        return self.gap <= max(inches - self._radius, self.gap.min())
 
     def line_after(self, inches: float) -> Floats:
         """The shortest clear shot that it would have after going so far."""
         if inches not in self._lines:
-            stations, starts = self._stations, self.gap <= inches - self._radius
-            lines = np.where(stations.clear[starts], stations.apart[starts], np.inf).min(
-                axis=0, initial=np.inf
-            )
+            stations, starts = self._stations, self.starts(inches)
+            lines = np.where(stations.clear[starts], stations.apart[starts], np.inf).min(axis=0)
             self._lines[inches] = np.minimum(np.where(self.clear, self.gap, np.inf), lines - self._radius)
         return self._lines[inches]
 
 
+def _outermost(spots: Floats) -> list[int]:
+    """Those furthest each way, which are the first to be seen."""
+    if len(spots) <= WATCHED_MODELS:
+        return list(range(len(spots)))
+    return sorted({*spots.argmin(axis=0).tolist(), *spots.argmax(axis=0).tolist()})
+
+
+@per_table(lru_cache(1024))
+def bearing(stations: Stations, unit: Unit) -> Bearing:
+    """Units that differ only in their wounds, or in what they have done, share one."""
+    unhurt = unit.with_models(lambda model: replace(model, wounds_lost=0, spent=()))
+    shot = Activity(shot=unit.activity.shot, stayed_hidden=unit.activity.stayed_hidden)
+    return _bearing(stations, replace(unhurt, activity=shot, under_fire=(), battle_shocked=False))
+
+
 @per_table(lru_cache(256))
-def bearing(stations: Stations, enemy: Unit) -> Bearing:
-    return Bearing(stations, enemy)
+def _bearing(stations: Stations, unit: Unit) -> Bearing:
+    return Bearing(stations, unit)

@@ -10,7 +10,7 @@ from rules.core.notation import dice_of
 from rules.w40k.abilities.grants import lines_of
 from rules.w40k.abilities.in_force import profile_of
 from rules.w40k.analysis.computer.gains import best_shot, charge_gain, mortals_worth
-from rules.w40k.analysis.evaluation.strikes import blows, brawl, fire, worth, wound_price
+from rules.w40k.analysis.evaluation.strikes import blows, brawl, fire, pace_of, worth, wound_price
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.likely_rolls import likely_roll
@@ -28,7 +28,7 @@ from rules.w40k.rulings.permissions import charge_chance, charge_restrictions
 from rules.w40k.rulings.ranges import engaged, engaged_with, nearest_enemy, unit_distance
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.rulings.rule_uses import Deed, Happened, deeds_of, is_live, with_use
-from rules.w40k.rulings.sight.visibility import unit_visible
+from rules.w40k.rulings.sight.visibility import lone_operative, unit_visible
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import Clause
 from rules.w40k.state.turn import ROUNDS, TURN_PHASES, Activity, RuleUse
@@ -160,7 +160,7 @@ def _attacks_gain(evaluation: Evaluation, before: Position, after: Position, hap
     }
     now, turn, gain = evaluation.position, before.turn, 0.0
     for unit in before.on_table(None if turn.phase == "fight" else turn.side) if changed else ():
-        enemies = sorted(before.enemies(unit), key=lambda enemy: unit_distance(unit, enemy))
+        enemies = sorted(now.enemies(unit), key=lambda enemy: unit_distance(now.unit(unit.id), enemy))
         declared = happened.at == "targeted" and turn.tick == now.turn.tick and unit.id in happened.others
         if declared:
             targets, share = [each for each in enemies if each.id == happened.subject], 1.0
@@ -169,17 +169,19 @@ def _attacks_gain(evaluation: Evaluation, before: Position, after: Position, hap
         else:
             targets, share = [each for each in enemies if each.id in changed][:MOST_TRIED], NOT_SURE
         acting = declared or (happened.at == "selected" and happened.subject == unit.id)
-        old, new = (
-            max((_harm(evaluation, each, unit.id, target.id, acting) for target in targets), default=0.0)
-            for each in (before, after)
-        )
+        harm = {target.id: _harm(evaluation, before, unit.id, target.id, acting) for target in targets}
+        # A rule seldom changes which targets are the best, and each new estimate is slow.
+        likeliest = sorted(harm, key=lambda name: -harm[name])[:2]
+        old = max(harm.values(), default=0.0)
+        new = max((_harm(evaluation, after, unit.id, name, acting) for name in likeliest), default=0.0)
         gain += share * (new - old) * (1 if unit.side == evaluation.side else -1)
     return gain
 
 
 def _harm(evaluation: Evaluation, then: Position, name: str, foe: str, acting: bool) -> float:
     """What one unit could take off another in that position's phase, moving first if it still may."""
-    now, turn, unit, target = evaluation.position.turn, then.turn, then.unit(name), then.unit(foe)
+    table = evaluation.position
+    now, turn, unit, target = table.turn, then.turn, then.unit(name), then.unit(foe)
     this_turn = (now.round, now.side) == (turn.round, turn.side)
     if not this_turn:
         unit = replace(unit, activity=Activity())
@@ -187,12 +189,15 @@ def _harm(evaluation: Evaluation, then: Position, name: str, foe: str, acting: b
         return 0.0
     moves = unit.side == turn.side and (not this_turn or now.phase in ("command", "movement"))
     moves = moves and unit.activity.move == "none"
-    inches = unit_distance(unit, target) - moves * min(profile_of(unit, model).M for model in unit.living)
+    inches = unit_distance(table.unit(name), table.unit(foe)) - moves * pace_of(unit)
     priority = evaluation.priority(target) if unit.side == evaluation.side else evaluation.strength
     if turn.phase == "shooting":
-        able = acting or not shooting_violations(then, unit)
-        seen = 1.0 if unit_visible(then, unit, target) else WEIGHTS.must_move * moves
-        return priority * able * seen * float(fire(unit, target, np.array([max(1.0, inches)]))[0])
+        # Sight is asked of the table as it is, which every rule that is weighed has in common.
+        seen = 1.0 if unit_visible(table, table.unit(name), table.unit(foe)) else WEIGHTS.must_move * moves
+        seen *= inches <= (lone_operative(target) or np.inf)
+        if not seen or (not acting and shooting_violations(then, unit)):
+            return 0.0
+        return priority * seen * float(fire(unit, target, np.array([max(1.0, inches)]))[0])
     if engaged(unit, target):
         return priority * blows(unit, target) * (turn.phase == "fight")
     charges = unit.side == turn.side and not (this_turn and now.phase == "fight") and inches <= 12

@@ -234,8 +234,6 @@ def move(position: Position, decision: Decision) -> Answer:
             reached = outlook.value_of(arrived(unit, spec, paths), prospect)
             if reached > value:
                 best, value = paths, reached
-        if best and spec.sets_up:
-            break
     if leaves:
         return Answer(along(best) if best else decision.default, _REASONS[spec.kind])
     if best is None and spec.sets_up:

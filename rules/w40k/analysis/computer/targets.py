@@ -3,11 +3,10 @@
 import math
 from collections import defaultdict
 
-from msgspec.structs import replace
-
 from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.computer.choosing import best_option, keyed
 from rules.w40k.analysis.computer.gains import best_shot, charge_gain, mortals_worth, offer_worth
+from rules.w40k.analysis.evaluation.danger import unfired
 from rules.w40k.analysis.evaluation.outlook import HIDDEN, SHOWN, Outlook
 from rules.w40k.analysis.evaluation.strikes import worth, wound_price
 from rules.w40k.analysis.evaluation.table import Evaluation
@@ -95,14 +94,10 @@ def declare(position: Position, decision: Decision) -> Answer | None:
 
 def _hiding_worth(evaluation: Evaluation, unit: Unit) -> float:
     position = evaluation.position
-    if position.turn.side != unit.side or not all(party(position.terrain, as_unfired(unit)).hidden):
+    if position.turn.side != unit.side or not all(party(position.terrain, unfired(unit)).hidden):
         return 0.0
     outlook = Outlook(position, unit, evaluation)
     return outlook.in_place(HIDDEN) - outlook.in_place(SHOWN)
-
-
-def as_unfired(unit: Unit) -> Unit:
-    return replace(unit, fired=False)
 
 
 def _split(evaluation: Evaluation, attacker: Attacker, first: Offer, offers: list[Offer]) -> Declaration:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geometry.shapes import Floats
+from geometry.shapes import Flags, Floats
 from rules.w40k.analysis.evaluation.errands import Errands
 from rules.w40k.analysis.evaluation.ground import DASH, Lead, gaps_from, oc_held, surviving
 from rules.w40k.analysis.evaluation.intentions import is_large
@@ -51,6 +51,8 @@ class Prospect(Struct, frozen=True):
     """The part of `missions` that needs no action."""
     lost: Floats
     """The share of the unit that is expected to be destroyed."""
+    quiet: Flags
+    """Where it would hold its fire."""
 
     @property
     def total(self) -> Floats:
@@ -70,7 +72,7 @@ class Outlook:
         self.nothing: Floats = np.zeros(len(self.stations.at))
         self.errands = Errands(self.evaluation, unit)
         self._threats = self.evaluation.danger.threats_to(unit)
-        self.losses = self.evaluation.danger.loss(unit, self._threats)
+        self.losses = self.nothing + self.evaluation.danger.loss(unit, self._threats)
         self.loss: Floats = self.losses[SHOWN]
         self._on = {o.id: self.gaps_to(o) <= ON_OBJECTIVE for o in objectives(position.terrain)}
         self._leads: dict[str, tuple[Lead, Lead]] = {}
@@ -97,7 +99,7 @@ class Outlook:
             more = self._charges(holding + standing + actions - danger)
             shots, actions = shots + more + actions * (more > 0), actions * (more <= 0)
         missions, lost = standing + actions, loss / worth(unit)
-        return Prospect(holding, missions, shots, self._later, danger, self._screening, standing, lost)
+        return Prospect(holding, missions, shots, self._later, danger, self._screening, standing, lost, quiet)
 
     def gaps_to(self, objective: Objective) -> Floats:
         return np.maximum(self.stations.gaps(objective.region) - objective.radius - objective.range, 0.0)
@@ -206,11 +208,16 @@ class Outlook:
         rest = (shots + self._later * WEIGHTS.must_move)[under].mean()
         return float(dealt + rest + ground - evaluation.cost(unit, loss * worth(unit)))
 
+    def _losses_of(self, unit: Unit) -> Floats:
+        """Just where its models are."""
+        danger = self.evaluation.danger
+        return danger.loss(unit, danger.threats_to(unit, just_there=True))[:, 0]
+
     def in_place(self, row: int | None = None) -> float:
         """The worth of staying just where it is, apart from its attacks and all that comes later."""
         unit = self.unit
         row = row if row is not None else SHOWN if unit.activity.shot else HIDDEN
-        loss = float(self.losses[row][self.stations.under(unit)].mean())
+        loss = float(self._losses_of(unit)[row])
         ground = self.ground_held(unit, loss / worth(unit)) + self.errands.standing_at(unit)
         return ground - float(self.evaluation.cost(unit, loss))
 
@@ -259,6 +266,10 @@ class Outlook:
     def value_of(self, unit: Unit, prospect: Prospect) -> float:
         """The worth of the unit's standing just where it does."""
         under = self.stations.under(unit)
-        rest = prospect.total - prospect.holding - prospect.standing
-        ground = self.ground_held(unit, float(prospect.lost[under].mean()))
+        row = HIDDEN if prospect.quiet[under].mean() > 0.5 else SHOWN
+        # The stations tell how much of the danger its own shots remove, and its models how much there is.
+        left = (prospect.lost[under].mean() * worth(unit) + 1) / (self.losses[row][under].mean() + 1)
+        loss = float(self._losses_of(unit)[row] * min(1.0, left))
+        rest = prospect.total - prospect.holding - prospect.standing + prospect.danger
+        ground = self.ground_held(unit, loss / worth(unit)) - float(self.evaluation.cost(unit, loss))
         return float(rest[under].mean()) + ground + self.errands.standing_at(unit)

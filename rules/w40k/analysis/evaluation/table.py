@@ -113,4 +113,5 @@ class Evaluation:
 
     def loss(self, unit: Unit) -> Floats:
         """What the unit expects to lose at each station in the enemy's next turn."""
-        return np.asarray(self.danger.loss(unit, self.danger.threats_to(unit))[0])
+        found = self.danger.loss(unit, self.danger.threats_to(unit))[0]
+        return np.broadcast_to(found, len(self.danger.stations.at))

@@ -95,6 +95,8 @@ class Weights(Struct, frozen=True):
     """The share of a gunner that a fight wastes, and of the enemy's shooting that it stops."""
     fear: float = 0.7
     """The share of what could strike a unit that does."""
+    going_second: float = 0.8
+    """What is left of that in deploying, as its side may move first."""
     decoy: float = 1.0
     """How much an enemy's other targets draw its attacks away."""
     blocked: float = 0.4
