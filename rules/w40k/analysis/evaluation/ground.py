@@ -140,6 +140,19 @@ class Ground:
     def after(self) -> dict[str, list[Presence]]:
         return self._presences(after=True)
 
+    @cached_property
+    def later(self) -> dict[str, list[Presence]]:
+        """Once we have moved and attacked again."""
+        worn = 2 * WEIGHTS.attrition
+        found = {
+            name: [replace(each, lost=worn + (1 - worn) * each.lost) for each in there if each.oc < 0]
+            for name, there in self.after.items()
+        }
+        for unit in self.position.army(self.side):
+            for name, oc, chance in self._moves(unit):
+                found[name] += [Presence(unit, oc, chance, WEIGHTS.attrition)] * bool(oc)
+        return found
+
     def _presences(self, after: bool) -> dict[str, list[Presence]]:
         position, found = self.position, {name: list[Presence]() for name in self.names}
         for unit in (each for each in position.units if each.living):
@@ -267,14 +280,15 @@ class Ground:
         return gain
 
     def others(self, presences: list[Presence], unit: Unit) -> list[Presence]:
-        """Without the unit. A friend that has yet to move is counted on only if it is the cheaper."""
-        return [
-            replace(each, chance=each.chance * WEIGHTS.dearer)
-            if each.oc > 0 and each.chance < 1 and worth(each.unit) >= worth(unit)
-            else each
-            for each in presences
-            if each.unit.id != unit.id
-        ]
+        """Without the unit. It leaves a job to a cheaper friend that may yet move, and takes a dearer one's."""
+
+        def counted_on(friend: Presence) -> float:
+            if worth(friend.unit) >= worth(unit):
+                return friend.chance * WEIGHTS.dearer
+            return 1 - (1 - friend.chance) ** 2 if friend.chance >= WEIGHTS.contest else friend.chance
+
+        rest = (each for each in presences if each.unit.id != unit.id)
+        return [replace(e, chance=counted_on(e)) if e.oc > 0 and e.chance < 1 else e for e in rest]
 
 
 def things_of(line: ScoringLine) -> list[Things]:

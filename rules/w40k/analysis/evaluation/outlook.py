@@ -119,8 +119,8 @@ class Outlook:
             ground, danger = self.evaluation.ground, self.evaluation.danger
             now, after = (ground.others(each[name], self.unit) for each in (ground.now, ground.after))
             after = [
-                replace(each, lost=max(0.1, danger.share_lost(each.unit)))
-                if each.oc > 0 and each.chance == 1
+                replace(each, lost=max(0.03, danger.share_lost(each.unit)))
+                if each.oc > 0 and each.unit.on_table and name in self.oc_held(each.unit)
                 else each
                 for each in after
             ]
@@ -188,7 +188,11 @@ class Outlook:
             loss = worth(unit) * float(share_taken(unit, threat + again))
             lost = float(share_taken(unit, threat + again + back))
             oc = round(oc_of(unit) * (1 - float(share_taken(unit, back))) * 0.8)
-            ground = sum(self.gain(name, oc, lost) for name, on in self._on.items() if on[at])
+            held = self.oc_held(unit)
+            shares = {
+                name: 1.0 if name in held else WEIGHTS.cleared for name, on in self._on.items() if on[at]
+            }
+            ground = sum(share * self.gain(name, oc, lost) for name, share in shares.items())
             place = ground + self.errands.standing[at] - evaluation.cost(unit, loss)
             self._fights[enemy.id] = evaluation.charge_gain(unit, enemy) + float(place)
         return self._fights[enemy.id]
@@ -234,7 +238,10 @@ class Outlook:
             return self.nothing
         oc, places = oc_of(self.unit) + sum(map(oc_of, self.riders)), self.errands.later
         for name, on in self._on.items():
-            lead, stake = self._lead(name)[1], ground.stakes_later[name]
+            lead, stake = (
+                ground.lead(name, ground.others(ground.later[name], self.unit)),
+                ground.stakes_later[name],
+            )
             wanted = lead.worth(stake, oc) - lead.worth(stake) + WEIGHTS.spare * stake.sum() * bool(oc)
             places = places + on * wanted * min(1.0 + 0.25 * (turns - 1), 1.5)
         shots, fights = self.nothing, self.nothing

@@ -43,5 +43,9 @@ def promise(evaluation: Evaluation, card: Card) -> float:
     for unit in (each for each in position.army(side) if each.place != "embarked"):
         own = Errands(evaluation, unit, cards)
         walks = stations.distances(spots_of(unit)) - pace_of(unit) if unit.on_table else np.zeros(1)
-        errands += [(own.standing * (walks <= DASH - 2)).max(), (own.actions(anyone) * (walks <= 0)).max()]
+        fading = np.where(walks <= 0, 1.0, WEIGHTS.patience ** (1 + walks / (pace_of(unit) + DASH)))
+        errands += [
+            (own.standing * np.maximum(fading, walks <= DASH - 2)).max(),
+            (own.actions(anyone) * fading).max(),
+        ]
     return max(kills, float(max(errands)) / WEIGHTS.vp, evaluation.ground.expected(card))

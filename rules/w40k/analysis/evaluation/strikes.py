@@ -104,6 +104,11 @@ def brawl(unit: Unit, target: Unit) -> float:
     return dealt - blows(target, unit) * (1 - dealt / worth(target))
 
 
+def is_gunner(unit: Unit) -> bool:
+    """Whether its guns would hurt its like far more than its blows would."""
+    return float(fire(unit, unit, np.array([12.0]), False)[0]) > 1.5 * blows(unit, unit, False)
+
+
 def charge_odds(unit: Unit, inches: Floats) -> Floats:
     """For a unit that has just moved, and has so far still to go."""
     chances = chances_by_inches(unit)

@@ -10,7 +10,7 @@ from rules.w40k.analysis.evaluation.cards import Cards
 from rules.w40k.analysis.evaluation.danger import Danger
 from rules.w40k.analysis.evaluation.ground import Ground
 from rules.w40k.analysis.evaluation.intentions import Intentions, is_large
-from rules.w40k.analysis.evaluation.strikes import blows, fire, kill_chance, share_taken, worth
+from rules.w40k.analysis.evaluation.strikes import blows, fire, is_gunner, kill_chance, share_taken, worth
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.engine.missions.wants import Want, wants
@@ -98,9 +98,9 @@ class Evaluation:
             float(fire(one, other, _CLOSE)[0]) * (0.25 if is_large(one) else 1.0)
             for one, other in ((unit, enemy), (enemy, unit))
         )
-        ours = max(ours, WEIGHTS.gunfire * worth(unit) * (ours > dealt) * (0.5 if is_large(unit) else 1.0))
         silenced = survives * (WEIGHTS.silenced * theirs * self._their_strength - ours * self.strength)
-        return float(self.harm_worth(enemy, dealt, unit) - self.cost(unit, taken) + silenced)
+        wasted = WEIGHTS.gunfire * self.strength * worth(unit) * is_gunner(unit)
+        return float(self.harm_worth(enemy, dealt, unit) - self.cost(unit, taken) + silenced - wasted)
 
     def cp_price(self) -> float:
         """CP are cheaper in plenty, and in the last round."""

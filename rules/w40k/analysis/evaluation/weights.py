@@ -62,12 +62,12 @@ class Weights(Struct, frozen=True):
     """The share that counts of the VP for a kill: ours, and theirs."""
     standing: float = 0.7
     """What is left of a card's VP if a unit must last through their turn for it."""
-    hope: float = 0.7
+    hope: float = 0.55
     lasting: float = 0.85
     """A tier of a card, for each further deed that it needs: in this turn, or in any."""
     unmet: float = 0.4
     """A line that needs something else as well."""
-    fresh_card: float = 2.5
+    fresh_card: float = 2.2
     """The VP that a card from the deck brings."""
     kept_card: float = 0.7
     """The share of its promise that a card adds to a hand that is refilled anyway."""
@@ -79,8 +79,8 @@ class Weights(Struct, frozen=True):
     """A gain, for each further turn that it takes to reach."""
     later_ground: float = 0.6
     later_errands: float = 0.6
-    later_attacks: float = 0.5
-    later_charges: float = 0.8
+    later_attacks: float = 0.6
+    later_charges: float = 0.9
     """Objectives, cards, targets and fights that must wait for another turn."""
     spare: float = 0.1
     """The share of an objective that a unit earns by being at hand, however the contest stands."""
@@ -90,12 +90,12 @@ class Weights(Struct, frozen=True):
     """The share of a lone model's worth that goes only with its last wound. For a squad, it is half that."""
     teamwork: float = 0.6
     """The share of what friends have yet to do to an enemy that is counted on."""
-    gunfire: float = 0.3
+    gunfire: float = 0.2
     silenced: float = 0.4
     """The share of a gunner that a fight wastes, and of the enemy's shooting that it stops."""
-    fear: float = 0.7
+    fear: float = 0.58
     """The share of what could strike a unit that does."""
-    going_second: float = 0.8
+    going_second: float = 0.9
     """What is left of that in deploying, as its side may move first."""
     decoy: float = 1.0
     """How much an enemy's other targets draw its attacks away."""
