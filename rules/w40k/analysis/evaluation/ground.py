@@ -280,7 +280,7 @@ class Ground:
         return gain
 
     def others(self, presences: list[Presence], unit: Unit) -> list[Presence]:
-        """Without the unit. It leaves a job to a cheaper friend that may yet move, and takes a dearer one's."""
+        """Without the unit. It leaves a job to a cheaper friend that may yet move, but not a dearer."""
 
         def counted_on(friend: Presence) -> float:
             if worth(friend.unit) >= worth(unit):
