@@ -102,7 +102,7 @@ def _towards(position: Position, asked: Decision, mistake: Mistake) -> Choice | 
         return next((each for each in choices if (each.key, each.unit) == ("select", mistake.unit)), None)
     if asked.kind == "pile_in" and mistake.kind == "target":
         return DONE if DONE in choices else None
-    if asked.kind in ("rules", "stratagem") and not asked.rolled:
+    if asked.kind in ("rules", "stratagem") and not (asked.rolled and mistake.kind == "charge"):
         return PASS
     if asked.unit != mistake.unit:
         return None

@@ -163,13 +163,14 @@ def _decisive(turns: Sequence[_Turn]) -> _Turn | None:
 def _lost_in(board: Board, side: Side, turn: _Turn) -> tuple[str, str]:
     where = f"in round {turn.round}" if turn.round else "before the battle"
     dice = -turn.by_dice / turn.fall
-    cause = ", mostly to the dice" if dice > 2 / 3 else ", mostly by decisions" if dice < 1 / 3 else ""
-    lost = "lost the game" if board.status.finished else "fell behind"
+    cause = ", mostly by the dice" if dice > 2 / 3 else ", mostly by decisions" if dice < 1 / 3 else ""
+    name = board.names[side]
+    lost = f"{name} lost the game" if board.status.finished else f"The game turned against {name}"
     whose = "its own turn" if turn.side == side else f"the turn of {board.names[opponent(side)]}"
-    fell = f"chance of winning fell from {_percent(turn.after + turn.fall)} to {_percent(turn.after)}"
-    because = f"In {whose}, its {fell}" if turn.round else f"Its {fell}"
+    fell = f"Its chance of winning fell from {_percent(turn.after + turn.fall)} to {_percent(turn.after)}"
+    because = f"{fell} in {whose}" if turn.round else fell
     return (
-        f"{board.names[side]} {lost} {where}{cause * bool(turn.round)}.",
+        f"{lost} {where}{cause * bool(turn.round)}.",
         f"{because}: {_split(turn.by_decisions, turn.by_dice)}.",
     )
 

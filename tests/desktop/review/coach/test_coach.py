@@ -49,7 +49,7 @@ def judged(player):
 
 def test_review_leads_with_the_headline_and_three_mistakes(player):
     text = judged(player)
-    assert "Attacker fell behind in round 1, mostly by decisions." in text
+    assert "The game turned against Attacker in round 1, mostly by decisions." in text
     assert "Blues <b>walked</b> out." in text and "−90 pts" in text
     assert "Slip 30" in text and "Slip 20" not in text
     for fold in ("Lesser mistakes", "Missed VP", "Not judged"):
@@ -84,7 +84,7 @@ def test_a_line_is_judged_once_and_its_answer_goes_with_it(player):
         game.annotate(3, note="A note changes no decision")
     judged(player)
     player.session.go_to(8)
-    assert "walked" not in player.reads() and "fell behind" not in player.reads()
+    assert "walked" not in player.reads() and "turned against" not in player.reads()
     judged(player)
     player.session.go_to(7)
     assert "walked" in player.reads()

@@ -35,10 +35,9 @@ def test_a_fall_that_was_made_good_is_not_where_the_game_was_lost():
         Swing(5, 0, -0.25, 0),
     )
     found = told(four_turns((10, 30)), *swings)
-    assert found.headline == "Red lost the game in round 2, mostly to the dice."
+    assert found.headline == "Red lost the game in round 2, mostly by the dice."
     assert (
-        found.because
-        == "In its own turn, its chance of winning fell from 55% to 25%: decisions −5, dice −25."
+        found.because == "Its chance of winning fell from 55% to 25% in its own turn: decisions −5, dice −25."
     )
     assert (found.node, found.result) == (4, "Blue wins, 30 to 10")
 
@@ -46,14 +45,14 @@ def test_a_fall_that_was_made_good_is_not_where_the_game_was_lost():
 def test_the_defenders_figures_are_its_own():
     found = told(four_turns((30, 10)), Swing(2, 0.9, 0.5, -0.1), Swing(5, 1, 0.1, 0))
     assert found.headline == "Blue lost the game in round 1, mostly by decisions."
-    assert found.because.endswith("Red, its chance of winning fell from 50% to 10%: decisions −50, dice +10.")
+    assert found.because.endswith("fell from 50% to 10% in the turn of Red: decisions −50, dice +10.")
     assert found.swings[0].text == "Red goes from 50% to 90%: decisions +50, dice −10."
     assert [each.name for each in found.sides] == ["Blue", "Red"]
 
 
 def test_an_unfinished_game_goes_by_the_chance_and_not_by_the_score():
     game = four_turns((10, 5), finished=False)
-    assert told(game, Swing(3, 0.2, -0.3, 0)).headline.startswith("Red fell behind in round 1")
+    assert told(game, Swing(3, 0.2, -0.3, 0)).headline.startswith("The game turned against Red in round 1")
     assert told(game, Swing(3, 0.52, 0.02, 0)).headline == "The game is in the balance."
 
 
