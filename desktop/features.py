@@ -148,7 +148,7 @@ def furnish(window: Window) -> None:
     add_sample(session, canvas, actions, files, show_story)
     add_coach(canvas, worker, actions, panels, settings, coach)
     add_retry(banner, desk, opponent, coach)
-    add_export(session, canvas, worker, actions, files, settings)
+    add_export(session, canvas, worker, actions, files, settings, coach)
 
     exposure = ExposurePlanner(w40k, canvas, worker, assumed, warming)
     checks = Checks(w40k, worker, inspector, assumed, warming)

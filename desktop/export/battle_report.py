@@ -36,6 +36,7 @@ from rules.record.story.chapters import Chapter, deeds, phases, turns
 from rules.record.story.log import charted, score_sheet, series
 from rules.record.story.motion import STRIKE_KEY, STRIKES, Frame, Motion, picture
 from rules.record.variations import variations
+from rules.w40k.analysis.review.summary import Summary
 
 NOTE = "#fbf3d0"
 MOST_ARROWS = 14
@@ -43,7 +44,9 @@ MOST_ARROWS = 14
 MOST_STRIKES = 10
 
 
-def battle_report(game: Game[State], progress: Callable[[float], object]) -> bytes:
+def battle_report(
+    game: Game[State], progress: Callable[[float], object], known: Summary | None = None
+) -> bytes:
     main = game.line()
     told = [("", turn) for turn in turns(game, main)]
     for variation in variations(game):
@@ -51,7 +54,7 @@ def battle_report(game: Game[State], progress: Callable[[float], object]) -> byt
         told += [(variation.name, turn) for turn in turns(game, line[line.index(variation.node) :])]
     pages = [(name, part) for name, turn in told for part in _parts(game, turn)]
     judging = 0.8 * has_debrief(game, main)
-    debrief = DebriefPage(game, main, lambda done: progress(judging * done)) if judging else None
+    debrief = DebriefPage(game, main, lambda done: progress(judging * done), known) if judging else None
     buffer = QBuffer()
     writer = a4_writer(buffer, log.title_of(game), DOTS_PER_INCH)
     with QPainter(writer) as painter:

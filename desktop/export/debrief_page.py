@@ -37,7 +37,7 @@ from rules.w40k.analysis.review import summary as words
 from rules.w40k.analysis.review.debrief import debrief
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.luck import overall, verdict
-from rules.w40k.analysis.review.summary import SideSummary
+from rules.w40k.analysis.review.summary import SideSummary, Summary
 from rules.w40k.analysis.review.tally import review
 from rules.w40k.state.position import Position
 
@@ -56,21 +56,24 @@ def has_debrief(game: Game[State], line: Sequence[int]) -> bool:
     return isinstance(game.start, Position) and game.in_battle(line[-1])
 
 
-def debrief_pdf(game: Game[State], line: Sequence[int], progress: Progress) -> bytes:
+def debrief_pdf(game: Game[State], line: Sequence[int], progress: Progress, known: Summary | None) -> bytes:
     if not has_debrief(game, line):
         raise InputError("A debrief needs a battle of Warhammer 40,000, played or recorded")
     buffer = QBuffer()
     writer = a4_writer(buffer, f"Debrief: {title_of(game)}", DOTS_PER_INCH)
-    page = DebriefPage(game, line, progress)
+    page = DebriefPage(game, line, progress, known)
     with QPainter(writer) as painter:
         page.paint(painter)
     return bytes(buffer.data().data())
 
 
 class DebriefPage:
-    def __init__(self, game: Game[State], line: Sequence[int], progress: Progress) -> None:
+    def __init__(
+        self, game: Game[State], line: Sequence[int], progress: Progress, known: Summary | None
+    ) -> None:
+        """`known` is the coach's summary of this line, if the window has it already."""
         self._game = cast("Game[Position]", game)
-        self._found = words.summary(self._game, line, debrief(game, line, progress))
+        self._found = known or words.summary(self._game, line, debrief(game, line, progress))
         self._tally = review(self._game, line)
         self._brief = shortener(squad.name for squad in board_at(game, line[-1]).squads)
 

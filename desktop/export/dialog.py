@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFormLayout, QTreeWidget, QTreeWidgetItem
 from desktop.canvas.view import Canvas, Extra
 from desktop.export.sharing import DEBRIEF, check_suffix, exported
 from desktop.export.still import STILLS, has_ghosts, painting_of, still
+from desktop.review.coach.coach import Coach
 from desktop.review.recording.photo import photo_layers
 from desktop.shell.actions import IN_40K
 from desktop.shell.banner import Banner, reporting
@@ -41,10 +42,17 @@ _TICKED, _CLEAR, _NODE = Qt.CheckState.Checked, Qt.CheckState.Unchecked, Qt.Item
 
 class ExportDialog(Dialog):
     def __init__(
-        self, session: AnySession, canvas: Canvas, worker: Worker, files: Files, settings: QSettings
+        self,
+        session: AnySession,
+        canvas: Canvas,
+        worker: Worker,
+        files: Files,
+        settings: QSettings,
+        coach: Coach,
     ) -> None:
         super().__init__(canvas.window(), "Export")
         self._canvas, self._files, self._settings, self._worker = canvas, files, settings, worker
+        self._coach = coach
         self._game, self._node = session.as_seen(), session.node
         self._line = line_on_show(self._game, self._game.line(session.last_standing()), session.node)
         judged = IN_40K.holds(session) and self._game.in_battle(self._line[-1])
@@ -156,7 +164,7 @@ class ExportDialog(Dialog):
         suffix, files = self.form.currentData(), self._files
         if suffix == DEBRIEF:
             self.accept()
-            export_debrief(self._canvas.session, self._canvas.banner, self._worker, files)
+            export_debrief(self._coach, self._canvas.banner, self._worker, files)
             return
         name = files.name + (" (shared)" if suffix == ".warboard" else "") + suffix
         if path := files.ask_to_write("Export", f"{FORMS[suffix][0]} (*{suffix})", name):
@@ -176,14 +184,14 @@ class ExportDialog(Dialog):
             return
         game, left_out = self._shared()
         span = [node for node in self._spans[self.span.currentIndex()] if node in game.nodes]
-        _start(self._worker, canvas.banner, path, game, suffix, span, left_out)
+        _start(self._worker, canvas.banner, self._coach, path, game, suffix, span, left_out)
 
 
-def export_debrief(session: AnySession, banner: Banner, worker: Worker, files: Files) -> None:
+def export_debrief(coach: Coach, banner: Banner, worker: Worker, files: Files) -> None:
     """Of the whole line on show, as the Coach tab has it. It holds no note and no other line."""
     if path := files.ask_to_write("Export the debrief", "Debrief (*.pdf)", f"{files.name} {DEBRIEF}"):
         if path.suffix.lower() == ".pdf":
-            _start(worker, banner, path, session.game, DEBRIEF, session.line(), [])
+            _start(worker, banner, coach, path, coach.session.game, DEBRIEF, coach.session.line(), [])
         else:
             banner.complain(f"{path}: its name should end in .pdf")
 
@@ -191,14 +199,16 @@ def export_debrief(session: AnySession, banner: Banner, worker: Worker, files: F
 def _start(
     worker: Worker,
     banner: Banner,
+    coach: Coach,
     path: Path,
     game: Game[State],
     form: str,
     span: list[int],
     left_out: list[str],
 ) -> None:
+    known = coach.known(game, span if form == DEBRIEF else game.line())
     worker.run(
-        f"export {path}", exported, encode_game(game), form, span,
+        f"export {path}", exported, encode_game(game), form, span, known,
         done=partial(_write, banner, path, left_out), label=f"Exporting {path.name}", progress=True,
     )  # fmt: skip
 

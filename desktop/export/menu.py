@@ -7,6 +7,7 @@ from PySide6.QtCore import QSettings, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 
 from desktop.canvas.view import Canvas, Extra
+from desktop.review.coach.coach import Coach
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.banner import Banner
 from desktop.shell.files import Files
@@ -16,17 +17,23 @@ from rules.core.terrain import Terrain
 
 
 def add_export(
-    session: AnySession, canvas: Canvas, worker: Worker, actions: Actions, files: Files, settings: QSettings
+    session: AnySession,
+    canvas: Canvas,
+    worker: Worker,
+    actions: Actions,
+    files: Files,
+    settings: QSettings,
+    coach: Coach,
 ) -> None:
     def ask() -> None:
         from desktop.export.dialog import ExportDialog
 
-        ExportDialog(session, canvas, worker, files, settings).open()
+        ExportDialog(session, canvas, worker, files, settings, coach).open()
 
     def debrief() -> None:
         from desktop.export.dialog import export_debrief
 
-        export_debrief(session, canvas.banner, worker, files)
+        export_debrief(coach, canvas.banner, worker, files)
 
     def copy() -> None:
         from desktop.export.still import has_ghosts, image_of, painting_of, picture_size

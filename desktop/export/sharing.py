@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from desktop.canvas.picture import paint_board
 from desktop.export.still import STILLS, still
@@ -16,6 +17,9 @@ from rules.record.game_file import encode_game
 from rules.record.story.log import board_at
 from rules.record.story.motion import Frame, picture
 from rules.record.writing import write_atomically
+
+if TYPE_CHECKING:
+    from rules.w40k.analysis.review.summary import Summary
 
 Progress = Callable[[float], object]
 SUFFIXES = (*STILLS, ".pdf", ".gif", ".html", ".warboard")
@@ -44,15 +48,19 @@ def export(
     return write_atomically(path, _drawn(game, form or check_suffix(path), nodes, progress))
 
 
-def exported(saved: bytes, suffix: str, nodes: Sequence[int], progress: Progress) -> bytes:
+def exported(
+    saved: bytes, suffix: str, nodes: Sequence[int], known: "Summary | None", progress: Progress
+) -> bytes:
     """For the worker, which may be stopped at any moment, and so leaves the writing to the window.
 
-    A game's file is much quicker to hand over than all its positions.
+    A game's file is much quicker to hand over than all its positions. `known` spares judging its line again.
     """
-    return _drawn(game_from(saved), suffix, nodes, progress)
+    return _drawn(game_from(saved), suffix, nodes, progress, known)
 
 
-def _drawn(game: Game[State], suffix: str, nodes: Sequence[int], progress: Progress) -> bytes:
+def _drawn(
+    game: Game[State], suffix: str, nodes: Sequence[int], progress: Progress, known: "Summary | None" = None
+) -> bytes:
     if suffix in STILLS:
         node = game.nodes[nodes[-1] if nodes else game.end]
         frame = picture(game, nodes) if nodes[1:] else Frame(board_at(game, node.id))
@@ -72,11 +80,13 @@ def _drawn(game: Game[State], suffix: str, nodes: Sequence[int], progress: Progr
     if suffix == ".pdf":
         from desktop.export.battle_report import battle_report
 
-        return battle_report(game, progress)
+        return battle_report(game, progress, known)
     if suffix == DEBRIEF:
         from desktop.export.debrief_page import debrief_pdf
 
-        return debrief_pdf(game, list(game.ancestors(nodes[-1] if nodes else game.end))[::-1], progress)
+        return debrief_pdf(
+            game, list(game.ancestors(nodes[-1] if nodes else game.end))[::-1], progress, known
+        )
     if suffix == ".html":
         from desktop.export.web_page import web_page
 

@@ -25,6 +25,8 @@ def add_retry(banner: Banner, desk: Desk, computer: Opponent, coach: Coach) -> N
             session.select_unit(mistake.unit)
             coach.point_out(mistake, start)
             told = f"This is a variation, and the computer plays {session.board.names[other]}."
+            if not session.game.in_battle(start):
+                told += " Move what you like, and then start the battle."
             if has_better_move(mistake):
                 banner.tell(told, ("Play the better move", partial(play, mistake, start)))
             else:

@@ -1,8 +1,8 @@
 """What the coach has found of the line on show, for the tab, the table and the timeline."""
 
 from collections import deque
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -30,6 +30,13 @@ def _judged(game: Game[Position], line: list[int], progress: Callable[[float], o
     return summary(game, line, debrief(game, line, progress))
 
 
+def _basis(game: Game[Any], line: Sequence[int]) -> object:
+    """All that a line's judgement rests on, which leaves out its notes."""
+    return game.start, [
+        (at.id, at.action, at.changes, at.terrain) for at in map(game.nodes.__getitem__, line)
+    ]
+
+
 def _standing(position: Position, unit: str) -> object:
     return position.turn.moment, [(each.place, each.models) for each in position.units if each.id == unit]
 
@@ -46,7 +53,7 @@ class Coach(QObject):
         self.session, self.wanted = session, False
         self.query = LiveQuery["Summary"](self, worker, "Reviewing the game", delay=DELAY_MS, progress=True)
         self.about: object = None
-        """All that the line's judgement rests on, which leaves out its notes. None with no battle."""
+        """What tells the line on show from others. None with no battle."""
         self.found: Summary | None = None
         self._pointed: tuple[Mistake, int] | None = None
         self._known: deque[tuple[object, Summary]] = deque(maxlen=REMEMBERED)
@@ -73,18 +80,19 @@ class Coach(QObject):
         if not (self.wanted or self.about):
             return
         game, line = self.session.game, self.session.line()
-        steps = [
-            (each.id, each.action, each.changes, each.terrain) for each in map(game.nodes.__getitem__, line)
-        ]
         fought = game.in_battle(line[-1]) or any(game.nodes[at].action.kind in HARMS for at in line)
-        about = (game.start, steps) if fought and IN_40K.holds(self.session) else None
+        about = _basis(game, line) if fought and IN_40K.holds(self.session) else None
         if about != self.about:
             self.about = about
-            self.found = next((found for known, found in self._known if known == about), None)
+            self.found = self.known(game, line) if about else None
             self.query.drop()
             self.changed.emit()
         if self.wanted and about and not self.found:
             self.query.ask(_judged, game.copy(), line, about=about)
+
+    def known(self, game: Game[Any], line: Sequence[int]) -> "Summary | None":
+        basis = _basis(game, line)
+        return next((found for about, found in self._known if about == basis), None)
 
     def _hear(self) -> None:
         if self.query.answer:

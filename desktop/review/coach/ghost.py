@@ -55,7 +55,11 @@ class BetterMove(Overlay):
             signal.connect(self._follow)
 
     def _follow(self) -> None:
-        if (mistake := self._coach.on_show) is not self.mistake:
+        mistake = self._coach.on_show
+        if mistake and mistake.node != self.session.node:
+            # In a retry the unit is not where it was shot.
+            mistake = replace(mistake, marks=tuple(mark for mark in mistake.marks if mark.ink != "red"))
+        if mistake != self.mistake:
             self.mistake, self.ghost = mistake, ()
             if mistake:
                 self.ghost = better_ghost(self._coach.session.game, mistake)

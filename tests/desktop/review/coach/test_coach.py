@@ -130,3 +130,4 @@ def test_the_debrief_is_exported_from_its_tab(player, tmp_path, monkeypatch):
     player.push("Export the debrief")
     player.settle()
     assert (tmp_path / "Untitled debrief.pdf").read_bytes().startswith(b"%PDF")
+    assert len(player.asked) == 1
