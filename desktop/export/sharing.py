@@ -90,5 +90,5 @@ def _drawn(
     if suffix == ".html":
         from desktop.export.web_page import web_page
 
-        return web_page(game, progress)
+        return web_page(game, progress, known)
     return encode_game(game)

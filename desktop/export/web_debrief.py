@@ -20,11 +20,11 @@ from rules.w40k.state.position import Position
 
 
 def web_debrief(
-    any_game: Game[State], story: Story, progress: Callable[[float], object]
+    any_game: Game[State], story: Story, progress: Callable[[float], object], known: words.Summary | None
 ) -> dict[str, object]:
     game, order = cast("Game[Position]", any_game), story.order
     line = game.line()
-    found = words.summary(game, line, debrief(game, line, progress))
+    found = known or words.summary(game, line, debrief(game, line, progress))
     return {
         "result": found.result,
         "headline": found.headline,

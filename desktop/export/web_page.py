@@ -22,6 +22,7 @@ from rules.core.ruleset import State
 from rules.core.terrain import Terrain
 from rules.record.game import Game
 from rules.record.story import log
+from rules.w40k.analysis.review.summary import Summary
 
 PIXELS_PER_INCH = 15
 EDGE = 1.7
@@ -40,12 +41,12 @@ COLOURS = {
 }
 
 
-def web_page(game: Game[State], progress: Callable[[float], object]) -> bytes:
+def web_page(game: Game[State], progress: Callable[[float], object], known: Summary | None = None) -> bytes:
     story, judged = Story(game), has_debrief(game, game.line())
     share = 0.15 if judged else 1.0
     told = story.told(lambda done: progress(share * done))
     if judged:
-        told["debrief"] = web_debrief(game, story, lambda done: progress(share + (1 - share) * done))
+        told["debrief"] = web_debrief(game, story, lambda done: progress(share + (1 - share) * done), known)
     terrains = story.terrains
     width, depth = map(max, zip(*(terrain.table for terrain in terrains), strict=True))
     # With no "<" left in it, nothing that a player wrote can close the script element.

@@ -70,4 +70,5 @@ def swings(turns: Sequence[Sequence[Step]], struck: Sequence[Blow]) -> Iterator[
         dice += sum(_luck_of_charge(step) for step in turn if step.action.kind == "charge")
         dice += sum(_chance(s.after) - _chance(s.before) for s in turn if s.action.kind == "shock")
         before, chance = chance, _chance(turn[-1].after)
+        dice = min(chance, max(chance - 1, dice))  # What was expected before the dice is a chance too.
         yield Swing(turn[-1].node, chance, chance - before - dice, dice)
