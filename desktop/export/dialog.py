@@ -164,7 +164,7 @@ class ExportDialog(Dialog):
         suffix, files = self.form.currentData(), self._files
         if suffix == DEBRIEF:
             self.accept()
-            export_debrief(self._coach, self._canvas.banner, self._worker, files)
+            export_debrief(self._canvas.session, self._coach, self._canvas.banner, self._worker, files)
             return
         name = files.name + (" (shared)" if suffix == ".warboard" else "") + suffix
         if path := files.ask_to_write("Export", f"{FORMS[suffix][0]} (*{suffix})", name):
@@ -187,11 +187,11 @@ class ExportDialog(Dialog):
         _start(self._worker, canvas.banner, self._coach, path, game, suffix, span, left_out)
 
 
-def export_debrief(coach: Coach, banner: Banner, worker: Worker, files: Files) -> None:
+def export_debrief(session: AnySession, coach: Coach, banner: Banner, worker: Worker, files: Files) -> None:
     """Of the whole line on show, as the Coach tab has it. It holds no note and no other line."""
     if path := files.ask_to_write("Export the debrief", "Debrief (*.pdf)", f"{files.name} {DEBRIEF}"):
         if path.suffix.lower() == ".pdf":
-            _start(worker, banner, coach, path, coach.session.game, DEBRIEF, coach.session.line(), [])
+            _start(worker, banner, coach, path, session.game, DEBRIEF, session.line(), [])
         else:
             banner.complain(f"{path}: its name should end in .pdf")
 

@@ -33,7 +33,7 @@ def add_export(
     def debrief() -> None:
         from desktop.export.dialog import export_debrief
 
-        export_debrief(coach, canvas.banner, worker, files)
+        export_debrief(session, coach, canvas.banner, worker, files)
 
     def copy() -> None:
         from desktop.export.still import has_ghosts, image_of, painting_of, picture_size

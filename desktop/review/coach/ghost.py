@@ -37,6 +37,9 @@ def paint_better(sketch: Sketch, board: Board, mistake: "Mistake", ghost: tuple[
     for piece in ghost:
         sketch.draw(piece.base, theme.colour(theme.GOOD, 0.3), theme.GOOD, 1.6, dashed=True)
     paint_marks(sketch, board, mistake.marks)
+    for shot in (mark for mark in mistake.marks if (mark.kind, mark.ink) == ("line", "red")):
+        sketch.dot(shot.points[0], theme.DANGER, 5)
+        sketch.label(shot.points[0], "They can shoot from here", theme.DANGER)
     if (target := board.squad(mistake.target)) and target.pieces and not ghost:
         sketch.label(squad_bounds(target.pieces), "Better target", theme.GOOD, pixels=12)
     elif ghost:

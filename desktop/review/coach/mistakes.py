@@ -1,10 +1,11 @@
 """One side's mistakes, as cards to click."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtCore import QSettings, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from desktop.review.coach.coach import Coach
 from desktop.shell import theme
@@ -49,6 +50,14 @@ class MistakeCard(QFrame):
             self._retry.setVisible(chosen)
             self.setProperty("chosen", chosen)
             self.style().polish(self)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """It grows when it is chosen, and must then be in view."""
+        area = self.parentWidget()
+        while area and not isinstance(area, QScrollArea):
+            area = area.parentWidget()
+        if isinstance(area, QScrollArea) and self.property("chosen"):
+            QTimer.singleShot(0, self, partial(area.ensureWidgetVisible, self, 0, 40))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._coach.choose(self.mistake)

@@ -1,11 +1,10 @@
 """The Coach tab: one sentence on where the game was lost, the mistakes, and then the folded figures."""
 
 from collections.abc import Callable
-from functools import partial
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QSettings
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QProgressBar, QScrollArea, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from desktop.review.coach.chances import ChanceChart
 from desktop.review.coach.coach import Coach
@@ -151,12 +150,3 @@ class CoachPanel(QWidget):
             for index, card in enumerate(side.cards):
                 if card.mistake is self._coach.on_show:
                     side.rest.heading.setChecked(side.rest.heading.isChecked() or index >= LEADING)
-                    QTimer.singleShot(30, card, partial(_scroll_to, card))
-
-
-def _scroll_to(card: QWidget) -> None:
-    area = card.parentWidget()
-    while area and not isinstance(area, QScrollArea):
-        area = area.parentWidget()
-    if isinstance(area, QScrollArea):
-        area.ensureWidgetVisible(card, 0, 8)

@@ -13,10 +13,10 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
-    QListView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
+    QTreeView,
 )
 
 from desktop.shell import theme
@@ -80,7 +80,7 @@ class _Model(QAbstractListModel):
         super().__init__()
         self._session = session
         self.rows: list[LogRow] = []
-        self.opened: tuple[int, tuple[Paragraph, ...]] | None = None
+        self.opened: tuple[int, tuple[Paragraph, ...]] = 0, ()
         """The place of the entry at the cursor, and what more it says, if anything."""
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -95,7 +95,7 @@ class _Model(QAbstractListModel):
         return tuple((each, theme.MUTED) for each in (told, action.why) if each)
 
     def paragraphs(self, place: int) -> tuple[Paragraph, ...]:
-        return self.rows[place].texts + (self.opened[1] if self.opened and self.opened[0] == place else ())
+        return self.rows[place].texts + (self.opened[1] if self.opened[0] == place else ())
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         if role in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
@@ -106,7 +106,7 @@ class _Model(QAbstractListModel):
 
 
 class _Painter(QStyledItemDelegate):
-    def __init__(self, view: QListView, model: _Model) -> None:
+    def __init__(self, view: QTreeView, model: _Model) -> None:
         super().__init__(view)
         self._viewport, self._model = view.viewport(), model
 
@@ -140,7 +140,9 @@ class _Painter(QStyledItemDelegate):
             box.translate(0, height)
 
 
-class LogView(QListView):
+class LogView(QTreeView):
+    """A tree view with no branches, because a list view measures every row again when one changes."""
+
     def __init__(self, session: AnySession) -> None:
         super().__init__()
         self._session, self._model = session, _Model(session)
@@ -148,8 +150,9 @@ class LogView(QListView):
         self._places: dict[int, int] = {}
         self.setModel(self._model)
         self.setItemDelegate(_Painter(self, self._model))
-        self.setWordWrap(True)
-        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setVerticalScrollMode(QTreeView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAccessibleName("Log")
@@ -176,11 +179,12 @@ class LogView(QListView):
             self.verticalScrollBar().setValue(scrolled)
         current = self.index_of(self._session.node)
         more = self._model.details(self._model.rows[current.row()])
-        if (opened := (current.row(), more) if more else None) != self._model.opened:
-            self._model.opened = opened
-            self.doItemsLayout()
+        was, self._model.opened = self._model.opened, (current.row(), more)
+        for index in (self._model.index(was[0]), current):
+            if index.isValid():
+                self._model.dataChanged.emit(index, index)
         if not self.viewport().rect().contains(self.visualRect(current)):
-            self.scrollTo(current, QListView.ScrollHint.PositionAtCenter)
+            self.scrollTo(current, QTreeView.ScrollHint.PositionAtCenter)
         self.setCurrentIndex(current)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

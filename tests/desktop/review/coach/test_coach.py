@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 from desktop.play.desk import Desk
+from desktop.review.coach.coach import Coach
 from desktop.review.coach.ghost import BetterMove
 from desktop.review.coach.panel import CoachPanel
 from desktop.review.replay.timeline import Timeline
@@ -77,6 +78,15 @@ def test_the_timeline_and_the_chart_lead_to_their_moments(player):
     assert player.session.node == 6
 
 
+def test_a_folded_mistake_comes_into_view_when_it_is_chosen(player):
+    player.window.resize(1366, 480)
+    judged(player)
+    last = player.panel.cards[-1]
+    player.find(Coach).choose(last.mistake)
+    player.qtbot.waitUntil(lambda: last.isVisible() and last.visibleRegion().boundingRect() == last.rect())
+    assert player.panel.headline.visibleRegion().boundingRect() != player.panel.headline.rect()
+
+
 def test_a_line_is_judged_once_and_its_answer_goes_with_it(player):
     judged(player)
     player.session.go_to(3)
@@ -96,7 +106,7 @@ def test_another_line_is_not_judged_behind_another_tab(player):
     judged(player)
     story_of(player)
     player.session.go_to(8)
-    assert not player.panel._coach.query.busy and not player.panel._coach.mistakes
+    assert not player.find(Coach).query.busy and not player.find(Coach).mistakes
 
 
 def test_a_cancelled_review_waits_to_be_asked_for(player):
