@@ -1,7 +1,6 @@
 """One side's mistakes, as cards to click."""
 
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
@@ -53,11 +52,16 @@ class MistakeCard(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """It grows when it is chosen, and must then be in view."""
+        if self.property("chosen"):
+            QTimer.singleShot(0, self, self._come_into_view)
+
+    def _come_into_view(self) -> None:
+        """With room to spare, as the table's key is about to take some."""
         area = self.parentWidget()
         while area and not isinstance(area, QScrollArea):
             area = area.parentWidget()
-        if isinstance(area, QScrollArea) and self.property("chosen"):
-            QTimer.singleShot(0, self, partial(area.ensureWidgetVisible, self, 0, 40))
+        if isinstance(area, QScrollArea) and (page := area.widget()):
+            area.ensureVisible(0, self.mapTo(page, self.rect().center()).y(), 0, self.height() // 2 + 40)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._coach.choose(self.mistake)

@@ -83,8 +83,11 @@ def test_a_folded_mistake_comes_into_view_when_it_is_chosen(player):
     judged(player)
     last = player.panel.cards[-1]
     player.find(Coach).choose(last.mistake)
-    player.qtbot.waitUntil(lambda: last.isVisible() and last.visibleRegion().boundingRect() == last.rect())
-    assert player.panel.headline.visibleRegion().boundingRect() != player.panel.headline.rect()
+
+    def whole(widget):
+        return widget.visibleRegion().boundingRect() == widget.rect()
+
+    player.qtbot.waitUntil(lambda: whole(last) and not whole(player.panel.headline))
 
 
 def test_a_line_is_judged_once_and_its_answer_goes_with_it(player):
