@@ -6,7 +6,7 @@ import numpy as np
 from shapely import Point
 
 from rules.w40k.analysis.evaluation.ground import following, gaps_from
-from rules.w40k.analysis.evaluation.promise import about_to_move, chance_to_destroy, promise
+from rules.w40k.analysis.evaluation.promise import about_to_move, chance_to_destroy, due_next, promise
 from rules.w40k.analysis.evaluation.strikes import pace_of, worth
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
@@ -34,7 +34,10 @@ def _chosen(*ids: str, why: str = "") -> Answer:
 
 def _weakest(position: Position, ask: Question) -> tuple[float, str]:
     evaluation = about_to_move(position, ask.side)
-    return min((promise(evaluation, position.missions.card(card)), card) for card in ask.options)
+    cards = map(position.missions.card, ask.options)
+    return min(
+        (max(promise(evaluation, card), due_next(position, ask.side, card)), card.id) for card in cards
+    )
 
 
 def _discard(position: Position, ask: Question) -> Answer:

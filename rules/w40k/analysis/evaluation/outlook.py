@@ -16,6 +16,7 @@ from rules.w40k.analysis.evaluation.strikes import (
     fire,
     oc_of,
     pace_of,
+    prefers_shooting,
     share_taken,
     worth,
 )
@@ -34,6 +35,7 @@ from rules.w40k.state.units import Unit
 
 ON_OBJECTIVE = 0.3
 """A station this near an objective's range counts as within it."""
+MIDFIELD = 10.0
 SHOWN, HIDDEN, LOCKED = range(3)
 """The rows of a loss: having shot, having held its fire, and in a fight."""
 
@@ -249,7 +251,20 @@ class Outlook:
             best = self._later_attacks(fighter)
             shots, fights = shots + best[0], fights + best[1]
         strikes = WEIGHTS.later_attacks * shots + WEIGHTS.later_charges * fights
-        return WEIGHTS.later_ground * self._drawn(places, turns) + self._drawn(strikes, turns)
+        return (
+            WEIGHTS.later_ground * self._drawn(places, turns) + self._drawn(strikes, turns) + self._at_hand()
+        )
+
+    def _at_hand(self) -> Floats:
+        """Fights and cards that cannot be foreseen are mostly in the middle, and an idle unit earns nothing."""
+        stations, terrain = self.stations, self.position.terrain
+        middle = int(stations.distances(np.array([terrain.table]) / 2).argmin())
+        walk = (stations.walks(self.unit)[middle] + stations.apart[middle]) / 2
+        keen = sum(
+            worth(each) * (0.5 if prefers_shooting(each) else 1.0) for each in (self.unit, *self.riders)
+        )
+        near = np.clip(1 - (walk - MIDFIELD) / (min(terrain.table) / 2), 0.0, 1.0)
+        return np.asarray(WEIGHTS.at_hand * self.evaluation.strength * keen * near)
 
     def _later_attacks(self, fighter: Unit) -> tuple[Floats, Floats]:
         evaluation, shots, fights = self.evaluation, self.nothing, self.nothing

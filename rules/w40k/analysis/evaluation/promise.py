@@ -6,12 +6,14 @@ from msgspec.structs import replace
 from rules.core.stored import Side, opponent
 from rules.w40k.analysis.evaluation.cards import Cards
 from rules.w40k.analysis.evaluation.errands import Errands
-from rules.w40k.analysis.evaluation.ground import DASH
+from rules.w40k.analysis.evaluation.ground import DASH, following
 from rules.w40k.analysis.evaluation.strikes import kill_chance, pace_of
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.stations import spots_of, stations_of
 from rules.w40k.engine.missions import tasks
+from rules.w40k.engine.missions.awards import verdicts
+from rules.w40k.engine.missions.facts import Facts
 from rules.w40k.state.missions import Card
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Activity
@@ -32,6 +34,13 @@ def about_to_move(position: Position, side: Side) -> Evaluation:
 def chance_to_destroy(evaluation: Evaluation, enemy: Unit) -> float:
     """If the army sets about it."""
     return float(kill_chance(enemy, WEIGHTS.focus * evaluation.intentions.most_harm_to(enemy)))
+
+
+def due_next(position: Position, side: Side, card: Card) -> int:
+    """What the card would score as the next turn ends, if nothing changed."""
+    facts = Facts(replace(position, turn=following(position.turn)), side)
+    lasting = replace(card, lines=tuple(line for line in card.lines if line.turn == "enemy"))
+    return sum(each.vp for each in verdicts(facts, lasting, "turn_end", {}))
 
 
 def promise(evaluation: Evaluation, card: Card) -> float:

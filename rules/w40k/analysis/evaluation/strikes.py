@@ -104,7 +104,7 @@ def brawl(unit: Unit, target: Unit) -> float:
     return dealt - blows(target, unit) * (1 - dealt / worth(target))
 
 
-def is_gunner(unit: Unit) -> bool:
+def prefers_shooting(unit: Unit) -> bool:
     """Whether its guns would hurt its like far more than its blows would."""
     return float(fire(unit, unit, np.array([12.0]), False)[0]) > 1.5 * blows(unit, unit, False)
 

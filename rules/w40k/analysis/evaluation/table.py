@@ -10,7 +10,14 @@ from rules.w40k.analysis.evaluation.cards import Cards
 from rules.w40k.analysis.evaluation.danger import Danger
 from rules.w40k.analysis.evaluation.ground import Ground
 from rules.w40k.analysis.evaluation.intentions import Intentions, is_large
-from rules.w40k.analysis.evaluation.strikes import blows, fire, is_gunner, kill_chance, share_taken, worth
+from rules.w40k.analysis.evaluation.strikes import (
+    blows,
+    fire,
+    kill_chance,
+    prefers_shooting,
+    share_taken,
+    worth,
+)
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.engine.missions.wants import Want, wants
@@ -99,7 +106,7 @@ class Evaluation:
             for one, other in ((unit, enemy), (enemy, unit))
         )
         silenced = survives * (WEIGHTS.silenced * theirs * self._their_strength - ours * self.strength)
-        wasted = WEIGHTS.gunfire * self.strength * worth(unit) * is_gunner(unit)
+        wasted = WEIGHTS.gunfire * self.strength * worth(unit) * prefers_shooting(unit)
         return float(self.harm_worth(enemy, dealt, unit) - self.cost(unit, taken) + silenced - wasted)
 
     def cp_price(self) -> float:

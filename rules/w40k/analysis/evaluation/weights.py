@@ -82,8 +82,10 @@ class Weights(Struct, frozen=True):
     later_attacks: float = 0.6
     later_charges: float = 0.9
     """Objectives, cards, targets and fights that must wait for another turn."""
+    at_hand: float = 0.3
+    """The share of a unit that it earns by being in midfield rather than far from it. A gunner earns half."""
     spare: float = 0.1
-    """The share of an objective that a unit earns by being at hand, however the contest stands."""
+    """The share of an objective that a unit earns by being in reach, however the contest stands."""
 
     # Attacks, both ways.
     finish: float = 0.4
