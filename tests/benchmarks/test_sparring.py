@@ -1,4 +1,4 @@
-"""The sparring partner against an earlier one. WARBOARD_GAMES and WARBOARD_POINTS set the length of the run."""
+"""The sparring partner against an earlier one. WARBOARD_GAMES and WARBOARD_POINTS size the run."""
 
 import os
 import time

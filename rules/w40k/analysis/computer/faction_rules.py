@@ -165,7 +165,7 @@ def _attacks_gain(evaluation: Evaluation, before: Position, after: Position, hap
         if declared:
             targets, share = [each for each in enemies if each.id == happened.subject], 1.0
         elif unit.id in changed:
-            targets, share = enemies[:MOST_TRIED], 1.0 if unit.side == evaluation.side else NOT_SURE
+            targets, share = enemies[: MOST_TRIED - 1], 1.0 if unit.side == evaluation.side else NOT_SURE
         else:
             targets, share = [each for each in enemies if each.id in changed][:MOST_TRIED], NOT_SURE
         acting = declared or (happened.at == "selected" and happened.subject == unit.id)

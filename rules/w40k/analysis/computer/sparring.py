@@ -4,21 +4,23 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import effects_of, profile_of
 from rules.w40k.analysis.computer import faction_rules, manoeuvres, missions, targets
 from rules.w40k.analysis.computer.choosing import best_option, keyed
 from rules.w40k.analysis.computer.gains import best_shot, charge_gain, melee_gain, mortals_worth
+from rules.w40k.analysis.evaluation.intentions import Intentions
 from rules.w40k.analysis.evaluation.outlook import Outlook
 from rules.w40k.analysis.evaluation.strikes import blows, brawl, worth, wound_price
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.analysis.stations import station_of, stations_of
 from rules.w40k.engine.decisions import Choice, Decision, DecisionKind, Option, Stratagem
 from rules.w40k.engine.driver import Answer
 from rules.w40k.engine.stratagems import core_price
 from rules.w40k.rulings.moves.proposals import suggested
 from rules.w40k.rulings.permissions import ChargeMode
 from rules.w40k.rulings.ranges import engaged_with
+from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
@@ -135,10 +137,16 @@ def _rapid_ingress(position: Position, decision: Decision) -> Answer | None:
 
 
 def _smokescreen(position: Position, decision: Decision) -> Answer | None:
-    evaluation = Evaluation(position, decision.side)
+    if decision.minor:
+        return None
+    evaluation, theirs = Evaluation(position, decision.side), Intentions(position, opponent(decision.side))
 
     def saved(unit: Unit) -> float:
-        return 0.25 * float(evaluation.loss(unit)[station_of(stations_of(position.terrain), unit)])
+        covered = all(party(position.terrain, unit).sheltered)
+        loss = worth(unit) * theirs.share_lost(unit)
+        return float(evaluation.cost(unit, loss) - evaluation.cost(unit, WEIGHTS.cover * loss)) * (
+            not covered
+        )
 
     return _spend(evaluation, decision, saved, "Smoke should save {}")
 

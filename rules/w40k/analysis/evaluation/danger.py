@@ -246,7 +246,7 @@ class Danger:
             friends = (each for each in position.on_table(self.side) if not yet_to_move(position, each))
             friend = max(friends, key=lambda each: self._offered[each.id][name][1], default=unit)
             charge = self._offered[friend.id][name][1]
-            if charge > blows(enemy, unit) and enemy.on_table and not has_keyword(enemy, "Fly"):
+            if worth(unit) < charge and enemy.on_table and not has_keyword(enemy, "Fly"):
                 start, end = np.array(centre(enemy)), np.array(centre(friend))
                 length = float(np.linalg.norm(end - start)) + 1e-9
                 dx, dy = (end - start) / length

@@ -256,7 +256,7 @@ class Outlook:
         )
 
     def _at_hand(self) -> Floats:
-        """Fights and cards that cannot be foreseen are mostly in the middle, and an idle unit earns nothing."""
+        """Fights and cards that cannot be foreseen fall mostly in midfield."""
         stations, terrain = self.stations, self.position.terrain
         middle = int(stations.distances(np.array([terrain.table]) / 2).argmin())
         walk = (stations.walks(self.unit)[middle] + stations.apart[middle]) / 2

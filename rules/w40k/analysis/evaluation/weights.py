@@ -82,7 +82,7 @@ class Weights(Struct, frozen=True):
     later_attacks: float = 0.6
     later_charges: float = 0.9
     """Objectives, cards, targets and fights that must wait for another turn."""
-    at_hand: float = 0.3
+    at_hand: float = 0.17
     """The share of a unit that it earns by being in midfield rather than far from it. A gunner earns half."""
     spare: float = 0.1
     """The share of an objective that a unit earns by being in reach, however the contest stands."""
@@ -95,14 +95,14 @@ class Weights(Struct, frozen=True):
     gunfire: float = 0.2
     silenced: float = 0.4
     """The share of a gunner that a fight wastes, and of the enemy's shooting that it stops."""
-    fear: float = 0.58
+    fear: float = 0.64
     """The share of what could strike a unit that does."""
-    going_second: float = 0.9
+    going_second: float = 0.85
     """What is left of that in deploying, as its side may move first."""
     decoy: float = 1.0
     """How much an enemy's other targets draw its attacks away."""
     blocked: float = 0.4
-    denied: float = 0.4
+    denied: float = 0.25
     """The share that a screen saves: of a charge, and of reserves that are kept out of all our ground."""
     engaged: float = 0.4
     must_move: float = 0.7
