@@ -24,6 +24,7 @@ REHEARSED = (
     "geometry.proof.prover",
     "geometry.proof.outline",
     "geometry.rasters",
+    "geometry.huddles",
 )
 """Modules whose `rehearse()` calls each of their kernels once."""
 LOADING, COMPILING = 1.0, 8.0

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from geometry.shapes import Floats
+from geometry.shapes import Flags, Floats
 
 
 class Weights(Struct, frozen=True):
@@ -113,15 +113,17 @@ class Weights(Struct, frozen=True):
     """The share of its passengers that is lost with a transport."""
 
     # The rest are for deploying, where a point of expected loss costs 1.
-    guessed: float = 0.65
-    """What it costs against an enemy that could be anywhere, and so counts in all its best places."""
-    exposed: float = 0.25
-    singled_out: float = 0.35
+    exposed: float = 0.12
+    singled_out: float = 0.2
     """Beside the army's loss: the share of a unit that a plain move can get at, and of all that it brings."""
-    certain: float = 0.35
+    certain: float = 0.45
     """What is added to the first if the enemy has been placed, and so no guess is made."""
     remote: float = 0.15
-    """What is left of these for the worst that the enemy could do."""
+    """The share of all that the enemy could bring on it at worst."""
+    narrowly: float = 0.3
+    """What is left of a danger that it escapes by less than a finger's width."""
+    straggling: float = 0.01
+    """A unit's share for each inch that its models are from its middle."""
     pinned: float = 0.1
     """The least share of a unit that being charged costs."""
     stranded: float = 0.5
@@ -152,23 +154,22 @@ class Weights(Struct, frozen=True):
     """The most of an army that a cautious plan holds back. A bold one holds half that."""
     cramped: float = 80.0
     out_of_role: float = 300.0
+    off_home: float = 900.0
     boxed_in: float = 1500.0
 
 
 WEIGHTS = Weights()
 
 
-def deployment_risk(worst: Floats, likely: Floats, placed: float) -> Floats:
+def deployment_risk(worst: Floats, shot: Flags, likely: Floats, placed: float) -> Floats:
     """The share of a unit at stake, from the shares that are struck at worst and in each likely case.
 
     `placed` is the share of the enemy whose places are known.
     """
-    exposed = WEIGHTS.exposed + WEIGHTS.certain * placed
-
-    def stake(struck: Floats) -> Floats:
-        return np.asarray(exposed * (struck > 0) + WEIGHTS.singled_out * (1 - np.exp(-struck)))
-
-    return np.asarray(WEIGHTS.remote * stake(worst) + stake(likely).mean(axis=0))
+    plainly = (WEIGHTS.exposed + WEIGHTS.certain * placed) * shot + WEIGHTS.singled_out * likely / (
+        1 + likely
+    )
+    return np.asarray(WEIGHTS.remote * worst / (1 + worst) + plainly.mean(axis=0))
 
 
 def zeal(boldness: float) -> float:

@@ -10,13 +10,13 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry.rasters import NEVER, Steps, least_under, nearest_sight, painted, stencil, walked
 from geometry.shadows import Grid
-from geometry.shapes import Flags, Floats, Footprint, Indices, Point, waist
+from geometry.shapes import MM, Flags, Floats, Footprint, Indices, Point, waist
 from rules.core.terrain import Terrain, polygon, table_region, whole_areas
 from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.rulings.moves.passage import Barrier, gait_of, terrain_barriers
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.objectives import objectives
-from rules.w40k.rulings.placement import shut_height
+from rules.w40k.rulings.placement import shut_height, surface_at
 from rules.w40k.state.units import Model, Unit
 
 FINEST = 0.25
@@ -46,14 +46,30 @@ class Chart:
         """The furthest that a point lies from a node."""
         self.table = self.paint(table_region(terrain))
         self.areas, self.walls = np.zeros(grid.shape, np.int64), np.zeros(grid.shape)
-        for number, area in enumerate((a for a in whole_areas(terrain) if a.category != "exposed"), 1):
-            # A crack between two areas is a lane, however thin.
-            self.areas[self.paint(area.region.simplify(0.1).buffer(-0.08, 1))] = number
+        regions = [area.region for area in whole_areas(terrain) if area.category != "exposed"]
+        for number, region in enumerate(regions, 1):
+            self.areas[self.paint(region)] = number
+        self.to_area = walked(grid, self.areas > 0)
+        self._settle_cracks(regions)
         for wall in sorted((f for f in terrain.features if f.category == "dense"), key=shut_height):
             self.walls[self.paint(polygon(wall.outline).buffer(0.04, 1))] = shut_height(wall)
-        self.to_area = walked(grid, self.areas > 0)
+        self.floors = {
+            height: self.paint(surface_at(terrain, height)) for height in {e.height for e in terrain.floors}
+        }
         self._blocked: dict[Walker, Flags] = {}
         self._to_objectives: dict[Walker, Floats] = {}
+
+    def _settle_cracks(self, regions: list[BaseGeometry]) -> None:
+        """A grid would let lines between areas that touch, and miss a crack that is a lane."""
+        near = shapely.STRtree(regions).query(regions, "dwithin", self.step) if regions else np.zeros((2, 0))
+        for one, other in (pair for pair in near.T.tolist() if pair[0] < pair[1]):
+            crack = shapely.shortest_line(regions[one], regions[other])
+            if crack.length < MM:
+                self.areas[
+                    self.paint(shapely.Point(crack.coords[0]).buffer(2 * self.step)) & (self.areas == 0)
+                ] = one + 1
+            else:
+                self.areas[self.paint(crack.buffer(0.6 * self.step))] = 0
 
     def paint(self, region: BaseGeometry) -> Flags:
         return painted(self.grid, region)
@@ -71,11 +87,6 @@ class Chart:
         """What each offset in inches adds to a node's number."""
         found: Indices = np.rint(offsets / self.step).astype(np.int64) @ (1, self.grid.columns)
         return found
-
-    def shifts_round(self, offset: Point) -> set[int]:
-        """Those of the nodes on all sides of it."""
-        xs, ys = ({math.floor(e / self.step + 1e-6), math.ceil(e / self.step - 1e-6)} for e in offset)
-        return {y * self.grid.columns + x for x in xs for y in ys}
 
     def steps(self, inches: Floats) -> Steps:
         found: Steps = np.clip(inches / self.step, 0, NEVER).astype(np.uint8)

@@ -36,6 +36,7 @@ class Reach(Struct, frozen=True):
     """From the centres to the furthest part of a model."""
     infiltrates: bool = False
     sector: int | None = None
+    climbs: bool = False
 
 
 def gone(way: Way) -> float:
@@ -82,16 +83,17 @@ def _reach(way: Way) -> Reach:
     start, terrain = way.start, way.table.terrain
     model = max(start.living, key=lambda each: each.outline.shape.reach)
     walker = ON_FOOT if start.id != way.unit.id or not gone(way) else walker_of(terrain, start, model)
-    upstairs = max((floor.height for floor in terrain.floors), default=0.0)
-    perched = (may_climb(way.unit, m) and measured(m).shape.reach < 1 for m in way.unit.living)
-    eye = max(each.height for each in way.unit.living) + upstairs * any(perched)
+    climbs = any(may_climb(way.unit, m) and measured(m).shape.reach < 1 for m in way.unit.living)
+    eye = max(each.height for each in way.unit.living) + max(m.elevation for m in start.living) * (
+        not _sets_up(way)
+    )
     # One that may set up anywhere has its centre inside the line.
     inches, out = gone(way) - waist(measured(model).shape).radius * _sets_up(way), model.outline.shape.reach
     if walker == ON_FOOT:
         inches, out = inches + out, 0.0
     where = start.side if _sets_up(way) else tuple(each.at for each in start.living)
     inches, out = (math.ceil(4 * each - 1e-6) / 4 for each in (inches, out))
-    return Reach(where, inches, math.ceil(eye), walker, out, _infiltrates(way))
+    return Reach(where, inches, math.ceil(2 * eye) / 2, walker, out, _infiltrates(way), climbs=climbs)
 
 
 def gaps_to(chart: Chart, reaches: Sequence[Reach]) -> Iterator[Floats]:

@@ -14,7 +14,7 @@ from rules.w40k.analysis.deployment.search.chart import Chart
 from rules.w40k.analysis.deployment.search.comings import SECTORS, Reach, gaps_to, gone, likely, worst
 from rules.w40k.analysis.deployment.search.firepower import melee, volley
 from rules.w40k.analysis.evaluation.strikes import worth
-from rules.w40k.analysis.evaluation.weights import WEIGHTS
+from rules.w40k.analysis.evaluation.weights import WEIGHTS, deployment_risk
 from rules.w40k.analysis.exposure.threat import ways_against
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.rulings.attacks.weapons import must_assault
@@ -26,6 +26,8 @@ from rules.w40k.state.units import Model, Unit
 
 TURNS = 120
 """The directions in which lines are tried."""
+BARE = 0.15
+"""The margin of a model that is only just out of sight."""
 TOPS = (1.7, 2.3, 2.9, 3.9, 5.5, 99.0)
 """Heights are rounded up to one of these."""
 
@@ -47,28 +49,45 @@ class Danger:
         heights = {model.height for unit in position.army(side) for model in unit.living} or {1.0}
         heights |= {min(heights) + floor.height for floor in position.terrain.floors}
         self._tops = sorted({next((top for top in TOPS if top >= each), TOPS[-1]) for each in heights})
-        eyes = [float(each.eye) for each in reaches]
-        self._lines = chart.sight([gap <= 0 for gap in gaps], eyes, self._tops, wanted, TURNS)
+        self._lines = self._sight(reaches, gaps, wanted)
         rows, columns = (np.flatnonzero(wanted.any(axis=axis)) for axis in (1, 0))
         self._window = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
         self._under: dict[object, Steps] = {}
-        self._tables: dict[tuple[Way, Unit], tuple[Floats, Floats, Floats]] = {}
+        self._tables: dict[tuple[Way, Unit], Floats] = {}
+
+    def _sight(self, reaches: list[Reach], gaps: list[Floats], wanted: Flags) -> Steps:
+        """From the ground, and from the floors that are left in reach after the climb."""
+        chart, climbers = (
+            self._chart,
+            [n for n, each in enumerate(reaches) if each.climbs and self._chart.floors],
+        )
+        sources, eyes = [gap <= 0 for gap in gaps], [each.eye for each in reaches]
+        for n in climbers:
+            # One that is yet to be set up may start on a floor.
+            start = 0.0 if isinstance(reaches[n].start, tuple) else reaches[n].inches
+            perches = {up: on & (gaps[n] <= -min(up, start or up)) for up, on in chart.floors.items()}
+            sources.append(np.any(list(perches.values()), axis=0))
+            eyes.append(eyes[n] + max((up for up, on in perches.items() if on.any()), default=0.0))
+        lines = chart.sight(sources, eyes, self._tops, wanted, TURNS)
+        found = lines[..., : len(reaches)].copy()
+        found[..., climbers] = np.minimum(found[..., climbers], lines[..., len(reaches) :])
+        return found
 
     @property
     def count(self) -> int:
         """Of the enemy units that can attack."""
         return len(self._worst)
 
-    def layers(self, unit: Unit, model: Model, nodes: Indices) -> Steps:
-        """With the model's centre on each of these nodes, and a margin all round."""
-        chart, base = self._chart, measured(model).shape
+    def layers(self, unit: Unit, model: Model, nodes: Indices, bare: bool = False) -> Steps:
+        """With the model's centre on each of these nodes, and unless it is `bare` a margin all round."""
+        chart, base, margin = self._chart, measured(model).shape, BARE if bare else self._margin
         top = min(int(np.searchsorted(self._tops, model.elevation + model.height)), len(self._tops) - 1)
-        key = top, model.outline.shape, 0.0 if turns_freely(model) else model.facing
+        key = top, model.outline.shape, 0.0 if turns_freely(model) else model.facing, margin
         if key not in self._under:
             if len(self._under) > 16:
                 self._under.clear()
             under = np.full_like(self._lines[top], NEVER)
-            under[self._window] = chart.under(self._lines[top][self._window], model.outline, self._margin)
+            under[self._window] = chart.under(self._lines[top][self._window], model.outline, margin)
             self._under[key] = under.reshape(chart.table.size, len(self._columns))
         lines = self._under[key].take(nodes, axis=0)
         if may_hide(unit) and model_is(unit, model, *SMALL):
@@ -76,20 +95,20 @@ class Danger:
             lines |= (self.sheltered(model, nodes)[:, None] & (lines > limit)) * np.uint8(NEVER)
         if lone := lone_operative(unit):
             lines |= (lines > lone / chart.step) * np.uint8(NEVER)
-        out = np.uint8(min(NEVER, math.ceil((base.reach + self._margin) / chart.step)))
+        out = np.uint8(min(NEVER, math.ceil((base.reach + margin) / chart.step)))
         return np.hstack([lines, np.maximum(self._gaps.take(nodes, axis=0), out) - out])
 
     def sheltered(self, model: Model, nodes: Indices) -> Flags:
         """Whether it is well within an area."""
         return self._chart.to_area.take(nodes) <= max(0.0, waist(model.footprint.shape).radius - FINGER / 2)
 
-    def _by_steps(self, way: Way, unit: Unit) -> tuple[Floats, Floats, Floats]:
+    def _by_steps(self, way: Way, unit: Unit) -> Floats:
         """The points for each length of line; and for each gap, by indirect fire and by a charge."""
         if (way, unit) not in self._tables:
             inches, whole = self._chart.step * np.arange(NEVER + 1), worth(unit)
             direct = lobbed = charged = np.zeros_like(inches)
             if way.shoots:
-                direct, lobbed = volley(way.acting, unit, self._chart.step)
+                direct, lobbed = volley(way.acting, unit, self._chart.step, way.lenders)
                 lobbed = (
                     lobbed * (inches <= (lone_operative(unit) or math.inf)) * (not must_assault(way.acting))
                 )
@@ -97,7 +116,7 @@ class Danger:
                 left = np.ceil(inches + gone(way) - gone(way.unrolled)).astype(int)
                 blow = np.clip(melee(way.unit, unit), WEIGHTS.pinned * whole, whole)
                 charged = blow * np.take(way.chances, left, mode="clip")
-            self._tables[way, unit] = direct, lobbed, charged
+            self._tables[way, unit] = np.array([direct, lobbed, charged], np.float32)
         return self._tables[way, unit]
 
     def _column(self, layers: Steps, reach: Reach) -> Steps:
@@ -105,7 +124,7 @@ class Danger:
 
     def harm(self, unit: Unit, layers: Steps) -> Floats:
         """The most that each enemy unit takes, at each place. The layers are given with a column for each."""
-        found = np.zeros((self.count, layers.shape[1]))
+        found = np.zeros((self.count, layers.shape[1]), np.float32)
         for row, ways in zip(found, self._worst, strict=True):
             for way, reach in ways:
                 (direct, lobbed, charged), (line, gap) = (
@@ -116,19 +135,34 @@ class Danger:
                 np.maximum(row, harm + charged.take(gap) if way.chances[0] else harm, out=row)
         return np.minimum(found, worth(unit))
 
-    def likely_harm(self, unit: Unit, layers: Steps) -> Floats:
-        """For each sector and place, what their whole army takes after plain moves."""
+    def _likely_harm(self, unit: Unit, layers: Steps) -> tuple[Flags, Floats]:
+        """For each sector and place, whether it is shot after plain moves, and what their whole army takes."""
         tables: dict[Reach, Floats] = {}
         for way, reach in self._likely:
             direct, _, charged = self._by_steps(way, unit)
-            tables[reach] = tables.get(reach, 0.0) + np.array([direct, charged])
-        found = np.zeros((SECTORS, layers.shape[1]))
+            tables[reach] = tables.get(reach, 0.0) + np.array([direct, charged], np.float32)
+        shot, struck = np.zeros((2, SECTORS if self.placed < 1 else 1, layers.shape[1]), np.float32)
         for reach, (direct, charged) in tables.items():
-            line, gap = self._column(layers, reach)
-            found[slice(None) if reach.sector is None else reach.sector] += direct.take(line) + charged.take(
-                gap
+            (line, gap), sectors = (
+                self._column(layers, reach),
+                slice(None) if reach.sector is None else reach.sector,
             )
-        return found
+            shot[sectors] += direct.take(line)
+            struck[sectors] += charged.take(gap)
+        return shot > 0, shot + struck
+
+    def shares(self, unit: Unit, model: Model, nodes: Indices) -> tuple[Floats, Floats]:
+        """By node, the share of the unit that each enemy unit would take, and the share that is at stake."""
+        layers = np.vstack([self.layers(unit, model, nodes, bare) for bare in (True, False)]).T.copy()
+        worst, (shot, likely) = self.harm(unit, layers) / worth(unit), self._likely_harm(unit, layers)
+        risk = deployment_risk(worst.sum(axis=0), shot, likely / worth(unit), self.placed)
+
+        def blended(both: Floats) -> Floats:
+            return np.asarray(
+                (1 - WEIGHTS.narrowly) * both[: len(nodes)] + WEIGHTS.narrowly * both[len(nodes) :]
+            )
+
+        return blended(worst.T), blended(risk)
 
     def to_models(self, unit: Unit, models: Sequence[Model]) -> Floats:
         """What each enemy unit would take from these, where they stand."""

@@ -1,6 +1,7 @@
 """What one unit's guns and blades take from another, for every distance at once."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,7 +13,7 @@ from rules.w40k.abilities.attacks import longest_shot, target_of, weapon_abiliti
 from rules.w40k.analysis.evaluation.strikes import anywhere, wound_price
 from rules.w40k.rulings.attacks.pools import Shot, shot_wounds
 from rules.w40k.rulings.attacks.weapons import supposed_shots
-from rules.w40k.state.units import Unit
+from rules.w40k.state.units import Model, Unit
 
 INDIRECT = 0.5
 """What is left of a shot that has no line."""
@@ -27,13 +28,13 @@ def _one_of_each(unit: Unit) -> tuple[Unit, dict[str, int]]:
 
 
 def _points(unit: Unit, target: Unit, shot: Shot) -> float:
-    return _one_of_each(unit)[1][shot.model.id] * shot_wounds(target, shot) * wound_price(target)
+    return _one_of_each(unit)[1].get(shot.model.id, 1) * shot_wounds(target, shot) * wound_price(target)
 
 
 @lru_cache(maxsize=4096)
-def _volley(unit: Unit, target: Unit, step: float) -> Floats:
+def _volley(unit: Unit, target: Unit, step: float, lent: tuple[Model, ...]) -> Floats:
     inches, found = step * np.arange(NEVER + 1), np.zeros((2, NEVER + 1))
-    for shot in supposed_shots(_one_of_each(unit)[0], target, 1.0):
+    for shot in supposed_shots(_one_of_each(unit)[0], target, 1.0, lent=lent):
         has, longest = weapon_abilities(shot.equipped), longest_shot(shot.equipped, target_of(target))
         far = near = _points(unit, target, shot)
         if has.rapid_fire or has.melta:
@@ -44,9 +45,9 @@ def _volley(unit: Unit, target: Unit, step: float) -> Floats:
     return found
 
 
-def volley(unit: Unit, target: Unit, step: float) -> Floats:
+def volley(unit: Unit, target: Unit, step: float, lent: Sequence[Model] = ()) -> Floats:
     """The points for each number of steps: down a clear line, and by indirect fire."""
-    return _volley(anywhere(unit), anywhere(target), step)
+    return _volley(anywhere(unit), anywhere(target), step, tuple(lent))
 
 
 @lru_cache(maxsize=4096)

@@ -74,10 +74,10 @@ class Gains:
 
         coming, zone = arrivals_of(position, enemy), zone_of(terrain, side)
         field = lattice(zone.bounds, max(3.0, math.sqrt(zone.area) / 10))
-        self._back_field = field[shapely.contains_xy(zone, *field.T) & bool(coming)]
+        self.back_field = field[shapely.contains_xy(zone, *field.T) & bool(coming)]
         self._kept_off = min(map(arrival_distance, coming), default=0.0)
         landing = min(sum(map(worth, coming)), sum(map(worth, position.army(enemy))) / 4)
-        self.screening = WEIGHTS.screened * landing / max(1, len(self._back_field))
+        self.screening = WEIGHTS.screened * landing / max(1, len(self.back_field))
         """The worth of each spot of the back field that is denied."""
 
     def to_go(self, unit: Unit, model: Model, nodes: Indices) -> Floats:
@@ -129,6 +129,6 @@ class Gains:
         lack: Steps = (NEVER * (1 - points / most)).astype(np.uint8)
         return most * (1 - self._chart.under(lack, Footprint(Shape.round(0.1), (0.0, 0.0)), inches) / NEVER)
 
-    def denied(self, nodes: Indices, radius: float) -> Flags:
-        """Whether each spot of the back field is denied by a unit of this radius on each node."""
-        return apart(self._back_field, self._chart.grid.points(nodes)) <= self._kept_off + 0.75 * radius
+    def denied(self, nodes: Indices) -> Flags:
+        """Whether a model on each node denies each spot of the back field."""
+        return apart(self._chart.grid.points(nodes), self.back_field) <= self._kept_off + 1

@@ -1,148 +1,121 @@
-"""Which of its options each unit takes. Units are set down, a few are lifted, and what is better is kept."""
+"""Which place each unit takes. Units are set down, a few are lifted, and what is about as good is kept."""
 
 import math
-import random
-from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
-from msgspec import Struct
-from msgspec.structs import replace
 
-from geometry.shapes import Flags, Floats, Indices, turned
+from geometry.shapes import Floats, turned
 from rules.w40k.abilities.in_force import has_keyword
-from rules.w40k.analysis.deployment.aims import FINGER
-from rules.w40k.analysis.deployment.ground import ground_of
-from rules.w40k.analysis.deployment.lanes import lane_length
-from rules.w40k.analysis.deployment.search.blocks import NOTICED, Block, Stamp
+from rules.w40k.analysis.deployment.search.fitting import Fitting, Market, Place, Taken
 from rules.w40k.analysis.deployment.search.options import Options, Survey
+from rules.w40k.analysis.deployment.search.stances import body_of, lanes_of, room_taken
 from rules.w40k.analysis.evaluation.strikes import worth
 from rules.w40k.analysis.evaluation.weights import WEIGHTS, zeal
 from rules.w40k.engine.phases.muster import reserves_room
 from rules.w40k.rulings.moves.spec import arrives_anywhere
 
-APART = FINGER + 0.1
-RESERVES = -1
-NOWHERE = -2
 UNPLACED = 5000.0
-TIDY = 8.0
-"""What an inch costs in a start that only tries to fit everything in."""
+TILT, TIDY = 0.006, 12.0
+"""The most that an inch to one side costs, as a share of a unit; and in points, when all must just fit in."""
+HEAT = 0.006
+"""The share of the army by which a step may at first be for the worse."""
 
-
-class Pick(Struct, frozen=True):
-    row: int
-    """Of the unit's options, or `RESERVES` or `NOWHERE`."""
-    cost: float
-    """The part that does not depend on the other units."""
-    goal: int = -1
-    """The objective that it makes for."""
-
-
-Picks = dict[str, Pick]
+Picks = dict[str, Place | Literal["reserves", "undeployed"]]
 
 
 class Packing:
     def __init__(self, survey: Survey, boldness: float, reserves: bool) -> None:
-        self._survey, self._zeal, self._random = survey, zeal(boldness), random.Random(0)
+        self._survey, self._zeal, self._luck = survey, zeal(boldness), np.random.default_rng(0)
         self._options = {unit: each for unit, each in survey.options.items() if each}
-        self._costs = {u: e.risk + e.faults - self._zeal * e.gain for u, e in self._options.items()}
         position, side = survey.position, survey.side
-        share = WEIGHTS.held_back * (1 - boldness / 2) * sum(map(worth, position.army(side)))
+        self._army = sum(map(worth, position.army(side)))
         held = sum(worth(unit) for unit in position.army(side) if unit.place == "reserves")
+        share = WEIGHTS.held_back * (1 - boldness / 2) * self._army
         self._reserves = min(share - held, reserves_room(position, side)) if reserves else 0.0
         stakes = {unit: survey.stake(unit) for unit in position.on_table(side)}
         self._fixed = [(survey.danger.to_models(u, u.living) * s / worth(u), s) for u, s in stakes.items()]
-        self._bodies, self._lanes = (np.full(survey.chart.grid.shape, NOTICED) for _ in range(2))
-        for unit in stakes:
-            lane = turned((lane_length(unit, unit.living[0]), 0.0), unit.living[0].facing)
-            _occupy(
-                self._bodies, self._lanes, Block(survey.chart, unit.living, lane), survey.chart.node((0, 0))
+        self._taken = [
+            Taken(
+                np.max([body_of(model) for model in unit.living], axis=0)[None],
+                np.concatenate([lanes_of(unit, model, [model.facing]) for model in unit.living]),
             )
+            for unit in stakes
+        ]
+        self._wishes = {u: e.risk + e.faults - self._zeal * e.gain for u, e in self._options.items()}
         self.best: Picks = {}
-        self._total = np.inf
+        self._picks: Picks = {}
+        self._least = self._total = np.inf
 
     @property
     def flawed(self) -> bool:
         """Whether a unit has no place, or one that leaves some unit no lane."""
-        extra = (pick.cost - self._costs[unit][pick.row] for unit, pick in self.best.items() if pick.row >= 0)
-        return (
-            any(pick.row == NOWHERE for pick in self.best.values())
-            or max(extra, default=0) > WEIGHTS.cramped + 1
-        )
+        return any(map(_is_flawed, self.best.values()))
 
     def start(self, attempt: int) -> None:
         """Afresh: holders first, then by size or stake. After a flaw, it only tries to fit all in."""
-        tidy = (1, -1)[attempt % 2] if attempt and self.flawed else 0
+        tidy = bool(attempt) and self.flawed
 
-        def rank(unit: str) -> tuple[bool, bool, float]:
-            each, luck = self._options[unit], self._random.uniform(0.7, 1.4) if attempt > 2 else 1
+        def rank(unit: str) -> tuple[bool, float]:
+            each, luck = self._options[unit], self._luck.uniform(0.7, 1.4) if attempt > 2 else 1
             size = max(model.footprint.shape.reach for model in each.unit.living)
-            weight = (size, each.stake, each.blocks[0].radius)[2 if tidy else attempt % 3]
-            return each.role != "hold_home", bool(tidy) and not any(each.blocks[0].lane), -weight * luck
+            weight = (size, each.stake, each.stake / room_taken(each.unit))[0 if tidy else attempt % 3]
+            return each.role != "hold_home", -weight * luck
 
         self._try({}, sorted(self._options, key=rank), tidy)
 
-    def improve(self) -> None:
-        """One unit takes a place that it would like, and those that were there find others."""
-        if not self.best:
+    def improve(self, heat: float) -> None:
+        """One unit is lifted with those near a place that it would like, and chooses first."""
+        if not self._picks:
             return
-        ids, luck = list(self.best), self._random
-        regrets = [self.best[unit].cost - self._costs[unit].min() + 10 for unit in ids]
-        (first,) = luck.choices(ids, np.clip(regrets, 10, 300).tolist())
-        costs, grid = self._costs[first], self._survey.chart.grid
-        drawn = [luck.randrange(len(costs)) for _ in range(luck.choice((3, 30, 300)))]
-        wish = self._options[first].nodes[min(drawn, key=lambda row: costs[row])]
-        standing = [unit for unit in ids if unit != first and self.best[unit].row >= 0]
-        nodes = np.array([wish, *(self._options[unit].nodes[self.best[unit].row] for unit in standing)])
-        spots = grid.points(nodes)
-        near = [standing[i] for i in np.hypot(*(spots[1:] - spots[0]).T).argsort(kind="stable")]
-        others = near[: luck.randint(1, 3)]
-        others += [u for u in ids if self.best[u].row < 0 and u != first and luck.random() < 0.3]
-        luck.shuffle(others)
-        lifted = [first, *others]
-        self._try(
-            {unit: pick for unit, pick in self.best.items() if unit not in lifted},
-            lifted,
-            luck.choice((0, 1, -1)) if self.flawed else 0,
-        )
+        picks, luck = self._picks, self._luck
+        ids = list(picks)
+        regrets = np.array([self._own(u, picks[u]) - self._wishes[u].min() for u in ids]).clip(0, 300) + 15
+        first = ids[luck.choice(len(ids), p=regrets / regrets.sum())]
+        wishes = self._wishes[first]
+        drawn = luck.integers(len(wishes), size=luck.choice((3, 30, 300)))
+        wish = self._options[first].spots[drawn[wishes[drawn].argmin()]]
+        near = {
+            unit: np.hypot(*(self._options[unit].spots[pick.rows] - wish).T).min()
+            for unit, pick in self._standing(picks).items()
+            if unit != first
+        }
+        others = sorted(near, key=lambda unit: near[unit])[: luck.integers(1, 5)]
+        others += [u for u in ids if u not in near and u != first and luck.random() < 0.25]
+        lifted = [first, *(others[n] for n in luck.permutation(len(others)))]
+        tidy = _is_flawed(picks[first]) and luck.random() < 0.5
+        leeway = HEAT * self._army * heat * luck.exponential()
+        self._try({unit: pick for unit, pick in picks.items() if unit not in lifted}, lifted, tidy, leeway)
 
     def learn_from(self, other: "Packing") -> None:
         """Takes its places, if they are better by this one's own prices."""
-        picks: Picks = {}
-        for unit, pick in other.best.items():
-            if pick.row == RESERVES:
-                pick = replace(pick, cost=self._absence(self._options[unit], picks))
-            elif pick.row >= 0:
-                pick = replace(
-                    pick, cost=pick.cost + self._costs[unit][pick.row] - other._costs[unit][pick.row]
-                )
-            picks[unit] = pick
-        self._try(picks, [])
+        self._try(dict(other.best), [])
 
     def forbid(self, unit: str) -> None:
         """Its place has turned out not to be legal."""
-        self._costs[unit][self.best[unit].row] = np.inf
-        self._total = np.inf
+        place = self._standing(self.best)[unit]
+        self._options[unit].faults[place.rows[0]] = np.inf
+        self._least = self._total = np.inf
         self._try({each: pick for each, pick in self.best.items() if each != unit}, [unit])
 
-    def _try(self, picks: Picks, lifted: list[str], tidy: int = 0) -> None:
-        bodies, lanes = self._bodies.copy(), self._lanes.copy()
-        for unit in [*picks, *lifted]:
-            if unit not in picks:
-                picks[unit] = self._pick(unit, picks, bodies.ravel(), lanes.ravel(), tidy)
-            if (row := picks[unit].row) >= 0:
-                _occupy(bodies, lanes, self._options[unit].block(row), int(self._options[unit].nodes[row]))
-        if (total := self._price(picks)) < self._total - 1e-6:
-            self.best, self._total = picks, total
+    def _try(self, picks: Picks, lifted: list[str], tidy: bool = False, leeway: float = 0.0) -> None:
+        way = np.array(turned((1.0, 0.0), self._luck.uniform(0, 360)))
+        for unit in lifted:
+            steep = TIDY if tidy else TILT * self._options[unit].stake * self._luck.random() ** 2
+            picks[unit] = self._pick(unit, picks, way * steep * (len(self._options) > 1))
+        total = self._price(picks)
+        if total < self._total + leeway:
+            self._picks, self._total = picks, total
+        if total < self._least - 1e-6:
+            self.best, self._least = picks, total
 
-    def _standing(self, picks: Picks) -> Iterator[tuple[Options, Pick]]:
-        return ((self._options[unit], pick) for unit, pick in picks.items() if pick.row >= 0)
+    @staticmethod
+    def _standing(picks: Picks) -> dict[str, Place]:
+        return {unit: pick for unit, pick in picks.items() if isinstance(pick, Place)}
 
-    def _takings(self, picks: Picks) -> Floats:
+    def _takings(self, places: dict[str, Place]) -> Floats:
         """What each enemy unit takes from its best target, the strongest choosing first."""
-        targets = [
-            *self._fixed,
-            *((each.harm[:, pick.row], each.stake) for each, pick in self._standing(picks)),
-        ]
+        targets = [*self._fixed, *((place.harm, self._options[u].stake) for u, place in places.items())]
         found = np.zeros(self._survey.danger.count, np.float32)
         if targets:
             harm, left = np.array([each for each, _ in targets]).T, [stake for _, stake in targets]
@@ -150,115 +123,56 @@ class Packing:
                 taken = list(map(min, harm[enemy].tolist(), left))
                 found[enemy] = most = max(taken)
                 left[taken.index(most)] -= most
-        return np.asarray(found)
+        return found
 
-    def _claims(self, picks: Picks) -> tuple[float, Floats]:
-        """What the objectives in reach are worth, and what is left of each. Each further unit adds less."""
-        left, claimed = self._zeal * self._survey.gains.prizes, 0.0
-        reaching = ((float(e.reach[p.goal, p.row]), p.goal) for e, p in self._standing(picks) if p.goal >= 0)
-        for reach, goal in sorted(reaching, reverse=True):
-            claimed += reach * left[goal]
-            left[goal] *= 1 - reach * (1 - WEIGHTS.support)
-        return claimed, left
+    def _market(self, picks: Picks) -> tuple[Market, float]:
+        """With what the objectives in reach and the screens are worth. Each further unit adds less."""
+        places, gains = self._standing(picks), self._survey.gains
+        left, earned = (self._zeal * gains.prizes).tolist(), 0.0
+        # Those with least choice go first.
+        for reach in sorted((e.reach for e in places.values() if e.reach), key=lambda e: (-max(e), sum(e))):
+            most, goal = max((share * left[goal], goal) for goal, share in enumerate(reach))
+            earned += most
+            left[goal] -= most * (1 - WEIGHTS.support)
+        screening = np.full(len(gains.back_field), gains.screening)
+        for denied in (each.denied for each in places.values() if each.denied is not None):
+            earned += screening[denied].sum()
+            screening[denied] = 0.0
+        return Market(self._zeal, self._takings(places), np.array(left), screening), earned
 
-    def _denied(self, picks: Picks) -> Flags:
-        rows = [each.denied[:, pick.row] for each, pick in self._standing(picks) if each.denied is not None]
-        return np.asarray(np.any(rows, axis=0) if rows else np.zeros(1, dtype=bool))
+    def _own(self, unit: str, pick: Place | str) -> float:
+        """The part of its price that does not depend on the other units."""
+        if isinstance(pick, Place):
+            return pick.risk + pick.fault + pick.awkward - self._zeal * pick.gain
+        return self._absence(self._options[unit]) if pick == "reserves" else UNPLACED
 
     def _price(self, picks: Picks) -> float:
-        own = sum(pick.cost for pick in picks.values()) + float(self._takings(picks).sum())
-        return own - self._claims(picks)[0] - self._survey.gains.screening * float(self._denied(picks).sum())
+        market, earned = self._market(picks)
+        return sum(self._own(*each) for each in picks.items()) + float(market.takings.sum()) - earned
 
-    def _pick(self, unit: str, picks: Picks, bodies: Floats, lanes: Floats, tidy: int) -> Pick:
-        """Where there is no room to spare, it stands close to others, and at last heeds no lanes."""
-        each, found, cost = self._options[unit], Pick(NOWHERE, UNPLACED), UNPLACED
-        takings, prizes, denied = self._takings(picks), self._claims(picks)[1], self._denied(picks)
-        for penalty, apart in ((0.0, APART), (WEIGHTS.cramped, 0.0), (WEIGHTS.boxed_in, None))[bool(tidy) :]:
-            room, others = (bodies, None) if apart is None else (np.minimum(bodies - apart, lanes), bodies)
-            rows = self._passing(each, np.arange(len(each.nodes)), room, None, slice(4))
-            costs = self._marginal(unit, rows, takings, prizes, denied)
-            ranks = 0.05 * costs + self._tidiness(each, rows, tidy) if tidy else costs
-            if (at := self._best_free(each, rows, ranks, room, others)) is not None:
-                row, cost = int(rows[at]), costs[at] + penalty
-                goal = int((each.reach[:, row] * prizes).argmax()) if len(prizes) else -1
-                found = Pick(row, float(self._costs[unit][row]) + penalty, goal)
-                break
-        unhidden = found.row < 0 or each.risk[found.row] > WEIGHTS.unhidden * each.stake
-        absent = self._absence(each, picks)
-        return Pick(RESERVES, absent) if absent < cost and (unhidden or penalty) else found
+    def _pick(self, unit: str, picks: Picks, tilt: Floats) -> Place | Literal["reserves", "undeployed"]:
+        each, former = self._options[unit], self._standing(self._picks).get(unit)
+        taken = Taken.joined([*self._taken, *(place.taken for place in self._standing(picks).values())])
+        found = Fitting(self._survey, each, taken, self._market(picks)[0], tilt, self._luck).best(former)
+        price, place = found or (UNPLACED, None)
+        hidden = place and not place.awkward and place.risk <= WEIGHTS.unhidden * each.stake
+        if not hidden and self._may_wait(each, picks) and self._absence(each) < price:
+            return "reserves"
+        return place or "undeployed"
 
-    def _best_free(
-        self, each: Options, rows: Indices, costs: Floats, room: Floats, bodies: Floats | None
-    ) -> int | None:
-        """The best mostly has room, so the rest are tested late."""
-        tested = ~np.isfinite(costs)
-        for count in (30, 600, len(rows)):
-            some = ~tested & (costs <= np.partition(costs, count)[count] if count < len(rows) else True)
-            if len(free := rows.searchsorted(self._passing(each, rows[some], room, bodies, slice(None)))):
-                return int(free[costs[free].argmin()])
-            tested |= some
-        return None
-
-    def _tidiness(self, each: Options, rows: Indices, end: int) -> Floats:
-        """From one end of the zone: lanes at the front, where they take no room, and close ranks behind."""
-        chart, nodes = self._survey.chart, each.nodes[rows]
-        along = chart.grid.points(nodes)[:, int(ground_of(chart.terrain, each.unit.side).facing % 180 == 0)]
-        behind = self._survey.gains.to_enemy.take(nodes) * (2 if any(each.blocks[0].lane) else -1)
-        close = np.repeat([block.close for block in each.blocks], np.diff(each.starts))[rows]
-        return np.asarray(TIDY * (end * along + behind) + each.faults[rows] - 3 * WEIGHTS.cramped * close)
-
-    def _passing(
-        self, each: Options, rows: Indices, room: Floats, bodies: Floats | None, some: slice
-    ) -> Indices:
-        """Of these rising rows, those at which `some` of its probes have room, and its lane is clear."""
-        kept, ends = [], rows.searchsorted(each.starts)
-        for block, first, end in zip(each.blocks, ends, ends[1:], strict=False):
-            own = rows[first:end]
-            if len(own):
-                own = own[_clear(room, each.nodes[own], block.probes[0][some], block.probes[1][some])]
-            if len(own) and bodies is not None and any(block.lane):
-                own = own[_clear(bodies, each.nodes[own], *block.lane_probes)]
-            kept.append(own)
-        return np.concatenate(kept)
-
-    def _marginal(self, unit: str, rows: Indices, takings: Floats, prizes: Floats, denied: Flags) -> Floats:
-        """What each row adds to the price. An enemy counts only if it would change target."""
-        each = self._options[unit]
-        harm = each.harm.take(rows, axis=1)
-        turning = harm > takings[:, None]
-        dealt, given_up = (harm * turning).sum(axis=0), (takings[:, None] * turning).sum(axis=0)
-        costs = self._costs[unit][rows] + (dealt - given_up) * each.stake / np.maximum(dealt, each.stake)
-        costs -= (each.reach.take(rows, axis=1) * prizes[:, None]).max(axis=0, initial=0)
-        if each.denied is not None:
-            costs -= self._survey.gains.screening * (each.denied.take(rows, axis=1) & ~denied[:, None]).sum(
-                axis=0
-            )
-        return np.asarray(costs)
-
-    def _absence(self, each: Options, picks: Picks) -> float:
-        """The price of its missing the first turn. Infinite if it may not."""
-        unit, held = each.unit, (self._options[u].unit for u, pick in picks.items() if pick.row == RESERVES)
+    def _may_wait(self, each: Options, picks: Picks) -> bool:
+        unit, held = each.unit, (self._options[u].unit for u, pick in picks.items() if pick == "reserves")
         needed = unit.role or unit.capacity or each.role not in ("stage", "shoot")
-        if needed or has_keyword(unit, "Titanic", "Fortification"):
-            return np.inf
-        if sum(map(worth, (unit, *held))) > self._reserves:
-            return np.inf
-        share = WEIGHTS.deep_strike if arrives_anywhere(unit) else WEIGHTS.walk_on
-        return worth(unit) * share * math.sqrt(self._zeal) - self._zeal * min(0.0, float(each.gain.max()))
+        fits = sum(map(worth, (unit, *held))) <= self._reserves
+        return fits and not (needed or has_keyword(unit, "Titanic", "Fortification"))
+
+    def _absence(self, each: Options) -> float:
+        """The price of its missing the first turn."""
+        share = WEIGHTS.deep_strike if arrives_anywhere(each.unit) else WEIGHTS.walk_on
+        return worth(each.unit) * share * math.sqrt(self._zeal) - self._zeal * min(
+            0.0, float(each.gain.max())
+        )
 
 
-def _clear(room: Floats, nodes: Indices, shifts: Indices, needs: Floats) -> Flags:
-    return np.asarray((room.take(shifts[:, None] + nodes, mode="clip") >= needs[:, None]).all(axis=0))
-
-
-def _occupy(bodies: Floats, lanes: Floats, block: Block, node: int) -> None:
-    _press(bodies, node, block.body)
-    if any(block.lane):
-        _press(lanes, node, block.way_out)
-
-
-def _press(distances: Floats, node: int, stamp: Stamp) -> None:
-    top, left = np.add(divmod(node, distances.shape[1]), stamp[:2]).tolist()
-    patch = stamp[2][max(0, -top) :, max(0, -left) :]
-    under = distances[max(0, top) :, max(0, left) :][: len(patch), : patch.shape[1]]
-    np.minimum(under, patch[: len(under), : under.shape[1]], out=under)
+def _is_flawed(pick: Place | str) -> bool:
+    return pick.awkward >= WEIGHTS.boxed_in if isinstance(pick, Place) else pick == "undeployed"

@@ -10,9 +10,10 @@ from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.declarations import declared
 from rules.w40k.analysis.deployment.ground import ground_of, is_legal
 from rules.w40k.analysis.deployment.line_up import plain_poses
+from rules.w40k.analysis.deployment.search.fitting import Place
 from rules.w40k.analysis.deployment.search.floors import upstairs
 from rules.w40k.analysis.deployment.search.options import Survey
-from rules.w40k.analysis.deployment.search.packing import RESERVES, Packing
+from rules.w40k.analysis.deployment.search.packing import Packing
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.position import Position
 
@@ -58,7 +59,7 @@ def searched(
                 # A bolder search may have stumbled on a safer plan.
                 packing.learn_from(packings[1])
             for _ in range(STEPS * len(movers) * bool(turn)):
-                packing.improve()
+                packing.improve(heat=(rounds - turn) / rounds)
             if fresh := packing.best is not known or turn in (0, rounds):
                 found[index] = _set_down(survey, packing, start, floors=turn == rounds)
             progress(SURVEYING + (1 - SURVEYING) * done, index, found[index] if fresh else None)
@@ -90,9 +91,8 @@ def _set_down(survey: Survey, packing: Packing, start: Position, floors: bool) -
 def _picked(survey: Survey, packing: Packing, start: Position) -> Position:
     position = start.with_units(*(replace(start.unit(u), place="undeployed") for u in survey.options))
     for unit, pick in packing.best.items():
-        if pick.row == RESERVES:
+        if pick == "reserves":
             position = position.with_units(replace(start.unit(unit), place="reserves", provisional=False))
-        elif pick.row >= 0 and (options := survey.options[unit]):
-            ((x, y),) = survey.chart.grid.points(options.nodes[pick.row : pick.row + 1]).tolist()
-            position = position.placed(options.block(pick.row).poses((x, y)))
+        elif isinstance(pick, Place) and (options := survey.options[unit]):
+            position = position.placed(pick.stance.poses(options.spots[pick.rows]))
     return position
