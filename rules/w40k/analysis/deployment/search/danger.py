@@ -136,7 +136,7 @@ class Danger:
         return np.minimum(found, worth(unit))
 
     def _likely_harm(self, unit: Unit, layers: Steps) -> tuple[Flags, Floats]:
-        """For each sector and place, whether it is shot after plain moves, and what their whole army takes."""
+        """For each sector and place, whether it is shot after plain moves, and what their army takes."""
         tables: dict[Reach, Floats] = {}
         for way, reach in self._likely:
             direct, _, charged = self._by_steps(way, unit)

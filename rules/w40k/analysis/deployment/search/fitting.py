@@ -12,7 +12,7 @@ from rules.w40k.analysis.deployment.search.options import Options, Survey
 from rules.w40k.analysis.deployment.search.stances import CLOSE, HEADINGS, LOOSE, Stance
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 
-SAMPLED, SEEDS = 100, 5
+SAMPLED, SEEDS = 80, 4
 """So many spots are drawn from the best and as many from all. A squad gathers round a few of them."""
 _OVERLAPS, _NEAR, _IN_A_LANE = (1 << len(HEADINGS) + n for n in range(3))
 """Why a spot is barred or dear. The lower bits are for the model's own lanes, which other units block."""
@@ -95,11 +95,17 @@ class _Offer(Struct, frozen=True):
 
 
 class Fitting:
-    """`tilt` is a price for each inch across and down. It packs a unit to one side of the ground that suits."""
+    """`tilt` prices each inch across and down, and so packs a unit to one side of the ground that suits."""
 
     def __init__(
-        self, survey: Survey, each: Options, taken: Taken, market: Market, tilt: Floats, luck: np.random.Generator
-    ) -> None:  # fmt: skip
+        self,
+        survey: Survey,
+        each: Options,
+        taken: Taken,
+        market: Market,
+        tilt: Floats,
+        luck: np.random.Generator,
+    ) -> None:
         self._survey, self._each, self._taken, self._market = survey, each, taken, market
         self._grid, self._tilt, self._luck = survey.chart.grid, tilt, luck
         self._marks, self._awkward = np.zeros(len(each.nodes), np.uint8), np.zeros(len(each.nodes))

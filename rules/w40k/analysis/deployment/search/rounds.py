@@ -19,7 +19,7 @@ from rules.w40k.state.position import Position
 
 STARTS, MOST_STARTS = 3, 12
 ROUNDS = 4
-STEPS = 3
+STEPS = 2
 """In each round, for each unit."""
 RETRIES = 12
 SURVEYING = 0.4
