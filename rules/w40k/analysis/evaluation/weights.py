@@ -111,6 +111,8 @@ class Weights(Struct, frozen=True):
     """What is left of an attack if its unit is engaged or must move to see, or its target is so protected."""
     cargo: float = 0.3
     """The share of its passengers that is lost with a transport."""
+    guessed: float = 0.65
+    """What is left of an attack from an enemy that could be anywhere."""
 
     # The rest are for deploying, where a point of expected loss costs 1.
     exposed: float = 0.12
@@ -122,6 +124,8 @@ class Weights(Struct, frozen=True):
     """The share of all that the enemy could bring on it at worst."""
     narrowly: float = 0.3
     """What is left of a danger that it escapes by less than a finger's width."""
+    in_the_open: float = 2.5
+    """How many times its risk counts for Infiltrators that are in no terrain."""
     straggling: float = 0.01
     """A unit's share for each inch that its models are from its middle."""
     pinned: float = 0.1

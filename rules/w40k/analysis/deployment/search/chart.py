@@ -61,8 +61,8 @@ class Chart:
 
     def _settle_cracks(self, regions: list[BaseGeometry]) -> None:
         """A grid would let lines between areas that touch, and miss a crack that is a lane."""
-        near = shapely.STRtree(regions).query(regions, "dwithin", self.step) if regions else np.zeros((2, 0))
-        for one, other in (pair for pair in near.T.tolist() if pair[0] < pair[1]):
+        near = shapely.STRtree(regions).query(np.array(regions, dtype=object), "dwithin", self.step)
+        for one, other in near.T[near[0] < near[1]].tolist():
             crack = shapely.shortest_line(regions[one], regions[other])
             if crack.length < MM:
                 self.areas[

@@ -140,7 +140,7 @@ class Danger:
         tables: dict[Reach, Floats] = {}
         for way, reach in self._likely:
             direct, _, charged = self._by_steps(way, unit)
-            tables[reach] = tables.get(reach, 0.0) + np.array([direct, charged], np.float32)
+            tables[reach] = tables.get(reach, 0.0) + np.array([direct, charged])
         shot, struck = np.zeros((2, SECTORS if self.placed < 1 else 1, layers.shape[1]), np.float32)
         for reach, (direct, charged) in tables.items():
             (line, gap), sectors = (
@@ -149,7 +149,7 @@ class Danger:
             )
             shot[sectors] += direct.take(line)
             struck[sectors] += charged.take(gap)
-        return shot > 0, shot + struck
+        return shot > 0, np.asarray(shot + struck)
 
     def shares(self, unit: Unit, model: Model, nodes: Indices) -> tuple[Floats, Floats]:
         """By node, the share of the unit that each enemy unit would take, and the share that is at stake."""

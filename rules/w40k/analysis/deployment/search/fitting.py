@@ -127,7 +127,7 @@ class Fitting:
             float(each.faults[rows[0]]),
             float(each.gain[rows].mean()),
             each.reach[rows].max(axis=0).tolist(),
-            None if each.denied is None else each.denied[rows].any(axis=0),
+            None if each.denied is None else np.asarray(each.denied[rows].any(axis=0)),
         )
 
     def _marked(self, stance: Stance, kind: int) -> Bits:

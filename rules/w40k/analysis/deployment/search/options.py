@@ -54,6 +54,8 @@ class Options(Struct, frozen=True):
 
     unit: Unit
     role: UnitRole
+    lobs: bool
+    """It shoots from where it stands, with no line."""
     stake: float
     rows: dict[Stance, list[slice]]
     """For each of its kinds of model, in the order of their nodes."""
@@ -163,7 +165,8 @@ class Survey:
         if model_is(unit, spots.model, *SMALL):
             sheltered = self.danger.sheltered(spots.model, spots.nodes)
             shares[sheltered] *= WEIGHTS.cover
-            risk *= np.where(sheltered, WEIGHTS.cover, 1.0)
+            bare = WEIGHTS.in_the_open if self.roles[unit.id] == "infiltrate" else 1.0
+            risk *= np.where(sheltered, WEIGHTS.cover, bare)
         return shares, risk
 
     def _prospects(self, unit: Unit, every: Sequence[_Spots]) -> tuple[Floats, Floats]:
@@ -196,6 +199,7 @@ class Survey:
         return Options(
             unit,
             role,
+            role == "shoot" and lobs(unit),
             stake,
             rows,
             nodes,

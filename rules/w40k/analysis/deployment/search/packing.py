@@ -123,7 +123,7 @@ class Packing:
                 taken = list(map(min, harm[enemy].tolist(), left))
                 found[enemy] = most = max(taken)
                 left[taken.index(most)] -= most
-        return found
+        return np.asarray(found)
 
     def _market(self, picks: Picks) -> tuple[Market, float]:
         """With what the objectives in reach and the screens are worth. Each further unit adds less."""
@@ -162,7 +162,7 @@ class Packing:
 
     def _may_wait(self, each: Options, picks: Picks) -> bool:
         unit, held = each.unit, (self._options[u].unit for u, pick in picks.items() if pick == "reserves")
-        needed = unit.role or unit.capacity or each.role not in ("stage", "shoot")
+        needed = unit.role or unit.capacity or each.role not in ("stage", "shoot") or each.lobs
         fits = sum(map(worth, (unit, *held))) <= self._reserves
         return fits and not (needed or has_keyword(unit, "Titanic", "Fortification"))
 
