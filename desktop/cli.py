@@ -16,7 +16,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        if not arguments or (len(arguments) == 1 and _names_a_file(arguments[0])):
+        if asks_for_window(arguments):
             sys.exit(launch(Path(arguments[0]) if arguments else None))
         from desktop.commands.app import run
 
@@ -24,9 +24,13 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         _fail(str(error))
     except ImportError as error:
-        if "PySide6" not in (error.path or "") and ".so" not in str(error):
+        if (error.name or "").partition(".")[0] in ("assets", "desktop", "geometry", "rules"):
             raise
         _fail(missing_library(error))
+
+
+def asks_for_window(arguments: list[str]) -> bool:
+    return not arguments or (len(arguments) == 1 and _names_a_file(arguments[0]))
 
 
 def _names_a_file(word: str) -> bool:

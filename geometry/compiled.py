@@ -121,7 +121,7 @@ def _compile_kernels_only() -> None:
 
 def _files_behind(function: Any, seen: set[Any]) -> set[Path]:
     seen.add(function)
-    files = {Path(inspect.getfile(function))}
+    files = {Path(function.__globals__["__file__"])}
     for name in function.__code__.co_names:
         called = function.__globals__.get(name)
         if inspect.isfunction(called) and called not in seen:

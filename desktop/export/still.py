@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -49,7 +50,9 @@ def need_fonts() -> None:
     """Qt can set text only once an application exists. Without a window, that needs no display."""
     if QGuiApplication.instance() is None:
         # Windows and macOS always have a display, and their offscreen platform has no fonts.
-        linux = os.name == "posix" and os.uname().sysname != "Darwin"
+        linux = sys.platform not in ("win32", "darwin")
+        # Otherwise a worker or a command would become a second application in macOS's Dock.
+        os.environ["QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM"] = "1"
         QGuiApplication(["warboard", *(["-platform", "offscreen"] if linux else [])])
 
 

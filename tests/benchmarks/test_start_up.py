@@ -34,15 +34,14 @@ main([])
 
 def seconds(code, cache):
     began = time.perf_counter()
-    # An empty Numba cache makes every run a first start.
-    subprocess.run(
-        [sys.executable, "-c", code], cwd=ROOT, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True
-    )
+    # No kernel is compiled, as on a first start. Bytecode is kept, as it is by an install.
+    caches = {"NUMBA_CACHE_DIR": cache, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=os.environ | caches, check=True)
     return time.perf_counter() - began
 
 
-def test_the_table_shows_within_eight_bare_windows(tmp_path):
+def test_the_table_shows_within_four_bare_windows(tmp_path):
     runs = [(seconds(BARE, str(tmp_path)), seconds(WARBOARD, str(tmp_path))) for _ in range(7)]
     bare, ours = (statistics.median(each) for each in zip(*runs, strict=True))
     print(f"\nBare window {bare:.2f} s; Warboard {ours:.2f} s ({ours / bare:.1f}x)")
-    assert ours <= 8 * bare
+    assert ours <= 4 * bare

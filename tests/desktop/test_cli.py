@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -80,18 +81,34 @@ def test_with_no_display_the_message_says_what_to_do():
     assert "Traceback" not in ended.stderr
 
 
-def test_when_qt_cannot_start_the_message_names_the_packages():
+@pytest.mark.skipif(sys.platform == "win32", reason="Qt says so itself, in a box that waits for a click")
+def test_when_qt_cannot_start_the_message_says_what_this_system_needs():
     ended = in_a_process("main([])", QT_QPA_PLATFORM="absent")
     assert ended.returncode == 2
-    assert "apt install" in ended.stderr
+    assert ("apt install" if sys.platform == "linux" else "macOS 12") in ended.stderr
 
 
-def test_a_missing_system_library_is_named(capsys, monkeypatch):
+def failing(capsys, monkeypatch, error):
     def refuse(_):
-        raise ImportError("libEGL.so.1: cannot open shared object file")
+        raise error
 
     monkeypatch.setattr("desktop.cli.launch", refuse)
     status, _, err = run(capsys)
     assert status == 2
-    assert "libEGL.so.1" in err
-    assert "apt install" in err
+    return err
+
+
+@pytest.mark.parametrize(
+    ("system", "advice"), [("linux", "apt install"), ("win32", "Visual C++"), ("darwin", "macOS 12")]
+)
+def test_a_library_that_qt_lacks_is_named_with_advice_for_this_system(capsys, monkeypatch, system, advice):
+    monkeypatch.setattr("desktop.shell.advice.sys", SimpleNamespace(platform=system))
+    err = failing(capsys, monkeypatch, ImportError("no libEGL", name="QtGui", path="lib/PySide6/QtGui.so"))
+    assert "no libEGL" in err and advice in err
+    assert ("apt" in err) == (system == "linux")
+
+
+def test_another_library_that_fails_to_load_is_not_blamed_on_qt(capsys, monkeypatch):
+    error = ImportError("no libgeos.so", name="shapely.lib", path="lib/shapely/lib.so")
+    err = failing(capsys, monkeypatch, error)
+    assert "shapely" in err and "Qt" not in err and "apt" not in err

@@ -1,0 +1,1 @@
+"""The standalone application, which needs no Python. `python -m desktop.bundle` builds it."""

@@ -1,0 +1,66 @@
+"""What only the standalone application does. tests/benchmarks/test_bundle.py runs a built one."""
+
+import configparser
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from desktop.bundle import file_type, kernels
+from tests.desktop.test_cli import in_a_process
+
+
+def test_the_shipped_kernels_are_copied_once_and_what_numba_adds_is_kept(tmp_path):
+    (shipped := tmp_path / "shipped").mkdir()
+    (shipped / "index").write_text("built")
+    kernels.unpack(shipped, cache := tmp_path / "cache/one")
+    assert (cache / "index").read_text() == "built"
+    (cache / "index").write_text("added to")
+    kernels.unpack(shipped, cache)
+    assert (cache / "index").read_text() == "added to"
+    assert list(cache.parent.iterdir()) == [cache]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no desktop entries")
+def test_the_desktop_entry_follows_the_program_and_quotes_its_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    file_type.register(Path("/old/warboard"))
+    file_type.register(Path("/my games/100% $/warboard"))
+    entry = configparser.ConfigParser(interpolation=None)
+    entry.read(tmp_path / "applications/warboard.desktop", encoding="utf-8")
+    assert entry["Desktop Entry"]["Exec"] == r'"/my games/100%% \\$/warboard" %f'
+    kinds = (tmp_path / "mime/packages/warboard.xml").read_text(encoding="utf-8")
+    assert entry["Desktop Entry"]["MimeType"].rstrip(";") in kinds and "*.warboard" in kinds
+
+
+WATCHED = """
+import os
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication, QLabel
+from desktop import features
+def furnish(window, furnish=features.furnish):
+    {early}
+    furnish(window)
+    def tell():
+        print(window.files.name, *(each.text() for each in window.banner.findChildren(QLabel)), flush=True)
+        window.worker.close()
+        os._exit(0)
+    QTimer.singleShot(0, tell)
+features.furnish = furnish
+"""
+
+
+def test_a_file_that_macos_hands_over_while_starting_is_opened(tmp_path):
+    (path := tmp_path / "Round two.warboard").write_text(json.dumps({"format": 1}))
+    early = f"QApplication.sendEvent(QApplication.instance(), QFileOpenEvent({str(path)!r}))"
+    ended = in_a_process(WATCHED.format(early=early) + "main([])", QT_QPA_PLATFORM="offscreen")
+    assert ended.stdout.startswith("Round two")
+
+
+def test_a_broken_file_that_is_double_clicked_is_explained_in_the_window(tmp_path):
+    (path := tmp_path / "bad.warboard").write_text('{"format": 1,\n "units": [}')
+    frozen = f"sys.frozen = True\nmain([{str(path)!r}])"
+    ended = in_a_process(WATCHED.format(early="del sys.frozen") + frozen, QT_QPA_PLATFORM="offscreen")
+    assert "line 2" in ended.stdout and not ended.stdout.startswith("bad")
