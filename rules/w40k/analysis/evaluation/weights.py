@@ -115,6 +115,8 @@ class Weights(Struct, frozen=True):
     """What is left of an attack from an enemy that could be anywhere."""
 
     # The rest are for deploying, where a point of expected loss costs 1.
+    overstated: float = 0.7
+    """How much more a gain counts against an enemy that is counted in all its best places at once."""
     exposed: float = 0.12
     singled_out: float = 0.2
     """Beside the army's loss: the share of a unit that a plain move can get at, and of all that it brings."""
@@ -132,7 +134,7 @@ class Weights(Struct, frozen=True):
     """The least share of a unit that being charged costs."""
     stranded: float = 0.5
     """The share of its passengers that a transport stakes: they are left on foot, and in the open."""
-    opening: float = 0.8
+    opening: float = 1.2
     """The share of an objective's worth that reaching it in the first turn earns."""
     next_turn: float = 0.6
     support: float = 0.5

@@ -12,8 +12,10 @@ from rules.w40k.analysis.deployment.search.options import Options, Survey
 from rules.w40k.analysis.deployment.search.stances import CLOSE, HEADINGS, LOOSE, Stance
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 
-SAMPLED, SEEDS = 80, 4
-"""So many spots are drawn from the best and as many from all. A squad gathers round a few of them."""
+SAMPLED = 80
+"""So many spots are drawn from the best, and as many from all."""
+SEEDS, FEWEST_SEEDS = 48, 4
+"""A squad gathers round its share of these, among the units that are to be placed."""
 _OVERLAPS, _NEAR, _IN_A_LANE = (1 << len(HEADINGS) + n for n in range(3))
 """Why a spot is barred or dear. The lower bits are for the model's own lanes, which other units block."""
 _LANES = 1 << np.arange(len(HEADINGS))
@@ -165,7 +167,7 @@ class Fitting:
         each, rows, luck = self._each, free.rows[0], self._luck
         glance = free.costs[0] + each.faults[rows] - self._market.zeal * each.gain[rows]
         glance += each.spots.take(rows, axis=0) @ self._tilt
-        good = np.argpartition(glance, len(rows) // 8)[: len(rows) // 8 + 1]
+        good = np.argpartition(glance, best := len(rows) // luck.choice((8, 40)))[: best + 1]
         drawn = good[luck.integers(len(good), size=SAMPLED)], luck.integers(len(rows), size=SAMPLED)
         return np.unique(np.concatenate([[glance.argmin()], *drawn]))
 
@@ -186,8 +188,9 @@ class Fitting:
         # A seed is as good as the ground round it that the whole squad would need.
         near = maps[-1].take(each.nodes[rows, None] + self._survey.chart.shifts(stance.sample), mode="clip")
         needed = np.sort(near, axis=1)[:, : len(stance.models)][:, -3:].clip(max=_FULL)
-        ranks = np.maximum(costs[:, None], needed).mean(axis=1) - use + tilts
-        seeds = each.nodes[rows[np.append(ranks.argsort(kind="stable")[:SEEDS], 0)]]
+        ranks = (costs + np.maximum(costs[:, None], needed).sum(axis=1)) / (1 + needed.shape[1]) - use + tilts
+        count = max(FEWEST_SEEDS, SEEDS // len(self._survey.options))
+        seeds = each.nodes[rows[np.append(ranks.argsort(kind="stable")[:count], 0)]]
         spreads, least = each.role == "screen" and not self._survey.crowded, np.inf
         for gap in (LOOSE,) * spreads + (FINGER, CLOSE):
             if (gap != CLOSE or least >= WEIGHTS.cramped) and (

@@ -26,7 +26,8 @@ Picks = dict[str, Place | Literal["reserves", "undeployed"]]
 
 class Packing:
     def __init__(self, survey: Survey, boldness: float, reserves: bool) -> None:
-        self._survey, self._zeal, self._luck = survey, zeal(boldness), np.random.default_rng(0)
+        self._survey, self._luck, self._daring = survey, np.random.default_rng(0), zeal(boldness)
+        self._zeal = self._daring * (1 + WEIGHTS.overstated * (1 - survey.danger.placed))
         self._options = {unit: each for unit, each in survey.options.items() if each}
         position, side = survey.position, survey.side
         self._army = sum(map(worth, position.army(side)))
@@ -169,7 +170,7 @@ class Packing:
     def _absence(self, each: Options) -> float:
         """The price of its missing the first turn."""
         share = WEIGHTS.deep_strike if arrives_anywhere(each.unit) else WEIGHTS.walk_on
-        return worth(each.unit) * share * math.sqrt(self._zeal) - self._zeal * min(
+        return worth(each.unit) * share * math.sqrt(self._daring) - self._zeal * min(
             0.0, float(each.gain.max())
         )
 

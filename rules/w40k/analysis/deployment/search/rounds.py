@@ -47,8 +47,7 @@ def searched(
     lifted = resolve(start).with_units(*(replace(resolve(start).unit(u), place="undeployed") for u in movers))
     survey = Survey(resolve(position), lifted, side, aims, movers)
     packings = [Packing(survey, boldness, aims.formations) for boldness in tempers]
-    found, rounds = [start] * len(tempers), rounds * (len(movers) > 1)
-    attempts = [0] * len(tempers)
+    found, attempts = [start] * len(tempers), [0] * len(tempers)
     for turn in range(rounds + 1):
         for index, packing in enumerate(packings):
             known, done = packing.best, (turn + (index + 1) / len(packings)) / (rounds + 1)
