@@ -126,7 +126,7 @@ def _shape_piece(tree: Tree, question: Question, sheet: Map, at: int, count: int
         marks[row, column + Y] += y
     for column in (EYE, BASE):
         stance = stance_of(sheet.silhouette if column == EYE else sheet.base, sheet.facing, 0.0, 1.0, 0.0)
-        corners = sweep(tree.data, rings, sides, stance, 0.004)
+        corners = sweep(tree.data, rings, sides, stance, sheet.slack / 4)
         keep_body(rings, CARVING + SLOT * (1 + (column == EYE)), marks, row, column, corners)
     return row
 

@@ -65,7 +65,9 @@ TOUCHED, MAYBE, AVOIDED, AREAS_END = 28, 29, 30, 31
 # Its children are a slice, and it has a pose for each of eight directions. Both are 0 until they are needed.
 CHILDREN, POSES = 32, 34
 # It remembers the spine that last blocked it, and the corner and direction of its last line that touched one.
-SPINE, HINT, COLUMNS = 42, 43, 47
+SPINE, HINT = 42, 43
+# And the circle of the last mark that it was open to, and how many more like that it is presumed open to.
+OPENED, PRESUMED, COLUMNS = 47, 50, 51
 
 CELLS_USED, RINGS_USED, AREAS_USED, OVERFLOWED, ASKED = 0, 1, 2, 3, 4
 _MOST_MAYBES = 5

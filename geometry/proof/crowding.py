@@ -7,7 +7,8 @@ from geometry.proof.cells import BASE_SHAPE, FACING, GROUND, MIDDLE, RADIUS, TUR
 from geometry.proof.convex import BODY, FILLED, TWIST, WAIST, set_down, stance_of
 from geometry.proof.veils import CENTRE, SPREAD
 from geometry.shapes import Floats
-from geometry.sight.packed import REACH, Body, nearest
+from geometry.sight.outlines import nearest
+from geometry.sight.packed import REACH, Body
 
 
 @inner

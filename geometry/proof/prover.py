@@ -35,10 +35,10 @@ MOST_CELLS = 120_000
 _LARGEST_SQUARE = 5.0
 _MOST_SIZES = 12
 _ROOM = 40_000
+_SPLITS = 4
+"""Over the size of the finest cell, the most that may be split for one node."""
 _PATIENCE = 24
 """After so many undecided nodes, a map spends half as much on each."""
-_SLACK = 0.3
-"""As a share of a square's side."""
 _SECONDS_A_LOOK = 1.5e-3
 """Without the kernels, on a plain table."""
 
@@ -217,6 +217,7 @@ class Prover:
         *,
         filled: bool,
         finest: float = settling.FINEST,
+        slack: float = 0.0,
         companions: Targets | None = None,
         but: int = 0,
         focus: Focus | None = None,
@@ -225,11 +226,10 @@ class Prover:
 
         A `filled` node is safe only if its whole square is. The model is hidden only while it touches an
         area. Any of its `companions`, `but` one, will do for the first of the ranges.
+        See `Map` for the `slack`.
         """
         top = min(max(0, math.floor(math.log2(_LARGEST_SQUARE / grid.step))), _MOST_SIZES - 2)
         outline, base = model.silhouettes.each[0].outline, model.bases[0].outline
-        # Models that stand still are quicker to rule out square by square.
-        slack = _SLACK * grid.step * (filled and any(each.keeps for each in grounds))
         aim = (*focus.at, focus.inches, SAFE if focus.safe else UNSAFE) if focus else (0.0, 0.0, FAR, WANTED)
 
         def work() -> tuple[Nodes, float]:
@@ -242,8 +242,8 @@ class Prover:
             marks = np.concatenate([*others, self._marks(model), spare])
             shapes = self._rows.shape(outline.shape), self._rows.shape(base.shape)
             sheet = Map(
-                float(grid.left), float(grid.top), float(grid.step), grid.step / 2 * filled, slack, finest,
-                round(4 / finest), _PATIENCE,
+                float(grid.left), float(grid.top), float(grid.step), grid.step / 2 * filled, float(slack),
+                finest, round(_SPLITS / finest), _PATIENCE,
                 *shapes, math.radians(outline.facing), bool(model.hidden[0]), *self._areas, _ROOM,
             )  # fmt: skip
             question = self._question(marks, sum(map(len, others)), blocking)

@@ -11,6 +11,8 @@ from geometry.proof.cells import (
     EYE,
     HINT,
     MIDDLE,
+    OPENED,
+    PRESUMED,
     SIZE,
     SPINE,
     Tree,
@@ -21,34 +23,26 @@ from geometry.proof.cells import (
 from geometry.proof.crowding import crowds
 from geometry.proof.veils import HIDDEN, SPREAD, WHOLE, veiled
 from geometry.shapes import Floats, Indices
+from geometry.sight.beam import OPEN, try_beam
+from geometry.sight.corridor import corridor_of, gather, sift, still_blocks
+from geometry.sight.full_view import in_full_view
+from geometry.sight.outlines import chord, nearest, tangent, within
 from geometry.sight.packed import (
     BLOCKED,
     CLEAR,
     DOUBTFUL,
     FAR,
-    OPEN,
     PIVOT,
+    REACH,
     Body,
     Field,
     Ray,
     X,
     Y,
     along,
-    chord,
-    nearest,
     ray_between,
-    tangent,
-    try_beam,
-    within,
 )
-from geometry.sight.search import (
-    corridor_of,
-    gather,
-    in_full_view,
-    search,
-    sift,
-    still_blocks,
-)
+from geometry.sight.search import search
 
 BLIND, UNDECIDED, SEEN = BLOCKED, DOUBTFUL, CLEAR
 FINEST = 0.01
@@ -58,6 +52,12 @@ FINEST = 0.01
 # SURELY only in full view. Its own base stays BEYOND the target's centre, unless that is 0.
 RANGE, DETECTS, SURELY, BEYOND, RANGES = 0, 1, 2, 3, 4
 _ROUGH, _LARGE = 0.2, 3.0
+_FEW_BEAMS, _MANY_BEAMS = 6, 320
+"""Where heights matter, the halves of a cell need about as many as it does."""
+_PRESUMPTIONS, _ALIKE = 3, 3.0
+"""A cell that was open to a mark is presumed so for so many more, within so many of its own sizes."""
+GLANCE, TRY, THOROUGH = 0, 1, 2
+"""To test only range and the last spines; to give up early where heights matter; to do all that it can."""
 _EFFORT = 5.0
 """Over the precision, how many cells may be split in search of a nearer witness."""
 
@@ -102,12 +102,11 @@ def _look(
     question: Question,
     mark: int,
     limits: tuple[float, float, float, float],
-    thorough: bool,
+    effort: int,
 ) -> int:
     """BLIND if no pose of the cell sees the mark. Of a pose, SEEN means that it does.
 
-    `limits` are a watcher's, and then a distance that the mark itself must be within. Unless it is `thorough`
-    it gives up early where heights matter, which does for a pose that is only a try at a witness.
+    `limits` are a watcher's, and then a distance that the mark itself must be within.
     """
     rings, marks, spines, size = field.rings, question.marks, question.spines, cells[cell, SIZE]
     base, theirs, hidden = body_in(cells, cell, BASE), body_in(marks, mark, BASE), marks[mark, HIDDEN] > 0
@@ -125,8 +124,10 @@ def _look(
     if spines[0] != own and still_blocks(field, spines[0], corridor, eye, target, question.blocking):
         cells[cell, SPINE] = spines[0]
         return BLIND
+    if effort == GLANCE:
+        return UNDECIDED
     exact = size == 0 and marks[mark, SPREAD] == 0
-    beams = 6 if not thorough else len(field.cells) if exact else 32 if size > _ROUGH else 160
+    beams = _FEW_BEAMS if effort == TRY else len(field.cells) if exact else _MANY_BEAMS
     near = sift(field, gather(field, eye, target, question.blocking), corridor, eye, target)
     verdict, line = CLEAR, field.line
     if not _hint_is_clear(field, near, cells, cell, eye, target):
@@ -160,13 +161,13 @@ def look(
     ranges: Floats,
     watcher: int,
     nearer: float,
-    thorough: bool,
+    effort: int,
 ) -> int:
     tree.used[ASKED] += 1
     if ranges[watcher, BEYOND] > 0 and crowds(tree, cell, question.marks, mark, ranges[watcher, BEYOND]):
         return BLIND
     limits = ranges[watcher, RANGE], ranges[watcher, DETECTS], ranges[watcher, SURELY], nearer
-    return _look(field, tree.cells, cell, question, mark, limits, thorough)
+    return _look(field, tree.cells, cell, question, mark, limits, effort)
 
 
 @inner
@@ -177,6 +178,16 @@ def distance(rings: Floats, a: Body, b: Body) -> float:
         ax, ay = nearest(rings, a, x, y)
         x, y = nearest(rings, b, ax, ay)
     return math.sqrt((x - ax) ** 2 + (y - ay) ** 2 + max(0.0, a.low - b.high, b.low - a.high) ** 2)
+
+
+@inlined
+def _is_presumed_open(cells: Floats, cell: int, marks: Floats, mark: int) -> bool:
+    """Whether it was lately open to much the same mark. Its children, which hold all its poses, answer."""
+    moved = abs(marks[mark, X] - cells[cell, OPENED]) + abs(marks[mark, Y] - cells[cell, OPENED + 1])
+    shrunk = max(0.0, cells[cell, OPENED + 2] - marks[mark, REACH])
+    return bool(
+        cells[cell, PRESUMED] > 0 and cells[cell, CHILDREN] and moved + shrunk < _ALIKE * cells[cell, SIZE]
+    )
 
 
 CULL, HURRY, DECIDE = 0, 1, 2
@@ -213,8 +224,16 @@ def settle(
         cell, watcher, head = queue[head, 0], queue[head, 1], head + 1
         raw, verdict = cells[cell, SIZE] >= FAR, UNDECIDED
         splitting = raw or (splits > 0 and cells[cell, SIZE] > finest)
+        presumed = splitting and _is_presumed_open(cells, cell, marks, goal.mark)
+        if presumed:
+            cells[cell, PRESUMED] -= 1
         if not raw:
-            verdict = look(field, tree, cell, question, goal.mark, ranges, watcher, nearer, True)
+            effort = GLANCE if presumed else THOROUGH
+            verdict = look(field, tree, cell, question, goal.mark, ranges, watcher, nearer, effort)
+        if not (raw or presumed):
+            cells[cell, PRESUMED] = _PRESUMPTIONS * (verdict != BLIND)
+            for i in range(REACH + 1):
+                cells[cell, OPENED + i] = marks[goal.mark, i]
         if verdict == BLIND:
             continue
         # Poses are slow to make. Once many have seen nothing, a proof is the likelier end.
@@ -229,7 +248,9 @@ def settle(
             if not pose:
                 verdict = UNDECIDED
             elif pose != cell:
-                verdict = look(field, tree, pose, question, goal.mark, ranges, watcher, nearer, keen)
+                verdict = look(
+                    field, tree, pose, question, goal.mark, ranges, watcher, nearer, THOROUGH if keen else TRY
+                )
             if verdict == SEEN and goal.manner == CULL:
                 splitting = False
             elif verdict == SEEN and not goal.precision:
@@ -289,6 +310,7 @@ def settle_marks(
         for i in range(size):
             queue[i, 0], queue[i, 1] = roots[first + i], first + i
         fresh, least, pose, watcher = shots[owner, 0] != SEEN, FAR, 0, 0
+        out_of_range = False
         for turn in range(count + (not hasty)):
             mark = turn if turn < count else shots[owner, 3]
             if (turn < count and verdicts[owner, mark] in (NOT_ASKED, SEEN)) or (
@@ -298,13 +320,15 @@ def settle_marks(
             table, verdict, cell = ranges[mark], BLIND, pose
             # Neighbours are mostly seen from the same place.
             if pose and turn < count:
-                verdict = look(field, tree, pose, question, mark, table, watcher, FAR, False)
+                verdict = look(field, tree, pose, question, mark, table, watcher, FAR, TRY)
             by = watcher
-            if verdict != SEEN:
+            # Where only range is asked, the companions have stood in for every mark.
+            if verdict != SEEN and not out_of_range:
                 goal = Goal(
                     mark, HURRY if hasty else DECIDE, FINEST, MOST_SPLITS, precision * (turn == count)
                 )
                 verdict, cell, by, _ = settle(field, tree, question, table, (0, size, size), goal)
+                out_of_range = verdict == BLIND and not question.blocking and not question.marks[mark, HIDDEN]
             verdicts[owner, mark] = max(verdicts[owner, mark], verdict)
             better = verdict > shots[owner, 0]
             if verdict == SEEN:

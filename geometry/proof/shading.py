@@ -48,7 +48,7 @@ from geometry.shapes import Floats, Indices
 from geometry.sight.packed import REACH, Field
 
 WANTED, SAFE, UNSAFE, UNWANTED = 0, 1, 2, 3
-_SPLITS = 60
+_SPLITS = 40
 """Beyond so many for one square, it is quicker to split the square."""
 _RUN, _LARGEST_GIVEN_UP = 4, 3
 """After a run of undecided nodes that would fill so many squares, one up to this level is given up whole."""
@@ -101,7 +101,7 @@ def _settle_square(
         mark = aim(marks, sheet, stack, each, own, model_of(question, each, GROWN), x, y)
         first, last = fewest if each == level else (first, last)
         span, half = (first, last, list_of(sheet, each, own, False)), out + sheet.half
-        goal = Goal(mark, CULL, max(sheet.finest, 2 * half), 4 * (1 + each), 0.0)
+        goal = Goal(mark, CULL, max(sheet.finest, 2 * half), 2 * (1 + each), 0.0)
         if each == level:
             finest, splits = max(sheet.finest, 0.3 * half * (level > 0)), splits_left(sheet, stack)
             goal = Goal(mark, HURRY, finest, min(splits, _SPLITS) if level else splits, 0.0)

@@ -31,7 +31,7 @@ from geometry.proof.convex import (
     stance_of,
     sweep,
 )
-from geometry.proof.settling import SEEN, Question, look
+from geometry.proof.settling import SEEN, TRY, Question, look
 from geometry.proof.veils import CENTRE, HIDDEN, MARK_COLUMNS, SHIFTS, SPREAD, WHOLE
 from geometry.shapes import Floats, Indices
 from geometry.sight.packed import FAR, IGNORED, REACH, Field, X, Y
@@ -200,7 +200,7 @@ def sees(field: Field, tree: Tree, question: Question, ranges: Floats, stack: In
     """Whether one of the recent witnesses sees the last mark."""
     pose, watcher = stack[len(stack) - KNOWN + i, 0], stack[len(stack) - KNOWN + i, 1]
     mark = len(question.marks) - 1
-    return bool(pose > 0 and look(field, tree, pose, question, mark, ranges, watcher, FAR, False) == SEEN)
+    return bool(pose > 0 and look(field, tree, pose, question, mark, ranges, watcher, FAR, TRY) == SEEN)
 
 
 @inner

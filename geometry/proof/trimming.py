@@ -45,6 +45,8 @@ from geometry.sight.packed import FAR, REACH, X, Y, index
 # barriers. At a bend it has the directions of the barrier's sides there. One with a REGION is the whole of
 # that.
 LEFT, BARRIERS, REGION, BEFORE, AFTER = 4, 5, 7, 8, 10
+# The first row remembers the barrier that last stopped a leg.
+_LAST_BARRIER = 12
 # A limit keeps a shape INSIDE a region, or else at least INCHES outside it.
 LIMIT_REGION, LIMIT_SHAPE, INSIDE, INCHES = 0, 1, 2, 3
 
@@ -111,6 +113,15 @@ def _widen_fan(data: Floats, rings: Floats, count: int, edge: int, reach: float)
         rings[FAN_REACH + i, 0] = max(rings[FAN_REACH + i, 0], out)
         full &= out >= rings[FAN_REACH + i, 1]
     return full
+
+
+@inlined
+def _may_widen_fan(data: Floats, rings: Floats, edge: int, reach: float) -> bool:
+    for i in range(_DIRECTIONS):
+        out = edge_support(data, edge, rings[FAN + i, 0], rings[FAN + i, 1]) + reach
+        if rings[FAN_REACH + i, 0] < min(out, rings[FAN_REACH + i, 1]):
+            return True
+    return False
 
 
 @inner
@@ -248,20 +259,23 @@ def barred(
         dx * dx + dy * dy + 1e-30,
         data[source, 0] == data[source, 2] and data[source, 1] == data[source, 3],
     )
-    for barrier in range(int(data[source, BARRIERS]), int(data[source, BARRIERS + 1])):
+    first, last = index(data, source, BARRIERS), index(data, source, BARRIERS + 1)
+    recent = index(data, 0, _LAST_BARRIER)
+    for turn in range(first - (first <= recent < last), last):
+        barrier = recent if turn < first else max(0, turn)
         share = min(1.0, max(0.0, ((data[barrier, X] - x0) * dx + (data[barrier, Y] - y0) * dy) / squared))
         if misses(data, barrier, x0 + dx * share, y0 + dy * share, 0.0):
             continue
-        if _enters(data, barrier, x0, y0, x1, y1, radius):
-            return True
-        corner = 0
+        stops, corner = _enters(data, barrier, x0, y0, x1, y1, radius), 0
         while (
             point
+            and not stops
             and corner < count
             and _enters(data, barrier, x0, y0, rings[CELL + corner, 0], rings[CELL + corner, 1], 0.0)
         ):
             corner += 1
-        if corner == count > 0:
+        if stops or corner == count > 0:
+            data[0, _LAST_BARRIER] = barrier
             return True
     return False
 
@@ -306,9 +320,11 @@ def keep_reached(data: Floats, rings: Floats, count: int, first: int, last: int)
             _fan_touching(data, rings, count, int(data[source, REGION]), disc)
         elif may_graze(data, source, x, y, radius):
             px, py, apart = nearest_on(data, source, x, y)
-            if left - apart > least and not barred(data, source, (px, py, x, y), radius, rings, count):
-                if left == 0 and not holds(rings, count, data, source):
-                    continue
+            if left - apart <= least or not _may_widen_fan(data, rings, source, left):
+                continue
+            if barred(data, source, (px, py, x, y), radius, rings, count):
+                continue
+            if left > 0 or holds(rings, count, data, source):
                 _widen_fan(data, rings, _piece_near(data, rings, count, source, disc, x, y), source, left)
     return _close_fan(rings, count, radius)
 

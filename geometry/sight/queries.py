@@ -9,21 +9,13 @@ import numpy as np
 from geometry import compiled
 from geometry.compiled import Kernel
 from geometry.shapes import Floats, Footprint, Indices, Shape
-from geometry.sight.packed import (
-    CLEAR,
-    REACH,
-    RING,
-    Field,
-    X,
-    Y,
-    body_at,
-    chord,
-    crosses,
-    cut,
-    ray_between,
-)
+from geometry.sight.beam import crosses, cut
+from geometry.sight.corridor import corridor_of, matters, touches
+from geometry.sight.full_view import in_full_view
+from geometry.sight.outlines import chord
+from geometry.sight.packed import CLEAR, REACH, RING, VEIL, Field, X, Y, body_at, ray_between
 from geometry.sight.scene import EVERY_KIND, Line, Prism, Prisms, Scene
-from geometry.sight.search import corridor_of, in_full_view, matters, rule_on, touches
+from geometry.sight.search import rule_on
 
 
 @Kernel
@@ -93,7 +85,7 @@ def field_of(scene: Scene, prisms: Prisms, *, thorough: bool = True) -> Field:
         corners=np.empty((5 * len(edges), 6)),
         cuts=np.empty((5 * len(edges) + 8, 4)),
         cells=np.empty((_MOST_BEAMS * thorough, 4)),
-        line=np.full(12, -1.0),
+        line=np.full(VEIL + 1, -1.0),
     )  # fmt: skip
 
 

@@ -11,24 +11,12 @@ from numpy.typing import NDArray
 from geometry.caches import weighed
 from geometry.compiled import Kernel, inner
 from geometry.shapes import Flags, Floats, Footprint, Indices, Shape
-from geometry.sight.packed import (
-    BLOCKED,
-    FAR,
-    HIGH,
-    IGNORED,
-    LOW,
-    REACH,
-    RING,
-    Body,
-    Field,
-    X,
-    Y,
-    body_at,
-    within,
-)
+from geometry.sight.full_view import in_full_view
+from geometry.sight.outlines import within
+from geometry.sight.packed import BLOCKED, FAR, HIGH, IGNORED, LOW, REACH, RING, Body, Field, X, Y, body_at
 from geometry.sight.queries import expect, field_of, room_for_points
 from geometry.sight.scene import EVERY_KIND, Prism, Prisms, Scene
-from geometry.sight.search import in_full_view, rule_on
+from geometry.sight.search import rule_on
 
 
 @inner

@@ -5,7 +5,8 @@ import pytest
 import shapely
 
 from geometry.shapes import Footprint, Shape
-from geometry.sight.packed import Ray, along, body_at, chord, extent, tangent
+from geometry.sight.outlines import chord, extent, tangent
+from geometry.sight.packed import Ray, along, body_at
 from geometry.sight.scene import Prism, Prisms
 
 OVAL = Footprint(Shape.oval(4.7, 2.1), (0.0, 0.0), 20.0)

@@ -11,10 +11,11 @@ from shapely import affinity
 
 from geometry.shapes import MM, Footprint, Shape, turned
 from geometry.sight import queries
+from geometry.sight.corridor import gather
 from geometry.sight.packed import BLOCKED, CLEAR, DOUBTFUL, body_at
 from geometry.sight.queries import line_of
 from geometry.sight.scene import EVERY_KIND, Blocker, Prism, Prisms, Scene
-from geometry.sight.search import gather, try_beams
+from geometry.sight.search import try_beams
 from tests.geometry.plain_sight import plain_sights
 from tests.geometry.sight_scenes import are_clear, hull, is_clear, random_scene, sampling_sees, surface
 

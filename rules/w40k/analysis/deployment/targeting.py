@@ -105,10 +105,14 @@ class _Plan:
         wanted = old[-1].target if len(enemies) > 1 and old[-1] else None
         if len(enemies) > 1 and (wanted is None or (old[0] and old[0].target == wanted)):
             return False
+        every = self._options[enemies[0]]
+        aimed = [each for each in every if wanted in (None, each.target)]
+        # If it cannot, the other gains only a stratagem that it gives up.
+        if not (aimed or (old[0] and old[0].limited)):
+            return False
         for each in enemies:
             self._take(each, None)
-        every = self._options[enemies[0]]
-        self._options[enemies[0]] = [each for each in every if wanted in (None, each.target)]
+        self._options[enemies[0]] = aimed
         for each in enemies:
             self._take(each, self._pick(each)[1])
         self._options[enemies[0]] = every

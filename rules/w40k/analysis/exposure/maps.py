@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import shapely
@@ -24,8 +25,10 @@ from rules.w40k.rulings.sight.spots import table_grid
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
-SQUARE = 0.054
-"""The side of the smallest square that is proved safe. Its diagonal and its slack come to under 0.1"."""
+SQUARE, MOVING_SQUARE = 0.06, 0.04
+"""The side of the smallest square that is proved safe from models that stand, and from those that move."""
+_SLACK = 0.035
+"""Against those, the proof is far quicker with a little slack. With a square's diagonal it is under 0.1"."""
 MOST_SQUARES = 3_000_000
 _BLOCK = 4
 
@@ -90,10 +93,10 @@ class Shading(Struct, frozen=True):
     """The rules that may change the map, and are not counted."""
 
 
-def _squares(terrain: Terrain) -> Grid:
+def _squares(terrain: Terrain, side: float) -> Grid:
     """Nodes in the middles of squares that tile the table. Those of a very large table are larger."""
     width, depth = terrain.table
-    side = max(SQUARE, math.sqrt(width * depth / MOST_SQUARES))
+    side = max(side, math.sqrt(width * depth / MOST_SQUARES))
     return Grid(side / 2, side / 2, side, math.ceil(depth / side), math.ceil(width / side))
 
 
@@ -109,15 +112,17 @@ def shading(
     """Only what is proved is safe. The rest is one band, unless `damage` or `counts` are asked for."""
     progress(0.0)
     terrain, target = position.terrain, as_target(position, unit, threat)
-    enemies, squares = vantages(position, [unit], threat), _squares(terrain)
+    enemies = vantages(position, [unit], threat)
     lookouts = [each for vantage in enemies for each in vantage]
+    squares = _squares(terrain, MOVING_SQUARE if any(each.way.move for each in lookouts) else SQUARE)
+    unsafe = partial(unsafe_nodes, terrain, lookouts, target, model, squares, filled=True, slack=_SLACK)
     room = shapely.union_all(
         [footing(terrain, replace(model, elevation=each)) for each in {0.0, model.elevation}]
     )
     fits = _near(squares, room)
-    unseen = fits & ~unsafe_nodes(terrain, lookouts, target, model, squares, fits, filled=True)
+    unseen = fits & ~unsafe(fits)
     progress(0.6)
-    lobbed = unsafe_nodes(terrain, lookouts, target, model, squares, unseen, filled=True, indirect=True)
+    lobbed = unsafe(unseen, indirect=True)
     safe = areas(region_within(squares, unseen) & room)
     bands: Bands = ((threat.verb.capitalize(), areas(room - safe)),)
     if damage or counts:

@@ -19,6 +19,7 @@ from rules.w40k.rulings.sight.visibility import Party
 from rules.w40k.state.units import Model, Unit
 
 _STEP = 1 / 64
+_SLACK = 0.3 * _STEP
 _ROUGH_STEP = 0.2
 _FINEST = 0.04
 _DIRECTIONS = 12
@@ -68,7 +69,7 @@ def _nearest(terrain: Terrain, lookouts: Sequence[Lookout], them: Party, index: 
     ranged = others and (them.lone or any(math.isfinite(each.range) for each in lookouts))
     unsafe_nodes(
         terrain, lookouts, them.unit, them.models[index], grid, on_table,
-        filled=True, companions=them if ranged else None, but=index, focus=focus,
+        filled=True, slack=_SLACK, companions=them if ranged else None, but=index, focus=focus,
     )  # fmt: skip
     return focus.inches if focus.inches < widest else math.inf
 

@@ -122,6 +122,7 @@ def unsafe_nodes(
     *,
     filled: bool = False,
     finest: float = FINEST,
+    slack: float = 0.0,
     indirect: bool = False,
     companions: Party | None = None,
     but: int = 0,
@@ -143,6 +144,8 @@ def unsafe_nodes(
             watchers[key] = max(
                 watchers.get(key, each), each, key=lambda e: e.indirect if indirect else e.range
             )
+    # Models that stand still are quicker to rule out square by square.
+    slack *= any(ground.keeps for ground, *_ in watchers)
     for level, wanted in _levels(terrain, model.elevation, grid, among, filled) if watchers else ():
         them = _anywhere(terrain, unit, replace(at_origin(model), elevation=level))
         ranges, waist = _ranges(list(watchers.values()), them, indirect)[0], inradius(measured(model).shape)
@@ -154,8 +157,8 @@ def unsafe_nodes(
                 [ground for ground, *_ in watchers], ranges,
                 _targets(them, indirect), 0 if indirect else BLOCKS,
                 grid, np.where(wanted, np.int8(WANTED), np.int8(UNWANTED)),
-                filled=filled, finest=finest, companions=_targets(companions) if companions else None,
-                but=but, focus=focus,
+                filled=filled, finest=finest, slack=slack,
+                companions=_targets(companions) if companions else None, but=but, focus=focus,
             )  # fmt: skip
             wanted = nodes == UNSAFE
         found |= wanted

@@ -35,9 +35,12 @@ from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
 WIDEST_MARGIN = 2.0
-_ATTEMPTS = ((0.5, 0.3, 0.15), (2.0, 100.0, 0.15), (0.08, 100.0, 0.02), (0.0, 100.0, 0.004))
+_ATTEMPTS = (
+    (0.5, 0.3, 0.15), (2.0, 100.0, 0.15), (0.08, 100.0, 0.02), (1.0, 100.0, 0.05), (0.25, 100.0, 0.02),
+    (0.025, 100.0, 0.004), (0.01, 100.0, 0.002), (0.0, 100.0, 0.004),
+)  # fmt: skip
 """To seek another witness: the inches that its moves spare, and how precisely it and they are sought."""
-_MOST_WITNESSES, _FEW_WITNESSES, _FEW_UNITS = 8, 2, 3
+_MOST_WITNESSES, _FEW_WITNESSES, _FEW_UNITS = 12, 2, 3
 Moves = Literal["none", "few", "all"]
 """Whose moves are sought. "few" is the nearest units', and then others' until one has some."""
 _HOWS: dict[How, str] = {

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.usefixtures("kernels")
     ],
 )
 def test_no_legal_move_reaches_a_safe_spot(kind, seed):
-    done = Hunt(scene(kind, seed), effort=80).run()
+    done = Hunt(scene(kind, seed), effort=100).run()
     assert list(map(str, done.found.values())) == []
     assert done.pairs.total() > 2000
 
