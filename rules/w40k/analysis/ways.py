@@ -17,7 +17,7 @@ from rules.w40k.abilities.attacks import (
     makes_no_attacks,
     weapon_abilities,
 )
-from rules.w40k.abilities.in_force import all_have, allows, detection_change, has_keyword
+from rules.w40k.abilities.in_force import all_have, allows, detection_change, effects_of, has_keyword
 from rules.w40k.rulings import permissions
 from rules.w40k.rulings.attacks.weapons import must_assault, shooting_violations, usable_weapons
 from rules.w40k.rulings.moves.aims import CHARGE_RANGE
@@ -112,13 +112,26 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
 
     def ranges(self, model: Model, target: Target) -> tuple[float, float]:
         """The model's longest shot at such a target, and its longest indirect one. Negative for none."""
-        if (model, target) not in self._ranges:
-            self._ranges[model, target] = self._longest(model, target)
-        return self._ranges[model, target]
+        if model not in self._ranges:
+            self._ranges[model] = _ranges_with(self._arms(model))
+        if target not in (known := self._ranges[model]):
+            known[target] = self._longest(model, target)
+        return known[target]
 
     @cached_property
-    def _ranges(self) -> dict[tuple[Model, Target], tuple[float, float]]:
+    def _ranges(self) -> dict[Model, dict[Target, tuple[float, float]]]:
         return {}
+
+    def _arms(self, model: Model) -> object:
+        """All that `_longest` asks of it."""
+        unit = self.acting
+        guns = tuple(
+            (equipped_by(unit, each, weapon), index in each.spent, each in unit.models)
+            for each in (model, *self.lenders)
+            for index, weapon in enumerate(each.weapons)
+            if not weapon.melee
+        )
+        return self.shoots and (guns, must_assault(unit), self.nearest)
 
     def _longest(self, model: Model, target: Target) -> tuple[float, float]:
         if not self.shoots:
@@ -131,7 +144,7 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
     @cached_property
     def chances(self) -> tuple[float, ...]:
         """Of a charge, by the whole inches left to go from the ground of `unrolled`. The last is always 0."""
-        return chances_by_inches(self.acting, self.unrolled.nearest)
+        return chances_by_inches(self.acting, self.unrolled.nearest, "advance" not in self.kinds)
 
     @property
     def unrolled(self) -> "Way":
@@ -168,6 +181,12 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
         return max(0.0, arrival_distance(lander.unit) - gone)
 
 
+@lru_cache(maxsize=1024)
+def _ranges_with(arms: object) -> dict[Target, tuple[float, float]]:
+    """Filled as it is asked. Many ways leave a model the same guns."""
+    return {}
+
+
 def swing(unit: Unit) -> float:
     """The most that a model comes nearer just by turning, which is free (03.01)."""
     shapes = {measured(model).shape for model in unit.living}
@@ -184,20 +203,25 @@ def after_moving(unit: Unit, move: Move) -> Unit:
 
 
 @lru_cache(maxsize=1024)
-def chances_by_inches(unit: Unit, kept_away: float = 0.0) -> tuple[float, ...]:
+def chances_by_inches(unit: Unit, kept_away: float = 0.0, rolled: bool = False) -> tuple[float, ...]:
     """The chance that a unit which has just moved makes a charge, by the whole inches left to go.
 
-    The inches are counted from before any advance, which is rolled, and are more than `kept_away`.
+    The inches are counted from before any advance that has yet to be `rolled`, and are more than `kept_away`.
     """
     if permissions.charge_restrictions(unit) or not any(model.profile.M for model in unit.living):
         return (0.0,)
     runs = [(0, 1.0)]
-    if unit.activity.move == "advance":
+    # A prospect in which it spends a Miracle die gives that die's face.
+    miracle = max((e.value for e in effects_of(unit, "allow") if e.subject == "miracle_dice"), default=0)
+    if unit.activity.move == "advance" and not rolled:
         again, faces = permissions.advance_rerolls(unit), enumerate(permissions.advances_of(unit), 1)
         runs = [(run, (face not in again) / 6 + len(again) / 36) for face, run in faces]
+        sure = permissions.advances_of(unit)[miracle - 1] if miracle else 0
+        runs = [(max(run, sure), share) for run, share in runs]
     # It must stop outside engagement range, so that much is always left to roll.
     least = int(ENGAGEMENT) + 1
-    rolls = [permissions.charge_chance(unit, max(least, inches)) for inches in range(int(CHARGE_RANGE) + 2)]
+    good = (permissions.reaching_rolls(unit, max(least, inches)) for inches in range(int(CHARGE_RANGE) + 2))
+    rolls = [max(permissions.chance_of_rolling(unit, each, face) for face in {0, miracle}) for each in good]
     left = (max(inches, int(kept_away) + 1) for inches in range(len(rolls) + max(run for run, _ in runs)))
     return tuple(
         sum(share * rolls[min(max(0, inches - run), len(rolls) - 1)] for run, share in runs)

@@ -233,8 +233,9 @@ def charge_chance(unit: Unit, inches: float, mode: ChargeMode = "") -> float:
     return chance_of_rolling(unit, reaching_rolls(unit, inches, mode=mode))
 
 
-def chance_of_rolling(unit: Unit, good: tuple[int, ...]) -> float:
-    """That its charge roll, with its own re-rolls, is one of these."""
+def chance_of_rolling(unit: Unit, good: tuple[int, ...], given: int = 0) -> float:
+    """That its charge roll, with its own re-rolls and any die that is `given`, is one of these."""
     again = rolled_again(unit, "charge", range(2, 13), good)
-    first, second = (sum(total in rolls for total in _TOTALS) / len(_TOTALS) for rolls in (good, again))
+    totals = range(given + 1, given + 7) if given else _TOTALS
+    first, second = (sum(total in rolls for total in totals) / len(totals) for rolls in (good, again))
     return first + second * first

@@ -13,9 +13,10 @@ from rules.core.stored import Side, opponent
 from rules.w40k.analysis.arrivals import screened, sure_to_stand
 from rules.w40k.analysis.foresight.caveats import Caveat, caveats
 from rules.w40k.analysis.foresight.defences import as_attacked, as_pickets, paid_rules, revealing_spends
-from rules.w40k.analysis.foresight.horizon import has_turn_left, horizon_of
+from rules.w40k.analysis.foresight.horizon import has_next_turn, has_turn_left, horizon_of, is_attacking
 from rules.w40k.analysis.foresight.returns import deaths, returned
 from rules.w40k.analysis.next_turn import Way, next_round, next_turn
+from rules.w40k.analysis.this_turn import rest_of_turn
 from rules.w40k.rulings.moves.spec import MoveKind
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.effects import Effect
@@ -226,7 +227,16 @@ def gives(widest: float, tolerance: float) -> list[float]:
 def _army(position: Position, side: Side, threat: Threat, spending: bool) -> dict[str, tuple[Way, ...]]:
     zone, scouts = _all_anywhere(position, side, threat), threat.scouts and threat.move != "none"
     table, together = opposed(position, side, threat), frozenset(threat.spends * (len(threat.spends) > 1))
-    return _next_turn(table, opponent(side), zone, scouts, threat.screens, spending, together, threat.settled)
+    enemy = opponent(side)
+    army = _next_turn(table, enemy, zone, scouts, threat.screens, spending, together, threat.settled)
+    if not is_attacking(position.turn, enemy):
+        return army
+    rest, onward = _rest_of_turn(table, enemy, spending, together), has_next_turn(position.turn, enemy)
+    later = army if onward or threat.move == "none" else {}
+    return {each: (*later.get(each, ()), *rest.get(each, ())) for each in later | rest}
+
+
+_rest_of_turn = _remembered(16)(rest_of_turn)
 
 
 @_remembered(16)
@@ -303,8 +313,10 @@ def stated(position: Position, side: Side, threat: Threat) -> str:
     parts = {
         start: True,
         f"only {counted_units} of {len(army)} units": counted_units < len(army),
-        _MOVING[threat.move]
-        + f" in round {next_round(position.turn, enemy)}" * bool(position.turn.round): True,
+        "the rest of this turn": is_attacking(position.turn, enemy) and threat.move != "none",
+        _MOVING[threat.move] + f" in round {next_round(position.turn, enemy)}" * bool(position.turn.round): (
+            has_next_turn(position.turn, enemy) or threat.move == "none"
+        ),
         "no scout move": before_battle and not threat.scouts,
         "advance and charge": threat.run_and_charge,
         f"using {few([*map(rule_of, threat.spends)], 2)}" if threat.spends else "nothing spent": True,

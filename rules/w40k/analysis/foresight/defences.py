@@ -11,7 +11,15 @@ from rules.w40k.abilities.in_force import hinders
 from rules.w40k.abilities.lasting import expired
 from rules.w40k.analysis.foresight.caveats import unanswered
 from rules.w40k.analysis.foresight.choices import every_choice, uses_of
-from rules.w40k.analysis.foresight.horizon import Horizon, clauses_in, has_rules, horizon_of, next_round
+from rules.w40k.analysis.foresight.horizon import (
+    Horizon,
+    clauses_in,
+    has_next_turn,
+    has_rules,
+    horizon_of,
+    is_attacking,
+    next_round,
+)
 from rules.w40k.analysis.foresight.judge import Foresight
 from rules.w40k.analysis.foresight.openings import outlook
 from rules.w40k.analysis.foresight.stages import exposes
@@ -32,13 +40,26 @@ def as_attacked(
     It has lost what will have ended, and gains nothing by a question that has not been answered. It bears the
     enemy's auras that could reach it, and their choices that make it easier to see: with `spending`, even
     those that cost, or those of them that it names. A stand-in has no rules, and bears the choices that
-    could be aimed at any unit of its side.
+    could be aimed at any unit of its side. In their Shooting phase it is at its worst of that and the next.
     """
     turn, enemy = position.turn, opponent(unit.side)
-    round = next_round(turn, enemy)
-    unit = _by_their_turn(unit, turn)
+    later = _shot_in(position, _by_their_turn(unit, turn), next_round(turn, enemy), zone, spending)
+    if not (is_attacking(turn, enemy) and turn.phase == "shooting"):
+        return later
+    now = _shot_in(position, unit, turn.round, zone, spending)
+    if not has_next_turn(turn, enemy):
+        return now
+    return replace(
+        later, effects=_worse(now.effects, later.effects), conferred=_worse(now.conferred, later.conferred)
+    )
+
+
+def _shot_in(
+    position: Position, unit: Unit, round: int, zone: bool, spending: bool | Collection[str]
+) -> Unit:
     if not has_rules(position):
         return unit
+    turn, enemy = position.turn, opponent(unit.side)
     horizon = horizon_of(position, enemy, round, zone)
     if fielded := any(each.id == unit.id for each in position.units):
         placed = unresolved(position.with_units(unit)).units
@@ -132,12 +153,14 @@ def _conferred(
     no = {unit.id: unit.conferred for unit in resolved_by(_Waiting(then, horizon), waiting)}
     if not asked:
         return no
-    found = {}
-    for unit in resolved_by(_Waiting(answered, horizon), waiting):
-        if_no, if_yes = Counter(no[unit.id]), Counter(unit.conferred)
-        harmful = Counter({each: count for each, count in (if_no | if_yes).items() if _harms(each)})
-        found[unit.id] = tuple(((if_no & if_yes) | harmful).elements())
-    return found
+    return {u.id: _worse(no[u.id], u.conferred) for u in resolved_by(_Waiting(answered, horizon), waiting)}
+
+
+def _worse(these: Sequence[Effect], those: Sequence[Effect]) -> tuple[Effect, ...]:
+    """What helps if both have it, and what harms if either does."""
+    one, other = Counter(these), Counter(those)
+    harmful = Counter({each: count for each, count in (one | other).items() if _harms(each)})
+    return tuple(((one & other) | harmful).elements())
 
 
 def _ids(units: tuple[Unit, ...], side: Side) -> set[str]:

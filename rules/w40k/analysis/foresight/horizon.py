@@ -10,6 +10,7 @@ from rules.core.stored import BySide, Side, opponent
 from rules.core.terrain import Terrain
 from rules.w40k.abilities.grants import in_phase
 from rules.w40k.analysis.situation import turn_at
+from rules.w40k.rulings.permissions import chargeable
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.rulings.resolve import unresolved
 from rules.w40k.state.position import Player, Position
@@ -18,6 +19,7 @@ from rules.w40k.state.turn import ROUNDS, TURN_PHASES, Activity, Phase, Tokens, 
 from rules.w40k.state.units import Unit
 
 _PLENTY = 99
+_ATTACKING: tuple[Phase, ...] = ("shooting", "charge", "fight")
 _ITS_OWN: dict[Moment, Phase] = {
     **dict.fromkeys(
         ("moved", "moved_over", "falling_back", "fell_back", "arrived", "disembarked", "ended_move"),
@@ -40,6 +42,8 @@ class Horizon(Struct, frozen=True, cache_hash=True):
     round: int
     """That of its next turn."""
     engaged: frozenset[str]
+    charging: frozenset[str]
+    """Those that are near enough to charge in an earlier turn that is under way."""
     zone: bool
     by_hand: bool
     """No engine has asked for its choices as their moments came."""
@@ -70,6 +74,13 @@ class Horizon(Struct, frozen=True, cache_hash=True):
         gained = sum(each.phase == "command" for each in turns)
         discards = any((each.phase, each.side) == ("end", self.side) for each in (now, *turns))
         return now.cp.of(self.side) + gained + (discards or _saves_cp(self))
+
+    @property
+    def best_die(self) -> int:
+        """The highest that its pools of dice could show by its Charge phase, or 0."""
+        acts = (act for each in _coming(self) for act in each.do)
+        held = (face for each in self.turn.tokens if each.side == self.side for face in each.dice)
+        return 6 if any(act.kind == "gain_dice" for act in acts) else max(held, default=0)
 
     def turns_before(self, tick: int) -> list[Turn]:
         """The phases from this one on that come before that time."""
@@ -110,9 +121,18 @@ def next_round(turn: Turn, side: Side) -> int:
     return turn.round + (not to_come)
 
 
-def has_turn_left(turn: Turn, side: Side) -> bool:
+def has_next_turn(turn: Turn, side: Side) -> bool:
     """Players who have gone past the last round are taken to play on."""
     return not (turn.finished or turn.round == ROUNDS < next_round(turn, side))
+
+
+def is_attacking(turn: Turn, side: Side) -> bool:
+    """Whether it is the side's turn, with its moves made and some of its attacks still to come."""
+    return bool(turn.round and not turn.finished and turn.side == side) and turn.phase in _ATTACKING
+
+
+def has_turn_left(turn: Turn, side: Side) -> bool:
+    return is_attacking(turn, side) or has_next_turn(turn, side)
 
 
 def horizon_of(position: Position, side: Side, round: int, zone: bool = False) -> Horizon:
@@ -121,9 +141,11 @@ def horizon_of(position: Position, side: Side, round: int, zone: bool = False) -
     turn = replace(position.turn, vp=BySide(), holds=(), arrived=())
     turn = turn if turn.round else replace(turn, first=side)
     engaged = frozenset(unit.id for unit in position.on_table(side) if engaged_with(position, unit))
-    players = position.attacker, position.defender
+    early = is_attacking(turn, side) and turn.phase != "fight" and round > turn.round
+    charging = frozenset(u.id for u in position.on_table(side) if early and chargeable(position, u)) - engaged
+    players, by_hand = (position.attacker, position.defender), position.agenda is None
     return Horizon(
-        position.terrain, tuple(units), *players, turn, side, round, engaged, zone, position.agenda is None
+        position.terrain, tuple(units), *players, turn, side, round, engaged, charging, zone, by_hand
     )
 
 
@@ -166,10 +188,16 @@ def _saves_cp(horizon: Horizon) -> bool:
 
 
 @lru_cache(maxsize=16)
+def _coming(horizon: Horizon) -> list[Clause]:
+    """Those that may yet be used, with their parts."""
+    due = (each for rule in horizon.rules for each in rule.clauses if each.at and horizon.ticks_for(each))
+    return [each for clause in due for each in clause.every()]
+
+
+@lru_cache(maxsize=16)
 def _tokens(horizon: Horizon) -> tuple[Tokens, ...]:
     """Those that a rule may yet give are taken to be there."""
-    giving = (each for rule in horizon.rules for each in rule.clauses if each.at and horizon.ticks_for(each))
-    acts = (act for clause in giving for each in clause.every() for act in each.do)
+    acts = (act for each in _coming(horizon) for act in each.do)
     names = sorted({act.of[0] for act in acts if act.kind in ("gain", "gain_dice")})
     return *(Tokens(horizon.side, name, _PLENTY) for name in names), *horizon.turn.tokens
 

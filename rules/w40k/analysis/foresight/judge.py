@@ -80,7 +80,8 @@ class Foresight(Judge):
         if horizon.zone or (ride or unit).provisional or not (ride or unit).on_table or not unit.living:
             return _ANYWHERE
         start = _SCOUT * (not horizon.turn.round and self.position.turn.round > 0 and self._may_scout(unit))
-        start += 2 * FIGHT_MOVE * horizon.fights * (unit.id in horizon.engaged) + _REACTION * self._reacts
+        start += 2 * FIGHT_MOVE * horizon.fights * (unit.id in horizon.engaged | horizon.charging)
+        start += CHARGE_RANGE * (unit.id in horizon.charging) + _REACTION * self._reacts
         fastest = max(profile_of(each, model).M for each in (unit, ride or unit) for model in each.living)
         if ride:
             start += _GETTING_OUT + 2 * max(measured(model).shape.reach for model in unit.living)

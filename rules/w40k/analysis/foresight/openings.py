@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rules.w40k.abilities.grants import end_of, recipients_of
-from rules.w40k.abilities.in_force import forbidding, has_keyword
+from rules.w40k.abilities.in_force import allows, forbidding, has_keyword
 from rules.w40k.abilities.lasting import is_arrival, shortens, unhindered
 from rules.w40k.abilities.sense import bears_on_attacks
 from rules.w40k.analysis.foresight.choices import (
@@ -25,6 +25,7 @@ from rules.w40k.analysis.foresight.extras import Extra, early_charge, extra_of, 
 from rules.w40k.analysis.foresight.horizon import Horizon, clauses_in
 from rules.w40k.analysis.foresight.judge import Foresight
 from rules.w40k.analysis.foresight.stages import STAGES, exposes, stages_of
+from rules.w40k.engine.faction.miracles import ACTS_OF_FAITH
 from rules.w40k.rulings.moves.aims import CHARGE_RANGE
 from rules.w40k.rulings.permissions import FRAY, ingress_violations
 from rules.w40k.rulings.resolve import resolved_by
@@ -122,7 +123,9 @@ class Outlook:
                 if bool(opening.cost) == paid and opening not in found[unit_id]:
                     found[unit_id].append(opening)
             for unit in self.units.values():
-                found[unit.id] += self._core_stratagems(unit) if paid else self._fighting(unit)
+                found[unit.id] += (
+                    (*self._core_stratagems(unit), *self._miracles(unit)) if paid else self._fighting(unit)
+                )
             self._openings[paid] = found
         return self._openings[paid]
 
@@ -133,9 +136,19 @@ class Outlook:
         return self._attempted[paid]
 
     def _fighting(self, unit: Unit) -> Iterator[Opening]:
-        if unit.id in self.horizon.engaged and (fights := self.horizon.fights):
-            moves = Extra("Pile in and consolidate", "move", "before", fights * fight_moves(unit), loose=True)
+        horizon = self.horizon
+        inches = horizon.fights * fight_moves(unit)
+        if unit.id in horizon.engaged and inches:
+            moves = Extra("Pile in and consolidate", "move", "before", inches, loose=True)
             yield Opening(moves.rule, extras=(moves,))
+        elif unit.id in horizon.charging:
+            moves = Extra("A charge in this turn", "move", "before", CHARGE_RANGE + inches, loose=True)
+            yield Opening(moves.rule, extras=(moves,))
+
+    def _miracles(self, unit: Unit) -> Iterator[Opening]:
+        if allows(unit, "miracle_dice") and (face := self.horizon.best_die):
+            given = Effect("allow", "miracle_dice", face, ACTS_OF_FAITH)
+            yield Opening(ACTS_OF_FAITH, f"a Miracle die of {face}", (given,))
 
     def _core_stratagems(self, unit: Unit) -> Iterator[Opening]:
         horizon, side = self.horizon, self.horizon.side
