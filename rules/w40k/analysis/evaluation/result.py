@@ -1,4 +1,7 @@
-"""How a battle is expected to end, from the score, the ground held and what is left of each army."""
+"""How a battle is expected to end, from the score, the turns in hand and what is left of each army.
+
+Objectives are left out: once those three were known, they told nothing more of how computer games ended.
+"""
 
 from statistics import NormalDist
 
@@ -7,7 +10,6 @@ from msgspec import Struct
 from rules.core.stored import Side, opponent
 from rules.w40k.analysis.evaluation.strikes import worth
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.rulings.objectives import control
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import ROUNDS, Turn
 
@@ -17,7 +19,6 @@ class Standing(Struct, frozen=True):
 
     vp: int
     turns: float
-    objectives: int
     material: float
     """As a share of all the points that are left."""
     rounds_left: float
@@ -34,12 +35,10 @@ def _turns_left(turn: Turn, side: Side) -> float:
 def standing(position: Position, side: Side) -> Standing:
     turn, enemy = position.turn, opponent(side)
     ours, theirs = (sum(map(worth, position.army(each))) for each in (side, enemy))
-    holders = [each.side for each in control(position).values()]
     own_turns, their_turns = _turns_left(turn, side), _turns_left(turn, enemy)
     return Standing(
         turn.vp.of(side) - turn.vp.of(enemy),
         own_turns - their_turns,
-        holders.count(side) - holders.count(enemy),
         (ours - theirs) / max(ours + theirs, 1.0),
         (own_turns + their_turns) / 2,
     )
@@ -50,7 +49,6 @@ def chance_of_winning(position: Position, side: Side) -> float:
     now = standing(position, side)
     if position.turn.finished:
         return 0.5 if not now.vp else float(now.vp > 0)
-    later = WEIGHTS.material_vp * now.material * now.rounds_left
-    later += WEIGHTS.ground_vp * now.objectives * min(now.rounds_left, 1.0)
-    lead = now.vp + WEIGHTS.turn_vp * now.turns + later
+    each_round = WEIGHTS.material_vp * now.material + WEIGHTS.strike_vp * now.turns
+    lead = now.vp + WEIGHTS.turn_vp * now.turns + each_round * now.rounds_left
     return NormalDist(0.0, WEIGHTS.round_spread * max(now.rounds_left, 0.25) ** 0.5).cdf(lead)

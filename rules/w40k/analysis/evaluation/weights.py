@@ -9,14 +9,14 @@ from geometry.shapes import Flags, Floats
 class Weights(Struct, frozen=True):
     """Every judgement of taste, for the computer, the coach and the suggested deployment alike."""
 
-    # These four are for the expected result, and are in VP.
-    turn_vp: float = 10.0
-    """A turn in hand."""
-    ground_vp: float = 3.0
-    """Each objective more than the enemy holds."""
-    material_vp: float = 15.0
+    # These four are for the expected result, and are in VP. They are a least-squares fit to computer games.
+    turn_vp: float = 9.0
+    """What a turn in hand scores."""
+    strike_vp: float = 1.9
+    """What its attacks are worth, for each round that is left."""
+    material_vp: float = 21.0
     """Each round with the only army left."""
-    round_spread: float = 9.0
+    round_spread: float = 11.4
     """The standard deviation that one more round adds to the final lead."""
 
     vp: float = 22.0
