@@ -1,6 +1,7 @@
 """Games between sparring partners with one blunder each. The rules that pick it ask nothing of the coach."""
 
 import math
+from random import Random
 
 from msgspec.structs import replace
 
@@ -11,12 +12,15 @@ from rules.w40k.analysis.computer.play import computer
 from rules.w40k.analysis.deployment.approaches import watchers
 from rules.w40k.analysis.exposure.threat import USUAL
 from rules.w40k.analysis.stations import centre
+from rules.w40k.catalogue.armies import SAMPLES
+from rules.w40k.catalogue.layouts import event_terrains
 from rules.w40k.engine import driver, engine
 from rules.w40k.engine.decisions import Choice, Decision, legal
 from rules.w40k.engine.missions.awards import next_command_phase
 from rules.w40k.engine.missions.tasks import forecast
 from rules.w40k.engine.moving import along
 from rules.w40k.engine.phases.movement import STATIONARY
+from rules.w40k.new_game import new_game
 from rules.w40k.rulings.attacks.declarations import Attacker
 from rules.w40k.rulings.moves.proposals import propose
 from rules.w40k.rulings.moves.spec import Move, arrived
@@ -25,15 +29,16 @@ from rules.w40k.rulings.permissions import move_types
 from rules.w40k.rulings.ranges import nearest_enemy
 from rules.w40k.state.position import passengers
 from rules.w40k.state.turn import Activity
-from tests.support.whole_games import seeded_game
+from tests.support.whole_games import army
 
 SPARRING = computer(dict.fromkeys(SIDES, "sparring"))
 WALK = Move("normal")
 
 
 def small_game(seed):
-    """Every fourth unit of two sample armies."""
-    whole = seeded_game(seed)
+    """Every fourth unit of two sample armies. Five seeds in a row share a layout, which saves time."""
+    random, terrain = Random(seed), Random(seed // 5).choice(list(event_terrains()))
+    whole = new_game(terrain, *(army(random.choice(sorted(SAMPLES))) for _ in SIDES))
     units = tuple(unit for side in SIDES for unit in whole.start.army(side)[seed % 4 :: 4])
     return Game(whole.ruleset, replace(whole.start, units=units), seed=seed)
 
@@ -172,9 +177,9 @@ def better_played(game, mistake):
     choice, position = along(mistake.paths), game.position(node)
     # After too short an advance roll, it goes as far that way as it can.
     if engine.check(position, choice):
-        unit = position.unit(mistake.unit)
-        goal = centre(arrived(unit, move, mistake.paths))
-        choice = along(propose(position, unit, engine.pending(position).move, goal))
+        unit, asked = position.unit(mistake.unit), engine.pending(position)
+        paths = propose(position, unit, asked.move, centre(arrived(unit, move, mistake.paths)))
+        choice = along(paths) if paths else asked.default
     return driver.take(game, node, choice)
 
 

@@ -28,8 +28,8 @@ LEAST_SHARE, LEAST_POINTS = 0.02, 15.0
 """A mistake costs at least this share of its army, and this many points."""
 MOST_CONFIRMED = 7
 """Each side's moves that go to the exact rulings."""
-FEW_ENEMIES = 3
-"""The search for safe ground is slow. Against more units, it is run for one deployment of each side."""
+FEW_UNITS = 5
+"""The search for safe ground is slow. In a game of more units, it is run for one deployment a side."""
 
 
 class _Coach:
@@ -109,14 +109,15 @@ class _Coach:
 
 def _confirmed(cases: list[Case], least: float, progress: Callable[..., object]) -> list[Mistake | None]:
     suspects = sorted(cases, key=lambda each: -each.suspicion)[:MOST_CONFIRMED]
+    if len(cases) > MOST_CONFIRMED:
+        suspects = [each for each in suspects if each.suspicion >= least / 2]
     found: dict[Case, Mistake | None] = {}
     # In the order of play, as the cases of one turn share most of their work.
     for case in filter(suspects.__contains__, cases):
         progress(0.9 * len(found) / len(suspects))
         found[case] = case.judged(least)
-    exposed = [each for each in suspects if each.unsheltered >= least]
-    quick = (each for each in exposed if len(each.position.enemies(each.done)) <= FEW_ENEMIES)
-    for case in islice(dict.fromkeys((*islice((e for e in exposed if e.deploying), 1), *quick)), 2):
+    exposed = (each for each in suspects if each.deploying or len(each.position.units) <= FEW_UNITS)
+    for case in islice((each for each in exposed if each.unsheltered >= 2 * least), 1):
         progress(0.9)
         case.try_tucking()
         found[case] = case.judged(least)
