@@ -61,7 +61,7 @@ def rolled_modes(position: Position, decision: Decision) -> Answer:
     assert use
 
     def gain(choice: Choice) -> float:
-        return _effects_gain(evaluation, replace(use, modes=choice.targets), Happened("start"))
+        return effects_gain(evaluation, replace(use, modes=choice.targets), Happened("start"))
 
     return Answer(max((option.choice for option in decision.options), key=gain))
 
@@ -115,7 +115,7 @@ def _net_gain(evaluation: Evaluation, offer: Offer, use: RuleUse) -> float:
         # A choice among several such modes comes round again, so it need not be hoarded as one rule is.
         cost += WEIGHTS.once * (ROUNDS - position.turn.round) / (ROUNDS - 1) / max(1, len(clause.modes))
     rolled, chance = likely_roll(clause, use.modes, PLAIN_LEADERSHIP)
-    gain = chance * _effects_gain(evaluation, replace(use, rolled=rolled), offer.happened)
+    gain = chance * effects_gain(evaluation, replace(use, rolled=rolled), offer.happened)
     for result, share in _results(clause, use):
         tried = replace(use, rolled=result)
         deeds = (d for d in deeds_of(Judge(position), tried) if can_do(position, tried, d, offer.happened))
@@ -137,7 +137,7 @@ def _results(clause: Clause, use: RuleUse) -> list[tuple[int | None, float]]:
     return list(found.values())
 
 
-def _effects_gain(evaluation: Evaluation, use: RuleUse, happened: Happened) -> float:
+def effects_gain(evaluation: Evaluation, use: RuleUse, happened: Happened) -> float:
     """What it changes in the attacks of the coming two turns, for as long as it lasts."""
     position, gain = evaluation.position, 0.0
     now = position.turn

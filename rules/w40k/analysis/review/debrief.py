@@ -12,6 +12,7 @@ from rules.record.game import Game
 from rules.record.story.log import counted
 from rules.w40k.analysis.evaluation.strikes import worth
 from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.review import charges, stratagems, targets, turns
 from rules.w40k.analysis.review.findings import Debrief, MissedVp, Mistake
 from rules.w40k.analysis.review.ledger import ledger
@@ -129,10 +130,9 @@ def _gaps(steps: Sequence[Step], every: Sequence[Sequence[Step]]) -> list[str]:
     battle = [turn for turn in every if turn[0].before.turn.round]
     by_hand = [turn for turn in battle if not turn[0].refereed and turn[-1].after.agenda is None]
     unmoved = sum(not turns.moves(turn, turn[0].before.turn.side) for turn in by_hand)
-    lined_up = sum(unit.provisional for step in steps[:1] for unit in step.before.units)
-    lined_up = lined_up and not any(turns.deployments(every[0], side) for side in SIDES)
+    deployed = any(turns.deployments(t, side) for t in every if not t[0].before.turn.round for side in SIDES)
     gaps = {
-        "The deployment, which Warboard lined up.": battle and lined_up,
+        "The deployment, as no unit was placed by a player.": not steps[0].before.turn.round and not deployed,
         f"{counted(unmoved, 'turn')} with no moves recorded.": unmoved,
         "Shots, charges and stratagems that were not written down.": by_hand,
         "Luck in the turns recorded by hand: with no dice, it is put down to decisions.": by_hand,
@@ -166,5 +166,9 @@ def debrief(
     mistakes = sorted(filter(None, found), key=lambda each: -each.cost)
     unjudged = [f"{counted(count, noun)} {why}." for (noun, why), count in coach.passed.items()]
     unjudged += _gaps(steps, every)
+    if any(not unit.points for unit in game.position(line[-1]).units):
+        unjudged.append(
+            f"The worth of units with no points: each wound counts as {WEIGHTS.unpriced_wound:g}."
+        )
     chart = swings(every, ledger(game, line).blows)
     return Debrief(tuple(mistakes), tuple(chart), tuple(missed), tuple(unjudged))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from rules.core.stored import Side
+from rules.w40k.abilities.sense import bears_on_attacks
+from rules.w40k.analysis.computer.faction_rules import effects_gain
 from rules.w40k.analysis.computer.gains import best_shot, mortals_worth
 from rules.w40k.analysis.evaluation.outlook import Outlook
 from rules.w40k.analysis.evaluation.table import Evaluation
@@ -10,6 +12,7 @@ from rules.w40k.analysis.review.charges import best_charge
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.names import called
 from rules.w40k.analysis.review.turns import Step
+from rules.w40k.engine.engine import offered
 from rules.w40k.state.turn import Use
 from rules.w40k.state.units import Unit
 
@@ -42,15 +45,35 @@ def bought(step: Step, use: Use, unit: Unit, evaluation: Evaluation) -> float | 
         case "Command Re-roll" if action.kind == "charge" and action.unit == unit.id:
             charge = best_charge(Outlook(position, unit, evaluation), position, unit)
             return charge.worth if charge else 0.0
+    return _by_its_effects(step, use, evaluation)
+
+
+def _by_its_effects(step: Step, use: Use, evaluation: Evaluation) -> float | None:
+    """A faction's stratagem is priced only if all that it does is to change attacks."""
+    made = [
+        each for each in step.after.turn.uses if each.rule == use.name and each not in step.before.turn.uses
+    ]
+    for offer in offered(step.before, use.side) if made and step.refereed else ():
+        clauses = list(offer.usable.clause.every())
+        plain = not any(each.do or each.reminder or each.roll or each.built_in for each in clauses)
+        effects = [effect for each in clauses for effect in each.effects]
+        same = (offer.name, offer.usable.use(step.before.turn, made[0].targets, made[0].modes)) == (
+            use.name,
+            made[0],
+        )
+        if same and plain and effects and all(map(bears_on_attacks, effects)):
+            return effects_gain(evaluation, made[0], offer.happened)
     return None
 
 
 def wasted(step: Step, use: Use, unit: Unit, evaluation: Evaluation, gain: float) -> Iterator[Mistake]:
-    cp = min(1, paid(step, use.side))
+    cp = paid(step, use.side) if sum(each.side == use.side for each in uses_in(step)) == 1 else 1
     price = cp * evaluation.cp_price()
     if gain < WASTED * price and price - gain >= LEAST:
         did = (
             f"{use.name} on {called(unit)} cost {cp} CP, and was worth {max(gain, 0):.0f} points on average."
         )
-        better = f"Kept for later, the CP was worth about {price:.0f} points."
+        better = (
+            f"Kept for later, {'that CP was' if cp == 1 else 'those CP were'} worth about {price:.0f} points."
+        )
         yield Mistake(step.node, step.parent, use.side, unit.id, "cp", price - gain, did, better)

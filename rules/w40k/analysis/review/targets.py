@@ -18,6 +18,7 @@ from rules.w40k.engine.attacks.harm import harms_in
 from rules.w40k.rulings.attacks.declarations import Attacker, Offer
 from rules.w40k.rulings.attacks.pools import estimate_of
 from rules.w40k.rulings.attacks.weapons import shooting_violations
+from rules.w40k.rulings.objectives import models_in_range
 from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
@@ -65,10 +66,17 @@ def _chosen(step: Step, attacker: Attacker, offers: list[Offer]) -> list[Offer]:
     return [replace(o, estimate=estimate_of(o.target, [n])) for o, n in zip(chosen, wounds, strict=True)]
 
 
-def _mistake(step: Step, attacker: Attacker, best: Offer, cost: float, did: str) -> Mistake:
+def _mistake(
+    step: Step, evaluation: Evaluation, attacker: Attacker, best: Offer, cost: float, did: str
+) -> Mistake:
     unit, verb = attacker.unit, "Fighting" if attacker.occasion == "fight" else "Shooting"
-    whom = foe(attacker.position, best.target)
-    better = f"{verb} {whom} would take {best.estimate.points:.0f} points on average."
+    position, target = attacker.position, best.target
+    better = f"{verb} {foe(position, target)} would take {best.estimate.points:.0f} points on average"
+    prizes = {
+        "the cards paid for its death": evaluation.cards.bounty(target) >= 1,
+        "it stood on an objective": models_in_range(position.terrain, target),
+    }
+    better += next((f", and {text}." for text, holds in prizes.items() if holds), ".")
     marks = (Mark("arrow", (centre(unit), centre(best.target)), "green"),)
     found = Mistake(step.node, step.parent, unit.side, unit.id, "target", cost, did, better, marks=marks)
     return replace(found, target=best.target.id)
@@ -93,7 +101,7 @@ def wrong_target(step: Step, attacker: Attacker, evaluation: Evaluation, least: 
         [foe(attacker.position, each.target) for each in chosen],
     )
     did = f"{called(attacker.unit)} {verb} {listed(names)}, for {points:.0f} points on average."
-    return _mistake(step, attacker, best, value - done, did)
+    return _mistake(step, evaluation, attacker, best, value - done, did)
 
 
 def held_fire(step: Step, position: Position, evaluation: Evaluation, least: float) -> Iterator[Mistake]:
@@ -105,4 +113,4 @@ def held_fire(step: Step, position: Position, evaluation: Evaluation, least: flo
             offers = (exactly(attacker, each) for each in attacker.offers() if each.shots)
             best = max(offers, key=(price := partial(shot_worth, evaluation, unit)), default=None)
             if best and (cost := price(best)) >= least:
-                yield _mistake(step, attacker, best, cost, f"{called(unit)} did not shoot.")
+                yield _mistake(step, evaluation, attacker, best, cost, f"{called(unit)} did not shoot.")

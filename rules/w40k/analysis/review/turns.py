@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 from msgspec import Struct
@@ -10,6 +11,8 @@ from msgspec.structs import replace
 from rules.core.stored import Side
 from rules.record.game import Game
 from rules.record.node import Action, Roll
+from rules.w40k.abilities.in_force import profile_of
+from rules.w40k.analysis.evaluation.strikes import wound_price
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Phase
@@ -58,11 +61,18 @@ def shifted(start: Unit, end: Unit) -> float:
     return max((math.dist(was[m.id], (*m.at, m.elevation)) for m in end.living if m.id in was), default=0.0)
 
 
+@lru_cache(maxsize=512)
+def _with_points(unit: Unit) -> Unit:
+    return replace(unit, points=round(wound_price(unit) * sum(profile_of(unit, m).W for m in unit.models)))
+
+
 def steps_of(game: Game[Position], line: Sequence[int]) -> list[Step]:
-    return [
-        Step(parent, node, game.nodes[node].action, game.position(parent), game.position(node))
-        for parent, node in pairwise(line)
-    ]
+    """A unit that has no points is given the evaluation's price."""
+    positions = {node: game.position(node) for node in line}
+    for node, position in positions.items():
+        if unpriced := [_with_points(unit) for unit in position.units if not unit.points]:
+            positions[node] = position.with_units(*unpriced)
+    return [Step(a, b, game.nodes[b].action, positions[a], positions[b]) for a, b in pairwise(line)]
 
 
 def turns_of(steps: Sequence[Step]) -> list[list[Step]]:

@@ -83,6 +83,13 @@ def test_a_walk_into_the_open_is_a_mistake_before_any_die_is_rolled():
     assert [mark.ink for mark in found.marks] == ["red"]
 
 
+def test_a_table_with_no_points_is_judged_by_wounds():
+    units = troopers("a", "attacker", 12, 18, points=0), turret(points=0)
+    played = game(*units, features=[WALL], turn=at("movement"))
+    (found,) = mistakes(played, place(played, 0, "a", 0, 6))
+    assert "for 47 points" in found.did  # Nearly all of four wounds, at 12 each.
+
+
 def test_a_move_that_stays_in_shelter_is_none():
     played = walled()
     assert mistakes(played, walk(played, 0, "a", 0, -5)) == ()
