@@ -29,6 +29,11 @@ from rules.w40k.state.units import Unit
 _CLOSE = np.array([12.0])
 
 
+def scale_of(position: Position, side: Side) -> float:
+    """A point of a small army is a larger share of all that it can do."""
+    return float(np.sqrt(WEIGHTS.usual_army / np.clip(position.player(side).points_limit, 500, 3000)))
+
+
 class Evaluation:
     """What the table is worth to one side."""
 
@@ -40,8 +45,7 @@ class Evaluation:
         self.danger = Danger(position, side, self.intentions)
         turn = self.ground.turn
         left = max(0, ROUNDS - turn.round)
-        # A point of a small army is a larger share of all that it can do.
-        scale = (WEIGHTS.usual_army / np.clip(position.player(side).points_limit, 500, 3000)) ** 0.5
+        scale = scale_of(position, side)
         self.strength = float(scale * WEIGHTS.strength[left + (turn.side != side != turn.first)])
         """What a point of its own army is worth, by the turns that it has left."""
         self._their_strength = float(scale * WEIGHTS.strength[left + (turn.side == side == turn.first)])

@@ -11,7 +11,7 @@ from rules.core.stored import SIDES, Side
 from rules.record.game import Game
 from rules.record.story.log import counted
 from rules.w40k.analysis.evaluation.strikes import worth
-from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.evaluation.table import Evaluation, scale_of
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.review import charges, stratagems, targets, turns
 from rules.w40k.analysis.review.findings import Debrief, MissedVp, Mistake
@@ -40,9 +40,11 @@ class _Coach:
         """A record that never ends a turn has each unit's move taken for one in its own."""
         self.passed = Counter[tuple[str, str]]()
         """What was not judged: a noun, and why."""
+        self.scale = {side: scale_of(steps[-1].after, side) for side in SIDES}
+        """What the evaluation gives for one army point."""
+        armies = {side: max(sum(map(worth, step.after.army(side))) for step in steps) for side in SIDES}
         self.least = {
-            side: max(LEAST_POINTS, LEAST_SHARE * max(sum(map(worth, s.after.army(side))) for s in steps))
-            for side in SIDES
+            side: self.scale[side] * max(LEAST_POINTS, LEAST_SHARE * armies[side]) for side in SIDES
         }
 
     def _priced(self, position: Position) -> Position:
@@ -163,7 +165,8 @@ def debrief(
         found += _confirmed(
             own, coach.least[side], lambda done, half=half: progress(0.4 + 0.3 * (half + done))
         )
-    mistakes = sorted(filter(None, found), key=lambda each: -each.cost)
+    in_points = (replace(each, cost=each.cost / coach.scale[each.side]) for each in found if each)
+    mistakes = sorted(in_points, key=lambda each: -each.cost)
     unjudged = [f"{counted(count, noun)} {why}." for (noun, why), count in coach.passed.items()]
     unjudged += _gaps(steps, every)
     if any(not unit.points for unit in game.position(line[-1]).units):

@@ -1,7 +1,7 @@
 """Deployments and moves: screened on the evaluation's lattice, and confirmed by the exact rulings."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -77,6 +77,7 @@ class Case:
         start = replace(start, place=shift.start.place, aboard=shift.start.aboard, activity=Activity())
         self.position = resolve(table.position.with_units(start))
         self.start = self.position.unit(start.id)
+        self._hopes = cache(self._hoping)
 
     @cached_property
     def outlook(self) -> Outlook:
@@ -110,7 +111,7 @@ class Case:
         fair, short = ((prospect.total + reach).max() for prospect, reach in hopes)
         return float(fair - short) if np.isfinite(short) else 0.0
 
-    def _hopes(self, move: Move) -> tuple[Prospect, Floats]:
+    def _hoping(self, move: Move) -> tuple[Prospect, Floats]:
         """The lattice's prospect, and minus infinity at the stations that the move cannot reach."""
         outlook, unit, stations = self.outlook, self.start, self.outlook.stations
         inches = np.inf if move.sets_up else min(allowance(unit, model, move) for model in unit.living)
@@ -140,12 +141,13 @@ class Case:
     @cached_property
     def suspicion(self) -> float:
         """What the lattice thinks that it cost."""
-        outlook, advanced = self.outlook, self.done.activity.move == "advance"
-        prospect = outlook.prospect({}, advanced, attacks=not self.deploying)
-        hopes = [total for total, _, _ in self._goals]
+        outlook, hopes = self.outlook, [total for total, _, _ in self._goals]
+        plain = self._hopes(self.moves[0] if self.moves else STAY)[0]
         if self.start.on_table:
-            hopes.append(outlook.value_of(self.start, outlook.prospect({}, attacks=not self.deploying)))
-        return max(hopes, default=0.0) - outlook.value_of(self.done, prospect)
+            hopes.append(outlook.value_of(self.start, plain))
+        if self.done.activity.move == "advance":
+            plain = self._hopes(self._advance(self._rolled or SURE_ROLL))[0]
+        return max(hopes, default=0.0) - outlook.value_of(self.done, plain)
 
     def _accepted(self, move: Move, paths: Paths) -> bool:
         """Both when it moved, and once its friends had."""

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from rules.core.stored import Side
 from rules.w40k.abilities.sense import bears_on_attacks
 from rules.w40k.analysis.computer.faction_rules import effects_gain
-from rules.w40k.analysis.computer.gains import best_shot, mortals_worth
+from rules.w40k.analysis.computer.gains import best_shot, charge_gain, mortals_worth
 from rules.w40k.analysis.evaluation.outlook import Outlook
-from rules.w40k.analysis.evaluation.table import Evaluation
-from rules.w40k.analysis.review.charges import best_charge
+from rules.w40k.analysis.evaluation.strikes import blows
+from rules.w40k.analysis.evaluation.table import Evaluation, scale_of
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.names import called
 from rules.w40k.analysis.review.turns import Step
 from rules.w40k.engine.engine import offered
+from rules.w40k.rulings.charges import charge_need
+from rules.w40k.rulings.permissions import chargeable
+from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Use
 from rules.w40k.state.units import Unit
 
@@ -42,10 +45,16 @@ def bought(step: Step, use: Use, unit: Unit, evaluation: Evaluation) -> float | 
             return mortals_worth(evaluation, position.unit(action.targets[0]), 3.0)
         case "Insane Bravery":
             return FAILS_BATTLE_SHOCK * Outlook(position, unit, evaluation).ground_held(unit)
-        case "Command Re-roll" if action.kind == "charge" and action.unit == unit.id:
-            charge = best_charge(Outlook(position, unit, evaluation), position, unit)
-            return charge.worth if charge else 0.0
+        case "Command Re-roll" if action.kind == "charge" and unit.side == position.turn.side:
+            return _second_try(position, unit, evaluation)
     return _by_its_effects(step, use, evaluation)
+
+
+def _second_try(position: Position, unit: Unit, evaluation: Evaluation) -> float:
+    """Whether the fight was worth having is the charge's question, so its blows alone will do."""
+    chance = charge_need(position, unit).chance
+    dealt = max((evaluation.priority(e) * blows(unit, e) for e in chargeable(position, unit)), default=0.0)
+    return max(chance * dealt, charge_gain(evaluation, unit))
 
 
 def _by_its_effects(step: Step, use: Use, evaluation: Evaluation) -> float | None:
@@ -69,11 +78,9 @@ def _by_its_effects(step: Step, use: Use, evaluation: Evaluation) -> float | Non
 def wasted(step: Step, use: Use, unit: Unit, evaluation: Evaluation, gain: float) -> Iterator[Mistake]:
     cp = paid(step, use.side) if sum(each.side == use.side for each in uses_in(step)) == 1 else 1
     price = cp * evaluation.cp_price()
+    scale = scale_of(step.before, use.side)
     if gain < WASTED * price and price - gain >= LEAST:
-        did = (
-            f"{use.name} on {called(unit)} cost {cp} CP, and was worth {max(gain, 0):.0f} points on average."
-        )
-        better = (
-            f"Kept for later, {'that CP was' if cp == 1 else 'those CP were'} worth about {price:.0f} points."
-        )
-        yield Mistake(step.node, step.parent, use.side, unit.id, "cp", price - gain, did, better)
+        worth = max(gain, 0) / scale
+        did = f"{use.name} on {called(unit)} cost {cp} CP, and was worth {worth:.0f} points on average."
+        better = f"Keeping the CP for later was worth about {price / scale:.0f} points."
+        yield Mistake(step.node, step.parent, use.side, unit.id, "cp", price - max(gain, 0), did, better)

@@ -86,6 +86,7 @@ def wrong_target(step: Step, attacker: Attacker, evaluation: Evaluation, least: 
     offers = [each for each in attacker.offers() if each.shots]
     price = partial(shot_worth, evaluation, attacker.unit)
     others = [each for each in offers if (each.target.id,) != step.action.targets]
+    others = [each for each in others if price(each) >= least]
     if not others or not (chosen := _chosen(step, attacker, offers)):
         return None
     done = sum(map(price, chosen))

@@ -122,7 +122,7 @@ def moves(turn: Sequence[Step], side: Side) -> list[Shift]:
     for index, step in enumerate(turn):
         now, kind = step.before.turn, step.action.kind
         ruled = step.refereed and not step.action.override
-        by_hand = kind == "place" or (kind == "move" and now.phase not in ("charge", "fight"))
+        by_hand = kind in ("place", "edit") or (kind == "move" and now.phase not in ("charge", "fight"))
         if not ((now.side, now.phase) == (side, "movement") if ruled else by_hand):
             continue
         for old, new in _moved_in(step, side):

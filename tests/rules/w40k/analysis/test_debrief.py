@@ -7,6 +7,7 @@ import pytest
 from desktop.cli import main
 from rules import api
 from rules.core.pieces import Pose
+from rules.record.game import Game
 from rules.record.node import Action
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import checklist
@@ -16,7 +17,8 @@ from rules.w40k.engine.decisions import DONE, Choice, DiceToRoll
 from rules.w40k.engine.moving import along
 from rules.w40k.engine.phases.movement import STATIONARY
 from rules.w40k.rulings.moves.spec import Move
-from tests.support.attacking import blade, body, gun
+from tests.support.attacking import blade, body, gun, line
+from tests.support.ruled import with_army_rule
 from tests.support.tables import box, game, released, unit
 
 WALK = Move("normal")
@@ -87,7 +89,7 @@ def test_a_table_with_no_points_is_judged_by_wounds():
     units = troopers("a", "attacker", 12, 18, points=0), turret(points=0)
     played = game(*units, features=[WALL], turn=at("movement"))
     (found,) = mistakes(played, place(played, 0, "a", 0, 6))
-    assert "for 47 points" in found.did  # Nearly all of four wounds, at 12 each.
+    assert "for 48 points" in found.did  # 3.96 of its four wounds, at 12 each.
 
 
 def test_a_move_that_stays_in_shelter_is_none():
@@ -181,6 +183,22 @@ def test_overwatch_with_a_feeble_gun_wastes_a_cp():
     assert (found.node, found.kind) == (node, "cp")
 
 
+@pytest.mark.parametrize(("weapon", "kinds"), [(gun(S=1), ["cp"]), (gun(A=8, S=3, AP=-3), [])])
+def test_a_factions_stratagem_is_wasted_on_feeble_guns_alone(weapon, kinds):
+    """With +1 to wound, 4 attacks slay 0.3 more of the 20-point models, and 32 attacks 3.6 more."""
+    horde = line("d", "defender", 30, 20, points=400)
+    played = game(
+        troopers("a", "attacker", 12, 18, weapons=[weapon]), horde, turn=at("shooting", cp={"attacker": 1})
+    )
+    keys = {"kind": "stratagem", "cp": 1, "at": "selected", "phase": ["shooting"], "effects": [{"wound": 1}]}
+    played = Game(played.ruleset, with_army_rule(played.start, **keys))
+    node = play(played, 0, Choice("select", "a"))
+    (use,) = (each.choice for each in engine.pending(played.position(node)).options if each.choice.use)
+    found = debrief(played, played.line(driver.take(played, node, use)))
+    assert [each.kind for each in found.mistakes] == kinds
+    assert not any("stratagem" in each for each in found.unjudged)
+
+
 def test_vp_that_a_normal_move_would_have_scored_are_missed():
     played = game(
         troopers("a", "attacker", 12, 10),
@@ -197,14 +215,13 @@ def test_vp_that_a_normal_move_would_have_scored_are_missed():
 @pytest.mark.parametrize("name", ["plan", "played", "recorded"])
 def test_the_first_releases_games_are_judged_and_their_swings_add_up(name):
     played = released(name)
-    line = played.line()[:25]
-    found = debrief(played, line)
+    nodes = played.line()[:25]
+    found = debrief(played, nodes)
     first, *rest = found.swings
-    assert first.chance + sum(each.by_decisions + each.by_dice for each in rest) == pytest.approx(
-        rest[-1].chance
-    )
-    assert rest[-1].node == line[-1]
-    assert all(each.node in line and each.before in line for each in found.mistakes)
+    swung = sum(each.by_decisions + each.by_dice for each in rest)
+    assert first.chance + swung == pytest.approx(rest[-1].chance)
+    assert rest[-1].node == nodes[-1]
+    assert all(each.node in nodes and each.before in nodes for each in found.mistakes)
 
 
 def reviewed(capsys, path, *more):
