@@ -1,4 +1,4 @@
-"""Makes the manual's screenshots and its page of keys from the real window. It needs a screen."""
+"""Makes the manual's screenshots from the real window. It needs a screen."""
 
 import os
 import tempfile
@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication
 import assets
 from desktop.features import furnish
 from desktop.plan.card.checks import Checks
-from desktop.shell.help import key_sheet
 from desktop.shell.theme import apply_theme
 from desktop.window import Window
 from geometry import compiled
@@ -78,14 +77,6 @@ def replaying(window: Window) -> None:
     shoot(window, "playing")
 
 
-def write_keys(window: Window) -> None:
-    lines = ["# Keys", "", "F1 shows this list in the window. On macOS, Ctrl is Command and Alt is Option."]
-    for title, rows in key_sheet(window.action_table):
-        lines += ["", f"## {title}", "", "| Use | To |", "|---|---|"]
-        lines += [f"| `{keys}` | {what} |" for keys, what in rows]
-    (DOCS / "keys.md").write_text("\n".join([*lines, ""]), encoding="utf-8")
-
-
 def main() -> None:
     (DOCS / "images").mkdir(exist_ok=True)
     apply_theme(QApplication([]))
@@ -94,7 +85,6 @@ def main() -> None:
     furnish(window)
     window.resize(1366, 768)
     window.show()
-    write_keys(window)
     planning(window)
     replaying(window)
     window.session.open(sample_game())

@@ -2,6 +2,9 @@
 
 Grown whole, each tooth's outline crosses those of thousands of others, which exhausts the memory. So the edge
 is first widened by `RIM`, a few vertices at a time. That fills the slots under 1 mm, which no base enters.
+
+Whatever is made plainer lets the enemy get further and see more: it blocks sight up to 0.006" less, and to
+a moving model it is up to 0.03" thinner. Whether a model is in an area or legally placed uses every vertex.
 """
 
 import shapely

@@ -1,6 +1,7 @@
 """Gathers the commands: each other module here that has a `command`."""
 
 import pkgutil
+from collections.abc import Iterable
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Annotated
@@ -29,15 +30,19 @@ def _options(
     """An analysis board for Warhammer 40,000. With no command, or only a file, it opens the window."""
 
 
-def run(arguments: list[str]) -> None:
-    if len(arguments) == 1 and arguments[0] not in COMMANDS and Path(arguments[0]).is_file():
-        raise SystemExit(launch(Path(arguments[0])))
+def application(names: Iterable[str]) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_options)
-    for name in [arguments[0]] if arguments[0] in COMMANDS else COMMANDS:
+    for name in names:
         app.command(name)(import_module(f"desktop.commands.{COMMANDS[name]}").command)
-    app(arguments, prog_name="warboard")
+    return app
+
+
+def run(arguments: list[str]) -> None:
+    if len(arguments) == 1 and arguments[0] not in COMMANDS and Path(arguments[0]).is_file():
+        raise SystemExit(launch(Path(arguments[0])))
+    application([arguments[0]] if arguments[0] in COMMANDS else COMMANDS)(arguments, prog_name="warboard")

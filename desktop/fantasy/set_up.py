@@ -90,7 +90,7 @@ class SetUp(QWidget):
         self.rules = {
             key: tick_box(*words, run=partial(self._set_rule, key)) for key, words in HOUSE_RULES.items()
         }
-        note = label("Many figures, and every profile, are unconfirmed. The manual lists them.", "muted")
+        note = label("Many figures, and every profile, are unconfirmed. The data file lists them.", "muted")
         edit = button("Edit the data file", "Open your own copy of the numbers and profiles", self._open_data)
         use = button("Use its numbers", "Play on with the file's present numbers", self._use_data)
         add_rows(self._form, *self.rules.values(), label("Data", "heading"), note, row(edit, use))

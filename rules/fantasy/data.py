@@ -21,6 +21,7 @@ class Data(Stored, frozen=True):
     """Each is written as a game's file writes a unit."""
     about: str = ""
     unconfirmed: tuple[str, ...] = ()
+    meanings: tuple[str, ...] = ()
 
     def weapon(self, name: str, place: str) -> Weapon:
         return self.weapons[_index([each.name for each in self.weapons], name, place, "weapon")]

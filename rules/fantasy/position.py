@@ -200,7 +200,7 @@ Share = Annotated[float, Meta(gt=0, le=1)]
 
 
 class Numbers(Stored, frozen=True):
-    """The rules' figures. They come from the data file, and docs/fantasy.md says what each is."""
+    """The rules' figures. They come from the data file, whose `meanings` say what each is."""
 
     to_hit: Annotated[int, Meta(ge=2, le=12)]
     over_six: tuple[Face, ...]

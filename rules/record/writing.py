@@ -132,6 +132,7 @@ def write_atomically(
 ) -> Path | None:
     """Writes a scratch file, which takes the place of `path` only if all goes well.
 
+    So a symbolic link is followed, and a hard link's other names keep the old contents.
     A game or an army that was there is kept, unless `outlives` says that `data` has all of it.
     Returns the kept copy.
     """

@@ -1,4 +1,9 @@
-"""What differs from wh40kdc in each faction's newest datasheets, and each kit's size: assets/datasheets."""
+"""What differs from wh40kdc in each faction's newest datasheets, and each kit's size: assets/datasheets.
+
+A faction's file is a `Faction`, under wh40kdc's ids. The figures are those of the publisher's release 995.
+Bases are the Base Size Guide's, except where a codex or the app is newer, as for the Red Corsairs. A FRAME
+skimmer has its hull in place of its flying base. What a codex dropped stays, so that older lists read.
+"""
 
 from collections.abc import Iterable
 from functools import cache

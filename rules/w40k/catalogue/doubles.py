@@ -1,4 +1,8 @@
-"""Hand-made effects that would count twice beside the rules which an army has just gained."""
+"""Hand-made effects that would count twice beside the rules which an army has just gained.
+
+Such an effect was ticked from a hint, has a gained rule's name and changes the same thing, or is what a
+gained rule gives that unit at no cost.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,10 @@
-"""The event layouts of wh40kdc as terrain, with the corrections in assets/layout_corrections.json."""
+"""The event layouts of wh40kdc as terrain, with the corrections in assets/layout_corrections.json.
+
+The corrections follow a tracing of the printed maps. Footprints that the print joins are one area, and the
+line between territories is straight. A footprint that is further off than the tracing's noise, about 0.3",
+is fitted to two or more traced points, with its walls, and goes on touching its neighbours. What is left
+over is a doubt, as is any difference between the print's two halves.
+"""
 
 from functools import cache
 from importlib.metadata import version

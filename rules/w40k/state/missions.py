@@ -19,7 +19,7 @@ class Things(Stored, frozen=True):
     """Every `of` that passes each test in `where`.
 
     A test is a name, with an argument after a colon if it takes one: "in:enemy_zone". It may start with
-    "not ", and several may be joined by " or ". docs/missions.md lists them.
+    "not ", and several may be joined by " or ". docs/file-format.md lists them.
     """
 
     of: Subject

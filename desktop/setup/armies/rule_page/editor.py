@@ -86,7 +86,7 @@ class RuleEditor(Form):
         self._chooser = row(self.parts, self.more, self.drop, grow=self.parts)
         self._form_area = scrolling(page)
         self.shorthand = tipped(
-            QPlainTextEdit(), "Every key of the rule. The manual’s rule book page explains them"
+            QPlainTextEdit(), "Every key of the rule. “Write a faction rule”, in the manual, explains them"
         )
         self.shorthand.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.shorthand.setTabChangesFocus(True)

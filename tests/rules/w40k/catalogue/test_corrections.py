@@ -1,4 +1,4 @@
-"""The newest datasheets. Expected figures are the sources' (docs/armies.md)."""
+"""The newest datasheets. Expected figures are the sources' (docs/credits.md)."""
 
 import tomllib
 from itertools import chain
