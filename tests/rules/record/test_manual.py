@@ -30,7 +30,8 @@ def test_the_manual_names_every_stored_key():
 
 
 def test_the_manuals_examples_open():
-    table, changes = re.findall(r"```json\n(.*?)```", MANUAL, re.DOTALL)
+    table, changes, fantasy = re.findall(r"```json\n(.*?)```", MANUAL, re.DOTALL)
     history = f', "history": [{{"id": 0}}, {{"id": 1, "parent": 0, "changes": {changes}}}]}}'
     end = game_from((table.rstrip().removesuffix("}") + history).encode()).position(1)
     assert (end.unit("guards").models[1].at, end.turn.vp.attacker) == ((31, 22), 5)
+    assert [len(unit.models) for unit in game_from(fantasy.encode()).start.units] == [10, 15]
