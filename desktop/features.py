@@ -10,12 +10,13 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QVBoxLayout
 
 from desktop.canvas.by_tape import add_placing_by_tape
-from desktop.canvas.controls import add_status_bar, add_table_keys
+from desktop.canvas.controls import add_table_keys
 from desktop.canvas.floors import add_floors
 from desktop.canvas.ranges import add_ranges
 from desktop.canvas.ruler import add_ruler
-from desktop.canvas.selecting import add_formations
+from desktop.canvas.select_tool import add_formations
 from desktop.canvas.selection import Selection
+from desktop.canvas.status_bar import add_status_bar
 from desktop.event.menu import add_event
 from desktop.export.menu import add_export, print_terrain_map
 from desktop.fantasy.tabs import add_fantasy
@@ -25,7 +26,7 @@ from desktop.plan.card.checks import Checks
 from desktop.plan.card.rulings import add_rulings
 from desktop.plan.deployment.menu import add_deployment
 from desktop.plan.deployment.planner import DeploymentPlanner
-from desktop.plan.deployment.sections import add_sections
+from desktop.plan.deployment.sections import add_deployment_sections
 from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.plan.exposure.section import add_exposure, open_on_safe_ground
 from desktop.plan.odds.section import add_odds
@@ -54,18 +55,20 @@ from desktop.review.replay.drawing import add_drawing
 from desktop.review.replay.lines import add_sample, add_variations
 from desktop.review.replay.playback import Playback
 from desktop.review.replay.timeline import Timeline, add_replay
+from desktop.setup.armies.edits import ArmyEdits
 from desktop.setup.armies.effects import add_effects
 from desktop.setup.armies.in_force import add_army_rules
-from desktop.setup.armies.menu import ArmyEdits, add_army_menu
+from desktop.setup.armies.menu import add_army_menu
 from desktop.setup.drop.menu import add_dropping
 from desktop.setup.menu import add_layouts
 from desktop.setup.players import add_players
 from desktop.setup.update import Updater
 from desktop.shell.autosave import add_autosave
 from desktop.shell.game_menu import add_game_menu
-from desktop.shell.help import add_help, add_rulebook
+from desktop.shell.help import add_help
 from desktop.shell.input_guard import guard_input
 from desktop.shell.live_query import LiveQuery
+from desktop.shell.rulebook import add_rulebook
 from desktop.shell.session import Session
 from desktop.window import Window
 from rules.w40k.catalogue.layouts import Gallery, gallery
@@ -119,7 +122,7 @@ def furnish(window: Window) -> None:
     )
     add_threats(canvas, worker, actions, inspector, assumed)
     add_deployment(actions, planner)
-    add_sections(planner, worker, actions, inspector)
+    add_deployment_sections(planner, worker, actions, inspector)
     add_sight_tool(canvas, worker, actions)
     add_sight_marks(canvas, actions, settings, sight, evidence)
     add_rulings(w40k, actions, inspector, sight)

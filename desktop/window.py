@@ -6,15 +6,16 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QCursor, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QToolBar, QWidget
 
-from desktop.canvas.selecting import SelectTool
+from desktop.canvas.select_tool import SelectTool
 from desktop.canvas.view import Canvas
 from desktop.shell.actions import Actions
 from desktop.shell.files import Files
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import column, stack
-from desktop.shell.panels import Inspector, Panels
+from desktop.shell.panels import Panels
 from desktop.shell.roster import RosterList
 from desktop.shell.session import AnySession, Session
-from desktop.shell.status import Key
+from desktop.shell.status import ColourKey
 from desktop.shell.worker import Worker
 from rules.core.ruleset import State
 from rules.core.stored import home
@@ -38,7 +39,7 @@ class Window(QMainWindow):
         self.banner = self.canvas.banner
         self.action_table = Actions(self, self.session)
         self.files = Files(self.session, self.banner, self.action_table, self.settings, self)
-        self.panels, self.key = Panels(self.session), Key()
+        self.panels, self.key = Panels(self.session), ColourKey()
         self.roster = RosterList(self.session, self.action_table)
         self.inspector = Inspector(self.session, self.settings, self.panels, self.roster)
         self.select_tool = SelectTool(self.canvas)

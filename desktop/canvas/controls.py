@@ -1,19 +1,11 @@
-"""The keys that move the view, the selection and the cursor through the game, and the status bar."""
+"""The keys that move the view, the selection and the cursor through the game."""
 
 from functools import partial
 from itertools import starmap
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
-
-from desktop.canvas.sketch import inches
 from desktop.canvas.view import Canvas
-from desktop.shell import theme
 from desktop.shell.actions import PLAIN, Actions, Entry
 from desktop.shell.session import MODES, AnySession, Mode
-from desktop.shell.status import Hint
-from desktop.shell.widgets import label
-from desktop.shell.worker import Job, Worker
 
 NUDGES = (("Up", "W", 0, -1), ("Left", "A", -1, 0), ("Down", "S", 0, 1), ("Right", "D", 1, 0))
 _MODE_HELP = {
@@ -133,46 +125,3 @@ def _add_stepping(session: AnySession, actions: Actions) -> None:
         ("next_variation", "Next Variation", "Down", lambda: sibling(1)),
     ):
         actions.add(Entry(f"step.{name}", text, "Game/Go To", run, text.capitalize(), (key,), order=30))
-
-
-def add_status_bar(session: AnySession, canvas: Canvas, worker: Worker, status_bar: QStatusBar) -> None:
-    hint, work, spot = Hint(), label(wrap=False), label(role="muted", wrap=False)
-    bar, cancel = QProgressBar(), QToolButton()
-    bar.setFixedWidth(110)
-    spot.setFixedSize(96, 20)
-    spot.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    cancel.setIcon(theme.icon("close"))
-    cancel.setToolTip("Cancel this work")
-    cancel.setFixedHeight(20)
-    status_bar.setSizeGripEnabled(False)
-    status_bar.addWidget(hint, 1)
-    for widget in (work, bar, cancel, spot):
-        status_bar.addPermanentWidget(widget)
-
-    def latest() -> Job | None:
-        return next((job for job in reversed(worker.jobs.values()) if job.label), None)
-
-    def show_work() -> None:
-        job = latest()
-        for widget in (work, bar, cancel):
-            widget.setVisible(job is not None)
-        if job:
-            work.setText(job.label)
-            bar.setRange(0, 0 if job.fraction is None else 100)
-            bar.setValue(int(100 * (job.fraction or 0)))
-
-    def show_pointer() -> None:
-        pointer = canvas.pointer
-        spot.setText(", ".join(map(inches, pointer.at)) if pointer and session.board.measuring else "")
-        show_hint()
-
-    def show_hint() -> None:
-        hint.say(canvas.tool.hint)
-
-    cancel.clicked.connect(lambda: worker.cancel(job.key) if (job := latest()) else None)
-    worker.changed.connect(show_work)
-    canvas.pointed.connect(show_pointer)
-    for signal in (canvas.tool_changed, session.changed, session.mode_changed):
-        signal.connect(show_hint)
-    show_work()
-    show_hint()

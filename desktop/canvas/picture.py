@@ -24,7 +24,7 @@ MOST_ROWS = 10
 """Of one army in the key, so that there is always room for the table."""
 
 
-def fitted(table: tuple[float, float], into: QRectF, turned: bool = False) -> QTransform:
+def view_fitting(table: tuple[float, float], into: QRectF, turned: bool = False) -> QTransform:
     """Takes inches to the largest table that fits, centred."""
     scale = max(0.05, min(into.width() / table[0], into.height() / table[1]))
     view = QTransform().translate(into.center().x(), into.center().y()).scale(scale, scale)
@@ -49,7 +49,7 @@ def paint_board(
     rows += [] if bare else _key(board, frame.width())
     room = frame if bare else frame.adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN / 2 - len(rows) * KEY_ROW)
     above_key = frame.adjusted(0, 0, 0, -len(rows) * KEY_ROW)
-    sketch = Sketch(painter, fitted(board.terrain.table, room, turned), above_key)
+    sketch = Sketch(painter, view_fitting(board.terrain.table, room, turned), above_key)
     sketch.keep_clear(piece.base for piece in board.pieces())
     paint_terrain(sketch, board.terrain, board.measuring)
     paint_objectives(sketch, board.terrain, board.control)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 
+from desktop.canvas.pointer import Pointer
 from desktop.canvas.sketch import Sketch
-from desktop.canvas.view import Canvas, Pointer, Tool
+from desktop.canvas.view import Canvas, Tool
 from desktop.shell import theme
 from desktop.shell.actions import Where
 from geometry.shapes import Point

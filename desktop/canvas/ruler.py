@@ -8,8 +8,9 @@ from PySide6.QtGui import QKeyEvent
 
 from desktop.canvas import arrange
 from desktop.canvas.marks import paint_tapes
+from desktop.canvas.pointer import DRAG_PIXELS, Pointer
 from desktop.canvas.sketch import Sketch, footprint_path, inches
-from desktop.canvas.view import DRAG_PIXELS, Canvas, Pointer, Tool
+from desktop.canvas.view import Canvas, Tool
 from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.live_query import LiveQuery

@@ -1,49 +1,35 @@
 """The table on screen. It paints the board and its overlays, and passes input to the one active tool."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Collection
 from enum import Enum
 from functools import partial
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
-    QColor,
     QFocusEvent,
     QKeyEvent,
     QMouseEvent,
-    QNativeGestureEvent,
     QPainter,
-    QPixmap,
-    QResizeEvent,
-    QTransform,
-    QWheelEvent,
 )
-from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
 from desktop.canvas import arrange
-from desktop.canvas.fingers import Fingers
-from desktop.canvas.labels import LabelRoom
+from desktop.canvas.layers import Layers
 from desktop.canvas.marks import paint_marks
-from desktop.canvas.picture import fitted
-from desktop.canvas.pieces import paint_name, paint_squads, squad_bounds
-from desktop.canvas.signs import Places, paint_badges, paint_letters
+from desktop.canvas.pieces import paint_name, squad_bounds
+from desktop.canvas.pointer import Pointer
 from desktop.canvas.sketch import Sketch, base_bounds
 from desktop.canvas.terrain import (
     Legend,
-    paint_changed_hands,
-    paint_objectives,
-    paint_terrain,
     terrain_legend,
 )
-from desktop.shell import theme
+from desktop.canvas.viewpoint import Viewpoint
 from desktop.shell.actions import EVERYWHERE, Entry, Where
 from desktop.shell.banner import Banner
 from desktop.shell.session import AnySession
-from geometry.shapes import Footprint, Point
+from geometry.shapes import Footprint
 from rules.core.measuring import piece_at
-from rules.core.monograms import monograms
-from rules.core.pieces import Board, Mark, Piece, Squad
+from rules.core.pieces import Board, Mark, Piece
 
 
 class Extra(Enum):
@@ -95,41 +81,6 @@ class Overlay(QObject):
 
     def update(self) -> None:
         self.canvas.redraw(ground=self.layer == "ground")
-
-
-DRAG_PIXELS = 4
-
-
-@dataclass(frozen=True)
-class Pointer:
-    at: Point
-    px: float
-    """One pixel, in inches."""
-    piece: Piece | None
-    button: Qt.MouseButton
-    """The button that went down or up."""
-    held: Qt.MouseButton
-    modifiers: Qt.KeyboardModifier
-
-    @property
-    def left(self) -> bool:
-        return self.button == Qt.MouseButton.LeftButton
-
-    @property
-    def right(self) -> bool:
-        return self.button == Qt.MouseButton.RightButton
-
-    @property
-    def shift(self) -> bool:
-        return bool(self.modifiers & Qt.KeyboardModifier.ShiftModifier)
-
-    @property
-    def alt(self) -> bool:
-        return bool(self.modifiers & Qt.KeyboardModifier.AltModifier)
-
-    @property
-    def ctrl(self) -> bool:
-        return bool(self.modifiers & Qt.KeyboardModifier.ControlModifier)
 
 
 class Tool(Overlay):
@@ -188,11 +139,9 @@ class Tool(Overlay):
 
 
 Added = TypeVar("Added", bound=Overlay)
-PIXELS_PER_INCH = (2.0, 400.0)
-MARGIN = 6
 
 
-class Canvas(QGraphicsView):
+class Canvas(Viewpoint):
     pointed = Signal()
     """`pointer` has changed."""
     hovered = Signal()
@@ -210,24 +159,13 @@ class Canvas(QGraphicsView):
         """The tool in hand; the one that Esc goes back to; and the usual one, unless Play needs its own."""
         self.overlays: list[Overlay] = []
         self.pointer: Pointer | None = None
-        self.turned = False
         self.level: float | None = None
         """The height of the floor in view, or None for all floors. Models on the others are faded."""
         self._shown: Board | None = None
-        self._centre, self._scale, self._fitting = QPointF(), 10.0, True
         self._pan_from: QPointF | None = None
-        self._space, self._fingers = False, Fingers()
-        self._layers: dict[str, tuple[object, QPixmap]] = {}
-        self._ground_version = 0
-        self.room = self._still_room = LabelRoom(QRectF())
-        """The labels of the last frame, and those of its cached layer."""
-        self._badges: Places = {}
+        self._space = False
+        self.layers = Layers(self.viewport())
         self._legend: Legend | None = None
-        self.setScene(QGraphicsScene(self))
-        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAcceptDrops(False)
         self.setAccessibleName("The table")
         self.viewport().setMouseTracking(True)
@@ -244,6 +182,10 @@ class Canvas(QGraphicsView):
     @property
     def board(self) -> Board:
         return self._shown or self.session.board
+
+    @property
+    def table(self) -> tuple[float, float]:
+        return self.board.terrain.table
 
     @property
     def hovered_piece(self) -> Piece | None:
@@ -297,7 +239,7 @@ class Canvas(QGraphicsView):
         self.tool_changed.emit()
 
     def redraw(self, *, ground: bool = False) -> None:
-        self._ground_version += ground
+        self.layers.ground_version += ground
         self.viewport().update()
 
     def _opened(self) -> None:
@@ -310,81 +252,19 @@ class Canvas(QGraphicsView):
         self.tool.cancel()
         self.session.preview(None)
 
-    # The view
-
     def models_under(self, pixels: QRect) -> int:
         under = self.view().inverted()[0].mapRect(QRectF(pixels))
         left, top, right, bottom = under.left(), under.top(), under.right(), under.bottom()
         boxes = (base_bounds(piece.base) for piece in self.session.settled_board.pieces())
         return sum(x0 < right and left < x1 and y0 < bottom and top < y1 for x0, y0, x1, y1 in boxes)
 
-    def view(self) -> QTransform:
-        """Takes inches to the viewport's pixels."""
-        frame = QRectF(self.viewport().rect())
-        if self._fitting:
-            room = frame.adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN)
-            return fitted(self.board.terrain.table, room, self.turned)
-        view = QTransform().translate(frame.center().x(), frame.center().y()).scale(self._scale, self._scale)
-        return view.rotate(180 if self.turned else 0).translate(-self._centre.x(), -self._centre.y())
-
-    def table_point(self, pixel: QPointF) -> Point:
-        point = self.view().inverted()[0].map(pixel)
-        return point.x(), point.y()
-
-    def fit(self) -> None:
-        self._fitting = True
-        self.redraw()
-
-    def turn_round(self) -> None:
-        self.turned = not self.turned
-        self.redraw()
-
-    def zoom(self, factor: float, about: QPointF | None = None) -> None:
-        about = QRectF(self.viewport().rect()).center() if about is None else about
-        held = QPointF(*self.table_point(about))
-        self._leave_fit()
-        self._scale = min(max(self._scale * factor, PIXELS_PER_INCH[0]), PIXELS_PER_INCH[1])
-        self.pan(about - self.view().map(held))
-
-    def pan(self, pixels: QPointF) -> None:
-        self._leave_fit()
-        centre = self._centre - pixels / (-self._scale if self.turned else self._scale)
-        width, depth = self.board.terrain.table
-        self._centre = QPointF(min(max(centre.x(), -10), width + 10), min(max(centre.y(), -10), depth + 10))
-        self.redraw()
-
-    def _leave_fit(self) -> None:
-        if self._fitting:
-            self._centre = QPointF(*self.table_point(QRectF(self.viewport().rect()).center()))
-            self._scale, self._fitting = abs(self.view().m11()), False
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.setSceneRect(QRectF(self.viewport().rect()))
-        super().resizeEvent(event)
-
     # Painting
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        board, view = self.board, self.view()
-        settled = {squad.id: squad for squad in self.session.settled_board.squads}
-        moving = [s for s in board.squads if settled.get(s.id) is not s and settled.get(s.id) != s]
-        moving_ids = {squad.id for squad in moving}
-        still = [squad for squad in board.squads if squad.id not in moving_ids]
-        size = (view, self.viewport().size(), self.devicePixelRatioF())
-        ground = (size, board.terrain, board.measuring)
-        mat = self._layer("mat", ground, None, lambda s: paint_terrain(s, board.terrain, board.measuring))
-        held, letters = self.session.settled_board.control, monograms(board.squads)
-        key = (ground, self._ground_version, held, still, letters, self.level)
-        painter.drawPixmap(0, 0, self._layer("still", key, mat, lambda s: self._paint_still(s, still)))
-        sketch = Sketch(painter, view, QRectF(self.viewport().rect()), live=True)
-        self.room = sketch.room = self._still_room.copy()
-        paint_changed_hands(
-            sketch, board.terrain, {k: v for k, v in board.control.items() if held.get(k) != v}
-        )
-        drawn = (base for overlay in self.active_overlays() for base in overlay.kept_clear())
-        sketch.keep_clear((*(piece.base for squad in moving for piece in squad.pieces), *drawn))
-        paint_squads(sketch, moving, letters, self.level, still)
-        self._badges = paint_badges(sketch, board, self._badges if moving else None)
+        board, settled = self.board, self.session.settled_board
+        ground = [overlay.paint for overlay in self.active_overlays("ground")]
+        drawn = [base for overlay in self.active_overlays() for base in overlay.kept_clear()]
+        sketch = self.layers.paint(painter, self.view(), board, settled, self.level, ground, drawn)
         paint_marks(sketch, board, (*board.marks, *self.marks()))
         for overlay in self.active_overlays("top"):
             overlay.paint(sketch)
@@ -395,17 +275,6 @@ class Canvas(QGraphicsView):
             self._legend = legend
             self.legend_changed.emit(legend)
         self.painted.emit()
-
-    def _paint_still(self, sketch: Sketch, squads: list[Squad]) -> None:
-        board = self.board
-        sketch.keep_clear(piece.base for squad in squads for piece in squad.pieces)
-        paint_objectives(sketch, board.terrain, self.session.settled_board.control)
-        for overlay in self.active_overlays("ground"):
-            overlay.paint(sketch)
-        sketch.live = True
-        paint_squads(sketch, squads, monograms(board.squads), self.level)
-        paint_letters(sketch, board.terrain)
-        self._still_room, self._badges = sketch.room, {}
 
     def _paint_names(self, sketch: Sketch) -> None:
         """A unit in hand is not named: the pointer has other things to say."""
@@ -419,21 +288,6 @@ class Canvas(QGraphicsView):
             if squad.pieces and squad.id in named:
                 own = next((piece for piece in squad.pieces if pointed and piece.id == pointed.id), None)
                 paint_name(sketch, squad, full=squad.id in wanted, pointed=own)
-
-    def _layer(
-        self, name: str, key: object, under: QPixmap | None, paint: Callable[[Sketch], None]
-    ) -> QPixmap:
-        if name not in self._layers or self._layers[name][0] != key:
-            if under is None:
-                pixmap = QPixmap(self.viewport().size() * self.devicePixelRatioF())
-                pixmap.setDevicePixelRatio(self.devicePixelRatioF())
-                pixmap.fill(QColor(theme.BACKDROP))
-            else:
-                pixmap = under.copy()
-            with QPainter(pixmap) as painter:
-                paint(Sketch(painter, self.view(), QRectF(self.viewport().rect())))
-            self._layers[name] = (key, pixmap)
-        return self._layers[name][1]
 
     # Input
 
@@ -480,13 +334,6 @@ class Canvas(QGraphicsView):
             self.tool.release(self._point(event))
             self.redraw()
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        """A wheel zooms, and two fingers pan. Windows reports a pinch as Ctrl with the wheel."""
-        if event.modifiers() & Qt.KeyboardModifier.ControlModifier or not self._fingers.made(event):
-            self.zoom(1.0015 ** event.angleDelta().y(), event.position())
-        else:
-            self.pan(QPointF(event.pixelDelta()) or QPointF(event.angleDelta()) / 2)
-
     def event(self, event: QEvent) -> bool:
         asked = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.key()
         if asked == Qt.Key.Key_Backspace and self.tool.takes_backspace():
@@ -495,10 +342,6 @@ class Canvas(QGraphicsView):
         return super().event(event)
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QNativeGestureEvent):
-            if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
-                self.zoom(1 + event.value(), event.position())
-            return True
         if event.type() == QEvent.Type.Leave and self.pointer:
             self.pointer = None
             self.pointed.emit()

@@ -10,10 +10,10 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from desktop.event.tiles import cautions
-from desktop.setup.armies.form import Form
 from desktop.setup.armies.picker import ArmyPicker
 from desktop.setup.players import name_box
 from desktop.shell.fields import combo, fill, text_box, tipped
+from desktop.shell.form import Form
 from desktop.shell.layout import add_rows, add_widgets, form_of
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.widgets import button, label

@@ -13,8 +13,9 @@ from desktop.event.jobs import EventJobs
 from desktop.setup.armies.picker import ArmyPicker
 from desktop.setup.players import MY_NAME
 from desktop.shell.banner import Banner
-from desktop.shell.files import Button, Files, agreed, ask
+from desktop.shell.files import Files
 from desktop.shell.live_query import LiveQuery
+from desktop.shell.prompts import Button, agreed, ask
 from desktop.shell.session import Session
 from desktop.shell.worker import Worker
 from rules.core.stored import SIDES, Side

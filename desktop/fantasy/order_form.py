@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
 from desktop.canvas.point_tool import PointTool
 from desktop.canvas.view import Canvas
-from desktop.plan.odds.views import OddsChart
+from desktop.plan.odds.chart import OddsChart
 from desktop.shell import theme
 from desktop.shell.fields import combo, fill, tick_box, tipped
 from desktop.shell.layout import add_rows, form_of, row

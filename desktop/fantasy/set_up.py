@@ -11,8 +11,9 @@ from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QSpinBox, QWidget
 
 from desktop.canvas.point_tool import PointTool
+from desktop.canvas.pointer import Pointer
 from desktop.canvas.sketch import Sketch
-from desktop.canvas.view import Canvas, Pointer, Tool
+from desktop.canvas.view import Canvas, Tool
 from desktop.fantasy import AT_THE_TABLE, IN_FANTASY
 from desktop.shell import theme
 from desktop.shell.banner import reporting

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from desktop.canvas.view import Canvas
 from desktop.fantasy import AT_THE_TABLE, IN_FANTASY
 from desktop.shell.actions import Actions, Entry
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import OnDemand
-from desktop.shell.panels import Inspector, Panels
+from desktop.shell.panels import Panels
 from desktop.shell.session import Session
 from desktop.shell.worker import Worker
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
 from desktop.shell.fields import tick_box
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import row
-from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import RulingLabel, figures_table, linked
 from rules.record.node import Action

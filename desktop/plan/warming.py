@@ -5,7 +5,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from desktop.plan.verdicts import lead
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
-from desktop.shell.panels import Inspector
+from desktop.shell.inspector import Inspector
 from desktop.shell.widgets import LinkLabel, linked
 from desktop.shell.worker import Worker
 

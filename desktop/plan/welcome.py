@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QFormLayout, QPushButton, QWidget
 
 from desktop.shell import theme
 from desktop.shell.actions import EVERYWHERE, IN_40K, Actions, Where
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import column, form_of, row, stack
-from desktop.shell.panels import Inspector
 from desktop.shell.session import AnySession
 from desktop.shell.widgets import button, label
 

@@ -7,13 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from desktop.canvas import arrange
-from desktop.canvas.view import Canvas, Pointer, Tool
+from desktop.canvas.pointer import Pointer
+from desktop.canvas.view import Canvas, Tool
 from desktop.review.recording.menu import Recording
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import combo, fill
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import column, stack
-from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import RulingLabel, button
 from geometry.shapes import Point

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 
 from desktop.canvas.pieces import squad_bounds
+from desktop.canvas.pointer import Pointer
 from desktop.canvas.sketch import Sketch
-from desktop.canvas.view import Canvas, Pointer, Tool
+from desktop.canvas.view import Canvas, Tool
 from desktop.play.desk import IN_PLAY, Answering, Desk
 from desktop.shell import theme
 from desktop.shell.session import Session

@@ -3,7 +3,7 @@
 from functools import partial
 
 from desktop.canvas.view import Canvas
-from desktop.plan.odds.views import OddsChart, mean_text, summary, working
+from desktop.plan.odds.chart import OddsChart, mean_text, summary, working
 from desktop.play.choices import Choices, Line, Look, Row
 from desktop.play.desk import Answering, Desk
 from desktop.play.weapon_rows import WeaponRows

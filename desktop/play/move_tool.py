@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainterPath
-from shapely.geometry.base import BaseGeometry
+from PySide6.QtGui import QKeyEvent
 
 from desktop.canvas.pieces import squad_bounds
-from desktop.canvas.selecting import SelectTool
-from desktop.canvas.sketch import Sketch, inches, region_path
-from desktop.canvas.terrain import Legend
-from desktop.canvas.view import DRAG_PIXELS, Canvas, Overlay, Pointer
+from desktop.canvas.pointer import DRAG_PIXELS, Pointer
+from desktop.canvas.select_tool import SelectTool
+from desktop.canvas.sketch import Sketch, inches
+from desktop.canvas.view import Canvas
 from desktop.play.desk import IN_PLAY, Desk
+from desktop.play.reach import ReachShading
 from desktop.shell import theme
-from desktop.shell.live_query import LiveQuery
 from desktop.shell.session import Session
 from desktop.shell.theme import colour
 from desktop.shell.worker import Worker
@@ -24,45 +23,10 @@ from geometry.shapes import Point, turned
 from rules.core.pieces import Piece, Pose, Violation
 from rules.w40k.engine.decisions import Choice, Decision
 from rules.w40k.rulings.moves.check import check_move, plain_violations
-from rules.w40k.rulings.moves.proposals import MoveDraft, open_ground, propose, suggested
+from rules.w40k.rulings.moves.proposals import MoveDraft, propose, suggested
 from rules.w40k.rulings.moves.spec import Move, Path, allowance, make_move
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model
-
-
-class ReachShading(Overlay):
-    """The ground that the models in hand can end on."""
-
-    layer, where, exported = "ground", IN_PLAY, False
-
-    def __init__(self, canvas: Canvas, worker: Worker) -> None:
-        super().__init__(canvas)
-        self.query = LiveQuery[dict[float, BaseGeometry]](self, worker)
-        self._paths: dict[float, QPainterPath] = {}
-        self.query.changed.connect(self._show)
-
-    def follow(self, draft: MoveDraft | None, models: frozenset[str]) -> None:
-        if draft:
-            self.query.ask(open_ground, draft.position, draft.unit, draft.move, draft.waypoints, models)
-        else:
-            self.query.drop()
-
-    def _show(self) -> None:
-        paths = {level: region_path(region) for level, region in sorted((self.query.answer or {}).items())}
-        if paths or self._paths:
-            self._paths = paths
-            self.update()
-
-    def paint(self, sketch: Sketch) -> None:
-        for level, path in self._paths.items():
-            fill = None if level else colour(theme.TEXT, 0.1)
-            sketch.draw(path, fill, colour(theme.TEXT, 0.8), dashed=bool(level))
-
-    def legend(self) -> Legend:
-        return [(theme.TEXT, "In reach (dashed: upstairs)" if any(self._paths) else "In reach")] * bool(
-            self._paths
-        )
-
 
 _MOVING = (
     "Alt-drag moves one model. Right-click in a drag, or Shift-drag, for a waypoint. "

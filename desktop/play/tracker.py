@@ -12,13 +12,13 @@ from desktop.canvas.sketch import Sketch, region_path
 from desktop.canvas.view import Canvas, Overlay
 from desktop.play.choices import Choices
 from desktop.play.desk import IN_PLAY, Answering, Desk
+from desktop.play.head import TrackerHead
 from desktop.play.mechanics import Mechanics
 from desktop.play.offers import OfferList
 from desktop.play.opponent import Opponent
 from desktop.play.options import END_KEY, OptionList, can_act, ending, ways_out
 from desktop.play.questions import DiceEntry, Onward, Start
 from desktop.play.recent import Recent, briefly
-from desktop.play.standing import Standing
 from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.layout import stack
@@ -74,7 +74,7 @@ class Tracker(QWidget):
         super().__init__()
         session = desk.session
         self._canvas, self._roster, self._session, self._desk = canvas, roster, session, desk
-        self.standing, self._prompt = Standing(session), RulingLabel(session)
+        self.standing, self._prompt = TrackerHead(session), RulingLabel(session)
         self.recent, self._opponent, self.mechanics = Recent(session), opponent, Mechanics(desk)
         self.question: Answering | None = None
         self._decision: Decision | None = None

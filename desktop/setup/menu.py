@@ -12,8 +12,8 @@ from desktop.setup.terrain.picker import LayoutPicker, layout_notes
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.banner import Banner
 from desktop.shell.files import Files
+from desktop.shell.inspector import Inspector
 from desktop.shell.live_query import LiveQuery
-from desktop.shell.panels import Inspector
 from desktop.shell.session import Session
 from desktop.shell.widgets import label
 from desktop.shell.worker import Worker

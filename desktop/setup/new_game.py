@@ -10,14 +10,13 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from desktop.canvas.view import Canvas
 from desktop.setup.armies.picker import ArmyPicker
-from desktop.setup.fitting import FittedDialog
 from desktop.setup.players import MY_NAME, name_box, typed_names
 from desktop.setup.terrain.picker import LayoutPicker
 from desktop.shell import theme
 from desktop.shell.banner import Banner, reporting
 from desktop.shell.fields import fill, tipped
 from desktop.shell.files import Files
-from desktop.shell.layout import add_widgets, column, row
+from desktop.shell.layout import Dialog, add_widgets, column, row
 from desktop.shell.session import Session
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
@@ -35,7 +34,7 @@ T = TypeVar("T")
 JOB = "layouts.game"
 
 
-class _LayoutDialog(FittedDialog):
+class _LayoutDialog(Dialog):
     verb = about = heading = ""
 
     def __init__(self, worker: Worker, parent: QWidget, layouts: LayoutPicker) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from desktop.setup.armies.form import Form
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.fields import text_box
+from desktop.shell.form import Form
 from desktop.shell.layout import form_of
 from desktop.shell.session import AnySession
 from desktop.shell.widgets import label

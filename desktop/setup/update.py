@@ -6,12 +6,11 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
-from desktop.setup.fitting import FittedDialog
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.banner import Banner, Offer
 from desktop.shell.files import Files
-from desktop.shell.layout import DIALOG_MARGIN, column, row, scrolling, stack
+from desktop.shell.layout import DIALOG_MARGIN, Dialog, column, row, scrolling, stack
 from desktop.shell.session import Session
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
@@ -39,7 +38,7 @@ def summary(update: Findings) -> str:
     return f"Warboard {', and '.join(filter(None, news))}. Its answers use the old data until you update."
 
 
-class Differences(FittedDialog):
+class Differences(Dialog):
     def __init__(self, parent: QWidget, update: Findings, take: Callable[[], object]) -> None:
         super().__init__(parent, "What differs")
         parts = []
@@ -62,7 +61,7 @@ class Differences(FittedDialog):
 
 
 def _show_notes(parent: QWidget, notes: list[str]) -> None:
-    dialog = FittedDialog(parent, "What to check")
+    dialog = Dialog(parent, "What to check")
     page, close = scrolling(column(*map(label, notes))), button("Close", "Close this", dialog.accept)
     stack(dialog, page, margin=DIALOG_MARGIN, grow=page).addWidget(close, 0, Qt.AlignmentFlag.AlignRight)
     dialog.resize(680, 400)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from PySide6.QtCore import QDir, QSettings, Qt
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.banner import Banner, reporting
+from desktop.shell.prompts import Button, agreed, ask
 from desktop.shell.session import AnySession
 from rules.core.stored import InputError
 from rules.documents import Document, encode_document, load_document, save_document, starts_as_event
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 GAMES = f"Warboard games and events (*{SUFFIX})"
 MOST_RECENT = 10
 KEPT = "What the file held before is kept under File > Recover."
-Button = QMessageBox.StandardButton
 
 
 class Binder(Protocol):
@@ -232,23 +231,3 @@ class Files:
             )
         menu.addSeparator()
         menu.addAction(forget)
-
-
-def ask(
-    parent: QWidget, text: str, buttons: Button, names: dict[Button, str] | None = None, more: str = ""
-) -> int:
-    """Enter takes Save, or else Cancel."""
-    box = QMessageBox(QMessageBox.Icon.NoIcon, "Warboard", text, buttons, parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setInformativeText(more)
-    box.setDefaultButton(Button.Save if Button.Save in buttons else Button.Cancel)
-    for each, name in (names or {}).items():
-        box.button(each).setText(name)
-        box.button(each).setIcon(QIcon())
-    answer = box.exec()
-    box.deleteLater()
-    return answer
-
-
-def agreed(parent: QWidget, question: str) -> bool:
-    return ask(parent, question, Button.Yes | Button.Cancel) == Button.Yes

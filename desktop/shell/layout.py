@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 from desktop.shell import theme
 
 DIALOG_MARGIN = 11
+WINDOW_FRAME = QSize(20, 40)
 Panel = TypeVar("Panel", bound=QWidget)
 Box = TypeVar("Box", bound=QBoxLayout)
 
@@ -102,12 +103,17 @@ def three_panes(left: QWidget, table: QWidget, right: QWidget, *sizes: int) -> Q
 
 
 class Dialog(QDialog):
-    """It is deleted when it closes."""
+    """It opens no larger than the screen, and is deleted when it closes."""
 
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def open(self) -> None:
+        if self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            self.resize(self.size().boundedTo(self.screen().availableSize() - WINDOW_FRAME))
+        super().open()
 
 
 class OnDemand(QWidget, Generic[Panel]):

@@ -12,7 +12,7 @@ from desktop.shell import theme
 from desktop.shell.widgets import tip
 
 
-class Key(QLabel):
+class ColourKey(QLabel):
     """What the colours on the table mean. It wraps between its items."""
 
     def __init__(self) -> None:

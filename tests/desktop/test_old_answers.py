@@ -8,9 +8,9 @@ from desktop.fantasy.unit_section import UnitSection
 from desktop.plan.card.army import ArmyCard
 from desktop.plan.card.checks import Checks
 from desktop.plan.exposure.planner import ExposurePlanner
+from desktop.plan.odds.chart import OddsChart
 from desktop.plan.odds.matchups import Matchups
 from desktop.plan.odds.section import OddsSection
-from desktop.plan.odds.views import OddsChart
 from desktop.plan.sight.tool import SightTool
 from desktop.plan.threats.maps import Charges
 from desktop.play.missions.panel import MissionPanel

@@ -11,7 +11,7 @@ from desktop.plan.card.unit import UnitCard
 from desktop.plan.deployment.planner import DeploymentPlanner
 from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.shell.actions import IN_40K, Actions, Entry
-from desktop.shell.panels import Inspector
+from desktop.shell.inspector import Inspector
 from desktop.shell.roster import RosterList
 from desktop.shell.widgets import soon
 from desktop.shell.worker import Worker

@@ -10,8 +10,8 @@ from desktop.plan.deployment.scoreboard import unmarked
 from desktop.plan.verdicts import figure
 from desktop.plan.warming import Warming
 from desktop.shell.actions import IN_40K
+from desktop.shell.inspector import Inspector
 from desktop.shell.live_query import LiveQuery
-from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.worker import Worker
 from rules.core.stored import Side, opponent

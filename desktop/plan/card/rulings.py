@@ -6,7 +6,7 @@ from desktop.plan.sight.live import LiveSight
 from desktop.plan.verdicts import OVERLAY_ORDER
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions
-from desktop.shell.panels import Inspector
+from desktop.shell.inspector import Inspector
 from desktop.shell.session import Session
 from desktop.shell.widgets import RulingLabel, linked
 from rules.w40k.rulings.ranges import unit_distance

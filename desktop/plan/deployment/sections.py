@@ -12,10 +12,10 @@ from desktop.plan.verdicts import lead, small
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions
 from desktop.shell.fields import combo, fill, tick_box
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import row, stack
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.names import short_name
-from desktop.shell.panels import Inspector
 from desktop.shell.widgets import LinkLabel, button, label, linked, tip
 from desktop.shell.worker import Worker
 from rules.core.stored import Side, opponent
@@ -97,7 +97,7 @@ def _off_the_table(position: Position, side: Side) -> Iterator[str]:
     yield from (f"In {transport}: {', '.join(riders)}" for transport, riders in rides.items())
 
 
-class Offers(QWidget):
+class PlansOnOffer(QWidget):
     """Under the army's scores: the three plans, who is off the table, and ways to try the plan."""
 
     def __init__(self, planner: DeploymentPlanner, actions: Actions) -> None:
@@ -191,10 +191,12 @@ class RoleSection(QWidget):
             self._session.commit(Action("edit", text, unit.side, unit.id), given)
 
 
-def add_sections(planner: DeploymentPlanner, worker: Worker, actions: Actions, inspector: Inspector) -> None:
+def add_deployment_sections(
+    planner: DeploymentPlanner, worker: Worker, actions: Actions, inspector: Inspector
+) -> None:
     notice, offers, role = (
         WhatIfNotice(planner, actions),
-        Offers(planner, actions),
+        PlansOnOffer(planner, actions),
         RoleSection(planner, worker),
     )
     inspector.add("", notice, notice.refresh, 2, IN_40K)

@@ -12,8 +12,8 @@ from desktop.plan.verdicts import OVERLAY_ORDER
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import combo
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import row, stack
-from desktop.shell.panels import Inspector
 from desktop.shell.session import Session
 from desktop.shell.widgets import RulingLabel, linked, tip
 from rules.w40k.analysis.exposure.threat import few, flagged

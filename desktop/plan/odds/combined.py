@@ -5,7 +5,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QTreeWidgetItem, QWidget
 
 from desktop.plan.assumptions import Assumed
-from desktop.plan.odds.views import OddsChart, summary
+from desktop.plan.odds.chart import OddsChart, summary
 from desktop.plan.verdicts import verdict_lead, waiting_lead
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K

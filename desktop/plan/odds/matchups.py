@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from desktop.plan.odds.views import SituationBar, summary
+from desktop.plan.odds.chart import summary
+from desktop.plan.odds.situation_bar import SituationBar
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
 from desktop.shell.fields import combo

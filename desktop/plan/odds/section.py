@@ -9,23 +9,17 @@ from PySide6.QtWidgets import QWidget
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.view import Canvas, Overlay
 from desktop.plan.assumptions import Assumed
+from desktop.plan.odds.chart import OddsChart, mean_text, summary, working
+from desktop.plan.odds.situation_bar import SituationBar
+from desktop.plan.odds.targets import TargetList, paint_means
 from desktop.plan.odds.ticks import CountedRules, Ticks, not_counted
-from desktop.plan.odds.views import (
-    OddsChart,
-    SituationBar,
-    TargetList,
-    mean_text,
-    paint_means,
-    summary,
-    working,
-)
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import tick_box
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import column, row, stack
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.names import short_name
-from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import RulingLabel, button, label, soon, tip
 from desktop.shell.worker import Worker

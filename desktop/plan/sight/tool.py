@@ -4,9 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainterPath
 from shapely.geometry.base import BaseGeometry
 
+from desktop.canvas.pointer import Pointer
 from desktop.canvas.sketch import Sketch, region_path
 from desktop.canvas.terrain import Legend
-from desktop.canvas.view import Canvas, Pointer, Tool
+from desktop.canvas.view import Canvas, Tool
 from desktop.shell.actions import IN_40K, Actions
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.session import Session, selected_unit

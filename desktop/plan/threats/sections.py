@@ -14,9 +14,9 @@ from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.bars import Shelf
 from desktop.shell.fields import K, combo, fill, tick_box
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import stack
 from desktop.shell.names import short_name
-from desktop.shell.panels import Inspector
 from desktop.shell.session import selected_unit
 from desktop.shell.widgets import RulingLabel, linked
 from desktop.shell.worker import Worker

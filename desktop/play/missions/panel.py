@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QLabel, QTabBar, QVBoxLayout, QWidget
 
 from desktop.canvas.view import Canvas
 from desktop.play.missions import markup
-from desktop.play.missions.forms import AskForm, AwardForm, DispositionsForm, Markers
+from desktop.play.missions.forms import AskForm, AwardForm, DispositionsForm
+from desktop.play.missions.markers import Markers
 from desktop.play.missions.regions import ChosenPlaces, MissionRegions
 from desktop.shell.actions import IN_40K
 from desktop.shell.fields import combo, fill, tipped

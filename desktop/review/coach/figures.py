@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 from desktop.review.coach.coach import Coach
 from desktop.shell import theme
 from desktop.shell.fields import combo, tipped
+from desktop.shell.inspector import Fold
 from desktop.shell.layout import add_widgets, stack
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.names import short_name, shortener
-from desktop.shell.panels import Fold
 from desktop.shell.theme import colour
 from desktop.shell.widgets import ID, RIGHT, FigureList, LinkLabel, label, linked, tip, write
 from desktop.shell.worker import Worker

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from desktop.review.coach.coach import Coach
 from desktop.shell import theme
+from desktop.shell.inspector import Fold
 from desktop.shell.layout import add_widgets, row, stack
-from desktop.shell.panels import Fold
 from desktop.shell.widgets import button, label, tip
 from rules.w40k.analysis.review.summary import COST, LEADING, NO_MISTAKES, SideSummary, ToldMistake
 

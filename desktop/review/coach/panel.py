@@ -11,9 +11,9 @@ from desktop.review.coach.coach import Coach
 from desktop.review.coach.figures import Figures, moment_markup
 from desktop.review.coach.mistakes import SMALL, MistakeCard, SideMistakes
 from desktop.shell import theme
+from desktop.shell.inspector import Fold
 from desktop.shell.layout import clear, column, row, stack
 from desktop.shell.names import shortener
-from desktop.shell.panels import Fold
 from desktop.shell.widgets import LinkLabel, button, label, linked
 from desktop.shell.worker import Worker
 from rules.record.story.log import board_at

@@ -11,8 +11,8 @@ from desktop.canvas.view import Canvas
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.banner import Banner
 from desktop.shell.files import Files
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import OnDemand
-from desktop.shell.panels import Inspector
 from desktop.shell.session import AnySession, Session
 from rules.core.ruleset import State
 from rules.record.game import Game

@@ -9,7 +9,7 @@ from PySide6.QtCore import QBuffer, QByteArray, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
-from desktop.canvas.picture import Layer, fitted, paint_board
+from desktop.canvas.picture import Layer, paint_board, view_fitting
 from desktop.canvas.sketch import Sketch, polygon_of
 from desktop.canvas.view import Canvas, Overlay
 from desktop.shell import theme
@@ -171,7 +171,7 @@ class _Picker(QWidget):
         self.setToolTip("Click a corner, or move the cross with the arrow keys and press Space")
 
     def view(self) -> QTransform:
-        return fitted(
+        return view_fitting(
             (self._photo.width(), self._photo.height()), QRectF(self.rect()).adjusted(210, 40, -40, -40)
         )
 

@@ -8,8 +8,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu
 
 from desktop.canvas.pieces import squad_bounds
+from desktop.canvas.pointer import Pointer
 from desktop.canvas.sketch import Sketch
-from desktop.canvas.view import Canvas, Pointer, Tool
+from desktop.canvas.view import Canvas, Tool
 from desktop.review.recording.recorder import Recorder
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K

@@ -9,8 +9,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QButtonGroup, QLineEdit
 
 from desktop.canvas.marks import paint_marks
+from desktop.canvas.pointer import DRAG_PIXELS, Pointer
 from desktop.canvas.sketch import Sketch
-from desktop.canvas.view import DRAG_PIXELS, Canvas, Pointer, Tool
+from desktop.canvas.view import Canvas, Tool
 from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.fields import tipped

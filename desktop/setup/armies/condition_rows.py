@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from desktop.setup.armies.form import listed, small_tool
 from desktop.setup.armies.picks import Picks
+from desktop.setup.armies.widgets import listed, small_tool
 from desktop.shell.fields import combo, inch_box, number_box, text_box
 from desktop.shell.layout import clear, row, stack
 from desktop.shell.widgets import label

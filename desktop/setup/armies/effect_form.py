@@ -6,8 +6,9 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QWidget
 
 from desktop.setup.armies.condition_rows import when_rows
-from desktop.setup.armies.form import Form, listed
+from desktop.setup.armies.widgets import listed
 from desktop.shell.fields import combo, fill, number_box, text_box
+from desktop.shell.form import Form
 from desktop.shell.layout import add_rows, form_of
 from desktop.shell.widgets import label
 from desktop.shell.worker import Worker

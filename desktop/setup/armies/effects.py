@@ -6,12 +6,12 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication, QWidget
 
-from desktop.setup.armies.form import small_tool
+from desktop.setup.armies.widgets import small_tool
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import tick_box
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import clear, row, stack
-from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker

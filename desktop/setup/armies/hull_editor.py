@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDoubleSpinBox, QTabBar, QWidget
 
-from desktop.setup.armies.form import Form
 from desktop.setup.armies.hull_view import OutlineView, millimetres
 from desktop.shell.fields import combo, fill, number_box, tick_box, tipped
+from desktop.shell.form import Form
 from desktop.shell.layout import column, form_of, row
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker

@@ -15,8 +15,8 @@ from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.banner import Banner
 from desktop.shell.fields import tick_box
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import clear, row, stack
-from desktop.shell.panels import Inspector
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import button, label, tip
 from desktop.shell.worker import Worker

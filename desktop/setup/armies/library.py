@@ -1,4 +1,4 @@
-"""The player's saved armies and measurements, and passing them round as files."""
+"""The player's saved armies, and passing them round as files."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -7,10 +7,13 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QCompleter, QPushButton, QTreeWidgetItem, QWidget
 
-from desktop.setup.armies.form import ARMIES, Form, ask_for_list, choose_row, current_row, table_of
+from desktop.setup.armies.list_input import ARMIES, ask_for_list
+from desktop.setup.armies.saved_things import SavedThings
+from desktop.setup.armies.widgets import choose_row, current_row, table_of
 from desktop.shell.fields import text_box, tipped
 from desktop.shell.files import Files
-from desktop.shell.layout import add_widgets, row
+from desktop.shell.form import Form
+from desktop.shell.layout import add_widgets
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
 from rules.core.stored import InputError
@@ -28,86 +31,9 @@ from rules.w40k.catalogue.library import (
     update_army,
     write_army,
 )
-from rules.w40k.catalogue.personal import (
-    load_measurements,
-    read_measurements,
-    remember_measurements,
-    write_measurements,
-)
-
-MEASUREMENTS = "Warboard measurements (*.json)"
 
 
-class _Shelf(Form):
-    """A table of saved things, with import, export and a delete that can be taken back."""
-
-    def __init__(
-        self, worker: Worker, parent: QWidget, title: str, verb: str, tooltip: str, columns: dict[str, int]
-    ) -> None:
-        super().__init__(worker, parent, title, verb, tooltip)
-        self.cancel.setText("Close")
-        self.about = label(role="muted")
-        self.table = table_of(title, list(columns), list(columns.values()))
-        self._restore: Callable[[], object] | None = None
-        self.undo = self._button("Undo delete", "Put back what was last deleted", self._undo)
-        self._chosen_only = [
-            *self.more_buttons(),
-            self._button("Export…", "Write a file to pass on", self.export),
-            self._button("Delete", "Delete the chosen row", self._delete),
-        ]
-        add_widgets(self.body, row(self.about, *self.top_buttons(), grow=self.about), self.table)
-        self.footer.addWidget(
-            row(self._button("Import…", "Take in a file", self.take_in), *self._chosen_only, self.undo)
-        )
-        self.resize(780, 440)
-        self.attempt(self.refresh)
-        self.present()
-
-    def _button(self, text: str, tooltip: str, run: Callable[[], object]) -> QPushButton:
-        return button(text, tooltip, lambda: self.attempt(run) and self.attempt(self.refresh))
-
-    def refresh(self) -> None:
-        chosen = current_row(self.table)
-        self.table.clear()
-        self.undo.setVisible(self._restore is not None)
-        try:
-            for cells in self.rows():
-                QTreeWidgetItem(self.table, cells)
-        finally:
-            choose_row(self.table, chosen)
-            for each in self._chosen_only:
-                each.setEnabled(self.table.topLevelItemCount() > 0)
-
-    def _delete(self) -> None:
-        self._restore = self.delete(current_row(self.table))
-
-    def _undo(self) -> None:
-        if self._restore:
-            self._restore()
-        self._restore = None
-
-    def top_buttons(self) -> list[QPushButton]:
-        return []
-
-    def more_buttons(self) -> list[QPushButton]:
-        """Those that act on the chosen row."""
-        return []
-
-    def rows(self) -> list[list[str]]:
-        raise NotImplementedError
-
-    def delete(self, index: int) -> Callable[[], object]:
-        """Returns what would put it back."""
-        raise NotImplementedError
-
-    def export(self) -> None:
-        raise NotImplementedError
-
-    def take_in(self) -> None:
-        raise NotImplementedError
-
-
-class ArmyLibrary(_Shelf):
+class ArmyLibrary(SavedThings):
     def __init__(
         self, worker: Worker, files: Files, parent: QWidget, review: Callable[[Army, Path], object]
     ) -> None:
@@ -258,39 +184,3 @@ def _facts(path: Path) -> list[str]:
         str(army.models),
         datetime.fromtimestamp(path.stat().st_mtime).isoformat(" ", "minutes"),
     ]
-
-
-class MyMeasurements(_Shelf):
-    def __init__(self, worker: Worker, files: Files, parent: QWidget) -> None:
-        columns = {"Model": 280, "Base (mm)": 130, "Height": 80, "Silhouette (mm)": 130}
-        super().__init__(worker, parent, "My measurements", "Done", "Close this", columns)
-        self._files = files
-        self.about.setText(
-            "These take the place of Warboard's estimates in every army that you bring in. "
-            "To add one, edit a unit and type what you measured."
-        )
-        self.cancel.hide()
-
-    def rows(self) -> list[list[str]]:
-        def shape(size: object) -> str:
-            return "" if size is None else size if isinstance(size, str) else "outline"
-
-        self._sizes = load_measurements()
-        return [
-            [m.model or m.datasheet, shape(m.base), f'{m.height:g}"' if m.height else "", shape(m.silhouette)]
-            for m in self._sizes.values()
-        ]
-
-    def delete(self, index: int) -> Callable[[], object]:
-        kit, gone = list(self._sizes.items())[index]
-        # Read again, as another window may have added to them.
-        write_measurements({key: size for key, size in load_measurements().items() if key != kit})
-        return lambda: remember_measurements([gone])
-
-    def export(self) -> None:
-        if path := self._files.ask_to_write("Export measurements", MEASUREMENTS, "measurements.json"):
-            write_measurements(self._sizes, path)
-
-    def take_in(self) -> None:
-        if path := self._files.ask_to_read("Import measurements", MEASUREMENTS):
-            remember_measurements(read_measurements(path).values())

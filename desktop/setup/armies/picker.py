@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
-from desktop.setup.armies.form import PasteList, as_bytes, ask_for_list
+from desktop.setup.armies.list_input import PasteList, as_bytes, ask_for_list
 from desktop.setup.armies.review import ArmyReview
 from desktop.shell import theme
 from desktop.shell.fields import combo, fill

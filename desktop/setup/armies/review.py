@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QColor, QKeyEvent
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QTreeWidgetItem, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHBoxLayout, QTreeWidgetItem, QWidget
 
-from desktop.setup.armies.form import Form, choose_row, current_row, side_box, table_of
+from desktop.setup.armies.datasheet_search import DatasheetSearch
 from desktop.setup.armies.rule_page.keepers import Pending, ReviewKeeper
 from desktop.setup.armies.unit_editor import UnitEditor
+from desktop.setup.armies.widgets import choose_row, current_row, side_box, table_of
 from desktop.shell import theme
-from desktop.shell.fields import combo, fill, number_box, text_box, tick_box
+from desktop.shell.fields import combo, fill, text_box, tick_box
+from desktop.shell.form import Form
 from desktop.shell.layout import add_rows, add_widgets, column, form_of, row, scrolling, stack
 from desktop.shell.session import Session
 from desktop.shell.widgets import button, label, tip
@@ -24,7 +25,7 @@ from rules.record.writing import fingerprint
 from rules.w40k.catalogue.armies import GUESS, new_entry, rematched
 from rules.w40k.catalogue.army import Army, Entry, base_name, loadout_lines, may_join
 from rules.w40k.catalogue.data import DATA_NOTE
-from rules.w40k.catalogue.datasheets import Heading, headings, search
+from rules.w40k.catalogue.datasheets import Heading
 from rules.w40k.catalogue.editing import blank_unit
 from rules.w40k.catalogue.library import keep_army
 from rules.w40k.catalogue.names import stem
@@ -32,70 +33,6 @@ from rules.w40k.catalogue.own_rules import remember_corrections
 from rules.w40k.catalogue.personal import Match, Measurements, load_measurements, measured, remember_matches
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
-
-_STEPS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
-
-
-class DatasheetSearch(Form):
-    def __init__(
-        self,
-        worker: Worker,
-        parent: QWidget,
-        faction: str,
-        done: Callable[[Heading, int], object],
-        matching: str = "",
-    ) -> None:
-        """With `matching`, it looks for that unit's datasheet, and so does not ask for a size."""
-        verb = "Match" if matching else "Add"
-        super().__init__(worker, parent, f"{verb} a unit", verb, "Use the chosen datasheet")
-        self._faction, self._done = faction, done
-        self._every: list[Heading] = []
-        self.found: list[Heading] = []
-        self.text = text_box("Part of a unit's or a faction's name", matching, "Search the datasheets")
-        self.table = table_of("Datasheets", ("Datasheet", "Faction", "Models and points"), (280, 170))
-        self.models = number_box("How many models the unit has", 1, 99, 1)
-        add_widgets(self.body, self.text, self.table)
-        for each in (label("Models"), self.models):
-            self.footer.addWidget(each)
-            each.setHidden(bool(matching))
-        self.text.textChanged.connect(self._search)
-        self.text.installEventFilter(self)
-        self.table.currentItemChanged.connect(self._follow)
-        self.table.itemDoubleClicked.connect(self.confirm.click)
-        self.resize(680, 480)
-        self.present()
-        self.ask(headings, done=self._loaded)
-
-    def _loaded(self, every: dict[str, Heading]) -> None:
-        self._every = list(every.values())
-        self.text.setFocus()
-        self.text.selectAll()
-        self._search()
-
-    def _search(self) -> None:
-        self.table.clear()
-        self.found = search(self._every, self.text.text(), self._faction, most=250)
-        for each in self.found:
-            sizes = sorted({most for _, most, _ in each.prices})
-            prices = ",  ".join(f"{size} for {each.points(size)}" for size in sizes)
-            QTreeWidgetItem(self.table, [each.name, each.armies[0], prices])
-        choose_row(self.table, 0)
-
-    def _follow(self, item: QTreeWidgetItem | None) -> None:
-        if item is not None:
-            prices = self.found[self.table.indexOfTopLevelItem(item)].prices
-            self.models.setValue(min((least for least, _, _ in prices), default=1))
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.key() in _STEPS:
-            return QApplication.sendEvent(self.table, event)
-        return False
-
-    def finish(self) -> None:
-        if self.found:
-            self.accept()
-            self._done(self.found[current_row(self.table)], self.models.value())
-
 
 T = TypeVar("T")
 SEARCH = "?"

@@ -6,10 +6,12 @@ from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QScrollArea, QWidget
 
-from desktop.setup.armies.form import Form, listed
 from desktop.setup.armies.hull_editor import HullEditor
-from desktop.setup.armies.model_form import ModelForm, WeaponTable
+from desktop.setup.armies.model_form import ModelForm
+from desktop.setup.armies.weapon_table import WeaponTable
+from desktop.setup.armies.widgets import listed
 from desktop.shell.fields import combo, fill, number_box, text_box, tick_box, tipped
+from desktop.shell.form import Form
 from desktop.shell.layout import column, row
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.widgets import button, label

@@ -6,8 +6,8 @@ from desktop.canvas.view import Canvas
 from desktop.setup.drop.tool import DropTool
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.files import Files
+from desktop.shell.inspector import Inspector
 from desktop.shell.layout import OnDemand
-from desktop.shell.panels import Inspector
 from desktop.shell.session import Session
 from desktop.shell.worker import Worker
 from rules.record.game import Game

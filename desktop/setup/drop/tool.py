@@ -3,9 +3,10 @@
 from PySide6.QtCore import Qt
 
 from desktop.canvas import arrange
-from desktop.canvas.selecting import SNAP_PIXELS
+from desktop.canvas.pointer import Pointer
+from desktop.canvas.select_tool import SNAP_PIXELS
 from desktop.canvas.sketch import Sketch
-from desktop.canvas.view import Canvas, Pointer, Tool
+from desktop.canvas.view import Canvas, Tool
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
 from desktop.shell.banner import reporting

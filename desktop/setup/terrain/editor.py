@@ -17,28 +17,21 @@ from PySide6.QtWidgets import (
 )
 
 from desktop.canvas.controls import NUDGES, view_entries
-from desktop.canvas.picture import fitted
+from desktop.canvas.picture import view_fitting
 from desktop.canvas.sketch import Sketch, clear_pixmap, outline_path
 from desktop.canvas.view import Canvas
 from desktop.setup.terrain.draft import TerrainDraft
 from desktop.setup.terrain.fairness import FairnessReport
 from desktop.setup.terrain.picker import export_layout
 from desktop.setup.terrain.properties import Properties
-from desktop.setup.terrain.tools import (
-    PICTURES,
-    ArrangeTool,
-    Drawing,
-    EditTool,
-    OutlineTool,
-    PlaceTool,
-    ScaleTool,
-    Tracing,
-)
+from desktop.setup.terrain.tools import ArrangeTool, Drawing, EditTool, OutlineTool, PlaceTool
+from desktop.setup.terrain.tracing import PICTURES, ScaleTool, Tracing
 from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.banner import Banner, reporting
-from desktop.shell.files import Files, agreed
+from desktop.shell.files import Files
 from desktop.shell.layout import column, scrolling, three_panes
+from desktop.shell.prompts import agreed
 from desktop.shell.widgets import button, label, tip
 from desktop.shell.worker import Worker
 from rules.core import terrain_edits as edits
@@ -305,7 +298,7 @@ def _icon_of(piece: Terrain) -> QIcon:
     (left, top), (right, bottom) = edits.bounds_of(edits.things_of(piece).values())
     pixmap = clear_pixmap(QSize(80, 56), 1)
     size = max(right - left, 8.0), max(bottom - top, 5.6)
-    view = fitted(size, QRectF(2, 2, 76, 52)).translate(
+    view = view_fitting(size, QRectF(2, 2, 76, 52)).translate(
         (size[0] - left - right) / 2, (size[1] - top - bottom) / 2
     )
     with QPainter(pixmap) as painter:

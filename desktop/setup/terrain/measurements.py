@@ -6,11 +6,10 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from desktop.setup.fitting import FittedDialog
 from desktop.shell.banner import reporting
 from desktop.shell.fields import inch_box, tick_box
 from desktop.shell.files import Files
-from desktop.shell.layout import DIALOG_MARGIN, column, row, scrolling, stack
+from desktop.shell.layout import DIALOG_MARGIN, Dialog, column, row, scrolling, stack
 from desktop.shell.session import Session
 from desktop.shell.widgets import button, label
 from rules.core.stored import InputError
@@ -50,7 +49,7 @@ class _PartRow:
         return PartSize(self.estimate.kind, self.height.value(), self.windows.isChecked(), floor)
 
 
-class MeasurementsDialog(FittedDialog):
+class MeasurementsDialog(Dialog):
     def __init__(self, session: Session[Position], files: Files, parent: QWidget) -> None:
         super().__init__(parent, "Terrain measurements")
         self._session, self._files = session, files

@@ -22,9 +22,10 @@ from desktop.canvas.sketch import clear_pixmap
 from desktop.shell import theme
 from desktop.shell.banner import reporting
 from desktop.shell.fields import tipped
-from desktop.shell.files import KEPT, Files, agreed
+from desktop.shell.files import KEPT, Files
 from desktop.shell.layout import add_widgets, column, row, scrolling, stack
 from desktop.shell.live_query import LiveQuery
+from desktop.shell.prompts import agreed
 from desktop.shell.session import Session
 from desktop.shell.widgets import ID, button, label, tip
 from desktop.shell.worker import Worker

@@ -38,7 +38,9 @@ def labels(player):
     """The words of a fresh frame, each with its box in inches."""
     player.canvas.viewport().repaint()
     inches = player.canvas.view().inverted()[0]
-    return [(text, shapely.box(*inches.mapRect(at).getCoords())) for text, at in player.canvas.room.labels]
+    return [
+        (text, shapely.box(*inches.mapRect(at).getCoords())) for text, at in player.canvas.layers.room.labels
+    ]
 
 
 def names(player):

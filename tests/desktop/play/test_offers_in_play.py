@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QComboBox, QLabel
 
-from desktop.plan.odds.views import OddsChart
+from desktop.plan.odds.chart import OddsChart
 from desktop.play.desk import Desk
 from desktop.play.tracker import Tracker
 from rules.record.game import Game

@@ -13,7 +13,7 @@ from desktop.play.questions import typed_faces
 from desktop.play.recent import briefly, roll_markup
 from desktop.play.tracker import Tracker
 from desktop.shell import theme
-from desktop.shell.help import Rulebook
+from desktop.shell.rulebook import Rulebook
 from rules.core.stored import InputError
 from rules.record.node import Roll
 from tests.desktop.player import LEFT

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from desktop.setup.armies.library import MyMeasurements
+from desktop.setup.armies.measurements import MyMeasurements
 from desktop.setup.armies.review import ArmyReview
 from desktop.setup.terrain.measurements import MeasurementsDialog
 from rules.w40k.catalogue import terrain_parts

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from desktop.setup.armies.menu import ArmyEdits
+from desktop.setup.armies.edits import ArmyEdits
 from desktop.setup.update import QUIET_MS, Differences
 from rules.record.game import Game
 from rules.record.game_file import encode_game

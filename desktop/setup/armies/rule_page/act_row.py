@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import asdict
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from desktop.setup.armies.form import listed
+from desktop.setup.armies.widgets import listed
 from desktop.shell.fields import combo, number_box, text_box
 from desktop.shell.layout import add_widgets
 from rules.core.stored import InputError

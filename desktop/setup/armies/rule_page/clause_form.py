@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
 from desktop.setup.armies.condition_rows import OF_ANOTHER, OF_HOLDER, ConditionRows, when_rows
 from desktop.setup.armies.effect_form import EffectForm
-from desktop.setup.armies.form import small_tool
 from desktop.setup.armies.picks import Picks
 from desktop.setup.armies.rule_page.act_row import ActRow
+from desktop.setup.armies.widgets import small_tool
 from desktop.shell.fields import combo, number_box, text_box, tick_box
 from desktop.shell.layout import add_rows, clear, form_of, row, stack
 from desktop.shell.widgets import button, label

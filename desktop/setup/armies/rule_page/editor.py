@@ -8,10 +8,10 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from desktop.setup.armies.form import Form
 from desktop.setup.armies.rule_page.clause_form import ClauseForm
 from desktop.shell import theme
 from desktop.shell.fields import combo, fill, text_box, tipped
+from desktop.shell.form import Form
 from desktop.shell.layout import add_widgets, clear, row, scrolling, stack
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker

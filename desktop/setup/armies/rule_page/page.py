@@ -3,12 +3,13 @@
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from desktop.setup.armies.form import Form, side_box
-from desktop.setup.armies.rule_page.choices import Choices
+from desktop.setup.armies.rule_page.before_battle import BeforeTheBattle
 from desktop.setup.armies.rule_page.equipment import Equipment
 from desktop.setup.armies.rule_page.keepers import GameKeeper, Keeper
 from desktop.setup.armies.rule_page.rule_list import RuleList
+from desktop.setup.armies.widgets import side_box
 from desktop.shell import theme
+from desktop.shell.form import Form
 from desktop.shell.layout import add_widgets, row, scrolling
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
@@ -31,7 +32,7 @@ class RulesPage(Form):
         keeper.edits = 0
         self.summary, self.old = label(role="muted"), label(OLD, style=f"color: {theme.WARNING}")
         self.rules, self.equipment = RuleList(worker, keeper), Equipment(keeper)
-        self.choices = Choices(keeper) if isinstance(keeper, GameKeeper) else None
+        self.choices = BeforeTheBattle(keeper) if isinstance(keeper, GameKeeper) else None
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
         self.tabs.addTab(self.rules, "Rules")

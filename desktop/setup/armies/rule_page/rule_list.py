@@ -7,9 +7,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from desktop.setup.armies.form import table_of
 from desktop.setup.armies.rule_page.editor import RuleEditor
 from desktop.setup.armies.rule_page.keepers import Keeper
+from desktop.setup.armies.widgets import table_of
 from desktop.shell import theme
 from desktop.shell.fields import combo, fill, text_box
 from desktop.shell.layout import column, row, scrolling, stack

@@ -4,7 +4,7 @@ import pytest
 
 from desktop.plan.deployment.compare import CompareDialog
 from desktop.plan.deployment.search import SEARCH, Search
-from desktop.plan.deployment.sections import Offers, RoleSection
+from desktop.plan.deployment.sections import PlansOnOffer, RoleSection
 from rules.games import load_game, save_game
 from rules.w40k.analysis.deployment.plans import plans
 from tests.desktop.plan.deployment.test_planning import checked, planning
@@ -54,7 +54,7 @@ def test_both_scores_stand_in_the_card_and_in_compare(make_window):
 
 
 def test_three_plans_are_a_click_apart_and_one_undo_from_the_start(player):
-    session, tempers = player.session, player.find(Offers).tempers
+    session, tempers = player.session, player.find(PlansOnOffer).tempers
     player.push("Suggest a deployment")
     checked(player)
     assert names(player) == ["Cautious 1", "Balanced 1", "Bold 1"] and len(session.game.nodes) == 4

@@ -3,7 +3,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
-from desktop.setup.armies.form import choose_row
+from desktop.setup.armies.widgets import choose_row
 from rules.w40k.catalogue.armies import read_army
 from rules.w40k.catalogue.library import library
 from tests.rules.w40k.catalogue.lists.test_dialects import FIXTURES, fixture

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
+from desktop.setup.armies.edits import ArmyEdits
 from desktop.setup.armies.in_force import RulesSection
-from desktop.setup.armies.menu import ArmyEdits
 from desktop.setup.armies.picks import Picks
 from desktop.setup.armies.rule_page.act_row import ActRow
 from desktop.setup.armies.rule_page.editor import RuleEditor

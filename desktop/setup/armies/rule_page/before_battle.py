@@ -54,7 +54,7 @@ def _following(rule: Rule, clause: Clause) -> Iterator[Clause]:
             yield other
 
 
-class Choices(QWidget):
+class BeforeTheBattle(QWidget):
     def __init__(self, keeper: GameKeeper) -> None:
         super().__init__()
         self._keeper = keeper

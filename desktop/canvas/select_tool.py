@@ -11,9 +11,10 @@ from PySide6.QtCore import QRectF
 from desktop.canvas import arrange
 from desktop.canvas.handle import Handle, handle_for, swing
 from desktop.canvas.pieces import squad_bounds
+from desktop.canvas.pointer import DRAG_PIXELS, Pointer
 from desktop.canvas.selection import paint_fault
 from desktop.canvas.sketch import Sketch, inches, outline_path
-from desktop.canvas.view import DRAG_PIXELS, Canvas, Pointer, Tool
+from desktop.canvas.view import Canvas, Tool
 from desktop.shell import theme
 from desktop.shell.actions import Actions, Entry
 from desktop.shell.theme import colour

@@ -53,7 +53,7 @@ def _scores(board: Board, position: Position, mine: Side) -> str:
     return f'<table width="100%" cellspacing="0">{rows}</table>'
 
 
-class Standing(QWidget):
+class TrackerHead(QWidget):
     def __init__(self, session: AnySession) -> None:
         super().__init__()
         self._clock, self.scores = RulingLabel(session), RulingLabel(session)
