@@ -142,7 +142,7 @@ def _choosing(position):
 
 
 def planted(seed, blunders):
-    """At the first occasion for one of these, by either side in rounds 1 to 4, as a phase begins.
+    """At the first occasion for one of these as a phase begins, or in rounds 3 and 4 for any blunder.
 
     Gives the game, the blunder, the unit and the blunder's nodes, or None.
     """
@@ -150,7 +150,10 @@ def planted(seed, blunders):
     node = driver.run_on(game, driver.begin(game, 0, deploy=True), player=SPARRING, until=_choosing)
     while (position := game.position(node)).turn.round < 5:
         asked = engine.pending(position)
-        for blunder in (each for each in blunders if BLUNDERS[each] == asked.kind):
+        wanted = (
+            blunders if position.turn.round < 3 else (*blunders, *(b for b in BLUNDERS if b not in blunders))
+        )
+        for blunder in (each for each in wanted if BLUNDERS[each] == asked.kind):
             if choices := blunder(position, asked):
                 unit, made = position.unit(choices[0].unit), make(game, node, choices)
                 after = game.position(end := _phase_end(game, made))

@@ -17,8 +17,8 @@ from tests.benchmarks.planted import BLUNDERS, better_played, finish, margin, pl
 from tests.benchmarks.sight_tables import baseline, timed
 from tests.support.whole_games import seeded_game
 
-FIRST_SEED = 5000
-"""The coach was tuned on seeds below 100."""
+FIRST_SEED = 6000
+"""The coach was tuned on lower seeds."""
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,7 @@ def test_a_planted_blunder_is_among_the_top_three_and_the_better_move_does_bette
     games, seeds = int(os.environ.get("WARBOARD_GAMES", 50)), count(FIRST_SEED)
     found, gains = {each: [] for each in BLUNDERS}, []
     for _ in range(games):
-        wanted = sorted((b for b in BLUNDERS if len(found[b]) < 0.4 * games), key=lambda b: len(found[b]))[:2]
+        wanted = sorted(BLUNDERS, key=lambda each: len(found[each]))[:2]
         game, blunder, unit, nodes = next(filter(None, (planted(seed, wanted) for seed in seeds)))
         top = [each for each in debrief(game, game.line()).mistakes if each.side == unit.side][:3]
         named = next((each for each in top if each.unit == unit.id and each.node in nodes), None)

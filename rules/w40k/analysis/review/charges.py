@@ -51,7 +51,7 @@ def best_charge(outlook: Outlook, position: Position, unit: Unit) -> Charge | No
     if best is None or best.gain <= 0:
         return None
     chance = charge_need(position, unit, only=best.target.id).chance
-    return replace(best, chance=chance) if chance else None
+    return replace(best, chance=chance) if chance >= WEIGHTS.long_odds else None
 
 
 def _trade(unit: Unit, enemy: Unit) -> str:

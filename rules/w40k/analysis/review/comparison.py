@@ -7,7 +7,7 @@ from rules.core.landmarks import objective_name
 from rules.core.pieces import Mark
 from rules.w40k.analysis.deployment.aims import USUAL_AIMS
 from rules.w40k.analysis.deployment.verdict import shots_at
-from rules.w40k.analysis.review.names import foe, listed
+from rules.w40k.analysis.review.names import errand, foe, listed
 from rules.w40k.analysis.review.stands import Gain, Stand
 from rules.w40k.analysis.stations import centre
 from rules.w40k.rulings.objectives import models_in_range
@@ -46,7 +46,7 @@ def _safety(stand: Stand) -> str:
 
 def _deeds(stand: Stand) -> str:
     if stand.action:
-        return f"start {stand.action.label} for about {stand.action.vp} VP"
+        return f"start {errand(stand.action)} for about {stand.action.vp} VP"
     parts = []
     if shot := stand.shot:
         parts.append(f"shoot {foe(stand.position, shot.target)} for {shot.estimate.points:.0f} points")

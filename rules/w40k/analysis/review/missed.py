@@ -11,7 +11,7 @@ from rules.core.pieces import Pose
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.review.findings import MissedVp
 from rules.w40k.analysis.review.moves import WALK, Case
-from rules.w40k.analysis.review.names import called, whereabouts
+from rules.w40k.analysis.review.names import called, errand, whereabouts
 from rules.w40k.analysis.review.pay import more_vp
 from rules.w40k.analysis.review.turns import Step
 from rules.w40k.analysis.stations import base_radius, centre, spread
@@ -78,9 +78,8 @@ def _by_acting(turn: Sequence[Step], end: Position) -> Iterator[MissedVp]:
             done = (each for each in end.missions.attempts if each.operation == offer.operation)
             if not (offer.violations or any(done)):
                 acting = actions.start_action(shooting.before, unit.id, offer.id)[0]
-                vp, cards = more_vp(shooting.before, acting, side)
-                if vp > 0:
-                    text = f"{called(unit)} could have started {offer.label}, for {cards}."
+                if (vp := more_vp(shooting.before, acting, side)[0]) > 0:
+                    text = f"{called(unit)} could have started {errand(offer)}."
                     yield MissedVp(shooting.parent, side, vp, text)
 
 
