@@ -251,7 +251,7 @@ class Danger:
                 length = float(np.linalg.norm(end - start)) + 1e-9
                 dx, dy = (end - start) / length
                 along, aside = (at - start) @ (dx, dy), np.abs((at - start) @ (dy, -dx))
-                between = (along > 0) & (along < length - spread(friend) - 2) & (aside <= spread(unit) + 0.5)
+                between = (along > 0) & (along < length - spread(friend) - 2) & (aside <= spread(unit) + 1)
                 saved += between * WEIGHTS.blocked * charge * self._free.get(name, 1.0)
         return saved
 
