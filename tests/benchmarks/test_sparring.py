@@ -18,8 +18,8 @@ from rules.w40k.engine import driver
 from tests.benchmarks.earlier_partner import earlier_sparring
 from tests.support.whole_games import faults, seeded_game
 
-FIRST_SEED = 5000
-"""The weights were set on seeds below 1,000."""
+FIRST_SEED = 6000
+"""The weights were set on lower seeds."""
 
 
 def mirror_game(seed, points):

@@ -120,7 +120,9 @@ def _net_gain(evaluation: Evaluation, offer: Offer, use: RuleUse) -> float:
         tried = replace(use, rolled=result)
         deeds = (d for d in deeds_of(Judge(position), tried) if can_do(position, tried, d, offer.happened))
         gain += share * sum(_deed_gain(evaluation, tried, deed) for deed in deeds)
-    return gain - cost + SLIGHT * (-1 if cost or any(each.may for each in chosen) else clause.acts)
+    return (
+        gain - cost + SLIGHT * (-1 if cost or clause.cp or any(each.may for each in chosen) else clause.acts)
+    )
 
 
 def _results(clause: Clause, use: RuleUse) -> list[tuple[int | None, float]]:

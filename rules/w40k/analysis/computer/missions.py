@@ -54,6 +54,9 @@ def _discard(position: Position, ask: Question) -> Answer:
 
 
 def _swap(position: Position, ask: Question) -> Answer:
+    """Few cards can be scored in the first round, so a fresh one would be no better."""
+    if position.turn.round < 2:
+        return _chosen()
     vp, card = _weakest(position, ask)
     gain = WEIGHTS.vp * (WEIGHTS.fresh_card - vp) - Evaluation(position, ask.side).cp_price()
     return _chosen(card, why="That card is out of its reach") if gain > 0 else _chosen()

@@ -1,152 +1,41 @@
 """What the enemy's next turn would take off a unit at each station, and where a unit would shield others."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
-from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
-from geometry.caches import per_table
-from geometry.shapes import Flags, Floats
+from geometry.shapes import Floats
 from rules.core.stored import Side, opponent
 from rules.core.terrain import polygon, table_region
-from rules.w40k.abilities.in_force import all_have, detection_change, has_keyword
+from rules.w40k.abilities.in_force import all_have, has_keyword
 from rules.w40k.analysis.evaluation.intentions import Intentions, is_large, yet_to_move
+from rules.w40k.analysis.evaluation.peril import (
+    Peril,
+    approaches,
+    peril_at_stations,
+    peril_from_zone,
+    peril_where_it_stands,
+)
 from rules.w40k.analysis.evaluation.strikes import (
     anywhere,
-    blows,
-    charge_odds,
-    fire,
-    pace_of,
     share_taken,
     worth,
 )
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.analysis.next_turn import Way, furthest_ways, next_turn
+from rules.w40k.analysis.next_turn import Way, next_turn
 from rules.w40k.analysis.stations import (
-    Stations,
-    base_radius,
-    bearing,
     centre,
     spread,
     station_of,
     stations_of,
 )
-from rules.w40k.rulings.moves.spec import FALL_BACKS, INGRESS_BAND, KEEP_AWAY
-from rules.w40k.rulings.permissions import advances_of
-from rules.w40k.rulings.ranges import engaged_with, unit_distance
-from rules.w40k.rulings.sight.visibility import SMALL, detection_range, lone_operative, party
+from rules.w40k.rulings.moves.spec import INGRESS_BAND, KEEP_AWAY
+from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.state.position import Position
-from rules.w40k.state.turn import ROUNDS, Activity
+from rules.w40k.state.turn import ROUNDS
 from rules.w40k.state.units import Unit
-
-
-class Peril(Struct, frozen=True):
-    """The points that one enemy could take off one unit, at each station."""
-
-    shots: Floats
-    if_hidden: Floats
-    """Its shots, if the unit holds its own fire."""
-    charge: Floats
-
-
-@lru_cache(maxsize=256)
-def _approaches(ways: tuple[Way, ...]) -> tuple[Way, ...]:
-    """The longest way that leaves it each set of permissions. Arrivals threaten every station alike."""
-    near = (way for way in ways if not way.kinds & {"ingress", "deploy", "scout_set_up", *FALL_BACKS})
-    by_length = sorted(furthest_ways(list(near)), key=lambda way: way.inches)
-    longest = {(way.acting.activity.move, way.chances, way.shoots): way for way in by_length}
-    return tuple(longest.values())
-
-
-class Spots(Struct, frozen=True):
-    """How a unit would stand toward one enemy, at each of some places."""
-
-    gap: Floats
-    clear: Flags
-    """Whether the enemy has a line to it without moving."""
-    line_after: Callable[[float], Floats]
-    sheltered: Flags
-    hidden: Flags
-
-
-def _shots(enemy: Unit, unit: Unit, line: Floats, sheltered: Flags, hidden: Flags) -> tuple[Floats, Floats]:
-    small = has_keyword(unit, *SMALL)
-    harm = fire(enemy, unit, np.where(line > (lone_operative(unit) or np.inf), np.inf, line))
-    harm *= np.where(sheltered & small, WEIGHTS.cover, 1.0)
-    change = detection_change(enemy, enemy.living[0], looking=True)
-    detected = detection_range(change + detection_change(unit, unit.living[0], looking=False))
-    return harm, harm * np.where(hidden & small & (line > detected), WEIGHTS.hidden, 1.0)
-
-
-def _peril_on(ways: tuple[Way, ...], unit: Unit, spots: Spots) -> Peril:
-    enemy = ways[0].unit
-    shots = hidden = charge = np.zeros(len(spots.gap))
-    for way in ways:
-        run = sum(advances_of(enemy)) / 6 if way.acting.activity.move == "advance" else 0.0
-        if way.shoots:
-            line = spots.line_after(way.inches + run)
-            loud, quiet = _shots(way.acting, unit, line, spots.sheltered, spots.hidden)
-            shots, hidden = np.maximum(shots, loud), np.maximum(hidden, quiet)
-        if (odds := charge_odds(way.acting, spots.gap - way.inches)).any():
-            deterred = 0.5 if blows(unit, enemy) > 2 * blows(enemy, unit) else 1.0
-            charge = np.maximum(charge, odds * deterred * blows(enemy, unit))
-    ready = np.where(spots.clear, 1.0, WEIGHTS.must_move)
-    return Peril(shots * ready, hidden * ready, charge)
-
-
-@per_table(lru_cache(512))
-def _peril(stations: Stations, ways: tuple[Way, ...], unit: Unit) -> Peril:
-    seen, radius, crowd = bearing(stations, ways[0].start), spread(unit), stations.crowd
-    spots = Spots(
-        seen.gap - radius,
-        seen.clear,
-        lambda n: seen.line_after(n) - radius / 2,
-        crowd.sheltered,
-        crowd.hidden,
-    )
-    found = _peril_on(ways, unit, spots)
-    return Peril(
-        stations.blurred(found.shots, radius), stations.blurred(found.if_hidden, radius), found.charge
-    )
-
-
-@per_table(lru_cache(1024))
-def _peril_where_it_stands(stations: Stations, ways: tuple[Way, ...], unit: Unit) -> Peril:
-    """By the lines to its own models, which the station nearest to it may not share."""
-    enemy = ways[0].start
-    ours, theirs, own = (
-        bearing(stations, unit),
-        bearing(stations, enemy),
-        party(stations.terrain, unfired(unit)),
-    )
-
-    def line_after(inches: float) -> Floats:
-        return np.array(
-            [ours.gap[theirs.starts(inches) & ours.clear].min(initial=np.inf) - base_radius(enemy)]
-        )
-
-    gap, clear = np.array([unit_distance(unit, enemy)]), np.isfinite(line_after(0.0))
-    spots = Spots(gap, clear, line_after, np.array([all(own.sheltered)]), np.array([all(own.hidden)]))
-    return _peril_on(ways, anywhere(unit), spots)
-
-
-def unfired(unit: Unit) -> Unit:
-    """As it will be in the enemy's turn, if it holds its fire in this one."""
-    return replace(unit, fired=False, activity=Activity())
-
-
-@per_table(lru_cache(512))
-def _peril_from_zone(stations: Stations, enemy: Unit, unit: Unit) -> Peril:
-    """From an enemy that has yet to be placed."""
-    gap = stations.gaps(polygon(stations.terrain.zones.of(enemy.side))) - pace_of(enemy)
-    shown = np.minimum(1.0, 4 * stations.clear[gap <= 0].mean(axis=0)) * WEIGHTS.guessed
-    shots, hidden = _shots(
-        enemy, unit, np.maximum(gap, 0.0) + 4, stations.crowd.sheltered, stations.crowd.hidden
-    )
-    charge = charge_odds(enemy, gap - spread(unit)) * blows(enemy, unit) * WEIGHTS.guessed / 2
-    return Peril(shots * shown, hidden * shown, charge)
 
 
 class Danger:
@@ -159,7 +48,7 @@ class Danger:
     def threats(self) -> list[tuple[Way, ...]]:
         """How each enemy unit could come nearer in its next turn."""
         every = () if self.over else next_turn(self.position, opponent(self.side)).values()
-        return list(filter(None, map(_approaches, every)))
+        return list(filter(None, map(approaches, every)))
 
     @cached_property
     def _free(self) -> dict[str, float]:
@@ -173,14 +62,14 @@ class Danger:
         position, stations, found = self.position, self.stations, {}
         for ways in self.threats:
             found[ways[0].unit.id] = (
-                _peril_where_it_stands(stations, ways, unit)
+                peril_where_it_stands(stations, ways, unit)
                 if just_there
-                else _peril(stations, ways, anywhere(unit))
+                else peril_at_stations(stations, ways, anywhere(unit))
             )
         for enemy in position.army(opponent(self.side)):
             unplaced = enemy.place == "undeployed" or position.could_be_anywhere(enemy)
             if unplaced and position.terrain.zones.of(enemy.side):
-                peril = _peril_from_zone(stations, anywhere(enemy), anywhere(unit))
+                peril = peril_from_zone(stations, anywhere(enemy), anywhere(unit))
                 if just_there:
                     peril = Peril(*(each[stations.under(unit)].max(keepdims=True) for each in astuple(peril)))
                 found[enemy.id] = peril

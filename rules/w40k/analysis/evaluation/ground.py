@@ -5,7 +5,6 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
-from msgspec import Struct
 from msgspec.structs import replace
 
 from geometry.caches import per_table
@@ -13,6 +12,7 @@ from geometry.shapes import Floats
 from rules.core.stored import SIDES, Side, opponent
 from rules.core.terrain import Terrain
 from rules.w40k.analysis.evaluation.intentions import Intentions, yet_to_move
+from rules.w40k.analysis.evaluation.lead import Lead, Presence
 from rules.w40k.analysis.evaluation.strikes import oc_of, pace_of, worth
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.stations import base_radius, spots_of
@@ -31,47 +31,6 @@ SAMPLES = 64
 _HOLDER = {"controlled": 1, "enemy_controlled": -1}
 _STILL_OPEN = {*_HOLDER, "guarded"}
 Scoring = tuple[Turn, Side, Moment]
-
-
-class Presence(Struct, frozen=True):
-    """A unit that may be on an objective. The enemy's `oc` is negative."""
-
-    unit: Unit
-    oc: int
-    chance: float
-    lost: float = 0.0
-    """The share of it that is expected to be destroyed by then."""
-
-
-def surviving(unit: Unit, lost: Floats | float) -> tuple[Floats | float, Floats | float]:
-    """The chances that all of its Objective Control is left, and that half is."""
-    return (1 - lost**2, 0.0) if len(unit.living) == 1 else ((1 - lost) ** 2, 2 * lost * (1 - lost))
-
-
-class Lead:
-    """The chance of each lead in Objective Control, ours less theirs."""
-
-    def __init__(self, presences: Iterable[Presence], secured: int = 0) -> None:
-        chances, lowest = np.ones(1), 0
-        for each in presences:
-            size, (whole, half) = abs(each.oc), surviving(each.unit, each.lost)
-            own = np.zeros(size + 1)
-            own[size] = each.chance * whole
-            own[(size + 1) // 2] += each.chance * half
-            own[0] += 1 - own.sum()
-            chances = np.convolve(chances, own if each.oc > 0 else own[::-1])
-            lowest += min(each.oc, 0)
-        self._chances, self._leads = chances, np.arange(len(chances)) + lowest + secured / 2
-
-    def holders(self, more: int = 0) -> tuple[float, float]:
-        """The chances that it is ours, and theirs, with so much more of ours on it."""
-        return float(self._chances[self._leads > -more].sum()), float(
-            self._chances[self._leads < -more].sum()
-        )
-
-    def worth(self, stake: Floats, more: int = 0) -> float:
-        ours, theirs = self.holders(more)
-        return float(stake[0] * ours + stake[1] * (1 - theirs))
 
 
 @per_table(lru_cache(512))
@@ -227,10 +186,12 @@ class Ground:
         return dict(zip(self.names, stakes, strict=True))
 
     def expected(self, card: Card) -> float:
-        """The VP that objectives should earn from this card of ours, as this turn or the next ends."""
+        """The VP that objectives should earn from this card of ours, at the best of the next three turns' ends."""
         now = self._pay(card, (self.turn, self.side, "turn_end"), self._states(self.now))
         after = self._pay(card, (following(self.turn), self.side, "turn_end"), self._states_after)
-        return float(max(now.mean(), after.mean()))
+        again = following(following(self.turn))
+        later = WEIGHTS.kept_card * self._pay(card, (again, self.side, "turn_end"), self._states(self.later))
+        return float(max(now.mean(), after.mean(), later.mean()))
 
     def _pay(self, card: Card, scoring: Scoring, states: Floats) -> Floats:
         turn, side, moment = scoring

@@ -7,16 +7,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from geometry.shapes import Flags, Floats
+from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.evaluation.errands import Errands
-from rules.w40k.analysis.evaluation.ground import DASH, Lead, gaps_from, oc_held, surviving
+from rules.w40k.analysis.evaluation.ground import gaps_from, oc_held
 from rules.w40k.analysis.evaluation.intentions import is_large
+from rules.w40k.analysis.evaluation.later import Later
+from rules.w40k.analysis.evaluation.lead import Lead, surviving
 from rules.w40k.analysis.evaluation.strikes import (
     blows,
     charge_odds,
     fire,
     oc_of,
     pace_of,
-    prefers_shooting,
     share_taken,
     worth,
 )
@@ -30,12 +32,11 @@ from rules.w40k.rulings.objectives import Objective, objective_control, objectiv
 from rules.w40k.rulings.permissions import charge_restrictions
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.state.position import Position, passengers
-from rules.w40k.state.turn import ROUNDS, Activity
+from rules.w40k.state.turn import Activity
 from rules.w40k.state.units import Unit
 
 ON_OBJECTIVE = 0.3
 """A station this near an objective's range counts as within it."""
-MIDFIELD = 10.0
 SHOWN, HIDDEN, LOCKED = range(3)
 """The rows of a loss: having shot, having held its fire, and in a fight."""
 
@@ -91,16 +92,18 @@ class Outlook:
         if attacks and not advanced:
             control = {name: self._lead(name)[0].holders(oc.get(name, oc_of(unit)))[0] for name in self._on}
             actions = self.errands.actions(control)
+        both = actions * has_keyword(unit, "Titanic")  # 16.01
+        actions = actions - both
         # It either shoots, or stays Hidden and perhaps does an action.
         losses = np.array([np.maximum(self.loss - spared, 0.0), self.losses[HIDDEN]])
-        held, costs = self._holding(oc, losses / worth(unit)), evaluation.cost(unit, losses)
+        held, costs = self._holding(oc, losses / worth(unit)), evaluation.risk(unit, losses)
         quiet = actions + held[1] - costs[1] > shots + held[0] - costs[0]
         holding, danger, loss = (np.where(quiet, each[1], each[0]) for each in (held, costs, losses))
         shots, actions = shots * ~quiet, actions * quiet
         if attacks and charges and not charge_restrictions(moved):
             more = self._charges(holding + standing + actions - danger)
             shots, actions = shots + more + actions * (more > 0), actions * (more <= 0)
-        missions, lost = standing + actions, loss / worth(unit)
+        missions, lost = standing + actions + both, loss / worth(unit)
         return Prospect(holding, missions, shots, self._later, danger, self._screening, standing, lost, quiet)
 
     def gaps_to(self, objective: Objective) -> Floats:
@@ -195,7 +198,7 @@ class Outlook:
                 name: 1.0 if name in held else WEIGHTS.cleared for name, on in self._on.items() if on[at]
             }
             ground = sum(share * self.gain(name, oc, lost) for name, share in shares.items())
-            place = ground + self.errands.standing[at] - evaluation.cost(unit, loss)
+            place = ground + self.errands.standing[at] - evaluation.risk(unit, loss)
             self._fights[enemy.id] = evaluation.charge_gain(unit, enemy) + float(place)
         return self._fights[enemy.id]
 
@@ -225,7 +228,7 @@ class Outlook:
         row = row if row is not None else SHOWN if unit.activity.shot else HIDDEN
         loss = float(self._losses_of(unit)[row])
         ground = self.ground_held(unit, loss / worth(unit)) + self.errands.standing_at(unit)
-        return ground - float(self.evaluation.cost(unit, loss))
+        return ground - float(self.evaluation.risk(unit, loss))
 
     @cached_property
     def _screening(self) -> Floats:
@@ -233,57 +236,7 @@ class Outlook:
 
     @cached_property
     def _later(self) -> Floats:
-        """The best that it could go on to do from each station."""
-        ground, turns = self.evaluation.ground, ROUNDS - self.evaluation.ground.turn.round
-        turns += not self.position.turn.round or self.position.turn.side != self.unit.side
-        if turns <= 0:
-            return self.nothing
-        oc, places = oc_of(self.unit) + sum(map(oc_of, self.riders)), self.errands.later
-        for name, on in self._on.items():
-            lead, stake = (
-                ground.lead(name, ground.others(ground.later[name], self.unit)),
-                ground.stakes_later[name],
-            )
-            wanted = lead.worth(stake, oc) - lead.worth(stake) + WEIGHTS.spare * stake.sum() * bool(oc)
-            places = places + on * wanted * min(1.0 + 0.25 * (turns - 1), 1.5)
-        shots, fights = self.nothing, self.nothing
-        for fighter in (self.unit, *self.riders):
-            best = self._later_attacks(fighter)
-            shots, fights = shots + best[0], fights + best[1]
-        strikes = WEIGHTS.later_attacks * shots + WEIGHTS.later_charges * fights
-        return (
-            WEIGHTS.later_ground * self._drawn(places, turns) + self._drawn(strikes, turns) + self._at_hand()
-        )
-
-    def _at_hand(self) -> Floats:
-        """Fights and cards that cannot be foreseen fall mostly in midfield."""
-        stations, terrain = self.stations, self.position.terrain
-        middle = int(stations.distances(np.array([terrain.table]) / 2).argmin())
-        walk = (stations.walks(self.unit)[middle] + stations.apart[middle]) / 2
-        keen = sum(
-            worth(each) * (0.5 if prefers_shooting(each) else 1.0) for each in (self.unit, *self.riders)
-        )
-        near = np.clip(1 - (walk - MIDFIELD) / (min(terrain.table) / 2), 0.0, 1.0)
-        return np.asarray(WEIGHTS.at_hand * self.evaluation.strength * keen * near)
-
-    def _later_attacks(self, fighter: Unit) -> tuple[Floats, Floats]:
-        evaluation, shots, fights = self.evaluation, self.nothing, self.nothing
-        for enemy, seen in self.enemies:
-            left = (1 - evaluation.intentions.share_lost(enemy, self.unit)) * evaluation.priority(enemy)
-            harm = WEIGHTS.cover * fire(fighter, enemy, seen.gap) * np.where(seen.clear, 1.0, 0.5)
-            shots = np.maximum(shots, left * harm)
-            if (dealt := blows(fighter, enemy)) > harm.max():
-                won = dealt - blows(enemy, fighter) * (1 - dealt / worth(enemy)) / 2
-                fights = np.maximum(fights, left * won * np.clip((12 - seen.gap) / 9, 0.0, 1.0))
-        return shots, fights
-
-    def _drawn(self, gains: Floats, turns: int) -> Floats:
-        """From each station, the best of these gains, less for each move that it takes to get there."""
-        goals = np.flatnonzero(gains > 0.3 * gains.max())
-        walks = self.stations.walks(self.unit)[goals]
-        moves = np.maximum(walks - self.pace, 0.0) / (self.pace + DASH / 2)
-        fading = WEIGHTS.patience ** (moves + 0.25 * np.minimum(walks / (self.pace + 0.1), 1.0))
-        return np.asarray((gains[goals, None] * fading * (moves <= turns - 0.6)).max(axis=0, initial=0.0))
+        return Later(self.evaluation, self.unit).gains(self._on, self.errands.later)
 
     def value_of(self, unit: Unit, prospect: Prospect) -> float:
         """The worth of the unit's standing just where it does."""
@@ -293,5 +246,5 @@ class Outlook:
         left = (prospect.lost[under].mean() * worth(unit) + 1) / (self.losses[row][under].mean() + 1)
         loss = float(self._losses_of(unit)[row] * min(1.0, left))
         rest = prospect.total - prospect.holding - prospect.standing + prospect.danger
-        ground = self.ground_held(unit, loss / worth(unit)) - float(self.evaluation.cost(unit, loss))
+        ground = self.ground_held(unit, loss / worth(unit)) - float(self.evaluation.risk(unit, loss))
         return float(rest[under].mean()) + ground + self.errands.standing_at(unit)

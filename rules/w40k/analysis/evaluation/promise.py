@@ -1,4 +1,4 @@
-"""What a secondary in hand is likely to score in its player's next turn."""
+"""What a secondary in hand is likely to score if its player keeps it."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ from rules.w40k.engine.missions.awards import verdicts
 from rules.w40k.engine.missions.facts import Facts
 from rules.w40k.state.missions import Card
 from rules.w40k.state.position import Position
-from rules.w40k.state.turn import Activity
+from rules.w40k.state.turn import ROUNDS, Activity
 from rules.w40k.state.units import Unit
 
 
@@ -47,7 +47,11 @@ def promise(evaluation: Evaluation, card: Card) -> float:
     position, side = evaluation.position, evaluation.side
     cards, stations = Cards(position, side, card), stations_of(position.terrain)
     enemies = position.on_table(opponent(side))
-    kills = max((cards.bounty(each) * chance_to_destroy(evaluation, each) for each in enemies), default=0.0)
+    bounties = {each: vp for each in enemies if (vp := cards.bounty(each))}
+    kills = max((vp * chance_to_destroy(evaluation, each) for each, vp in bounties.items()), default=0.0)
+    chances = len(bounties) * (ROUNDS + 1 - position.turn.round)
+    in_time = WEIGHTS.kept_card * (1 - (1 - WEIGHTS.mortality) ** chances)
+    kills = max(kills, in_time * min(bounties.values(), default=0.0))
     errands, anyone = [0.0], dict.fromkeys(evaluation.ground.names, 0.8)
     for unit in (each for each in position.army(side) if each.place != "embarked"):
         own = Errands(evaluation, unit, cards)

@@ -31,7 +31,7 @@ _CLOSE = np.array([12.0])
 
 def scale_of(position: Position, side: Side) -> float:
     """A point of a small army is a larger share of all that it can do."""
-    return float(np.sqrt(WEIGHTS.usual_army / np.clip(position.player(side).points_limit, 500, 3000)))
+    return float((WEIGHTS.usual_army / np.clip(position.player(side).points_limit, 500, 3000)) ** 0.3)
 
 
 class Evaluation:
@@ -63,7 +63,10 @@ class Evaluation:
     def objective(self) -> dict[str, float]:
         """What each is worth in a round, whoever holds the rest."""
         vp = {objective.id: 1.0 for objective in objectives(self.position.terrain)}
-        for share, listed in ((1.0, self.wants), (0.6, wants(self.position, opponent(self.side)))):
+        for share, listed in (
+            (1.0, self.wants),
+            (WEIGHTS.their_wants, wants(self.position, opponent(self.side))),
+        ):
             for want in listed:
                 if want.objective in vp and not want.action:
                     vp[want.objective] += share * want.vp
@@ -99,6 +102,10 @@ class Evaluation:
         cargo = WEIGHTS.cargo * self.strength * sum(map(worth, passengers(self.position, unit)))
         bounty = WEIGHTS.given_up * WEIGHTS.vp * self.their_cards.bounty(unit)
         return np.asarray(self.strength * loss + (cargo + bounty) * share**2)
+
+    def risk(self, unit: Unit, loss: Floats | float) -> Floats:
+        """The same for a loss in their next turn, of which hiding would only put off a part, or pass it on."""
+        return WEIGHTS.avoidable * self.cost(unit, loss)
 
     def charge_gain(self, unit: Unit, enemy: Unit) -> float:
         """What the fight is worth: the blows both ways, and the guns that it silences on both sides."""

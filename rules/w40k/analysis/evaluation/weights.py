@@ -43,6 +43,8 @@ class Weights(Struct, frozen=True):
     # Objectives.
     denial: float = 0.9
     """The enemy's score, beside its own."""
+    their_wants: float = 0.6
+    """The same, in what an objective is worth before it is known who will hold the rest."""
     foothold: float = 0.15
     unseen_cards: float = 0.4
     """The VP on holding any objective, and on the cards that have yet to be drawn."""
@@ -71,6 +73,8 @@ class Weights(Struct, frozen=True):
     """The VP that a card from the deck brings."""
     kept_card: float = 0.7
     """The share of its promise that a card adds to a hand that is refilled anyway."""
+    mortality: float = 0.12
+    """The chance in each turn that any one enemy is destroyed in the course of things."""
     focus: float = 0.6
     """The share of all that could attack an enemy which does, if a card wants it destroyed."""
 
@@ -82,6 +86,8 @@ class Weights(Struct, frozen=True):
     later_attacks: float = 0.6
     later_charges: float = 0.9
     """Objectives, cards, targets and fights that must wait for another turn."""
+    held_on: float = 0.25
+    """What each of two further rounds adds to an objective that is yet to be taken."""
     at_hand: float = 0.17
     """The share of a unit that it earns by being in midfield rather than far from it. A gunner earns half."""
     spare: float = 0.1
@@ -95,10 +101,14 @@ class Weights(Struct, frozen=True):
     gunfire: float = 0.2
     silenced: float = 0.4
     """The share of a gunner that a fight wastes, and of the enemy's shooting that it stops."""
-    fear: float = 0.64
+    fear: float = 0.62
     """The share of what could strike a unit that does."""
+    avoidable: float = 0.85
+    """The share of that loss which the army would be spared if the unit hid."""
+    daring: float = 0.75
+    """The chance that an enemy which could charge comes out to do so."""
     going_second: float = 0.85
-    """What is left of that in deploying, as its side may move first."""
+    """What is left of the fear in deploying, as its side may move first."""
     decoy: float = 1.0
     """How much an enemy's other targets draw its attacks away."""
     blocked: float = 0.4
