@@ -186,7 +186,7 @@ class Ground:
         return dict(zip(self.names, stakes, strict=True))
 
     def expected(self, card: Card) -> float:
-        """The VP that objectives should earn from this card of ours, at the best of the next three turns' ends."""
+        """The VP that objectives should earn from this card of ours, in the best of three turns."""
         now = self._pay(card, (self.turn, self.side, "turn_end"), self._states(self.now))
         after = self._pay(card, (following(self.turn), self.side, "turn_end"), self._states_after)
         again = following(following(self.turn))

@@ -104,7 +104,7 @@ class Evaluation:
         return np.asarray(self.strength * loss + (cargo + bounty) * share**2)
 
     def risk(self, unit: Unit, loss: Floats | float) -> Floats:
-        """The same for a loss in their next turn, of which hiding would only put off a part, or pass it on."""
+        """The same for a loss in their next turn, part of which hiding would only put off or pass on."""
         return WEIGHTS.avoidable * self.cost(unit, loss)
 
     def charge_gain(self, unit: Unit, enemy: Unit) -> float:
