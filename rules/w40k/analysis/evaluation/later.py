@@ -38,7 +38,7 @@ class Later:
         """`on` has the stations of each objective, and `errands` what the cards will still offer."""
         if self._turns <= 0:
             return self._nothing
-        places = sum((there * self._objective(name) for name, there in on.items()), errands)
+        places = sum((np.where(there, self._objective(name), 0.0) for name, there in on.items()), errands)
         strikes = sum(map(self._attacks, self._with_riders), self._nothing)
         return WEIGHTS.later_ground * self._drawn(places) + self._drawn(strikes) + self._at_hand()
 
