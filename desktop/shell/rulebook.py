@@ -14,14 +14,14 @@ from desktop.shell.fields import text_box, tipped
 from desktop.shell.layout import DIALOG_MARGIN, stack
 from desktop.shell.session import AnySession
 from desktop.shell.widgets import RulingLabel, label
-from rules.w40k.catalogue.core_rules import Rule, rule_numbered, search_rules
+from rules.w40k.catalogue.core_rules import CoreRule, rule_numbered, search_rules
 
 
 class Rulebook(QDialog):
     def __init__(self, session: AnySession, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Rules")
-        self._found: list[Rule] = []
+        self._found: list[CoreRule] = []
         self.search = text_box("Such as 13.09, hidden or deep strike", "", "Search by number or word")
         self._list = tipped(QListWidget(), "The rules that match")
         self.title, self.statement = label(role="title"), RulingLabel(session)

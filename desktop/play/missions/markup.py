@@ -7,8 +7,8 @@ from urllib.parse import quote
 from desktop.shell import theme
 from rules.core.pieces import Board, score_table
 from rules.core.stored import SIDES, Side
+from rules.w40k.board import award_name, award_reason
 from rules.w40k.engine.missions.awards import lines_in_use
-from rules.w40k.ruleset import award_name, award_reason
 from rules.w40k.state.missions import Award, Card, Missions, Operation, ScoringLine
 from rules.w40k.state.turn import ROUNDS
 

@@ -22,12 +22,12 @@ from desktop.shell.widgets import LinkLabel, button, label, soon, tip
 from desktop.shell.worker import Worker
 from rules.core.stored import SIDES, InputError, Side
 from rules.record.node import Action
+from rules.w40k.board import award_name
 from rules.w40k.catalogue.missions import dispositions, with_missions
 from rules.w40k.engine.missions import tasks
 from rules.w40k.engine.missions.actions import offers, start_action
 from rules.w40k.engine.missions.awards import BATTLE_CAPS, add_award, change_award, next_command_phase
-from rules.w40k.engine.missions.questions import back_in_deck, given_up, with_hand
-from rules.w40k.ruleset import award_name
+from rules.w40k.engine.missions.hands import back_in_deck, given_up, with_hand
 from rules.w40k.state.missions import Award
 from rules.w40k.state.position import Position
 

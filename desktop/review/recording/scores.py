@@ -17,7 +17,7 @@ from desktop.shell.widgets import RIGHT, button, label
 from rules.core.stored import SIDES, InputError, Side
 from rules.w40k.engine.filing import Filing
 from rules.w40k.engine.missions.awards import BATTLE_CAPS
-from rules.w40k.engine.missions.grid import loose, with_grid
+from rules.w40k.engine.missions.grid import with_grid
 from rules.w40k.state.missions import Group
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import ROUNDS
@@ -115,7 +115,7 @@ class ScoreGrid(QWidget):
             self.painted[side].setChecked((side, "painted", 0) in typed)
         ahead = final.turn.vp != end.turn.vp
         remarks = ["Later scores count once the record reaches them."] * ahead
-        if any(totals := [loose(end, side) for side in SIDES]):
+        if any(totals := [end.loose_vp(side) for side in SIDES]):
             remarks += [
                 "{} and {} VP were entered as totals. Typing a round replaces its part.".format(*totals)
             ]

@@ -17,11 +17,10 @@ from desktop.shell.layout import add_widgets
 from desktop.shell.widgets import button, label
 from desktop.shell.worker import Worker
 from rules.core.stored import InputError
-from rules.record.writing import kept_copies, name_of_copy, unused, write_atomically
+from rules.record.writing import ARMY_SUFFIX, kept_copies, name_of_copy, unused, write_atomically
 from rules.w40k.catalogue.armies import kept_army, open_army, recall
 from rules.w40k.catalogue.army import Army
 from rules.w40k.catalogue.library import (
-    SUFFIX,
     checked_title,
     keep_army,
     library,
@@ -154,7 +153,7 @@ class SaveArmy(Form):
 class EarlierVersions(Form):
     def __init__(self, worker: Worker, parent: QWidget, done: Callable[[Path], object]) -> None:
         super().__init__(worker, parent, "Earlier versions", "Bring it back", "Add it to your armies")
-        self._paths, self._done = kept_copies(SUFFIX), done
+        self._paths, self._done = kept_copies(ARMY_SUFFIX), done
         columns = ("Army", "Faction", "Points", "Models", "Written over")
         self.table = table_of("Armies that were written over", columns, (230, 150, 70, 70))
         for path in self._paths:

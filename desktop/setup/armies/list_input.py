@@ -15,12 +15,12 @@ from desktop.shell.form import Form
 from desktop.shell.layout import add_widgets
 from desktop.shell.widgets import label
 from desktop.shell.worker import Worker
+from rules.record.writing import ARMY_SUFFIX
 from rules.w40k.catalogue.armies import read_army, recall
 from rules.w40k.catalogue.army import Army
-from rules.w40k.catalogue.library import SUFFIX
 
-LISTS = f"Army lists (*.txt *.ros *.rosz *.json *{SUFFIX})"
-ARMIES = f"Warboard armies (*{SUFFIX})"
+LISTS = f"Army lists (*.txt *.ros *.rosz *.json *{ARMY_SUFFIX})"
+ARMIES = f"Warboard armies (*{ARMY_SUFFIX})"
 
 
 def ask_for_list(files: Files) -> Path | None:

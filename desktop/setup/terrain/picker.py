@@ -32,9 +32,9 @@ from desktop.shell.worker import Worker
 from rules.core.pieces import Board
 from rules.core.stored import SIDES
 from rules.core.terrain import Source, Terrain, whole_areas
+from rules.record.writing import SUFFIX
 from rules.w40k.catalogue.layouts import (
     PREFIX,
-    SUFFIX,
     Gallery,
     forget_layout,
     gallery,

@@ -83,7 +83,7 @@ def in_capitals(keywords: Iterable[str]) -> str:
     return either(each.replace("+", " ").upper() for each in keywords)
 
 
-def counted(count: int | str, plural: str) -> str:
+def so_many(count: int | str, plural: str) -> str:
     return f"{count} {plural.removesuffix('s') if count == 1 else plural}"
 
 
@@ -138,9 +138,9 @@ def _qualities(c: Condition) -> list[str]:
         f"is {c.own_mark}, by the rule’s own unit": c.own_mark,
         **{STATES[state]: True for state in c.state},
         **{_denied(STATES[state]): True for state in c.not_state},
-        f"has at most {counted(c.most_wounds or 0, 'wounds')} left": c.most_wounds is not None,
-        f"has at least {counted(c.least_models or 0, 'models')}": c.least_models is not None,
-        f"has at most {counted(c.most_models or 0, 'models')}": c.most_models is not None,
+        f"has at most {so_many(c.most_wounds or 0, 'wounds')} left": c.most_wounds is not None,
+        f"has at least {so_many(c.least_models or 0, 'models')}": c.least_models is not None,
+        f"has at most {so_many(c.most_models or 0, 'models')}": c.most_models is not None,
         f"has Toughness {c.least_toughness} or more": c.least_toughness is not None,
         f"has Toughness {c.most_toughness} or less": c.most_toughness is not None,
         f"has a model with {c.least_wielded} or more {either(c.wields)} weapons": c.wields,
@@ -181,7 +181,7 @@ def _facts(c: Condition) -> list[str]:
         f"your army has {in_capitals(c.army_has)}": c.army_has,
         f"you hold {_HOLDS.get(c.holds_half or '')}": c.holds_half,
         f"you hold {_HOLDS.get(c.holds or '')} ": c.holds,
-        f"you have at least {counted(c.least_tokens, c.token)}": c.token,
+        f"you have at least {so_many(c.least_tokens, c.token)}": c.token,
         f"{c.ask} (you are asked)": c.ask,
     }
     words = [text.strip() for text, asked in found.items() if asked]

@@ -94,10 +94,26 @@ def lines_of(clause: Clause, modes: tuple[str, ...], rolled: int | None) -> Iter
 
 def recipients_of(line: tuple[Clause, ...], used: bool) -> tuple[Recipient, tuple[Condition, ...]]:
     """Whom its last clause reaches, and what they must still meet. A picked unit has met its `among`."""
-    start = max((index for index, each in enumerate(line) if each.to), default=0)
-    to = line[start].to or "unit"
+    own = since_recipient(line)
+    to = own[0].to or "unit"
     settled = used and (to in PICKED or to in ("subject", "other"))
-    return to, tuple(each.among for each in line[start + settled :] if each.among)
+    return to, tuple(each.among for each in own[settled:] if each.among)
+
+
+def since_recipient(line: tuple[Clause, ...]) -> tuple[Clause, ...]:
+    """From the last clause that says whom it goes `to`."""
+    return line[max((index for index, each in enumerate(line) if each.to), default=0) :]
+
+
+def models_named_by(line: tuple[Clause, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names of the only models that its last clause reaches, if any, and of those that it leaves out."""
+    own = since_recipient(line)
+    only_these = next((each.models for each in reversed(own) if each.models), ())
+    return only_these, tuple(name for each in own for name in each.not_models)
+
+
+def span_of(line: tuple[Clause, ...]) -> Span:
+    return next((each.until for each in reversed(line) if each.until), "phase")
 
 
 def _in_attack(
@@ -135,7 +151,6 @@ def grants_of(
         # What was judged as it was used is not judged again.
         live = [each for each in line if not (top.at and (each is top or each in top.modes))]
         of_holder = _asked(tuple(c for each in live for c in (each.who or ALWAYS, *each.when)))
-        own = line[max((i for i, each in enumerate(line) if each.to), default=0) :]
         for effect in line[-1].effects:
             conditions = (*(c for each in line for c in each.when), *effect.when)
             given, foes = _in_attack(replace(effect, name=rule.name), conditions, side)
@@ -148,10 +163,9 @@ def grants_of(
                     _asked((*among, *effect.when)),
                     foes,
                     tuple(each.phase for each in live if each.phase),
-                    next((each.models for each in reversed(own) if each.models), ()),
-                    tuple(name for each in own for name in each.not_models),
+                    *models_named_by(line),
                     any(each.from_unit for each in line),
-                    next((each.until for each in reversed(line) if each.until), "phase"),
+                    span_of(line),
                     line[-1].on,
                 )
             )

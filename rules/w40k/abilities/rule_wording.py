@@ -7,14 +7,15 @@ from itertools import groupby
 
 from rules.w40k.abilities.condition_wording import (
     asks_of_unit,
-    counted,
     either,
     in_capitals,
     joined,
     of_attack,
+    so_many,
     stated,
     units,
 )
+from rules.w40k.abilities.grants import models_named_by, since_recipient, span_of
 from rules.w40k.abilities.sense import is_armys
 from rules.w40k.abilities.wording import Name, capitalised, statements
 from rules.w40k.state.rules import PICKED, TIMES, Act, ActKind, Clause, Moment, PhaseName, Rule, Span
@@ -169,7 +170,7 @@ def cost_of(rule: Rule, clause: Clause) -> str:
     often = _LIMITS.get(clause.times, f"{clause.times} times")
     costs = {
         f"{cp} CP": cp or (rule.is_stratagem(clause) and clause in rule.clauses),
-        counted(clause.spend, clause.token): clause.spend,
+        so_many(clause.spend, clause.token): clause.spend,
         f"{often} a {clause.limit}{each}": clause.limit,
         often + each: (clause.times > 1 or clause.per_army) and not clause.limit,
     }
@@ -188,10 +189,10 @@ def _act(act: Act, own: str = "") -> str:
         inches=f"{'half ' * (amount == 'half')}its Move"
         if act.amount in (0, "all", "half")
         else f'{amount}"',
-        hazards="a hazard roll for each model" if amount == "all" else counted(amount, "hazard rolls"),
+        hazards="a hazard roll for each model" if amount == "all" else so_many(amount, "hazard rolls"),
         modifier=f" at {act.amount:+}" if isinstance(act.amount, int) and act.amount else "",
         of=either(act.of),
-        tokens=counted("all" if act.kind == "discard" and not act.amount else amount, either(act.of)),
+        tokens=so_many("all" if act.kind == "discard" and not act.amount else amount, either(act.of)),
         beside=f' wholly within {amount}" of {own}, unengaged' * bool(act.amount),
         less={"all": "nothing", "-1": "1 CP more"}.get(str(amount), f"{amount} CP less"),
         at=", only at that enemy" * bool(act.of),
@@ -239,7 +240,7 @@ class _Telling:
         return self.mention("holder", "the bearer’s unit" if self.borne else "this unit")
 
     def _recipient(self, line: tuple[Clause, ...]) -> str:
-        clause = next((each for each in reversed(line) if each.to), line[0])
+        clause = since_recipient(line)[0]
         to, key = clause.to or "unit", f"{clause.to} {clause.among}"
         if to == "unit":
             return self.holder()
@@ -265,9 +266,7 @@ class _Telling:
         return self.mention(to, words[to])
 
     def _name(self, line: tuple[Clause, ...]) -> Name:
-        own = line[max((index for index, each in enumerate(line) if each.to), default=0) :]
-        models = next((each.models for each in reversed(own) if each.models), ())
-        barred = [name for each in own for name in each.not_models]
+        own, (models, barred) = since_recipient(line), models_named_by(line)
         if not (models or barred):
             return partial(self._recipient, line)
         kind = f"each {in_capitals(models)} model" if models else "each model"
@@ -330,8 +329,7 @@ class _Telling:
         if done := [_act(act, own) for act in clause.do if act.kind in _ACTS]:
             yield f"{name()} {joined(done)}"
         yield from (_act(act) for act in clause.do if act.kind in _ARMY_ACTS)
-        span = next((each.until for each in reversed(line) if each.until), None)
-        lasting = SPANS[span or "phase"] * bool(self.top.at)
+        lasting = SPANS[span_of(line)] * bool(self.top.at)
         outer = of_attack(each for outer in line for each in outer.when)
         if given := "; ".join(statements(clause.effects, name, outer)):
             yield f"{lasting}, {given}" if lasting else given

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from rules.w40k.abilities.condition_wording import attacks, counted, joined, of_attack, stated, units
+from rules.w40k.abilities.condition_wording import attacks, joined, of_attack, so_many, stated, units
 from rules.w40k.abilities.sense import OF_WEAPONS, asks
 from rules.w40k.state.conditions import ATTACK_KEYS, Condition, without
 from rules.w40k.state.effects import ROLLS, WEAPON_CHARACTERISTICS, Duration, Effect, EffectKind
@@ -146,7 +146,7 @@ def _change(effect: Effect) -> str:
         "overwatch": f"hits on {value}+ in Overwatch",
         "explodes": f"sets off Deadly Demise on {value}+",
         "aura": f'adds {value}" to the range of {subject or "its auras"}',
-        "extra_uses": f"has {counted(value, 'more uses')} of {subject}",
+        "extra_uses": f"has {so_many(value, 'more uses')} of {subject}",
         "stratagem_cost": f"makes stratagems on it cost {abs(value)} CP {'more' if value >= 0 else 'less'}",
     }
     stops = effect.limit is not None and effect.kind != "reroll"

@@ -8,28 +8,28 @@ from msgspec import Struct
 import assets
 
 
-class Rule(Struct, frozen=True):
+class CoreRule(Struct, frozen=True):
     number: str
     title: str
     text: str
 
 
 class _Book(Struct):
-    rules: tuple[Rule, ...]
+    rules: tuple[CoreRule, ...]
 
 
 @cache
-def all_rules() -> tuple[Rule, ...]:
+def all_rules() -> tuple[CoreRule, ...]:
     return msgspec.json.decode(assets.read("rules.json"), type=_Book).rules
 
 
-def rule_numbered(number: str) -> Rule | None:
+def rule_numbered(number: str) -> CoreRule | None:
     """A sub-rule with no statement of its own gives the rule that it belongs to."""
     known = {rule.number: rule for rule in all_rules()}
     return known.get(number) or known.get(number.rpartition(".")[0])
 
 
-def search_rules(query: str) -> list[Rule]:
+def search_rules(query: str) -> list[CoreRule]:
     """The rules that hold every word, those that have them in their number or title first."""
     words = query.casefold().replace("-", " ").split()
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from rapidfuzz import fuzz
 
 from rules.core.notation import shape_of
+from rules.w40k.abilities.wording import capitalised
 from rules.w40k.catalogue.corrections import (
     Correction,
     KindEdit,
@@ -416,7 +417,7 @@ def _models(key: str, rows: Sequence[Any], abilities: tuple[str, ...]) -> Iterat
     if "Epic Hero" not in raw["keywords"]:
         toughest = [index == toughest.index(True) for index in range(len(rows))]
     for row, profile, foremost in zip(rows, profiles, namesakes if any(namesakes) else toughest, strict=True):
-        line, name = lines.get(stem(row["name"]), KindEdit()), row["name"][:1].upper() + row["name"][1:]
+        line, name = lines.get(stem(row["name"]), KindEdit()), capitalised(row["name"])
         printed = line.base or fix.base or _base(row.get("base_size_mm")) or _base(raw.get("base_size_mm"))
         keywords = (*raw["keywords"], *raw["faction_keywords"])
         model = fix.applied(

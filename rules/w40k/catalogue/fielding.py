@@ -9,7 +9,7 @@ from rules.core.stored import Side
 from rules.w40k.catalogue.army import Army, Entry, next_title
 from rules.w40k.catalogue.editing import pattern_of
 from rules.w40k.catalogue.names import slug
-from rules.w40k.catalogue.personal import Measurements, load_measurements, measured
+from rules.w40k.catalogue.personal import load_measurements, measured
 from rules.w40k.rulings.holders import own_holdings
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Player, Position
@@ -89,11 +89,9 @@ def detached(unit: Unit, part: int, taken: Iterable[str]) -> tuple[Unit, Unit]:
     return rest, replace(leader, id=free_id(leader.title, unit.side, taken))
 
 
-def army_units(
-    army: Army, side: Side, taken: Iterable[str] = (), sizes: Measurements | None = None
-) -> tuple[Unit, ...]:
+def army_units(army: Army, side: Side, taken: Iterable[str] = ()) -> tuple[Unit, ...]:
     """The army's units, not yet deployed, with leaders joined to their bodyguards, and ids not `taken`."""
-    sizes = load_measurements(quietly=True) if sizes is None else sizes
+    sizes = load_measurements(quietly=True)
     used = set(taken)
     named = [replace(e.unit, name=title) for e, title in zip(army.entries, army.titles, strict=True)]
     units = []

@@ -20,13 +20,12 @@ from rules.core.terrain import Source, Terrain, outline_of, polygon
 from rules.record.game_file import FORMAT
 from rules.record.reading import check_format, naming, parse_json, read_bytes
 from rules.record.table_file import check_terrain, read_terrain, write_terrain
-from rules.record.writing import make_folder, write_atomically
+from rules.record.writing import SUFFIX, make_folder, write_atomically
 from rules.w40k.catalogue.event_layouts import event_records, event_source, event_terrain, standard_pieces
 from rules.w40k.catalogue.missions import dispositions, primary_for
 from rules.w40k.catalogue.terrain_parts import with_measurements
 
 PREFIX = "my-"
-SUFFIX = ".warboard"
 
 
 class Shelf(Struct, frozen=True):

@@ -17,7 +17,6 @@ from rules.w40k.state.rules import Rule
 from rules.w40k.state.units import Count, Hint
 from rules.w40k.state.units_file import read_units, write_unit
 
-SUFFIX = ARMY_SUFFIX
 _HEADING = ("name", "faction", "detachments", "disposition", "points_limit", "hints", "rules")
 
 
@@ -76,12 +75,12 @@ def load_army(path: Path) -> Army:
 
 
 def library() -> list[Path]:
-    return sorted((home() / "armies").glob(f"*{SUFFIX}"), key=lambda path: path.name.casefold())
+    return sorted((home() / "armies").glob(f"*{ARMY_SUFFIX}"), key=lambda path: path.name.casefold())
 
 
 def file_name(army: Army) -> str:
     plain = "".join(c if c.isalnum() or c in " -_'’&+," else " " for c in army.name)
-    return (" ".join(plain.split())[:60].strip() if stem(army.name) else "Army") + SUFFIX
+    return (" ".join(plain.split())[:60].strip() if stem(army.name) else "Army") + ARMY_SUFFIX
 
 
 def keep_army(army: Army, path: Path | None = None) -> Path:

@@ -17,7 +17,7 @@ from rules.w40k.state.turn import TURN_PHASES, Phase, Turn
 from rules.w40k.state.units import Unit
 
 PHASES: dict[Strike, Phase] = {"shoot": "shooting", "charge": "charge", "fight": "fight"}
-Deed = Callable[[Position], Recorded]
+Recorder = Callable[[Position], Recorded]
 
 
 def likely_attack(unit: Unit, target: Unit) -> Strike:
@@ -84,7 +84,7 @@ class Filing:
 
     def wound(self, unit: str, models: Collection[str], wounds: int) -> None:
         """Losses are put down to the unit that was last said to attack theirs in this turn."""
-        deed: Deed = partial(recording.wounded, unit_id=unit, models=models, wounds=wounds)
+        deed: Recorder = partial(recording.wounded, unit_id=unit, models=models, wounds=wounds)
         if deed(self.position)[1] == self.position:
             return
         nodes = [self.game.nodes[node] for node in sorted(self._turn_so_far())]
@@ -171,7 +171,7 @@ class Filing:
             found.insert(0, node)
         return [*found, *(self._of_this_turn(game.after(self.node)) if self._correcting else ())]
 
-    def _file(self, phase: Phase, deed: Deed, fits: Callable[[Position], bool] = lambda _: True) -> None:
+    def _file(self, phase: Phase, deed: Recorder, fits: Callable[[Position], bool] = lambda _: True) -> None:
         if not self._in_a_turn or self.position.turn.phase == phase:
             self.node = self._add(self.node, deed)
             return
@@ -199,13 +199,13 @@ class Filing:
             if self.game.nodes[node].conflicts:
                 self.game.annotate(node, conflicts=earlier.nodes[node].conflicts)
 
-    def _add_in(self, phase: Phase, after: int, deed: Deed) -> int:
+    def _add_in(self, phase: Phase, after: int, deed: Recorder) -> int:
         ahead = after != self.node
         if _order(self.game.position(after).turn.phase) < _order(phase):
             after = self._add(after, partial(recording.advanced, to=phase, scorer=self._scorer), ahead)
         return self._add(after, deed, ahead)
 
-    def _add(self, after: int, deed: Deed, ahead: bool = False) -> int:
+    def _add(self, after: int, deed: Recorder, ahead: bool = False) -> int:
         action, position = deed(self.game.position(after))
         if ahead or self._correcting:
             return insert(self.game, after, action, position, redone)

@@ -12,7 +12,7 @@ from rules.w40k.engine.moving import STAY, MakeMove, to_reserves
 from rules.w40k.engine.phases.movement import Ingress
 from rules.w40k.engine.steps import Event, Flow
 from rules.w40k.rulings.moves.proposals import propose
-from rules.w40k.rulings.moves.spec import Move, arrived, veterans
+from rules.w40k.rulings.moves.spec import Move, arrived, without_returning
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.rulings.regions import told_places
@@ -176,7 +176,7 @@ def _returned(position: Position, unit: Unit, model: Model, fresh: tuple[str, ..
         return after
     move = Move("return", models=(*fresh, model.id))
     # With nobody to stand beside, it looks ever further from where it fell.
-    for reach in (0.0,) if veterans(after, move).living else (0.0, 3.0, 6.0, 9.0):
+    for reach in (0.0,) if without_returning(after, move).living else (0.0, 3.0, 6.0, 9.0):
         for dx, dy in dict.fromkeys(((reach, 0.0), (-reach, 0.0), (0.0, reach), (0.0, -reach))):
             tried = _with(unit, replace(model, at=(model.at[0] + dx, model.at[1] + dy)))
             if (paths := propose(position.with_units(tried), tried, move, model.at)) is not None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from rules.w40k.engine.attacks.harm import DeadlyDemise, FightOn
+from rules.w40k.engine.attacks.harm import DeadlyDemise
+from rules.w40k.engine.attacks.last_stands import FightOn
 from rules.w40k.engine.faction.using import faction_steps
 from rules.w40k.engine.moments import moments
 from rules.w40k.engine.phases.charge import CrushingImpact, HeroicIntervention

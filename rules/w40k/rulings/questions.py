@@ -40,7 +40,7 @@ def with_answer(position: Position, side: Side, question: str, yes: bool | None)
     return replace(position, turn=replace(position.turn, told=others + answer))
 
 
-class Curious(Judge):
+class QuestioningJudge(Judge):
     """It notes each open question that it comes to, and takes the answer to be `supposed`."""
 
     def __init__(self, position: Position, supposed: bool = False) -> None:
@@ -56,6 +56,6 @@ class Curious(Judge):
 
 def open_questions(position: Position) -> list[tuple[Side, str]]:
     """Those on which an effect now hangs."""
-    judge = Curious(unresolved(position))
+    judge = QuestioningJudge(unresolved(position))
     resolved_by(judge)
     return list(judge.open)

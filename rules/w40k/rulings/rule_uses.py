@@ -9,7 +9,16 @@ from msgspec.structs import replace
 from rules.core.pieces import Violation
 from rules.core.stored import Side, Stored
 from rules.w40k.abilities.attacks import named_in
-from rules.w40k.abilities.grants import end_of, in_phase, lasts, lines_of, recipients_of
+from rules.w40k.abilities.grants import (
+    end_of,
+    in_phase,
+    lasts,
+    lines_of,
+    models_named_by,
+    recipients_of,
+    since_recipient,
+    span_of,
+)
 from rules.w40k.abilities.in_force import allows, effects_of, forbidding, model_named
 from rules.w40k.abilities.sense import is_armys
 from rules.w40k.rulings.conditions import Judge, measured_from
@@ -18,7 +27,7 @@ from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.conditions import ALWAYS
 from rules.w40k.state.position import Player, Position
-from rules.w40k.state.rules import BEFORE_BATTLE, PICKED, TIMES, VOLUNTARY, Act, Clause, Moment, Period, Rule
+from rules.w40k.state.rules import BEFORE_BATTLE, PICKED, TIMES, Act, Clause, Moment, Period, Rule
 from rules.w40k.state.turn import RuleUse, Tokens, Turn
 from rules.w40k.state.units import Part, Unit
 
@@ -58,8 +67,8 @@ class Usable(Struct, frozen=True):
     def automatic(self) -> bool:
         """It is free, has no drawback and leaves nothing to choose."""
         clause = self.clause
-        moves = any(act.kind in VOLUNTARY for each in clause.every() for act in each.do)
-        return clause.acts and not (self.costs or clause.may or clause.modes or clause.to in PICKED or moves)
+        chosen = clause.may or clause.modes or clause.to in PICKED or clause.is_voluntary
+        return clause.acts and not (self.costs or chosen)
 
     def use(self, turn: Turn, targets: tuple[str, ...] = (), modes: tuple[str, ...] = ()) -> RuleUse:
         rule, side, unit = self.holding.rule, self.holding.side, self.holding.unit
@@ -129,7 +138,7 @@ def is_held(judge: Judge, usable: Usable) -> bool:
     return all(judge.meets(each, unit, holding.side, holding.origin()) for each in asked)
 
 
-def mourned_models(holding: Holding, unit: Unit) -> tuple[str, ...]:
+def fallen_bearers(holding: Holding, unit: Unit) -> tuple[str, ...]:
     """The unit's destroyed models that an army's rule or a stratagem names as its `bearer`."""
     names = holding.rule.bearer if holding.part is None else ()
     return tuple(m.id for m in unit.models if names and m.destroyed and model_named(unit, m, names))
@@ -142,7 +151,7 @@ def _holder(holding: Holding, clause: Clause) -> Unit | None:
         unit
         and clause.at == "destroyed"
         and clause.whose == "own"
-        and (dead := mourned_models(holding, unit))
+        and (dead := fallen_bearers(holding, unit))
     ):
         return measured_from(unit, dead)
     return unit
@@ -165,11 +174,11 @@ def is_personal(holding: Holding) -> bool:
     return bool(rule.bearer) or rule.kind != "datasheet" or unit.parts[holding.part].role != "bodyguard"
 
 
-def _mourns(usable: Usable, subject: Unit, models: tuple[str, ...]) -> bool:
+def _awaits_death_of(usable: Usable, subject: Unit, models: tuple[str, ...]) -> bool:
     """Whether the destruction of these models is the one that the clause waits for."""
     holding, models = usable.holding, models or tuple(model.id for model in subject.models)
     if holding.part is None and holding.rule.bearer:
-        return not set(mourned_models(holding, subject)).isdisjoint(models)
+        return not set(fallen_bearers(holding, subject)).isdisjoint(models)
     if usable.clause.whose == "own" and is_personal(holding):
         return not set(holding.bearers).isdisjoint(models)
     return not subject.living
@@ -183,11 +192,11 @@ def answering(judge: Judge, usable: Usable, happened: Happened) -> list[Usable]:
         "enemy": subject.side != holding.side,
     }
     if not whose[clause.whose] or (
-        happened.at == "destroyed" and not _mourns(usable, subject, happened.models)
+        happened.at == "destroyed" and not _awaits_death_of(usable, subject, happened.models)
     ):
         return []
     origin = holding.origin(clause.from_unit)
-    if happened.at == "destroyed" and (dead := mourned_models(holding, subject)):
+    if happened.at == "destroyed" and (dead := fallen_bearers(holding, subject)):
         subject = measured_from(subject, dead)
     if not judge.meets(clause.subject or ALWAYS, _fallen(subject), holding.side, origin):
         return []
@@ -215,11 +224,7 @@ def _fallen(unit: Unit) -> Unit:
 
 def picker_of(clause: Clause, modes: tuple[str, ...]) -> Clause | None:
     """The clause or chosen mode that picks units or objectives."""
-    return next((each for each in (clause, *_chosen(clause, modes)) if each.to in PICKED), None)
-
-
-def _chosen(clause: Clause, modes: tuple[str, ...]) -> list[Clause]:
-    return [mode for mode in clause.modes if mode.name in modes]
+    return next((each for each in clause.with_modes(modes) if each.to in PICKED), None)
 
 
 def candidates(judge: Judge, usable: Usable, modes: tuple[str, ...] = ()) -> list[str]:
@@ -323,7 +328,8 @@ def stratagem_bars(
 
 
 def cp_cost(usable: Usable, modes: tuple[str, ...] = ()) -> int:
-    return usable.holding.rule.cp_of(usable.clause) + sum(mode.cp for mode in _chosen(usable.clause, modes))
+    clause, *chosen = usable.clause.with_modes(modes)
+    return usable.holding.rule.cp_of(clause) + sum(mode.cp for mode in chosen)
 
 
 def use_violations(
@@ -336,7 +342,7 @@ def use_violations(
         violations += stratagem_bars(position, rule.name, cost, side, usable.holding.unit)
     elif (held := position.turn.cp.of(side)) < cost:
         violations.append(Violation("", f"It costs {cost} CP and you have {held}"))
-    for each in (clause, *_chosen(clause, modes)):
+    for each in clause.with_modes(modes):
         if (held := position.turn.tokens_of(side, each.token).count) < each.spend:
             violations.append(Violation("", f"It costs {each.spend} {each.token} and you have {held}"))
         if used_up(position, usable, each):
@@ -372,16 +378,9 @@ class Deed(Stored, frozen=True):
     """Which of the unit's models, if not all."""
 
 
-def acts_of(judge: Judge, use: RuleUse) -> Iterator[tuple[Act, str]]:
-    """What the use does once, each with the id of its recipient, or none where it is the army's."""
-    return ((deed.act, deed.recipient) for deed in deeds_of(judge, use))
-
-
 def _models_meant(holding: Holding, line: tuple[Clause, ...], unit: Unit) -> tuple[str, ...] | None:
     """None if the unit has no such model."""
-    own = line[max((i for i, each in enumerate(line) if each.to), default=0) :]
-    names = next((each.models for each in reversed(own) if each.models), ())
-    barred = tuple(name for each in own for name in each.not_models)
+    own, (names, barred) = since_recipient(line), models_named_by(line)
     mourned = line[0].at == "destroyed" and own[0].to in (None, "unit") and is_personal(holding)
     bearers = holding.bearers if own[0].to == "model" or (mourned and line[0].whose == "own") else ()
     if not (names or barred or bearers):
@@ -428,8 +427,7 @@ def is_live(position: Position, use: RuleUse) -> bool:
         return False
     lines = lines_of(holding.rule.clauses[use.clause], use.modes, use.rolled)
     giving = (line for line in lines if line[-1].effects or line[-1].to == "objective")
-    spans = (next((each.until for each in reversed(line) if each.until), None) for line in giving)
-    return any(lasts(use, span or "phase", position.turn) for span in spans)
+    return any(lasts(use, span_of(line), position.turn) for line in giving)
 
 
 def is_supposed(position: Position, use: RuleUse) -> bool:

@@ -52,6 +52,10 @@ class Position(State, frozen=True):
         plain = "" if own.faction in (other.faction, other.name) else own.faction
         return own.name or plain or side.capitalize()
 
+    def loose_vp(self, side: Side) -> int:
+        """The VP that were entered as a total, and so are in no award."""
+        return self.turn.vp.of(side) - sum(each.vp for each in self.missions.awards if each.side == side)
+
     def unit(self, unit_id: str) -> Unit:
         for unit in self.units:
             if unit.id == unit_id:

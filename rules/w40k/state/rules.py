@@ -141,6 +141,14 @@ class Clause(Stored, frozen=True, cache_hash=True):
         for each in (*self.plus, *self.modes):
             yield from each.every()
 
+    def with_modes(self, names: tuple[str, ...]) -> "tuple[Clause, ...]":
+        """Itself, and its modes of these names."""
+        return self, *(mode for mode in self.modes if mode.name in names)
+
+    @property
+    def is_voluntary(self) -> bool:
+        return any(act.kind in VOLUNTARY for each in self.every() for act in each.do)
+
     @property
     def acts(self) -> bool:
         return any(

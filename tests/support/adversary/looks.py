@@ -4,7 +4,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from rules.w40k.abilities.attacks import target_of, weapon_range
-from rules.w40k.rulings.attacks.weapons import Aiming, manners, shooting_violations, usable_weapons
+from rules.w40k.rulings.attacks.aiming import Aiming
+from rules.w40k.rulings.attacks.weapons import manners, shooting_violations, usable_weapons
 from rules.w40k.rulings.placement import placement
 from rules.w40k.rulings.ranges import distance
 from rules.w40k.rulings.sight.blockers import terrain_scenery

@@ -164,9 +164,10 @@ def match(name: str, faction: str) -> tuple[Heading | None, bool]:
     return (best, False) if best and alike[best] >= MISSPELT else (None, False)
 
 
-def suggestions(
-    unit: Listed, size: int, gear: Sequence[str], faction: str, most: int = 6
-) -> tuple[Heading, ...]:
+SUGGESTIONS = 6
+
+
+def suggestions(unit: Listed, size: int, gear: Sequence[str], faction: str) -> tuple[Heading, ...]:
     """Likely datasheets. A translated name says little, so size, points and wargear count too."""
     kin, name, carried = family(faction), anglicised(unit.name), set(map(anglicised, set(gear)))
     spellings = {stem(unit.name), name, " ".join(name.split()[::-1])}
@@ -188,5 +189,5 @@ def suggestions(
         alike = [max((fuzz.ratio(each, key) for key in own), default=0) for each in carried]
         return score(heading) + 0.6 * sum(alike) / max(1, len(alike))
 
-    short = sorted(headings().values(), key=score, reverse=True)[: 3 * most]
-    return tuple(sorted(short, key=with_gear, reverse=True)[:most])
+    short = sorted(headings().values(), key=score, reverse=True)[: 3 * SUGGESTIONS]
+    return tuple(sorted(short, key=with_gear, reverse=True)[:SUGGESTIONS])

@@ -1,13 +1,20 @@
-"""What a unit's attacks came to, for the faction rules that answer them or last only for them."""
+"""The end of a unit's attacks: what lapses, what they set off, and the faction rules that answer them."""
 
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from rules.core.stored import Stored
-from rules.w40k.abilities.in_force import is_in, model_is
+from rules.w40k.abilities.in_force import (
+    in_force,
+    is_in,
+    model_is,
+)
+from rules.w40k.abilities.lasting import after_attacks
+from rules.w40k.abilities.wording import described
+from rules.w40k.engine.attacks.harm import Hazard, last_rites
 from rules.w40k.engine.moments import happen
-from rules.w40k.engine.steps import Event, Flow
+from rules.w40k.engine.steps import Event, Flow, Step, Timing
 from rules.w40k.rulings.attacks.pools import Pool, wounds_left
 from rules.w40k.rulings.holders import holding_of
 from rules.w40k.rulings.rule_uses import Happened, moments_of, rules_in
@@ -121,3 +128,59 @@ def note_hit(flow: Flow, unit: str, target: str, pool: Pool) -> None:
     if found := _waiting(flow, unit):
         index, step = found
         flow.steps[index] = replace(step, hits=tuple(dict.fromkeys((*step.hits, (target, pool.title)))))
+
+
+def _spent(model: Model, fired: tuple[tuple[str, int], ...]) -> tuple[int, ...]:
+    """A weapon's one shot is shared by all its profiles."""
+    used = {index for bearer, index in fired if bearer == model.id}
+    choices = {model.weapons[index].choice for index in used} - {""}
+    shared = {index for index, weapon in enumerate(model.weapons) if weapon.choice in choices}
+    return tuple(sorted({*model.spent, *used, *shared}))
+
+
+class EndAttacks(Event, frozen=True):
+    """Effects for these attacks end. Then come hazard rolls, and what the destroyed set off (05.04.04)."""
+
+    unit: str
+    targets: tuple[str, ...]
+    hazards: int = 0
+    watched: tuple[str, ...] = ()
+    """The targets' models, alive when the attacks began, whose destruction sets something off."""
+    spent: tuple[tuple[str, int], ...] = ()
+    """The One Shot weapons that were selected."""
+    dying: tuple[str, ...] = ()
+    """The targets' models that were already fighting on."""
+
+    def run(self, flow: Flow) -> None:
+        steps: list[Step] = [Hazard(self.unit, self.hazards)] if self.hazards else []
+        if self.spent:
+            flow.put(flow.unit(self.unit).with_models(lambda m: replace(m, spent=_spent(m, self.spent))))
+        for unit in map(flow.unit, (self.unit, *self.targets)):
+            attacking = unit.id == self.unit
+            struck = tuple(m.id for m in unit.living if m.dying and m.id not in self.dying and not attacking)
+            if struck:
+                steps.append(Timing("struck_down", unit.id, struck))
+            flow.put(after_attacks(unit, attacking))
+            if not attacking:
+                return_unused(flow, unit)
+            if unit.activity.changed_once:
+                flow.did(unit.id, changed_once=())
+            if unit.under_fire and not attacking:
+                steps.append(ConferralsEnd(unit.id))
+            # Settled now: a model that a later explosion destroys has last rites of its own.
+            if dead := tuple(m.id for m in unit.models if m.destroyed and m.id in self.watched):
+                steps.append(last_rites(flow.position, unit.id, dead, self.unit))
+        flow.then(*steps)
+
+
+class ConferralsEnd(Event, frozen=True):
+    """What a destroyed leader or bodyguard gave the unit ends once the attacker has finished (19.04)."""
+
+    unit: str
+
+    def run(self, flow: Flow) -> None:
+        before = flow.unit(self.unit)
+        flow.put(after := replace(before, under_fire=()))
+        if after.living and (ended := [e for e in in_force(before) if e not in in_force(after)]):
+            names = dict.fromkeys(effect.name or described(effect) for effect in ended)
+            flow.say(f"{after.title} no longer has: {', '.join(names)}")

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from rules.core.stored import Stored
 from rules.record.story.log import counted
 from rules.w40k.abilities.attacks import target_of
-from rules.w40k.engine.attacks.harm import feel_no_pain, fights_on, set_wounds
+from rules.w40k.engine.attacks.harm import feel_no_pain, set_wounds
+from rules.w40k.engine.attacks.last_stands import fights_on
 from rules.w40k.engine.decisions import (
     PASS,
     Choice,
@@ -85,7 +86,7 @@ def attack_now(position: Position, step: OfPool) -> Attack:
     return step.pool.attack(unit, target_of(target)).without_once(spent)
 
 
-def test_dice(
+def dice_for_test(
     name: RollName,
     unit: Unit,
     test: Test,
@@ -229,7 +230,7 @@ class SaveRolls(OfPool, Throw, frozen=True):
         first, *later = saves
         count = self.wounding.saveable
         prompt = f"{target.title}: {counted(count, 'save')} against {self.pool.title}"
-        dice = test_dice(
+        dice = dice_for_test(
             "save", target, saves[first], count, f"{target.title}, at {attack.D} damage", prompt, "05.03"
         )
         others = [

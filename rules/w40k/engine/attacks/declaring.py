@@ -7,18 +7,20 @@ from msgspec.structs import replace
 from rules.core.pieces import Violation
 from rules.record.story.log import counted
 from rules.w40k.abilities.attacks import target_of, weapon_abilities
-from rules.w40k.engine.attacks.aftermath import watch_attacks
-from rules.w40k.engine.attacks.harm import EndAttacks, Harm, LastStandsEnd, TellLosses, with_last_rites
+from rules.w40k.engine.attacks.aftermath import EndAttacks, watch_attacks
+from rules.w40k.engine.attacks.harm import Harm, TellLosses, models_with_last_rites
+from rules.w40k.engine.attacks.last_stands import LastStandsEnd
 from rules.w40k.engine.attacks.restricted import Restricted
 from rules.w40k.engine.attacks.sequence import CountAttacks, opening_roll
 from rules.w40k.engine.clock import having_shot
 from rules.w40k.engine.decisions import Choice, Decision, DecisionKind, DiceToRoll, Option
 from rules.w40k.engine.moments import moments
 from rules.w40k.engine.steps import Ask, Event, Flow, Step, Throw, step_from
+from rules.w40k.rulings.attacks.aiming import Aiming
 from rules.w40k.rulings.attacks.allocation import under_fire
 from rules.w40k.rulings.attacks.declarations import Attacker, Declaration, Unaimed, Wielded
 from rules.w40k.rulings.attacks.pools import Pool, Shot, wounds_left
-from rules.w40k.rulings.attacks.weapons import MANNER_RULES, Aiming, Manner, Occasion
+from rules.w40k.rulings.attacks.weapons import MANNER_RULES, Manner, Occasion
 from rules.w40k.rulings.rule_uses import Happened
 from rules.w40k.state.position import Position, passengers
 from rules.w40k.state.units import Unit
@@ -123,7 +125,9 @@ class _Declare(Ask, frozen=True):
             hazardous |= _hazardous(target, shots)
         self._note_attacks(flow, unit, {aim.model for aim in declaration.aims})
         flow.put(*map(under_fire, targets))
-        watched = tuple(model for target in targets for model in with_last_rites(flow.position, target))
+        watched = tuple(
+            model for target in targets for model in models_with_last_rites(flow.position, target)
+        )
         dying = tuple(model.id for target in targets for model in target.living if model.dying)
         end = EndAttacks(unit.id, declaration.targets, len(hazardous), watched, tuple(sorted(spent)), dying)
         watch_attacks(flow, unit, targets, further=attacker.only is not None)

@@ -1,7 +1,4 @@
-"""Losing wounds and models: mortal wounds (06.02), hazard rolls (06.03), and what destruction sets off.
-
-A model that fights on is `dying`: it has no wounds and can take no more, but stays on the table (05.04.05).
-"""
+"""Losing wounds and models: mortal wounds (06.02), hazard rolls (06.03), and what destruction sets off."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -16,21 +13,15 @@ from rules.record.changes import plain
 from rules.record.node import Action
 from rules.record.story.log import counted
 from rules.w40k.abilities.in_force import (
-    ability_numbers,
-    copies_of,
     effects_of,
-    in_force,
     profile_of,
     roll_bonus,
     rolled_again,
     wounds_of,
 )
-from rules.w40k.abilities.lasting import after_attacks
-from rules.w40k.abilities.wording import described
-from rules.w40k.engine.attacks.aftermath import return_unused
 from rules.w40k.engine.decisions import DiceToRoll, dice_needing
 from rules.w40k.engine.moments import happen
-from rules.w40k.engine.steps import Event, Flow, OptionalThrow, Step, Throw, Timing
+from rules.w40k.engine.steps import Event, Flow, OptionalThrow, Throw, Timing
 from rules.w40k.rulings.attacks.allocation import (
     Wounds,
     deadly_demise,
@@ -117,18 +108,18 @@ def destroy(flow: Flow, unit: Unit, why: str) -> None:
         remove_models(flow, each.id, tuple(model.id for model in each.living))
 
 
-def _mourned(position: Position) -> bool:
+def _has_death_rules(position: Position) -> bool:
     return "destroyed" in moments_of(rules_in(position))
 
 
-def with_last_rites(position: Position, unit: Unit) -> tuple[str, ...]:
+def models_with_last_rites(position: Position, unit: Unit) -> tuple[str, ...]:
     """The living models whose destruction may set something off."""
-    every = unit.capacity or _mourned(position)
+    every = unit.capacity or _has_death_rules(position)
     return tuple(model.id for model in unit.standing if every or deadly_demise(unit, model))
 
 
 def last_rites(position: Position, unit: str, models: tuple[str, ...], by: str) -> "LastRites":
-    return LastRites(unit, models, by if _mourned(position) else "")
+    return LastRites(unit, models, by if _has_death_rules(position) else "")
 
 
 def feel_no_pain(unit: Unit, need: int, count: int) -> DiceToRoll:
@@ -153,7 +144,7 @@ class MortalWounds(Event, frozen=True):
             flow.then(
                 SufferMortalWounds(self.unit, self.count, self.by, self.psychic),
                 TellLosses(self.unit, len(unit.standing), wounds_left(unit)),
-                last_rites(flow.position, self.unit, with_last_rites(flow.position, unit), self.by),
+                last_rites(flow.position, self.unit, models_with_last_rites(flow.position, unit), self.by),
             )
 
 
@@ -302,133 +293,3 @@ class CaughtInBlast(OptionalThrow, frozen=True):
         flow.then(
             MortalWounds(self.target, sum(faces) + dice_of(self.wounds).plus, self.unit, "Deadly Demise")
         )
-
-
-def has_fought(unit: Unit) -> bool:
-    """Or has at least been chosen to, in this Fight phase."""
-    return unit.activity.fought or "selected" in unit.activity.this_phase
-
-
-def fights_on(position: Position, unit: Unit) -> frozenset[str]:
-    """The models that may stay if a melee attack destroys them now: their unit has yet to fight."""
-    if position.turn.phase != "fight" or has_fought(unit):
-        return frozenset()
-    return frozenset(model.id for model in unit.living if copies_of(unit, model, "Fight on Death"))
-
-
-def _need(unit: Unit, model: Model) -> int | None:
-    """None if it stays without a roll."""
-    need = min(ability_numbers(unit, model, "Fight on Death", usual=1), default=1)
-    return need if need > 1 else None
-
-
-def _remove(flow: Flow, unit_id: str, models: Collection[str]) -> None:
-    unit = flow.unit(unit_id)
-    gone = [model for model in unit.living if model.dying and model.id in models]
-    if not gone:
-        return
-    flow.put(unit.with_models(lambda m: replace(m, dying="", destroyed=True) if m in gone else m))
-    for killer in dict.fromkeys(model.dying for model in gone):
-        Harm(unit.id, killer, slain=sum(model.dying == killer for model in gone)).note(flow)
-    flow.then(last_rites(flow.position, unit.id, tuple(model.id for model in gone), gone[0].dying))
-
-
-class FightOn(OptionalThrow, frozen=True):
-    """Which of the models that one unit's attacks have struck down stay to fight."""
-
-    unit: str
-    models: tuple[str, ...]
-
-    def _batch(self, unit: Unit) -> tuple[int | None, list[str]]:
-        needs = {m.id: _need(unit, m) for m in unit.living if m.dying and m.id in self.models}
-        first = next(iter(needs.values()), None)
-        return first, [model for model, need in needs.items() if need == first]
-
-    def dice(self, position: Position) -> DiceToRoll | None:
-        unit = position.unit(self.unit)
-        need, models = self._batch(unit)
-        if need is None:
-            return None
-        prompt = f"{unit.title}: Fight on Death for {counted(len(models), 'model')}"
-        why = f"On a {need}+ a model stays until its unit has fought (05.04.05)"
-        return dice_needing(need, "fight on death", unit, len(models), prompt, "05.04.05", why)
-
-    def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
-        unit = flow.unit(self.unit)
-        need, models = self._batch(unit)
-        if not models:
-            return
-        failed = [model for model, face in zip(models, faces, strict=False) if need and face < need]
-        if staying := len(models) - len(failed):
-            flow.say(f"{unit.title} fights on with {counted(staying, 'destroyed model')}")
-        flow.then(FightOn(self.unit, tuple(model for model in self.models if model not in models)))
-        _remove(flow, unit.id, failed)
-
-
-class LastStandsEnd(Event, frozen=True):
-    """The dying go once their unit has fought or, with no unit named, when the phase ends."""
-
-    unit: str = ""
-
-    def run(self, flow: Flow) -> None:
-        for unit in flow.position.units:
-            dying = [model.id for model in unit.living if model.dying]
-            if dying and self.unit in ("", unit.id):
-                flow.say(f"{unit.title} loses the {counted(len(dying), 'model')} that fought on")
-                _remove(flow, unit.id, dying)
-
-
-def _spent(model: Model, fired: tuple[tuple[str, int], ...]) -> tuple[int, ...]:
-    """A weapon's one shot is shared by all its profiles."""
-    used = {index for bearer, index in fired if bearer == model.id}
-    choices = {model.weapons[index].choice for index in used} - {""}
-    shared = {index for index, weapon in enumerate(model.weapons) if weapon.choice in choices}
-    return tuple(sorted({*model.spent, *used, *shared}))
-
-
-class EndAttacks(Event, frozen=True):
-    """Effects for these attacks end. Then come hazard rolls, and what the destroyed set off (05.04.04)."""
-
-    unit: str
-    targets: tuple[str, ...]
-    hazards: int = 0
-    watched: tuple[str, ...] = ()
-    """The targets' models, alive when the attacks began, whose destruction sets something off."""
-    spent: tuple[tuple[str, int], ...] = ()
-    """The One Shot weapons that were selected."""
-    dying: tuple[str, ...] = ()
-    """The targets' models that were already fighting on."""
-
-    def run(self, flow: Flow) -> None:
-        steps: list[Step] = [Hazard(self.unit, self.hazards)] if self.hazards else []
-        if self.spent:
-            flow.put(flow.unit(self.unit).with_models(lambda m: replace(m, spent=_spent(m, self.spent))))
-        for unit in map(flow.unit, (self.unit, *self.targets)):
-            attacking = unit.id == self.unit
-            struck = tuple(m.id for m in unit.living if m.dying and m.id not in self.dying and not attacking)
-            if struck:
-                steps.append(Timing("struck_down", unit.id, struck))
-            flow.put(after_attacks(unit, attacking))
-            if not attacking:
-                return_unused(flow, unit)
-            if unit.activity.changed_once:
-                flow.did(unit.id, changed_once=())
-            if unit.under_fire and not attacking:
-                steps.append(ConferralsEnd(unit.id))
-            # Settled now: a model that a later explosion destroys has last rites of its own.
-            if dead := tuple(m.id for m in unit.models if m.destroyed and m.id in self.watched):
-                steps.append(last_rites(flow.position, unit.id, dead, self.unit))
-        flow.then(*steps)
-
-
-class ConferralsEnd(Event, frozen=True):
-    """What a destroyed leader or bodyguard gave the unit ends once the attacker has finished (19.04)."""
-
-    unit: str
-
-    def run(self, flow: Flow) -> None:
-        before = flow.unit(self.unit)
-        flow.put(after := replace(before, under_fire=()))
-        if after.living and (ended := [e for e in in_force(before) if e not in in_force(after)]):
-            names = dict.fromkeys(effect.name or described(effect) for effect in ended)
-            flow.say(f"{after.title} no longer has: {', '.join(names)}")

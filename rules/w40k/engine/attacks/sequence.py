@@ -10,7 +10,7 @@ from rules.w40k.engine.attacks.damage import (
     Wounding,
     amount_dice,
     attack_now,
-    test_dice,
+    dice_for_test,
     with_six,
 )
 from rules.w40k.engine.decisions import Choice, Decision, DiceToRoll, Option, minor_decision
@@ -64,7 +64,7 @@ class HitRolls(OfPool, Throw, frozen=True):
         title = f"{pool.title}, with {pool.why}" if pool.why else pool.title
         prompt = f"{pool.title}: {counted(pool.fixed, 'hit roll')} against {position.unit(self.target).title}"
         unit, once = position.unit(self.unit), attack.once_for("hit")
-        dice = test_dice("hit", unit, attack.hit, pool.fixed, title, prompt, "05.01", once)
+        dice = dice_for_test("hit", unit, attack.hit, pool.fixed, title, prompt, "05.01", once)
         return replace(dice, final=pool.where.snap or bool(pool.where.indirect))
 
     def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
@@ -134,7 +134,7 @@ class WoundRolls(OfPool, OptionalThrow, frozen=True):
         )
         title = ", ".join([title, *(note for applies, note in notes if applies)])
         unit, once = position.unit(self.unit), attack.once_for("wound")
-        return test_dice("wound", unit, attack.wound, self.hits, title, prompt, "05.02", once)
+        return dice_for_test("wound", unit, attack.wound, self.hits, title, prompt, "05.02", once)
 
     def rolled(self, flow: Flow, faces: tuple[int, ...]) -> None:
         attack = attack_now(flow.position, self)

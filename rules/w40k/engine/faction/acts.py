@@ -22,7 +22,7 @@ from rules.w40k.engine.faction.placing import (
     with_last_breath,
 )
 from rules.w40k.engine.interventions import Heal, Revive, Secure, SurgeMove, ToReserves, surge_violations
-from rules.w40k.engine.missions.questions import with_hand
+from rules.w40k.engine.missions.hands import with_hand
 from rules.w40k.engine.moments import happen
 from rules.w40k.engine.moving import MakeMove
 from rules.w40k.engine.phases.charge import ChargeRoll, declared_charge
@@ -38,7 +38,7 @@ from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.objectives import control, models_in_range
 from rules.w40k.rulings.permissions import charge_violations, chargeable, move_types
 from rules.w40k.rulings.ranges import ENGAGEMENT, engaged_with, in_reach
-from rules.w40k.rulings.rule_uses import Deed, Happened, mourned_models, with_tokens
+from rules.w40k.rulings.rule_uses import Deed, Happened, fallen_bearers, with_tokens
 from rules.w40k.rulings.wording import model_label
 from rules.w40k.state.position import Position, transport_of
 from rules.w40k.state.rules import Act, ActKind
@@ -59,7 +59,7 @@ def _meant(unit: Unit, deed: Deed) -> list[Model]:
 def _narrowed(position: Position, use: RuleUse, deed: Deed, happened: Happened) -> Deed:
     """A rule for one model's death brings back one that has just died, and none that died before."""
     holding, unit = holding_of(position, use), _unit(position, deed.recipient)
-    if deed.act.kind != "resurrect" or not (holding and unit and (dead := mourned_models(holding, unit))):
+    if deed.act.kind != "resurrect" or not (holding and unit and (dead := fallen_bearers(holding, unit))):
         return deed
     fresh = [m.id for m in _meant(unit, deed) if m.id in dead and m.id in happened.models]
     return replace(deed, models=tuple(fresh[:1]) or ("",))

@@ -15,7 +15,7 @@ from rules.w40k.engine.stratagems import Price, is_discount, price
 from rules.w40k.rulings.conditions import Judge
 from rules.w40k.rulings.holders import holding_of
 from rules.w40k.rulings.objectives import control, models_in_range
-from rules.w40k.rulings.questions import Curious
+from rules.w40k.rulings.questions import QuestioningJudge
 from rules.w40k.rulings.ranges import in_the_fight
 from rules.w40k.rulings.regions import told_places
 from rules.w40k.rulings.rule_uses import (
@@ -33,7 +33,7 @@ from rules.w40k.rulings.rule_uses import (
     use_violations,
 )
 from rules.w40k.state.position import Position
-from rules.w40k.state.rules import PICKED, VOLUNTARY, Clause
+from rules.w40k.state.rules import PICKED, Clause
 from rules.w40k.state.turn import RuleUse
 from rules.w40k.state.units import Unit
 
@@ -74,8 +74,7 @@ class Offer(Struct, frozen=True):
         clause = self.usable.clause
         chosen = [line[-1] for line in lines_of(clause, self.default.modes, None)]
         paid = any(each.cp or each.spend or each.may for each in chosen)
-        moves = any(act.kind in VOLUNTARY for each in clause.every() for act in each.do)
-        return not (paid or moves or self.provided or (self.usable.costs and not clause.modes))
+        return not (paid or clause.is_voluntary or self.provided or (self.usable.costs and not clause.modes))
 
 
 def rolls_first(clause: Clause) -> bool:
@@ -102,11 +101,11 @@ def usable_now(
     if happened.at not in moments_of(rules_in(position)) or happened.subject not in {"", *known}:
         return
     happened = replace(happened, others=tuple(each for each in happened.others if each in known))
-    judge = Curious(position)
+    judge = QuestioningJudge(position)
     sure = list(usable_at(judge, side, happened))
     yield from ((usable, ()) for usable in sure)
     if judge.open:
-        hopeful = Curious(position, supposed=True)
+        hopeful = QuestioningJudge(position, supposed=True)
         for usable in [each for each in usable_at(hopeful, side, happened) if each not in sure]:
             asked = (each.ask for each in conditions_of(usable.clause) if (side, each.ask) in hopeful.open)
             yield usable, tuple(dict.fromkeys(asked))
@@ -125,7 +124,7 @@ def offers_among(
     position: Position, happened: Happened, found: Iterable[tuple[Usable, tuple[str, ...]]]
 ) -> Iterator[Offer]:
     """Those that can be paid for, and would come to something."""
-    judge = Curious(position, supposed=True)
+    judge = QuestioningJudge(position, supposed=True)
     for usable, provided in found:
         clause, side = usable.clause, usable.holding.side
         if is_reminder(usable) or _stowed(usable) or (clause.at == "stratagem" and is_discount(clause)):
@@ -258,16 +257,16 @@ def _uses(judge: Judge, usable: Usable, happened: Happened) -> Iterator[RuleUse]
 
 def ways_of(position: Position, offer: Offer) -> list[RuleUse]:
     """Each legal set of modes with its default picks, the default first."""
-    return list(_uses(Curious(position, supposed=True), offer.usable, offer.happened))
+    return list(_uses(QuestioningJudge(position, supposed=True), offer.usable, offer.happened))
 
 
 def picks_of(position: Position, offer: Offer, modes: tuple[str, ...]) -> list[str]:
-    return list(_picks(Curious(position, supposed=True), offer.usable, modes, offer.happened))
+    return list(_picks(QuestioningJudge(position, supposed=True), offer.usable, modes, offer.happened))
 
 
 def choice_violations(position: Position, offer: Offer, use: RuleUse) -> list[Violation]:
     """What is wrong with its modes and picks. Raises InputError for those that mean nothing."""
-    usable, judge = offer.usable, Curious(position, supposed=True)
+    usable, judge = offer.usable, QuestioningJudge(position, supposed=True)
     clause, found = usable.clause, cost_violations(position, offer.usable, use)
     most = 0 if rolls_first(clause) else min(clause.choose, len(clause.modes))
     if not set(use.modes) <= {mode.name for mode in clause.modes} or bool(use.modes) != bool(most):
@@ -292,7 +291,7 @@ def name_of(position: Position, pick: str) -> str:
 def cost_words(position: Position, usable: Usable, use: RuleUse) -> str:
     """Such as "1 CP" or "once a battle". Nothing if it is free."""
     clause, cp = usable.clause, price_of(position, usable, use).cp
-    chosen = (clause, *(mode for mode in clause.modes if mode.name in use.modes))
+    chosen = clause.with_modes(use.modes)
     words = [f"{cp} CP"] * bool(cp or usable.holding.rule.is_stratagem(clause))
     words += (f"{each.spend} {each.token}" for each in chosen if each.spend)
     few = [each for each in chosen if each.limit == "battle" and position.turn.round]

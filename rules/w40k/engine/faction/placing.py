@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from rules.w40k.abilities.in_force import profile_of
+from rules.w40k.engine.attacks.aftermath import EndAttacks
 from rules.w40k.engine.attacks.declaring import Fight
-from rules.w40k.engine.attacks.harm import EndAttacks
 from rules.w40k.engine.decisions import Choice, Decision, Option
 from rules.w40k.engine.interventions import revive
 from rules.w40k.engine.missions.actions import note_return, observe

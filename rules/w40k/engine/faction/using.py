@@ -32,7 +32,14 @@ from rules.w40k.engine.steps import Ask, Event, Flow, OptionalThrow, Step
 from rules.w40k.engine.stratagems import pay
 from rules.w40k.rulings.conditions import Judge
 from rules.w40k.rulings.holders import holding_of
-from rules.w40k.rulings.questions import Curious, asks_of, open_questions, questions_in, told, with_answer
+from rules.w40k.rulings.questions import (
+    QuestioningJudge,
+    asks_of,
+    open_questions,
+    questions_in,
+    told,
+    with_answer,
+)
 from rules.w40k.rulings.rule_uses import Happened, Usable, deeds_of, is_held, open_modes, rules_in, with_use
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import TIMES, Clause, Moment
@@ -201,7 +208,7 @@ class UseRule(Event, frozen=True):
         if self.unasked and (cost_violations(position, usable, use) or not is_held(Judge(position), usable)):
             return
         clause, holder, cost = usable.clause, usable.holding.unit, price_of(position, usable, use)
-        chosen = (clause, *(mode for mode in clause.modes if mode.name in use.modes))
+        chosen = clause.with_modes(use.modes)
         paid = [f"{each.spend} {each.token}" for each in chosen if each.spend]
         for each in (each for each in chosen if each.spend):
             add_tokens(flow, use, each.token, -each.spend)
@@ -315,7 +322,7 @@ class Enact(Event, frozen=True):
         if (usable := _usable(flow.position, use)) is None:
             return
         after = with_use(flow.position, use)
-        deeds = list(deeds_of(judge := Curious(after), use))
+        deeds = list(deeds_of(judge := QuestioningJudge(after), use))
         if judge.open:
             flow.then(RuleQuestion(*next(iter(judge.open))), self)
             return

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rules.core.stored import SIDES, InputError, Side
+from rules.w40k.abilities.wording import capitalised
 from rules.w40k.engine.missions.facts import Facts, Thing
 from rules.w40k.rulings.regions import Undecided
 from rules.w40k.state.missions import Award, Card, Group, Missions, Moment, ScoringLine
@@ -80,12 +81,8 @@ def _worth(line: ScoringLine, count: int) -> int:
     return min(line.vp * count, line.most or MOST_VP)
 
 
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def _told(index: int, line: ScoringLine, count: int) -> Verdict:
-    return Verdict(index, line, _worth(line, count), f"{_sentence(line.text)}: as the player says.")
+    return Verdict(index, line, _worth(line, count), f"{capitalised(line.text)}: as the player says.")
 
 
 def _judged(facts: Facts, index: int, line: ScoringLine) -> Verdict:
@@ -105,7 +102,7 @@ def _judged(facts: Facts, index: int, line: ScoringLine) -> Verdict:
         return Verdict(index, line, doubt=str(missing))
     count = len(shown) if line.per else 1
     named = "; ".join(f"{name} x{n}" if n > 1 else name for name, n in Counter(t.name for t in shown).items())
-    why = f"{line.vp} VP for {line.text}" if line.per else _sentence(line.text)
+    why = f"{line.vp} VP for {line.text}" if line.per else capitalised(line.text)
     why += f": {named}." if named else "."
     if _worth(line, count) < line.vp * count:
         why += f" The card gives at most {line.most}."

@@ -48,11 +48,6 @@ def filled(grid: tuple[Cell, ...], side: Side, group: Group, when: int, vp: int 
     return tuple(sorted(cells, key=lambda cell: (cell.round or ROUNDS + 1, cell.side, cell.group)))
 
 
-def loose(position: Position, side: Side) -> int:
-    """The VP that were entered as a total, and so are in no award."""
-    return position.turn.vp.of(side) - sum(a.vp for a in position.missions.awards if a.side == side)
-
-
 def rescored(game: Game[Position], grid: tuple[Cell, ...], real: Callable[[int], bool]) -> Game[Position]:
     """A copy whose score follows this grid at every moment. A typed round replaces a total entered in it.
 
@@ -67,7 +62,7 @@ def rescored(game: Game[Position], grid: tuple[Cell, ...], real: Callable[[int],
         replaced[node] = dict.fromkeys(SIDES, 0) if parent is None else dict(replaced[parent])
         for side in SIDES:
             if parent is not None and real(node) and (side, position.turn.round) in typed:
-                replaced[node][side] += loose(position, side) - loose(game.position(parent), side)
+                replaced[node][side] += position.loose_vp(side) - game.position(parent).loose_vp(side)
 
     def scored(node: int) -> Position:
         position = game.position(node)

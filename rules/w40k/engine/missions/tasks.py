@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from rules.core.stored import SIDES, InputError, Side, opponent
 from rules.record.node import Action
 from rules.w40k.engine import clock
-from rules.w40k.engine.missions import questions
+from rules.w40k.engine.missions import hands, questions
 from rules.w40k.engine.missions.actions import completed, offers, operations, start_action
 from rules.w40k.engine.missions.awards import Verdict, add_award, verdicts, with_verdicts
 from rules.w40k.engine.missions.facts import Facts, stand_of
@@ -47,7 +47,7 @@ def _business(position: Position, moment: Moment) -> tuple[Position, tuple[Task,
             position = new_turn(position)
             tasks = [Task("approach", active), *_choices(position, active, moment)]
         case "command_start":
-            tasks = [Task("draw", active)] * questions.DRAWN_CARDS
+            tasks = [Task("draw", active)] * hands.DRAWN_CARDS
         case "command_end":
             tasks = [*_scorings(position, active, moment), Task("swap", active)]
         case "turn_end":
@@ -146,7 +146,7 @@ def answer(position: Position, chosen: tuple[str, ...]) -> tuple[Position, Actio
 
 def take_card(position: Position, side: Side, card: str) -> Position:
     """Puts a secondary straight into a hand. Any choice that it calls for is then pending."""
-    position, tasks = questions.in_hand(position, side, card)
+    position, tasks = hands.in_hand(position, side, card)
     return _queued(position, tasks + position.missions.tasks)
 
 
@@ -220,7 +220,7 @@ def _score(position: Position, task: Task) -> Business | None:
     def resolve(chosen: tuple[str, ...]) -> Outcome:
         if chosen == ("keep",):
             return Outcome(position, f"keeps {card.name} for later")
-        return Outcome(questions.discarded(scored, side, (card.id,)), f"scores {worth}")
+        return Outcome(hands.discarded(scored, side, (card.id,)), f"scores {worth}")
 
     options = {"score": "Score and discard", "keep": "Keep it for later"}
     return Business(
@@ -243,12 +243,12 @@ def _put_to_player(position: Position, task: Task, verdict: Verdict) -> Business
 
 
 _QUESTIONS: dict[TaskKind, Callable[[Position, Task], Business | None]] = {
-    "approach": questions.choose_approach,
-    "fixed": questions.choose_fixed,
-    "draw": questions.draw,
-    "replace": questions.replace_drawn,
-    "swap": questions.swap,
-    "discard": questions.discard,
+    "approach": hands.choose_approach,
+    "fixed": hands.choose_fixed,
+    "draw": hands.draw,
+    "replace": hands.replace_drawn,
+    "swap": hands.swap,
+    "discard": hands.discard,
     "choose": questions.choose,
     "remove": questions.remove_marker,
     "score": _score,

@@ -5,7 +5,7 @@ from rules.core.pieces import Violation
 from rules.core.stored import SIDES, Side, opponent
 from rules.w40k.abilities.in_force import all_have, forbidding, has_keyword, model_is
 from rules.w40k.engine.attacks.declaring import Fight
-from rules.w40k.engine.attacks.harm import has_fought
+from rules.w40k.engine.attacks.last_stands import has_fought
 from rules.w40k.engine.decisions import DONE, PASS, Choice, Decision, DecisionKind, Option, unit_option
 from rules.w40k.engine.moving import MakeMove
 from rules.w40k.engine.steps import Ask, Event, Flow, Timing

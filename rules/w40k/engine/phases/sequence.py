@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from rules.core.stored import SIDES, Side, opponent
 from rules.w40k.abilities.in_force import has_keyword
-from rules.w40k.engine.attacks.harm import LastStandsEnd, destroy, remove_models
+from rules.w40k.engine.attacks.harm import destroy, remove_models
+from rules.w40k.engine.attacks.last_stands import LastStandsEnd
 from rules.w40k.engine.clock import following, having_shot, holds_settled, phase_changed
 from rules.w40k.engine.decisions import Choice, Decision, Option, routine
 from rules.w40k.engine.moments import moments

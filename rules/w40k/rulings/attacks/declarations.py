@@ -14,6 +14,7 @@ from rules.core.pieces import Violation, merged
 from rules.core.stored import InputError, Stored
 from rules.w40k.abilities.attacks import Equipped, equipped_by, target_of, weapon_abilities, weapon_range
 from rules.w40k.abilities.printed import WeaponAbilities
+from rules.w40k.rulings.attacks.aiming import Aiming
 from rules.w40k.rulings.attacks.modifiers import Amount, attacks_characteristic
 from rules.w40k.rulings.attacks.pools import (
     Estimate,
@@ -27,7 +28,6 @@ from rules.w40k.rulings.attacks.pools import (
 )
 from rules.w40k.rulings.attacks.weapons import (
     MANNER_RULES,
-    Aiming,
     Manner,
     Occasion,
     best_selection,
@@ -356,6 +356,6 @@ class Attacker:
                 yield Violation("04.01", "Every model that can fight must do so", (model.id,))
 
 
-def can_shoot(position: Position, unit: Unit, snap: bool = False) -> bool:
+def can_shoot(position: Position, unit: Unit) -> bool:
     """Whether any weapon has a legal target. `shooting_violations` says whether it may shoot at all."""
-    return Attacker(position, unit, "snap" if snap else "shoot").can_attack_any()
+    return Attacker(position, unit, "shoot").can_attack_any()

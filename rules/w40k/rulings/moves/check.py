@@ -11,13 +11,12 @@ from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.rulings.coherency import LINK, coherency
 from rules.w40k.rulings.moves.aims import (
     CONSOLIDATION_RANGE,
-    Closing,
-    aim_of,
     near_objectives,
     objective_of,
     possible_targets,
     targets_of,
 )
+from rules.w40k.rulings.moves.closing import Closing, aim_of
 from rules.w40k.rulings.moves.formation import Formation, has_moved
 from rules.w40k.rulings.moves.passage import STEP_OVER, Passage, gait_of, may_take_mobile
 from rules.w40k.rulings.moves.room import end_violations, forfeits_charge, outside_zone
@@ -30,7 +29,7 @@ from rules.w40k.rulings.moves.spec import (
     allowance,
     arrived,
     path_length,
-    veterans,
+    without_returning,
 )
 from rules.w40k.rulings.placement import LEVEL
 from rules.w40k.rulings.ranges import in_reach
@@ -152,7 +151,7 @@ def _travel(position: Position, unit: Unit, move: Move, paths: Paths) -> Iterato
 
 
 def _strays(after: Unit, move: Move) -> Iterator[Violation]:
-    old = veterans(after, move).living
+    old = without_returning(after, move).living
     for model in after.living if old else ():
         if model.id in move.models and not in_reach([model], old, LINK).any():
             text = f'More than {LINK:g}" from the models that were already there'

@@ -9,7 +9,8 @@ from shapely.geometry.base import BaseGeometry
 from geometry.shapes import Footprint
 from rules.core.stored import Side
 from rules.core.terrain import Terrain
-from rules.w40k.abilities.in_force import effects_of, traits_fit, traits_of
+from rules.w40k.abilities.in_force import in_force, traits_fit, traits_of
+from rules.w40k.abilities.lasting import is_arrival
 from rules.w40k.abilities.sense import ARRIVAL_ZONES
 from rules.w40k.rulings.moves.spec import KEEP_AWAY
 from rules.w40k.rulings.placement import Inside, Limit, areas, away_from
@@ -35,7 +36,7 @@ class Either(Limit, frozen=True):
 
 def closer_limits(position: Position, unit: Unit, model: Model) -> Iterator[Limit]:
     """What holds each model to its usual distance wherever its closer one does not apply."""
-    arrivals = [each for each in effects_of(unit, "distance") if each.subject.startswith("arrival")]
+    arrivals = list(filter(is_arrival, in_force(unit)))
     usual = min((each.value for each in arrivals if not each.where), default=KEEP_AWAY)
     places = tuple(each.where for each in arrivals if each.where and each.value < usual)
     if not places:

@@ -13,7 +13,7 @@ from geometry.shapes import EPSILON, Flags, Floats, Footprint, Point
 from geometry.sweeps import turn_between
 from rules.core.pieces import Pose
 from rules.w40k.rulings.coherency import LINK, SPAN, coherent
-from rules.w40k.rulings.moves.aims import BETTER, Closing, Gaps, aim_of
+from rules.w40k.rulings.moves.closing import BETTER, Closing, Gaps, aim_of
 from rules.w40k.rulings.moves.reach import Routes, levels
 from rules.w40k.rulings.moves.room import Room
 from rules.w40k.rulings.moves.spec import Move, Path, Paths, allowance, arrived, flies, maximum, path_length

@@ -16,8 +16,8 @@ from geometry.shapes import Floats, Point, turned
 from rules.core.pieces import Pose
 from rules.core.terrain import Terrain
 from rules.w40k.rulings.coherency import LINK, coherent
-from rules.w40k.rulings.moves.aims import Closing
 from rules.w40k.rulings.moves.check import declaration_violations, plain_violations
+from rules.w40k.rulings.moves.closing import Closing
 from rules.w40k.rulings.moves.formation import DECIMALS, Formation, Rows, Score, Sheet
 from rules.w40k.rulings.moves.passage import gait_of, terrain_barriers
 from rules.w40k.rulings.moves.reach import Routes, levels, long_way, reach
@@ -30,7 +30,7 @@ from rules.w40k.rulings.moves.spec import (
     Paths,
     arrived,
     path_length,
-    veterans,
+    without_returning,
 )
 from rules.w40k.rulings.placement import surface_at, turns_freely
 from rules.w40k.rulings.ranges import engaged_with, measured
@@ -56,7 +56,7 @@ def propose(position: Position, unit: Unit, move: Move, goal: Point | None = Non
     if formation.aim:
         drafts = _bailing_out(formation) if move.sets_up else _closing(formation, formation.aim)
     else:
-        heights = [0.0, *(model.elevation for model in veterans(unit, move).living if unit.on_table)]
+        heights = [0.0, *(model.elevation for model in without_returning(unit, move).living if unit.on_table)]
         formation = Formation(position, unit, move, heights=heights)
         search = _returning if move.kind == "return" else _set_ups if move.sets_up else _marches
         drafts = search(formation, goal)
@@ -253,7 +253,7 @@ def gather(formation: Formation, anchor: Point) -> bool:
 
 
 def _returning(formation: Formation, goal: Point | None) -> Iterator[None]:
-    old = veterans(formation.unit, formation.move).living
+    old = without_returning(formation.unit, formation.move).living
     new = [model for model in formation.models if model.id in formation.move.models]
     if not new:
         return

@@ -192,7 +192,7 @@ def arrived(unit: Unit, move: Move, paths: Paths) -> Unit:
     return replace(unit, models=tuple(map(ended, unit.models)), place="table", aboard=None)
 
 
-def veterans(unit: Unit, move: Move) -> Unit:
+def without_returning(unit: Unit, move: Move) -> Unit:
     """The unit without the models that are returning."""
     return replace(unit, models=tuple(model for model in unit.models if model.id not in move.models))
 

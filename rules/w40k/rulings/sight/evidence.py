@@ -22,8 +22,6 @@ class Visibility(Reason, frozen=True, kw_only=True):
     visible: bool
     line: Line | None = None
     """A clear line from observer to target. A model that is out of detection range has one too."""
-    doubtful: bool = False
-    """Heights matter, and no line was found or ruled out. A planner counts it as seen."""
     doubt: str = ""
     """Why it is too close to trust on a real table, if it is."""
 
@@ -48,8 +46,8 @@ def visibility(
     line = seen.line(0, 0)
     if seen.visible[0, 0]:
         return Visibility("Visible", "06.01", visible=True, line=line, doubt=doubt)
-    (denial,), doubtful = seen.denials(np.zeros((1, 2), np.int64)), bool(seen.maybe_visible[0, 0])
-    return Visibility(*astuple(denial), visible=False, line=line, doubtful=doubtful, doubt=doubt)
+    (denial,) = seen.denials(np.zeros((1, 2), np.int64))
+    return Visibility(*astuple(denial), visible=False, line=line, doubt=doubt)
 
 
 class UnitSight(Struct, frozen=True):

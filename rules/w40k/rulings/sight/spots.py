@@ -30,7 +30,8 @@ from rules.w40k.state.units import Model, Unit
 MOST_NODES = 300_000
 _TILES = (3.2, 0.8)
 _FACETS = 28
-_SPECK = Model("", (0.0, 0.0), base="2")
+_STEP = 0.1
+_POST = Model("", (0.0, 0.0), base="2")
 
 
 class Probes(Struct, frozen=True):
@@ -39,7 +40,7 @@ class Probes(Struct, frozen=True):
     spots: Spots
     party: Party
     """The stand-ins, which are all at the origin."""
-    grid: Grid | None = None
+    grid: Grid
 
 
 @lru_cache(maxsize=2)
@@ -74,11 +75,6 @@ def stood_at(terrain: Terrain, model: Model, spot: Point) -> Model:
 
 
 Footing = tuple[float, tuple[WholeArea, ...]]
-
-
-def probes(terrain: Terrain, unit: Unit, model: Model, points: Floats) -> Probes:
-    kinds, footings = _sorted_out(terrain, measured(at_origin(model)), model.elevation, points)
-    return Probes(Spots(points, kinds, _TILES), _stand_ins(unit, model, footings))
 
 
 def grid_probes(terrain: Terrain, unit: Unit, model: Model, grid: Grid) -> Probes:
@@ -139,7 +135,6 @@ class Watchers:
     """Which spots a party sees, each of its models no further than its entry in `ranges`.
 
     `in_the_open` counts only those that terrain hides no part of.
-    `blind` needs no line and ignores Hidden (10.07).
     """
 
     def __init__(
@@ -150,10 +145,9 @@ class Watchers:
         targets: Probes,
         *,
         in_the_open: bool = False,
-        blind: bool = False,
     ) -> None:
         them, self._targets = targets.party, targets
-        hidden = np.array(them.hidden) & (not blind)
+        hidden = np.array(them.hidden)
         change = np.array(them.detection, dtype=float) + max(watchers.spotting)
         lone = them.lone if watchers.heeds_lone else None
         furthest = np.minimum(np.where(hidden, detection_range(change), np.inf), lone or np.inf)
@@ -163,37 +157,31 @@ class Watchers:
             Figures(watchers.eyes, _bases(watchers.models), ranges),
             Figures(them.prisms, _bases(them.models), furthest, sure),
             targets.spots,
-            kinds=0 if blind else BLOCKS,
-            thorough=targets.grid is None,
+            kinds=BLOCKS,
+            thorough=False,
             veiling=DENSE,
             spoiling=GIVES_COVER if in_the_open else 0,
         )
 
-    def see(self, spots: Indices) -> Flags:
-        return self._watch.sees(spots)
-
     def shade(self, among: Flags | None = None, finely: Flags | None = None) -> Flags:
         """The nodes of the probes' grid that are seen. The masks are those of `trace`."""
         grid = self._targets.grid
-        assert grid is not None
-        return trace(grid, self.see, self._targets.spots.targets.reshape(grid.shape), among, finely)
+        return trace(grid, self._watch.sees, self._targets.spots.targets.reshape(grid.shape), among, finely)
 
 
-def seen_region(
-    position: Position, unit: Unit | None, models: Sequence[Model], height: float = 1.5, step: float = 0.1
-) -> BaseGeometry:
-    """The ground on which these models would see some part of a thin post of that height.
+def seen_region(position: Position, unit: Unit | None, models: Sequence[Model]) -> BaseGeometry:
+    """The ground on which these models would see some part of a thin post as tall as a trooper.
 
     Hulls block, as in the ruling; Hidden does not count. Without a unit, the models belong to nobody.
     """
     terrain, nobody = position.terrain, Unit("", "attacker", ())
-    grid = table_grid(terrain, step)
-    posts = grid_probes(terrain, nobody, replace(_SPECK, height=height), grid)
+    grid = table_grid(terrain, _STEP)
+    posts = grid_probes(terrain, nobody, _POST, grid)
     watchers = party(terrain, unit or nobody, tuple(models))
     seen = Watchers(blockers.scenery(position), watchers, np.full(len(models), np.inf), posts)
     return region_of(grid, seen.shade())
 
 
-def seen_from(position: Position, spot: Point, elevation: float = 0.0, height: float = 1.5) -> BaseGeometry:
+def seen_from(position: Position, spot: Point) -> BaseGeometry:
     """What a trooper on a 32 mm base would see from there."""
-    return seen_region(position, None, [Model("", spot, elevation=elevation, height=height)])
+    return seen_region(position, None, [Model("", spot)])

@@ -10,8 +10,8 @@ from rules.w40k.abilities.attacks import target_of, weapon_abilities
 from rules.w40k.abilities.in_force import marks_of
 from rules.w40k.abilities.rule_wording import rule_words
 from rules.w40k.analysis.threats.landings import landings
+from rules.w40k.rulings.attacks.aiming import Aiming
 from rules.w40k.rulings.attacks.modifiers import attack_of
-from rules.w40k.rulings.attacks.weapons import Aiming
 from rules.w40k.rulings.moves.check import plain_violations
 from rules.w40k.rulings.moves.room import Room
 from rules.w40k.rulings.moves.spec import Move

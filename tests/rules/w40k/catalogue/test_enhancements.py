@@ -5,7 +5,7 @@ import pytest
 from rules.w40k.catalogue.armies import Memory, read_army
 from rules.w40k.catalogue.rule_book import enhancement_rule
 from rules.w40k.catalogue.rule_edits import on_parade, with_rule
-from rules.w40k.rulings.questions import Curious
+from rules.w40k.rulings.questions import QuestioningJudge
 from rules.w40k.rulings.rule_uses import Happened, usable_at
 
 
@@ -26,7 +26,7 @@ def orks(*lines, head="Warboss (85 Points)"):
 def test_the_warlord_is_kept_and_asked_for_only_if_unmarked(army, marked):
     position = on_parade(army())
     assert position.units[0].parts[0].warlord == marked
-    judge = Curious(position)
+    judge = QuestioningJudge(position)
     found = [each.holding.rule.name for each in usable_at(judge, "attacker", Happened("round_start"))]
     assert ("Da Boss" in found, ("attacker", "it is your Warlord") in judge.open) == (marked, not marked)
 

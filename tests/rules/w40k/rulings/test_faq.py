@@ -5,7 +5,7 @@ import shapely
 
 from rules.w40k.analysis.exposure.sightings import sightings
 from rules.w40k.analysis.exposure.threat import Threat
-from rules.w40k.rulings.attacks.weapons import Aiming
+from rules.w40k.rulings.attacks.aiming import Aiming
 from rules.w40k.rulings.measure import measure
 from rules.w40k.rulings.objectives import control
 from rules.w40k.rulings.sight.cover import cover
@@ -39,7 +39,7 @@ def test_a_wing_over_the_tables_edge_is_seen_but_not_seen_from(edge, sees, eithe
 @pytest.mark.parametrize(("edge", "sees"), [(0, False), (5, True)])
 def test_a_wing_over_the_tables_edge_shades_no_map(edge, sees, kernels):
     position = round_the_end(edge, areas=[piece("ruin", 20, edge, 22, 20)])
-    region = seen_region(position, position.units[0], position.units[0].living, step=0.2)
+    region = seen_region(position, position.units[0], position.units[0].living)
     assert shapely.intersects_xy(region, 26, edge + 0.7) == sees
 
 

@@ -3,11 +3,11 @@
 import pytest
 
 from rules.w40k.abilities.in_force import profile_of, roll_bonus
+from rules.w40k.board import squad_of
 from rules.w40k.catalogue.fielding import attached, detached
 from rules.w40k.engine.attacks.harm import MortalWounds
 from rules.w40k.engine.decisions import Choice
 from rules.w40k.engine.interventions import Revive
-from rules.w40k.ruleset import squad_of
 from tests.support.attacking import Played, body, duel, first_roll, gun, refusals, shoot
 
 PARTS = [{"name": "Troopers"}, {"name": "Captain", "role": "leader"}]

@@ -9,7 +9,7 @@ from rules.record.game_file import encode_game
 from rules.record.node import ROOT, Action
 from rules.w40k.catalogue.missions import with_missions
 from rules.w40k.engine.missions import tasks
-from rules.w40k.engine.missions.questions import given_up
+from rules.w40k.engine.missions.hands import given_up
 from tests.support.missions import CENTRE, FAR, TERRAIN, after, at, ours, playing, settled, theirs
 from tests.support.tables import game, table
 

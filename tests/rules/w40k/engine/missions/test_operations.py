@@ -1,11 +1,11 @@
 import pytest
 from msgspec.structs import replace
 
+from rules.w40k.board import mission_marks
 from rules.w40k.engine.missions import questions as by_hand
 from rules.w40k.engine.missions import tasks
 from rules.w40k.engine.missions.actions import offers, start_action
 from rules.w40k.engine.missions.wants import wants
-from rules.w40k.ruleset import mission_marks
 from tests.support.missions import (
     CENTRE,
     ELSEWHERE,

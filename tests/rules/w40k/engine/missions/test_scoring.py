@@ -2,11 +2,11 @@ import pytest
 from msgspec.structs import replace
 
 from rules.core.pieces import score_table
+from rules.w40k.board import score_lines
 from rules.w40k.catalogue.missions import cards, primary_for
 from rules.w40k.engine.missions import tasks
 from rules.w40k.engine.missions.awards import add_award, change_award
 from rules.w40k.engine.missions.facts import Facts, Thing
-from rules.w40k.ruleset import score_lines
 from rules.w40k.state.missions import Award
 from tests.support.missions import (
     CENTRE,

@@ -5,7 +5,8 @@ from msgspec.structs import replace
 
 from rules.core.pieces import Pose
 from rules.w40k.abilities.attacks import target_of
-from rules.w40k.rulings.attacks.weapons import Aiming, shooting_violations, supposed_shots, usable_weapons
+from rules.w40k.rulings.attacks.aiming import Aiming
+from rules.w40k.rulings.attacks.weapons import shooting_violations, supposed_shots, usable_weapons
 from rules.w40k.rulings.moves.check import cautions
 from rules.w40k.rulings.moves.spec import Move, maximum
 from rules.w40k.rulings.permissions import charge_restrictions, move_types, scouting
