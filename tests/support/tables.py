@@ -8,6 +8,7 @@ from rules.games import game_from
 from rules.w40k.rulings.sight.visibility import party
 
 BASE = 32 / 25.4
+SAVED = Path(__file__).with_name("saved")
 
 
 def box(x0, y0, x1, y1):
@@ -24,12 +25,15 @@ def game(*units, **keys):
     return game_from(json.dumps({"format": 1, "units": list(units), **keys}).encode())
 
 
-def released(name):
-    """A game as the first release saved it: "plan", "played" or "recorded"."""
-    here = Path(__file__).parent
+def released_bytes(name):
+    """A game as the first release saved it: "plan", "played", "mid-turn", "recorded" or "fantasy"."""
     if name == "played":
-        return game_from((here.parent / "rules/record/format_1.warboard").read_bytes())
-    return game_from(lzma.decompress((here / f"saved/{name}.warboard.xz").read_bytes()))
+        return (SAVED.parents[1] / "rules/record/format_1.warboard").read_bytes()
+    return lzma.decompress((SAVED / f"{name}.warboard.xz").read_bytes())
+
+
+def released(name):
+    return game_from(released_bytes(name))
 
 
 def table(*units, **keys):

@@ -14,6 +14,7 @@ from rules.w40k.engine.steps import Event, Flow
 from rules.w40k.rulings.moves.proposals import propose
 from rules.w40k.rulings.moves.spec import Move, arrived, without_returning
 from rules.w40k.rulings.objectives import objectives
+from rules.w40k.rulings.permissions import has_just_arrived
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.rulings.regions import told_places
 from rules.w40k.rulings.wording import model_label
@@ -60,8 +61,7 @@ def surge_violations(position: Position, unit: Unit) -> list[Violation]:
         "is battle-shocked": unit.battle_shocked,
         "is engaged": bool(engaged_with(position, unit)),
         "has already moved in this phase": "moved" in unit.activity.this_phase,
-        "has just arrived from reserves": unit.activity.move == "ingress"
-        and position.turn.phase == "shooting",
+        "has just arrived from reserves": has_just_arrived(position, unit),
     }
     return [Violation("21.02", f"{unit.title} {bar}") for bar, holds in violations.items() if holds]
 

@@ -62,15 +62,18 @@ def reduction(act: Act, name: str, cp: int) -> int:
 
 
 def price(position: Position, name: str, cp: int, unit: Unit | None) -> Price:
-    """Its cost on this unit: raised first, and then lowered while there is a cost (15.01.01)."""
+    """Its cost on this unit: raised first, and then lowered while there is a cost (15.01.01).
+
+    Rules together raise it by 1 at most (02.02.01), unless one of them asks for more by itself.
+    """
     if unit is None:
         return Price(cp)
-    changes = (
-        each for each in effects_of(unit, "stratagem_cost") if folded(each.subject) in ("", folded(name))
-    )
-    cp, used = max(0, cp + sum(each.value for each in changes)), list[RuleUse]()
+    effects = effects_of(unit, "stratagem_cost")
+    changes = [each.value for each in effects if folded(each.subject) in ("", folded(name))]
+    most = cp + max([1, *changes])
+    cp, used = max(0, cp + sum(changes)), list[RuleUse]()
     if "stratagem" not in moments_of(rules_in(position)):
-        return Price(cp)
+        return Price(min(cp, most))
     judge, happened = Judge(position), Happened("stratagem", unit.id, stratagem=name)
     for side in (opponent(unit.side), unit.side):
         found = (each for each in usable_at(judge, side, happened) if is_discount(each.clause))
@@ -81,7 +84,7 @@ def price(position: Position, name: str, cp: int, unit: Unit | None) -> Price:
             again = any((each.rule, each.side) == (use.rule, side) for each in used)
             if change and not again and not use_violations(position, usable):
                 cp, used = max(0, cp - change), [*used, use]
-    return Price(cp, tuple(used))
+    return Price(min(cp, most), tuple(used))
 
 
 def core_price(position: Position, name: Stratagem, unit: Unit, extra: int = 0) -> int:

@@ -200,7 +200,7 @@ class Judge:
             case "can_shoot":
                 return not shooting_violations(position, unit)
             case "hidden":
-                return unit.on_table and all(party(terrain, unit).hidden)
+                return unit.on_table and any(party(terrain, unit).hidden)  # 01.02.07
             case "in_terrain":
                 return bool(areas_holding(terrain, unit))
             case "on_objective":

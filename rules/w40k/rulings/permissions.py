@@ -69,6 +69,11 @@ def ingress_violations(position: Position, unit: Unit | None = None) -> list[Vio
     return [Violation("20.03", f"Reserves arrive from round {FIRST_ARRIVAL}")] * early
 
 
+def has_just_arrived(position: Position, unit: Unit) -> bool:
+    """After an ingress it makes no other move until the Charge phase begins (20.04)."""
+    return unit.activity.move == "ingress" and position.turn.phase in ("command", "movement", "shooting")
+
+
 def _bans(unit: Unit, rule: str, *bans: Ban) -> list[Violation]:
     return [Violation(rule, f"{name} forbids it") for ban in bans if (name := forbidding(unit, ban))][:1]
 

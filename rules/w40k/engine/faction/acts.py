@@ -36,7 +36,7 @@ from rules.w40k.rulings.conditions import measured_from
 from rules.w40k.rulings.holders import holding_of
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.objectives import control, models_in_range
-from rules.w40k.rulings.permissions import charge_violations, chargeable, move_types
+from rules.w40k.rulings.permissions import charge_violations, chargeable, has_just_arrived, move_types
 from rules.w40k.rulings.ranges import ENGAGEMENT, engaged_with, in_reach
 from rules.w40k.rulings.rule_uses import Deed, Happened, fallen_bearers, with_tokens
 from rules.w40k.rulings.wording import model_label
@@ -126,6 +126,9 @@ def can_do(position: Position, use: RuleUse, deed: Deed, happened: Happened) -> 
     if act.kind in ("resurrect", "reinforce"):
         deed = _narrowed(position, use, deed, happened)
         return any(m.destroyed for m in _meant(unit, deed)) and (act.kind == "resurrect" or not unit.living)
+    for_arriving = (happened.at, happened.subject) == ("arrived", unit.id)
+    if act.kind == "move" and has_just_arrived(position, unit) and not for_arriving:
+        return False
     if _in_death(unit, act, happened):
         unit = with_last_breath(unit, happened.models, use.other)
         position = position.with_units(unit)

@@ -112,6 +112,8 @@ CONDITIONS = [
     ({"state": "can_shoot"}, field(), having(field(), "us", move="fall_back")),
     ({"state": "in_terrain"}, field(HOME), field()),
     ({"state": "hidden"}, field(MIDDLE), field(MIDDLE, fired=True)),
+    # One hidden model makes a hidden unit (01.02.07). The area ends at y = 25.
+    ({"state": "hidden"}, field((30, 25), models=2), field((30, 26), models=2)),
     ({"state": "on_objective"}, field((26.5, 22)), field((26, 22))),
     ({"state": "on_forward_objective"}, field(MIDDLE), field(HOME)),
     ({"state": "on_your_objective"}, field(MIDDLE), field(MIDDLE, enemy=(32, 22))),

@@ -246,6 +246,21 @@ def test_reserves_and_teleports():
     assert battle.place((40, 35))["us"].activity.move == "ingress"
 
 
+def test_a_unit_that_has_arrived_makes_no_other_move_until_the_charge_phase():
+    """20.04"""
+    battle = given({"do": {"move": 6}}, ours(place="reserves", weapons=[RIFLE]), theirs("them", (20, 10)))
+    battle.until("select_move").select().pick("ingress").place((3, 10))
+    assert (battle.kind, battle.offers()) == ("select_move", [])
+    assert battle.until("select_shoot").offers() == []
+    assert battle.until("select_charge").offers() == [("Rule", "us")]
+
+
+def test_a_move_that_is_granted_for_arriving_is_the_exception():
+    battle = given({"at": "arrived", "do": {"move": 3}}, ours(place="reserves"), theirs())
+    battle.select().pick("ingress").place((3, 10))
+    assert battle.use().shift(3)["us"].living[0].at == (6, 10)
+
+
 def test_an_arrival_beside_the_holder_may_be_near_the_enemy_but_not_far_from_it():
     rule = {"to": "friend", "do": {"ingress": 6}}
     battle = given(rule, ours("us", (30, 20)), ours("late", place="reserves"), theirs("them", (38, 20))).use()

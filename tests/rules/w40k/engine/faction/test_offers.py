@@ -98,6 +98,15 @@ def test_an_enemy_raises_the_cost_within_its_reach(inches, left):
     assert pair(STRATAGEM, tax, cp=(2, 0)).use(unit="us").turn.cp.attacker == left
 
 
+@pytest.mark.parametrize(("own", "left"), [(0, 2), (1, 2), (2, 1)])
+def test_separate_rules_raise_the_cost_by_one_in_all(own, left):
+    """02.02.01. One rule that asks for more, as a titan's does, is the exception."""
+    tax = {"side": "defender", "at": "stratagem", "whose": "enemy", "do": {"discount": -1}}
+    dearer = [{"name": "Vect", "effects": {"stratagem_cost": own}}]
+    battle = pair(STRATAGEM, tax | {"name": "Tax"}, tax | {"name": "Toll"}, us=dearer, cp=(4, 0))
+    assert battle.use(unit="us").turn.cp.attacker == left
+
+
 def test_an_effect_raises_the_cost():
     assert pair(STRATAGEM, us=[{"name": "Vect", "effects": {"stratagem_cost": 1}}]).offers() == [
         ("Rule", "other")

@@ -2,7 +2,7 @@ import pytest
 
 from rules.w40k.rulings.moves.aims import consolidation, possible_targets
 from rules.w40k.rulings.moves.check import check_move
-from rules.w40k.rulings.moves.proposals import propose
+from rules.w40k.rulings.moves.proposals import propose, suggested
 from rules.w40k.rulings.moves.spec import Move, make_move
 from rules.w40k.rulings.ranges import distances, engaged_with
 from tests.support.moves import broken, faults, floor, foe, us, wall
@@ -167,3 +167,9 @@ def test_a_proposed_charge_goes_upstairs_to_get_within_an_inch():
 def test_no_charge_is_proposed_where_the_way_round_a_wall_is_too_long():
     position = table(us((10, 20), kind="Vehicle"), foe((18, 20)), features=[wall(13, 10, 13.5, 30, 9)])
     assert propose(position, position.unit("us"), Move("charge", 12)) is None
+
+
+@pytest.mark.parametrize("inches", [0.5, 3.5])
+def test_an_impossible_charge_of_a_fractional_distance_has_no_suggestion(inches):
+    position = table(us((10, 10)), foe((20, 10)))
+    assert suggested(position, position.unit("us"), Move("charge", inches, targets=("them",))) is None
