@@ -13,7 +13,7 @@ from rules.games import contains, ruleset_named, save_game
 from rules.record.game import Game
 from rules.record.game_file import EVENT, encode_game, read_game
 from rules.record.reading import LARGEST_FILE, MEGABYTE, naming, parse_json, read_bytes
-from rules.record.writing import fingerprint, write_atomically
+from rules.record.writing import fingerprint, holds_game, write_atomically
 
 if TYPE_CHECKING:
     from rules.w40k.event.event import Event
@@ -41,6 +41,17 @@ def starts_as_event(path: Path) -> bool:
             with path.open("rb") as file:
                 return bool(re.search(rb'"%b"\s*:' % EVENT.encode(), file.read(100)))
     return False
+
+
+def is_document(path: Path) -> bool:
+    """Whether it is a game, a layout or an event, even a damaged one, and so no army list."""
+    start = b""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(400).replace(b"\0", b"")
+    ours = b'"format"' in start and b'"army"' not in start and b'"roster"' not in start
+    return ours or starts_as_event(path) or holds_game(path)
 
 
 class Parcel(msgspec.Struct, frozen=True):

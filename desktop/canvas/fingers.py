@@ -5,12 +5,13 @@ import math
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QInputDevice, QWheelEvent
 
-NOTCH = 120
+WHEEL_STEPS = (8, 12, 15, 20)
+"""A wheel turns by multiples of one of these: a notch is 120, and a fine wheel divides it evenly."""
 STROKE_MS = 300
 
 
 class Fingers:
-    """Windows reports a trackpad as a wheel that turns by parts of a notch, and at times by a whole one."""
+    """Windows reports a trackpad as a wheel that turns sideways or by odd amounts, though not every time."""
 
     def __init__(self) -> None:
         self._last = -math.inf
@@ -18,6 +19,7 @@ class Fingers:
     def made(self, event: QWheelEvent) -> bool:
         turn = event.angleDelta()
         named = event.deviceType() == QInputDevice.DeviceType.TouchPad
-        if named or event.phase() != Qt.ScrollPhase.NoScrollPhase or turn.x() or turn.y() % NOTCH:
+        odd = turn.x() or all(turn.y() % step for step in WHEEL_STEPS)
+        if named or odd or event.phase() != Qt.ScrollPhase.NoScrollPhase:
             self._last = event.timestamp()
         return 0 <= event.timestamp() - self._last < STROKE_MS

@@ -4,9 +4,16 @@ from typing import Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, GameFile, game_in, say
-from desktop.commands.deploy import FromZone, Tolerance, side_named
-from rules.core.stored import InputError
+from desktop.commands.common import (
+    AsJson,
+    FromZone,
+    GameFile,
+    Tolerance,
+    game_in,
+    position_for,
+    say,
+    side_named,
+)
 from rules.record.reading import naming
 
 
@@ -21,11 +28,9 @@ def command(
     from rules.w40k.analysis.deployment.aims import Aims
     from rules.w40k.analysis.deployment.report import checklist_report
     from rules.w40k.analysis.exposure.threat import usual
-    from rules.w40k.state.position import Position
 
     own, game = side_named(side), game_in(file)
     with naming(file):
-        if not isinstance(position := game.position(game.end), Position):
-            raise InputError(f"the checklist is for Warhammer 40,000, and this is {game.ruleset.title}")
+        position = position_for("the checklist", game)
         report = checklist_report(position, own, Aims(tolerance=tolerance, threat=usual(from_zone)))
     say(report.data, report.text, as_json)

@@ -10,15 +10,43 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from desktop.commands.terminal import printable
-from rules.core.stored import home
+from rules.core.stored import SIDES, InputError, Side, home
 from rules.record.writing import SUFFIX, kept_notice
 
 if TYPE_CHECKING:
     from rules.record.game import Game
+    from rules.w40k.state.position import Position
 
 GameFile = Annotated[Path, typer.Argument(metavar="FILE", help="A .warboard file.", show_default=False)]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Boldness = Annotated[float, typer.Option(min=0, max=1, help="From 0, cautious, to 1, bold.")]
+Tolerance = Annotated[float, typer.Option(min=0, max=3, help="The inches by which a unit must be safe.")]
+FromZone = Annotated[
+    bool | None,
+    typer.Option(
+        "--from-zone/--as-placed",
+        help="Every enemy unit starts anywhere that it could set up, or where it stands. "
+        "By default only provisional ones start anywhere.",
+        show_default=False,
+    ),
+]
+
+
+def side_named(name: str) -> Side:
+    for side in SIDES:
+        if side == name.casefold():
+            return side
+    raise InputError(f'--side: "{name[:40]}" is not a side; it may be attacker or defender')
+
+
+def position_for(what: str, game: "Game[Any]") -> "Position":
+    """The end of the main line, for something that only Warhammer 40,000 has."""
+    from rules.w40k.state.position import Position
+
+    if not isinstance(position := game.position(game.end), Position):
+        raise InputError(f"{what} is for Warhammer 40,000 (40k-11), and this is {game.ruleset.title}")
+    return position
 
 
 def say(data: object, text: str, as_json: bool) -> None:

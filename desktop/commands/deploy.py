@@ -5,29 +5,22 @@ from typing import Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, GameFile, Output, game_in, progress_bar, say, say_kept
-from rules.core.stored import SIDES, InputError, Side
+from desktop.commands.common import (
+    AsJson,
+    Boldness,
+    FromZone,
+    GameFile,
+    Output,
+    Tolerance,
+    game_in,
+    position_for,
+    progress_bar,
+    say,
+    say_kept,
+    side_named,
+)
 from rules.record.reading import naming
 from rules.record.writing import check_output
-
-Boldness = Annotated[float, typer.Option(min=0, max=1, help="From 0, cautious, to 1, bold.")]
-Tolerance = Annotated[float, typer.Option(min=0, max=3, help="The inches by which a unit must be safe.")]
-FromZone = Annotated[
-    bool | None,
-    typer.Option(
-        "--from-zone/--as-placed",
-        help="Every enemy unit starts anywhere that it could set up, or where it stands. "
-        "By default only provisional ones start anywhere.",
-        show_default=False,
-    ),
-]
-
-
-def side_named(name: str) -> Side:
-    for side in SIDES:
-        if side == name.casefold():
-            return side
-    raise InputError(f'--side: "{name[:40]}" is not a side; it may be attacker or defender')
 
 
 def command(
@@ -49,16 +42,14 @@ def command(
     from rules.w40k.analysis.deployment.plans import free_name
     from rules.w40k.analysis.deployment.suggestion import suggest
     from rules.w40k.analysis.exposure.threat import flagged, usual
-    from rules.w40k.state.position import Position
 
     own, game = side_named(side), game_in(file)
     check_output(output)
     if sheet:
         check_output(sheet, [("the game that is read", file), ("also where the game is written", output)])
-    position, aims = game.position(game.end), Aims(boldness, tolerance, usual(from_zone), formations)
+    aims = Aims(boldness, tolerance, usual(from_zone), formations)
     with naming(file), progress_bar("Searching") as progress:
-        if not isinstance(position, Position):
-            raise InputError(f"deployments are for 40k-11, and this game is {game.ruleset.id}")
+        position = position_for("a deployment", game)
         found = suggest(position, own, aims, progress=progress)
     if found.position != position:
         game.annotate(

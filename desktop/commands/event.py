@@ -6,11 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, progress_bar, say, say_kept, say_older, sources
-from desktop.commands.deploy import side_named
+from desktop.commands.common import (
+    AsJson,
+    position_for,
+    progress_bar,
+    say,
+    say_kept,
+    say_older,
+    side_named,
+    sources,
+)
 from rules.core.stored import SIDES, InputError
 from rules.record.reading import naming
-from rules.record.writing import check_output, holds_game
+from rules.record.writing import check_output
 
 if TYPE_CHECKING:
     from rules.w40k.event.event import Event, Key
@@ -26,16 +34,14 @@ def event_in(file: Path, side: str) -> "Event":
     from rules.record.game import Game
     from rules.w40k.event.edits import event_from
     from rules.w40k.event.updates import outdated_in
-    from rules.w40k.state.position import Position
 
     if isinstance(found := load_document(file), Game):
         mine = side_named(side)
         with naming(file):
-            if not isinstance(found.start, Position):
-                raise InputError(f"events are for 40k-11, and this game is {found.ruleset.id}")
+            position_for("an event", found)
             found = event_from(found, mine)
     if outdated_in(found):
-        say_older(file, "Update")
+        say_older(file, "Update Event")
     return found
 
 
@@ -78,7 +84,7 @@ def command(
     """Make or change an event, and list its plans with their scores."""
     from msgspec.structs import replace
 
-    from rules.documents import save_document
+    from rules.documents import is_document, save_document
     from rules.w40k.catalogue.armies import open_army
     from rules.w40k.catalogue.layouts import layouts
     from rules.w40k.event.cores import all_answers
@@ -87,7 +93,7 @@ def command(
     from rules.w40k.event.tables import allowed
     from rules.w40k.event.work import scored, suggested_and_scored
 
-    saved = holds_game(source)
+    saved = is_document(source)
     if (against or mine or suggest) and not output:
         raise InputError("give --output, or the change would be lost; it may be the event that is read")
     if layout and not against:

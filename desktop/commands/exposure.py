@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, GameFile, game_in, say
-from desktop.commands.deploy import FromZone
+from desktop.commands.common import AsJson, FromZone, GameFile, game_in, position_for, say, side_named
 from rules.core.stored import InputError
 from rules.record.reading import naming
 
@@ -22,19 +21,15 @@ def command(
     """Which enemy units would see a model at each of some spots."""
     from rules.w40k.analysis.exposure.sightings import exposure_report
     from rules.w40k.analysis.exposure.threat import Threat, stand_in
-    from rules.w40k.state.position import Position
 
-    if side not in ("attacker", "defender"):
-        raise InputError(f'--side: "{side[:40]}" is neither attacker nor defender')
-    spots = [_spot(written) for written in at]
+    own, spots = side_named(side), [_spot(written) for written in at]
     try:
-        unit = stand_in("attacker" if side == "attacker" else "defender", base, infantry)
+        unit = stand_in(own, base, infantry)
     except InputError as error:
         raise InputError(f"--base: {error}") from error
     game = game_in(file)
     with naming(file):
-        if not isinstance(position := game.position(game.end), Position):
-            raise InputError(f"exposure is for Warhammer 40,000, and this is {game.ruleset.title}")
+        position = position_for("exposure", game)
         # With no move, the question is who sees it now.
         threat = Threat("normal", zone=from_zone) if after_move else Threat(zone=bool(from_zone))
         report = exposure_report(position, unit, spots, threat)

@@ -5,11 +5,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from desktop.commands.common import AsJson, Output, progress_bar, say, say_kept, sources
-from desktop.commands.deploy import Boldness, FromZone, Tolerance, side_named
+from desktop.commands.common import (
+    AsJson,
+    Boldness,
+    FromZone,
+    Output,
+    Tolerance,
+    progress_bar,
+    say,
+    say_kept,
+    side_named,
+    sources,
+)
 from desktop.commands.event import Source, event_in
 from rules.core.stored import InputError
-from rules.record.writing import SUFFIX, check_output, holds_game
+from rules.record.writing import SUFFIX, check_output
 
 if TYPE_CHECKING:
     from rules.w40k.event.event import Event, Key
@@ -77,6 +87,7 @@ def command(
     from msgspec.structs import replace
 
     from desktop.export.event_pack import SUFFIXES, briefings, save_pack
+    from rules.documents import is_document
     from rules.games import save_game
     from rules.record.game import Game
     from rules.w40k.analysis.deployment.aims import Aims
@@ -91,7 +102,7 @@ def command(
     for folder in (output.resolve().parent, games):
         if folder and not folder.is_dir():
             raise InputError(f"{folder}: there is no such folder")
-    if saved := holds_game(army):
+    if saved := is_document(army):
         if against or disposition:
             raise InputError(f"{army}: it has its own lists, so leave out --against and --disposition")
         event = event_in(army, side or "attacker")

@@ -1,18 +1,16 @@
 """The dialogs of an event: my list, an opponent's, and which plans to take along."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from desktop.event.tiles import cautions
 from desktop.setup.armies.picker import ArmyPicker
 from desktop.setup.players import name_box
-from desktop.shell.fields import combo, fill, text_box, tipped
+from desktop.shell.fields import TickList, combo, fill, text_box
 from desktop.shell.form import Form
 from desktop.shell.layout import add_rows, add_widgets, form_of
 from desktop.shell.live_query import LiveQuery
@@ -24,34 +22,8 @@ from rules.w40k.catalogue.layouts import Gallery, gallery, personal_layouts
 from rules.w40k.event.event import Entrant, Event, Key
 from rules.w40k.event.tables import allowed
 
-K = TypeVar("K")
 Given = Army | Path | str | None
 KINDS = {".pdf": "One PDF, to print", ".html": "One page for a phone, which works offline"}
-
-
-class Ticks(QListWidget, Generic[K]):
-    def __init__(self, tooltip: str) -> None:
-        super().__init__()
-        self._keys: list[K] = []
-        tipped(self, tooltip)
-
-    def show_rows(self, rows: Mapping[K, str], ticked: Collection[K]) -> None:
-        self.clear()
-        self._keys = list(rows)
-        self.addItems(list(rows.values()))
-        self.tick(ticked)
-
-    def tick(self, ticked: Collection[K]) -> None:
-        for index, key in enumerate(self._keys):
-            self.item(index).setCheckState(
-                Qt.CheckState.Checked if key in ticked else Qt.CheckState.Unchecked
-            )
-
-    @property
-    def ticked(self) -> list[K]:
-        return [
-            key for at, key in enumerate(self._keys) if self.item(at).checkState() == Qt.CheckState.Checked
-        ]
 
 
 class ListForm(Form):
@@ -141,11 +113,11 @@ class OpponentForm(ListForm):
         super().__init__(worker, parent, words, picker, layouts)
         self._event, self._number = event, number
         self._pairing: str | None = None
-        self.layouts = Ticks[str]("Tick the layouts on which you may meet")
+        self.layouts = TickList[str]("Tick the layouts on which you may meet")
         self._count = label(role="muted")
         add_rows(self.fields, ("Layouts", self.layouts), ("", self._count))
         self.disposition.activated.connect(self.disposition_changed)
-        self.layouts.itemChanged.connect(self._count_ticks)
+        self.layouts.changed.connect(self._count_ticks)
         self.resize(640, 470)
 
     def disposition_changed(self) -> None:
@@ -166,6 +138,7 @@ class OpponentForm(ListForm):
             for name in (*ticked, *sources)
         }
         self.layouts.show_rows(names, ticked)
+        self._count_ticks()
 
     def _count_ticks(self) -> None:
         count, sure = len(self.layouts.ticked), self._pairing and self._event.me.army.disposition
@@ -180,7 +153,7 @@ class ExportForm(Form):
     ) -> None:
         super().__init__(worker, parent, "PDF or phone page", "Write…", "Choose a file, and write the sheets")
         self._write = write
-        self.kind, self.plans = combo("What to write", KINDS), Ticks[Key]("Tick the plans to take along")
+        self.kind, self.plans = combo("What to write", KINDS), TickList[Key]("Tick the plans to take along")
         rows = {
             key: " · ".join((event.name_of(key), event.cells[key].whose, *cautions(event, key)))
             for key in event.planned

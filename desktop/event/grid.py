@@ -7,14 +7,15 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QMenu, QProgressBar, QWidget
 
+from desktop.canvas.thumbnails import Thumbnails
 from desktop.event.desk import EventDesk
 from desktop.event.jobs import SUGGESTING, EventJobs
 from desktop.event.orders import EXPORTING, Orders
-from desktop.event.tiles import CellButton, layout_tile, line
+from desktop.event.tiles import PICTURE, CellButton, layout_tile, line
 from desktop.shell import theme
 from desktop.shell.files import Files
-from desktop.shell.layout import clear, column, row, scrolling, stack
-from desktop.shell.widgets import button, label
+from desktop.shell.layout import column, row, scrolling, stack
+from desktop.shell.widgets import button, label, soon
 from desktop.shell.worker import Worker
 from rules.w40k.event.departures import departures
 from rules.w40k.event.event import Event, Key
@@ -36,7 +37,10 @@ class Grid(QWidget):
         super().__init__()
         self._desk, self._jobs, self._orders, self._worker, self._files = desk, jobs, orders, worker, files
         self.cells: dict[Key, CellButton] = {}
-        self._shape: object = None
+        self._built: dict[int, tuple[object, QFrame]] = {}
+        """Each opponent's row, with all that it was built from."""
+        self._build_soon, self._pictures = soon(self, self._build_row, 0), Thumbnails(self, PICTURE)
+        self._nobody = label(NOBODY, "muted")
         self._title, self._mine = line(pixels=18, bold=True), line(ink=theme.MUTED, pixels=13)
         self._count, self._doing = label(role="title", wrap=False), label(role="muted", wrap=False)
         self._bar = QProgressBar()
@@ -55,7 +59,7 @@ class Grid(QWidget):
         )  # fmt: skip
         state = row(self._count, gap := QWidget(), self._doing, self._bar, self._stop, spacing=10, grow=gap)
         state.setFixedHeight(46)
-        self._rows = stack(rows := QWidget(), spacing=8)
+        self._rows = stack(rows := QWidget(), self._nobody, spacing=8)
         page, key = scrolling(rows, (0, 0, 4, 0)), label(KEY, "muted")
         key.setFont(theme.font(12))
         self.body = column(state, page, key, spacing=8, grow=page)
@@ -92,9 +96,16 @@ class Grid(QWidget):
         desk, jobs = self._desk, self._jobs
         if not ((event := desk.contents) and desk.on_grid):
             return
-        if (shape := (event.opponents, event.layouts, event.in_order, self._across)) != self._shape:
-            self._shape = shape
-            self._fill(event)
+        for number, (shape, frame) in list(self._built.items()):
+            if number not in event.opponents or shape != self._shape(event, number):
+                self._rows.removeWidget(frame)
+                frame.hide()
+                frame.deleteLater()
+                del self._built[number]
+        self.cells = {key: cell for key, cell in self.cells.items() if key.opponent in self._built}
+        if len(self._built) < len(event.opponents):
+            self._build_soon()
+        self._nobody.setVisible(not event.opponents)
         wanted = event.to_suggest
         for key, each in self.cells.items():
             cell = event.cells[key]
@@ -109,13 +120,21 @@ class Grid(QWidget):
         self._export.setEnabled(bool(event.planned))
         self._show_work()
 
-    def _fill(self, event: Event) -> None:
-        clear(self._rows)
-        self.cells = {key: self._cell(key) for key in event.in_order}
-        for number in event.opponents:
-            self._rows.addWidget(self._row(event, number))
-        if not event.opponents:
-            self._rows.addWidget(label(NOBODY, "muted"))
+    def _shape(self, event: Event, number: int) -> object:
+        layouts = [(key, event.layouts[key.layout]) for key in event.row(number)]
+        return event.opponents[number], event.opponent_name(number), layouts, self._across
+
+    def _build_row(self) -> None:
+        """One at a time, because a whole event's would stall the window."""
+        if not ((event := self._desk.contents) and self._desk.on_grid):
+            return
+        for place, number in enumerate(event.opponents):
+            if number not in self._built:
+                self.cells |= {key: self._cell(key) for key in event.row(number)}
+                self._built[number] = self._shape(event, number), (frame := self._row(event, number))
+                self._rows.insertWidget(place, frame)
+                self.refresh()
+                return
 
     def _cell(self, key: Key) -> CellButton:
         made = CellButton(key)
@@ -129,7 +148,10 @@ class Grid(QWidget):
         for index, name in enumerate(event.layouts_of(number)):
             keys = [key for key in event.row(number) if key.layout == name]
             tile = layout_tile(
-                event.layout_name(keys[0]), event.layouts[name], [*map(self.cells.__getitem__, keys)]
+                event.layout_name(keys[0]),
+                event.layouts[name],
+                [self.cells[key] for key in keys],
+                self._pictures,
             )
             tiles.addWidget(tile, *divmod(index, self._across))
         for index in range(self._across):

@@ -24,6 +24,7 @@ from desktop.shell.session import Session
 from desktop.shell.widgets import button, label, tip
 from desktop.shell.worker import Worker
 from rules.core.stored import SIDES
+from rules.documents import is_document
 from rules.w40k.analysis.exposure.threat import few
 from rules.w40k.catalogue.layouts import Gallery
 from rules.w40k.event.departures import departures
@@ -128,9 +129,9 @@ def add_event(
             orders.play()
 
     def take_list(given: Path | str) -> bool:
-        if desk.on_grid:
+        if taken := desk.on_grid and not (isinstance(given, Path) and is_document(given)):
             orders.add_opponent(given)
-        return desk.on_grid
+        return taken
 
     def has_armies() -> bool:
         return all(map(session.position.army, SIDES))

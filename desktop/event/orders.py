@@ -1,12 +1,10 @@
 """What a player can do to an event."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSettings, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QSettings
 
 from desktop.event.desk import EventDesk
 from desktop.event.jobs import EventJobs
@@ -230,13 +228,9 @@ class Orders:
         if path := self._files.ask_to_write("PDF or phone page", FILTERS[suffix], name + suffix):
             self._worker.run(
                 EXPORTING, brief_and_save, path, event.title or name, [wanted_of(event, key) for key in keys],
-                done=partial(self._written, path), label=f"Writing {path.name}", progress=True,
+                done=lambda _: self._banner.wrote(path), label=f"Writing {path.name}", progress=True,
             )  # fmt: skip
         return path is not None
-
-    def _written(self, path: Path, _: object) -> None:
-        url = QUrl.fromLocalFile(str(path))
-        self._banner.tell(f"Wrote {path.name}.", ("Open it", partial(QDesktopServices.openUrl, url)))
 
 
 def _losses(before: Event, after: Event) -> list[str]:

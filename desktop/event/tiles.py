@@ -1,15 +1,12 @@
 """One layout in the grid: its picture, and a button for each of its cells."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QVBoxLayout
 
-from desktop.canvas.sketch import clear_pixmap
-from desktop.setup.terrain.picker import paint_layout
+from desktop.canvas.thumbnails import Thumbnail, Thumbnails
 from desktop.shell import theme
 from desktop.shell.layout import add_widgets, row, stack
 from desktop.shell.widgets import label, tip
@@ -93,32 +90,12 @@ class CellButton(QPushButton):
         self.setToolTip(tip("\n".join(filter(None, (event.name_of(key), told, warned, *cell.notes)))))
 
 
-@lru_cache(maxsize=64)
-def _picture(terrain: Terrain, sharpness: float) -> QPixmap:
-    picture = clear_pixmap(PICTURE, sharpness)
-    with QPainter(picture) as painter:
-        paint_layout(painter, PICTURE, terrain)
-    return picture
-
-
-class _Picture(QWidget):
-    def __init__(self, terrain: Terrain) -> None:
-        super().__init__()
-        self._terrain = terrain
-        self.setFixedSize(PICTURE)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        picture = _picture(self._terrain, self.devicePixelRatioF())
-        with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, picture)
-
-
-def layout_tile(name: str, terrain: Terrain, buttons: Sequence[CellButton]) -> QFrame:
+def layout_tile(name: str, terrain: Terrain, buttons: Sequence[CellButton], pictures: Thumbnails) -> QFrame:
     tile, cells = QFrame(), QVBoxLayout()
     cells.setSpacing(4)
     add_widgets(cells, *buttons)
     cells.addStretch(1)
-    body = row(picture := _Picture(terrain), cells, spacing=8, grow=cells)
+    body = row(picture := Thumbnail(pictures, terrain), cells, spacing=8, grow=cells)
     if layout := body.layout():
         layout.setAlignment(picture, Qt.AlignmentFlag.AlignTop)
     title = " · ".join(filter(None, (name, terrain.source.deployment)))

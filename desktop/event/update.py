@@ -78,7 +78,7 @@ class EventUpdater(QObject):
         if update:
             Differences(self._banner.window(), update, partial(self._work, self._take)).open()
         else:
-            self._banner.say("This event is up to date.")
+            self._banner.tell("This event is up to date.")
 
     def _take(self, update: "EventUpdate | None") -> None:
         if update:

@@ -1,10 +1,9 @@
 """The ways to share a game from the window."""
 
 import re
-from functools import partial
 
-from PySide6.QtCore import QSettings, QUrl
-from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QGuiApplication
 
 from desktop.canvas.view import Canvas, Extra
 from desktop.review.coach.coach import Coach
@@ -60,8 +59,7 @@ def print_terrain_map(worker: Worker, files: Files, banner: Banner, terrain: Ter
 
     name = re.sub(r"[^\w ()-]", "", terrain.source.name)[:80]
     if path := files.ask_to_write("Terrain map", "PDF (*.pdf)", f"{name} terrain map.pdf".strip()):
-        opening = "Open it", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path)))
         worker.run(
             f"terrain.map {path}", save_terrain_map, path, terrain, label="Printing", failed=banner.complain,
-            done=lambda _: banner.tell(f"Wrote {path.name}.", opening),
+            done=lambda _: banner.wrote(path),
         )  # fmt: skip

@@ -1,18 +1,18 @@
 """What every view assumes of the enemy: its one line in the status bar, and the one place to change it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 
 from msgspec.structs import replace
-from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStatusBar, QToolButton, QWidget
+from PySide6.QtWidgets import QStatusBar, QToolButton, QWidget
 
 from desktop.shell.actions import IN_40K, Actions, Entry
-from desktop.shell.fields import combo, tick_box, tipped
+from desktop.shell.fields import TickList, combo, tick_box
 from desktop.shell.layout import DIALOG_MARGIN, Dialog, form_of, row, stack
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.session import Session
-from desktop.shell.widgets import ID, button, label, tip
+from desktop.shell.widgets import button, label, tip
 from desktop.shell.worker import Worker
 from rules.core.stored import SIDES, Side, opponent
 from rules.w40k.analysis.deployment.what_ifs import what_if
@@ -82,29 +82,6 @@ class Assumed(QObject):
         self.change(spends=tuple(sorted({*self.against(self.side).spends} ^ {spend})))
 
 
-class _TickList(QListWidget):
-    ticked = Signal(tuple)
-
-    def __init__(self, tooltip: str) -> None:
-        super().__init__()
-        tipped(self, tooltip).itemChanged.connect(self._tell)
-
-    def _items(self) -> list[QListWidgetItem]:
-        return [self.item(index) for index in range(self.count())]
-
-    def _tell(self) -> None:
-        self.ticked.emit(tuple(e.data(ID) for e in self._items() if e.checkState() == Qt.CheckState.Checked))
-
-    def show_rows(self, rows: Mapping[str, str], ticked: Collection[str]) -> None:
-        with QSignalBlocker(self):
-            if [(item.data(ID), item.text()) for item in self._items()] != list(rows.items()):
-                self.clear()
-                self.addItems(list(rows.values()))
-            for item, key in zip(self._items(), rows, strict=True):
-                item.setData(ID, key)
-                item.setCheckState(Qt.CheckState.Checked if key in ticked else Qt.CheckState.Unchecked)
-
-
 class AssumptionsDialog(Dialog):
     def __init__(self, session: Session[Position], worker: Worker, assumed: Assumed, parent: QWidget) -> None:
         super().__init__(parent, "What is assumed of the enemy")
@@ -115,12 +92,10 @@ class AssumptionsDialog(Dialog):
         self.start.activated.connect(lambda index: assumed.change(zone=list(STARTS)[index]))
         self.moves.activated.connect(lambda index: assumed.change(move=list(MOVES)[index]))
         self.ticks = {key: tick_box(*words, run=self._setter(key)) for key, words in TICKS.items()}
-        self.units = _TickList("Tick the units that count")
-        self.spends = _TickList("Tick a rule to suppose that they use it")
-        self.units.ticked.connect(
-            lambda ids: assumed.change(units=None if len(ids) == self.units.count() else ids)
-        )
-        self.spends.ticked.connect(lambda names: assumed.change(spends=tuple(sorted(names))))
+        self.units = TickList[str]("Tick the units that count")
+        self.spends = TickList[str]("Tick a rule to suppose that they use it")
+        self.units.changed.connect(self._count_units)
+        self.spends.changed.connect(lambda: assumed.change(spends=tuple(sorted(self.spends.ticked))))
         self._spending = label(role="heading")
         stack(
             self,
@@ -142,6 +117,10 @@ class AssumptionsDialog(Dialog):
             signal.connect(self._refresh)
         session.opened.connect(self.reject)
         self.finished.connect(self._rules.drop)
+
+    def _count_units(self) -> None:
+        ids = tuple(self.units.ticked)
+        self._assumed.change(units=None if len(ids) == self.units.count() else ids)
 
     def _setter(self, key: str) -> Callable[[bool], None]:
         return lambda on: self._assumed.change(**{key: on})

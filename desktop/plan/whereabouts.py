@@ -18,20 +18,17 @@ from desktop.shell.layout import column, stack
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import RulingLabel, button
 from geometry.shapes import Point
-from rules.core.pieces import Pose, Violation
+from rules.core.pieces import Pose
 from rules.core.stored import SIDES
 from rules.core.terrain import Zones
 from rules.record.node import Action
 from rules.w40k.abilities.in_force import profile_of
-from rules.w40k.catalogue.fielding import with_uses_following
+from rules.w40k.catalogue.fielding import reorganised
 from rules.w40k.engine.moving import embarked, to_reserves
-from rules.w40k.engine.phases.muster import reserves_violations
-from rules.w40k.engine.recording import last_fallen, wounded
-from rules.w40k.rulings.permissions import boarding_violations
+from rules.w40k.engine.phases.muster import whereabouts_violations
+from rules.w40k.engine.recording import ALL, last_fallen, wounded
 from rules.w40k.rulings.placement import is_deploying
-from rules.w40k.state.position import Position, split, transport_of
-from rules.w40k.state.turn import Agenda
-from rules.w40k.state.units import Unit
+from rules.w40k.state.position import Position, split
 
 
 class SetDown(Tool):
@@ -83,14 +80,6 @@ class SetDown(Tool):
             self.canvas.put_down_tool()
 
 
-def _violations(position: Position, unit: Unit) -> list[Violation]:
-    if transport := transport_of(position, unit):
-        ashore = replace(unit, place="undeployed", aboard=None)
-        return boarding_violations(position.with_units(ashore), ashore, transport)
-    declared = unit.place == "reserves" and not position.turn.round
-    return reserves_violations(position, unit.side) if declared else []
-
-
 class Whereabouts(QWidget):
     def __init__(self, session: Session[Position], canvas: Canvas, recording: Recording) -> None:
         super().__init__()
@@ -120,8 +109,9 @@ class Whereabouts(QWidget):
         unit, position = selected_unit(self._session), self._session.position
         if unit is None or not unit.living or unit.place == "table":
             return False
-        self._violations.say("\n".join(map(str, _violations(position, unit))), theme.FAULT)
-        self._violations.setVisible(bool(_violations(position, unit)))
+        violations = whereabouts_violations(position, unit)
+        self._violations.say("\n".join(map(str, violations)), theme.FAULT)
+        self._violations.setVisible(bool(violations))
         return True
 
     def set_down(self) -> None:
@@ -161,9 +151,7 @@ class Whereabouts(QWidget):
     def split(self) -> None:
         if unit := selected_unit(self._session):
             position = split(self._session.position, unit, self._session.selection)
-            position = with_uses_following(self._session.position, position)
-            # The engine's steps may name these models, so it takes up play again at the next choice of unit.
-            position = replace(position, agenda=position.agenda and Agenda(version=0))
+            position = reorganised(self._session.position, position)
             self._commit(Action("edit", f"{unit.title} splits in two", unit.side, unit.id), position)
 
     def _commit(self, action: Action, position: Position) -> None:
@@ -217,7 +205,7 @@ def add_whereabouts(
               tip="Each selected model loses a wound"),
         entry("model.heal", "Regain a Wound", run=partial(box.wound, -1), order=61, keys=("Shift+H",),
               tip="Each selected model regains a wound"),
-        entry("model.destroy", "Remove as Casualties", run=partial(box.wound, 999), order=62,
+        entry("model.destroy", "Remove as Casualties", run=partial(box.wound, ALL), order=62,
               keys=("Del", "Backspace"), tip="The selected models are destroyed"),
         entry("model.revive", "Bring a Casualty Back", run=box.revive, order=63, enabled=losses,
               tip="A destroyed model returns where it fell"),

@@ -13,18 +13,13 @@ from desktop.shell.live_query import LiveQuery
 from desktop.shell.session import Session
 from desktop.shell.widgets import RulingLabel, button, tip
 from desktop.shell.worker import Worker
-from rules.w40k.analysis.odds.outcomes import Odds, odds_of
+from rules.w40k.analysis.odds.outcomes import Odds, odds_of, odds_of_each
 from rules.w40k.engine.attacks.declaring import declared
 from rules.w40k.engine.decisions import Choice, Decision, option_for
 from rules.w40k.rulings.attacks.declarations import Attacker, Declaration
 from rules.w40k.rulings.attacks.pools import Pool
 from rules.w40k.rulings.wording import percent
 from rules.w40k.state.position import Position
-from rules.w40k.state.units import Unit
-
-
-def odds_of_each(unit: Unit, attacks: list[tuple[Unit, list[Pool]]]) -> dict[str, Odds]:
-    return {target.id: odds_of(unit, target, pools) for target, pools in attacks}
 
 
 def _besides(odds: Odds) -> str:

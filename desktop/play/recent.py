@@ -13,12 +13,12 @@ from desktop.shell.session import AnySession
 from desktop.shell.widgets import linked
 from rules.core.pieces import Board
 from rules.record.node import Action, Node, Roll
+from rules.record.story.log import SUMMED
 
 MOST_DICE = 40
 MOST_ACTIONS = 80
 FRESH_ACTIONS = 30
 """How far back the account goes after a jump to another moment."""
-SUMMED = ("charge", "battle-shock", "leadership")
 
 
 def _dice(roll: Roll) -> str:

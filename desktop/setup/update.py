@@ -138,7 +138,7 @@ class Updater:
         if update:
             Differences(self._banner.window(), update, partial(self._work, self._take)).open()
         else:
-            self._banner.say("This game is up to date.")
+            self._banner.tell("This game is up to date.")
 
     def _take(self, update: Update | None) -> None:
         if not update:

@@ -7,12 +7,12 @@ from typing import get_args
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton, QToolBar
 
 from desktop.shell import theme
 from desktop.shell.bars import RAIL, Rail, Shelf, TopBar
 from desktop.shell.session import MODES, AnySession, Mode
-from desktop.shell.widgets import tip
+from desktop.shell.widgets import button, tip
 from rules.core.stored import Side
 
 MENUS = ("File", "Edit", "Army", "Table", "Tools", "View", "Plan", "Game", "Help")
@@ -93,6 +93,10 @@ class Actions:
                 action.setIconVisibleInMenu(entry.checked is None)
             action.triggered.connect(lambda _=False, entry=entry: self._run(entry))
             self.entries[entry.id], self._actions[entry.id] = entry, action
+
+    def button(self, name: str, text: str) -> QPushButton:
+        """For a panel: it runs that entry, and has its tip."""
+        return button(text, self.entries[name].tip, self[name].trigger)
 
     def allow(self, allowed: Callable[[str], bool]) -> None:
         """Only the entries whose ids pass are on offer."""

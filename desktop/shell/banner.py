@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
 from desktop.shell.layout import clear
@@ -56,6 +58,12 @@ class Banner(QFrame):
 
     def tell(self, text: str, *offers: Offer) -> None:
         self.say(text, offers)
+
+    def wrote(self, path: Path) -> None:
+        self.tell(
+            f"Wrote {path.name}.",
+            ("Open it", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path)))),
+        )
 
     def complain(self, text: str, *offers: Offer) -> None:
         self.say(text, offers, error=True)

@@ -1,15 +1,16 @@
 """Fields for forms, each with its tooltip."""
 
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Collection, Mapping
+from typing import Generic, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
     QLineEdit,
+    QListWidget,
     QSpinBox,
     QStyle,
     QStyleOptionComboBox,
@@ -71,6 +72,35 @@ def fill(box: QComboBox, options: Mapping[K, str], current: object = None) -> No
     for value, text in options.items():
         box.addItem(text, value)
     box.setCurrentIndex(next((index for index, value in enumerate(options) if value == current), 0))
+
+
+class TickList(QListWidget, Generic[K]):
+    changed = Signal()
+    """The ticks have changed, other than by `show_rows`."""
+
+    def __init__(self, tooltip: str) -> None:
+        super().__init__()
+        self._rows: list[tuple[K, str]] = []
+        tipped(self, tooltip).itemChanged.connect(self.changed)
+
+    def show_rows(self, rows: Mapping[K, str], ticked: Collection[K]) -> None:
+        with QSignalBlocker(self):
+            if list(rows.items()) != self._rows:
+                self._rows = list(rows.items())
+                self.clear()
+                self.addItems(list(rows.values()))
+            self.tick(ticked)
+
+    def tick(self, ticked: Collection[K]) -> None:
+        for index, (key, _) in enumerate(self._rows):
+            self.item(index).setCheckState(
+                Qt.CheckState.Checked if key in ticked else Qt.CheckState.Unchecked
+            )
+
+    @property
+    def ticked(self) -> list[K]:
+        states = (self.item(index).checkState() for index in range(self.count()))
+        return [key for (key, _), on in zip(self._rows, states, strict=True) if on == Qt.CheckState.Checked]
 
 
 class _ElidingBox(QComboBox):

@@ -222,8 +222,8 @@ class Game(Generic[S]):
         """A copy with every position changed, and all else as it is."""
         return self.restated(lambda node: change(self.position(node)))
 
-    def restated(self, position_at: Callable[[int], S]) -> Self:
-        """A copy with these positions at its nodes."""
+    def restated(self, position_at: Callable[[int], S], *, resolved: bool = False) -> Self:
+        """A copy with these positions at its nodes. `resolved` ones are spared that work, which is slow."""
         twin = self.copy()
         twin._start_from(position_at(ROOT))
         for node in map(self.nodes.__getitem__, self.walk()):
@@ -231,6 +231,8 @@ class Game(Generic[S]):
                 after = position_at(node.id)
                 changes = self.changes_between(twin.position(node.parent), after)
                 twin.nodes[node.id] = replace(node, changes=changes, terrain=node.terrain and after.terrain)
+                if resolved:
+                    twin._positions[node.id] = after
         return twin
 
     def terrain_start(self, node: int) -> int:

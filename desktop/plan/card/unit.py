@@ -16,7 +16,7 @@ from desktop.shell.actions import Actions
 from desktop.shell.layout import row, stack
 from desktop.shell.names import fitted
 from desktop.shell.session import selected_unit
-from desktop.shell.widgets import RulingLabel, button, label, linked
+from desktop.shell.widgets import RulingLabel, label, linked
 from desktop.shell.worker import Worker
 from rules.core.pieces import Squad
 from rules.w40k.abilities.in_force import model_is, profile_of, wounds_of
@@ -43,13 +43,9 @@ class UnitCard(QWidget):
         self.lead, self.loss, self.warning = (RulingLabel(checks.session) for _ in range(3))
         self.warning.setFont(theme.font(12))
         self.chips, self.causes = Chips(), Causes(checks, worker)
-        self._tuck, self._look = (
-            button(text, actions.entries[name].tip, actions[name].trigger)
-            for text, name in (("Tuck into safety", "plan.tuck"), ("Look", "plan.look"))
-        )
-        self._fire = button(
-            "Combined fire…", actions.entries["plan.combined"].tip, actions["plan.combined"].trigger
-        )
+        self._tuck = actions.button("plan.tuck", "Tuck into safety")
+        self._look = actions.button("plan.look", "Look")
+        self._fire = actions.button("plan.combined", "Combined fire…")
         self._buttons = row(self._tuck, self._fire, self._look, spare := QWidget(), grow=spare)
         heading = row(self._name, self._size, grow=self._name)
         stack(

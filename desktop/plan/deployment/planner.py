@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QObject, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from desktop.plan.assumptions import Assumed
@@ -212,9 +210,5 @@ class DeploymentPlanner(QObject):
         if path := self._files.ask_to_write("Set-up sheet", PDF, f"{self._files.name} set-up.pdf"):
             self._worker.run(
                 "deployment.sheet", score_and_save, path, title, position, self.side, self.aims,
-                done=lambda _: self._printed(path), label="Printing", progress=True,
+                done=lambda _: self._banner.wrote(path), label="Printing", progress=True,
             )  # fmt: skip
-
-    def _printed(self, path: Path) -> None:
-        url = QUrl.fromLocalFile(str(path))
-        self._banner.tell(f"Wrote {path.name}.", ("Open it", partial(QDesktopServices.openUrl, url)))

@@ -1,6 +1,6 @@
 """Both scores of the plans on show, worked out one at a time and remembered."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -37,12 +37,6 @@ class Scored:
     question: tuple[Position, Side, Aims]
     checklist: "Checklist | None" = None
     first_turn: "FirstTurn | None" = None
-
-
-def _their_turn(position: Position, side: Side, aims: Aims, progress: Callable[..., object]) -> "Checklist":
-    from rules.w40k.analysis.deployment.checklist import checklist
-
-    return checklist(position, side, aims, lambda part, _: progress(part), brief=True)
 
 
 class Scoreboard(QObject):
@@ -84,7 +78,9 @@ class Scoreboard(QObject):
 
             self.query.ask(first_turn, *entry.question)
         else:
-            self.query.ask(_their_turn, *entry.question)
+            from rules.w40k.analysis.deployment.checklist import brief_checklist
+
+            self.query.ask(brief_checklist, *entry.question)
 
     def _hear(self) -> None:
         if (entry := self._asked) and (answer := self.query.answer):

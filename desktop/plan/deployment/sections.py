@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from desktop.plan.deployment.planner import PLANNING, DeploymentPlanner
 from desktop.plan.deployment.search import offered
@@ -35,19 +35,15 @@ TEMPER_TIPS = {
 }
 
 
-def _entry_button(actions: Actions, name: str, text: str) -> QPushButton:
-    return button(text, actions.entries[name].tip, actions[name].trigger)
-
-
 class WhatIfNotice(QWidget):
     """It stands above every other part, whatever is selected."""
 
     def __init__(self, planner: DeploymentPlanner, actions: Actions) -> None:
         super().__init__()
         self._planner, self._what_ifs, self._words = planner, planner.what_ifs, LinkLabel(str)
-        self._again = _entry_button(actions, "deploy.reply", "Reply again")
-        self._drop = _entry_button(actions, "deploy.drop", "")
-        leave = _entry_button(actions, "deploy.leave", "Leave the what-if")
+        self._again = actions.button("deploy.reply", "Reply again")
+        self._drop = actions.button("deploy.drop", "")
+        leave = actions.button("deploy.leave", "Leave the what-if")
         stack(self, self._words, row(self._again, self._drop, leave), spacing=4)
 
     def refresh(self) -> bool:
@@ -114,8 +110,8 @@ class PlansOnOffer(QWidget):
         self._choice, self._away = row(*self.tempers.values()), label(style="font-size: 12px")
         why = actions.entries["deploy.formations"].tip
         self.formations = tick_box("Suggest reserves and transports", why, run=search.allow_formations)
-        self._reply = _entry_button(actions, "deploy.reply", "Deploy their army against me")
-        self._trials = row(self._reply, _entry_button(actions, "deploy.drops", "Drop by drop"))
+        self._reply = actions.button("deploy.reply", "Deploy their army against me")
+        self._trials = row(self._reply, actions.button("deploy.drops", "Drop by drop"))
         stack(self, self._choice, self._away, self.formations, self._trials, spacing=5)
 
     def refresh(self) -> bool:

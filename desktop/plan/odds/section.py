@@ -12,7 +12,7 @@ from desktop.plan.assumptions import Assumed
 from desktop.plan.odds.chart import OddsChart, mean_text, summary, working
 from desktop.plan.odds.situation_bar import SituationBar
 from desktop.plan.odds.targets import TargetList, paint_means
-from desktop.plan.odds.ticks import CountedRules, Ticks, not_counted
+from desktop.plan.odds.ticks import CountedRules, Ticks
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.fields import tick_box
@@ -23,6 +23,7 @@ from desktop.shell.names import short_name
 from desktop.shell.session import Session, selected_unit
 from desktop.shell.widgets import RulingLabel, button, label, soon, tip
 from desktop.shell.worker import Worker
+from rules.w40k.analysis.exposure.threat import few
 from rules.w40k.state.position import Position
 
 if TYPE_CHECKING:
@@ -177,7 +178,7 @@ class OddsSection(QWidget):
         missed = dict.fromkeys(odds.left_out if odds else (), "It is no core weapon ability.")
         missed.update(found.not_counted if found else ())
         self._left_out.setVisible(bool(missed))
-        self._left_out.setText(not_counted(list(missed)))
+        self._left_out.setText(f"Not counted: {few(list(missed))}")
         self._left_out.setToolTip(tip("\n".join(f"{name}: {words}" for name, words in missed.items())))
         counted = found.counted if found and not waiting else ()
         self._rules.setVisible(bool(counted) and self.why.isChecked())

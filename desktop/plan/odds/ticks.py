@@ -17,13 +17,6 @@ from desktop.shell.widgets import LinkLabel, label
 if TYPE_CHECKING:
     from rules.w40k.analysis.odds.reasons import Tick
 
-MOST_NAMED = 3
-
-
-def not_counted(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return f"Not counted: {', '.join(names[:MOST_NAMED])}" + f" and {more} more" * (more > 0)
-
 
 class CountedRules(LinkLabel):
     """The rules that changed the odds. A click on a name shows its words."""

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QWidget
 from desktop.canvas.view import Canvas
 from desktop.plan.sight.drawing import clear_spot, in_the_way
 from desktop.plan.sight.evidence import Look, SightEvidence
-from desktop.plan.sight.eye_picture import SHARPNESS, eye_image, paint_notes
+from desktop.plan.sight.eye_colours import ColouredView, coloured_view
+from desktop.plan.sight.eye_picture import SHARPNESS, eye_image, inks_for, paint_notes
 from desktop.plan.sight.heights import Heights
 from desktop.plan.sight.placard import MARGIN, SIDE_VIEW, WIDTH, Placard, paint_side_view
 from desktop.shell import theme
@@ -20,7 +21,6 @@ from desktop.shell.worker import Worker
 from rules.core.evidence import Evidence
 from rules.w40k.rulings.ranges import nearest_enemy
 from rules.w40k.rulings.sight.exhibit import End, doubt_of
-from rules.w40k.rulings.sight.eye_view import EyeView, eye_view
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
@@ -37,7 +37,7 @@ class ModelsEye(QWidget):
         self.evidence: Evidence | None = None
         self._pointed_at: Look | None = None
         self._image: QImage | None = None
-        self.view = LiveQuery[EyeView | None](self, worker, delay=20)
+        self.view = LiveQuery[ColouredView | None](self, worker, delay=20)
         self._doubt = LiveQuery[str](self, worker, delay=60)
         self.heights = Heights(session)
         self.heights.setParent(self)
@@ -58,14 +58,9 @@ class ModelsEye(QWidget):
         canvas.pointed.connect(self._note_pointer)
         canvas.painted.connect(self._keep_clear, Qt.ConnectionType.QueuedConnection)
 
-    def look(self, observer: Unit | Model, target: Unit | Model | str) -> None:
-        """A model may be a ghost, at a pose that it could move to. Of a unit, the deciding model is shown.
-
-        The target may also be a model's id.
-        """
+    def look(self, observer: Unit | Model, target: Unit | Model) -> None:
+        """A model may be a ghost, at a pose that it could move to. Of a unit, the deciding model is shown."""
         position = self._session.position
-        if isinstance(target, str):
-            target = next(model for unit in position.units for model in unit.models if model.id == target)
         self._open((End.of(position, observer), End.of(position, target)))
 
     def swap(self) -> None:
@@ -119,9 +114,8 @@ class ModelsEye(QWidget):
             return
         position, self.evidence = self._session.shown, shown.evidence
         self.heights.show_for(shown)
-        self.view.ask(
-            eye_view, position, *self.ends, (WIDTH * SHARPNESS, PICTURE * SHARPNESS), about=shown.seen
-        )
+        size, inks = (WIDTH * SHARPNESS, PICTURE * SHARPNESS), inks_for(shown.evidence)
+        self.view.ask(coloured_view, position, *self.ends, size, inks, about=(shown.seen, inks))
         if self._session.previewing:
             self._doubt.drop()
         else:
@@ -130,7 +124,7 @@ class ModelsEye(QWidget):
 
     def _develop(self) -> None:
         view = self.view.answer
-        self._image = eye_image(view, self.evidence) if view and self.evidence else None
+        self._image = eye_image(view) if view else None
         self.update()
 
     def _placard(self, evidence: Evidence) -> Placard:

@@ -1,11 +1,12 @@
 """What the coach has found of the line on show, for the tab, the table and the timeline."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
+from desktop.review.coach.judging import judged
 from desktop.shell.actions import IN_40K
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.session import Session
@@ -21,13 +22,6 @@ REMEMBERED = 8
 """So that the way back from a retry costs no wait."""
 DELAY_MS = 200
 HARMS = ("shoot", "fight", "damage")
-
-
-def _judged(game: Game[Position], line: list[int], progress: Callable[[float], object]) -> "Summary":
-    from rules.w40k.analysis.review.debrief import debrief
-    from rules.w40k.analysis.review.summary import summary
-
-    return summary(game, line, debrief(game, line, progress))
 
 
 def _basis(game: Game[Any], line: Sequence[int]) -> object:
@@ -88,7 +82,7 @@ class Coach(QObject):
             self.query.drop()
             self.changed.emit()
         if self.wanted and about and not self.found:
-            self.query.ask(_judged, game.copy(), line, about=about)
+            self.query.ask(judged, game.copy(), line, about=about)
 
     def known(self, game: Game[Any], line: Sequence[int]) -> "Summary | None":
         basis = _basis(game, line)

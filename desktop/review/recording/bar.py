@@ -4,7 +4,7 @@ from functools import partial
 from typing import get_args
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSlider, QSpinBox, QToolButton
 
 from desktop.canvas.view import Canvas, Tool
@@ -24,6 +24,13 @@ from rules.w40k.engine.filing import Filing
 from rules.w40k.state.position import Position
 
 ICONS = ("skull-outline", "heart-broken-outline", "target", "run-fast", "sword-cross")
+_BOTH, _WORD, _ICON = (
+    Qt.ToolButtonStyle.ToolButtonTextBesideIcon,
+    Qt.ToolButtonStyle.ToolButtonTextOnly,
+    Qt.ToolButtonStyle.ToolButtonIconOnly,
+)
+STYLES = ((_BOTH, _BOTH), (_BOTH, _ICON), (_WORD, _ICON), (_ICON, _ICON))
+"""Of the tools and of the other buttons, the widest first."""
 
 
 class RecordBar(Strip):
@@ -46,8 +53,8 @@ class RecordBar(Strip):
         for side in SIDES:
             self._add_cp(side)
         self.row.addSpacing(8)
-        self._add_photo()
-        self.row.addWidget(action_button(actions["correct"], "history", "Correct"))
+        self._extras = self._add_photo(), action_button(actions["correct"], "history", "Correct")
+        self.row.addWidget(self._extras[1])
         self.row.addStretch(1)
         self.first = combo("Who has the first turn")
         self.first.setMinimumContentsLength(14)
@@ -64,7 +71,7 @@ class RecordBar(Strip):
 
     def _add_tool(self, tool: Tool, text: str, icon: str) -> None:
         made = self._tools[tool] = icon_button(
-            text, theme.icon(icon), partial(self._take_up, tool), tool.hint
+            text, theme.icon(icon), partial(self._take_up, tool), f"{text}. {tool.hint}"
         )
         made.setCheckable(True)
         self.row.addWidget(made)
@@ -83,7 +90,7 @@ class RecordBar(Strip):
         box.valueChanged.connect(partial(self._set_cp, side))
         self.row.addWidget(box)
 
-    def _add_photo(self) -> None:
+    def _add_photo(self) -> QToolButton:
         fade = QSlider(Qt.Orientation.Horizontal)
         about = "Lay a photo of the real table under the models, to place them by eye"
         choose = icon_button("Photo", theme.icon("camera-outline"), self.photo.ask, about)
@@ -94,6 +101,7 @@ class RecordBar(Strip):
         self._session.changed.connect(lambda: fade.setVisible(bool(self._session.game.photo)))
         add_widgets(self.row, choose, fade)
         fade.setVisible(bool(self._session.game.photo))
+        return choose
 
     def _set_cp(self, side: Side, total: int) -> None:
         self._session.commit(*recording.with_cp(self._session.position, side, total), merge=("cp", side))
@@ -102,14 +110,6 @@ class RecordBar(Strip):
         self._recorder.record(Filing.end_turn if whole_turn else Filing.advance)
         if whole_turn and self._canvas.tool in self._tools:
             self._take_up(self._canvas.select_tool)
-
-    def hurt_selected(self, wounds: int | None) -> None:
-        self._recorder.hurt(self._session.selected_pieces, recording.ALL if wounds is None else wounds)
-
-    def return_casualty(self) -> None:
-        position, unit = self._session.position, self._session.unit_id
-        if unit and (model := recording.last_fallen(position.unit(unit))):
-            self._session.commit(*recording.wounded(position, unit, {model.id}, -recording.ALL))
 
     def _refresh(self) -> None:
         if not self._session.recording:
@@ -124,6 +124,19 @@ class RecordBar(Strip):
         self.first.setVisible(not turn.round)
         fill(self.first, {side: f"{name_of(side)} first" for side in SIDES}, turn.first)
         self._next.setEnabled(not turn.finished)
+        self._fit()
+
+    def _fit(self) -> None:
+        """Qt would cut the words short."""
+        for tools, extras in STYLES:
+            for buttons, style in ((self._tools.values(), tools), (self._extras, extras)):
+                for each in buttons:
+                    each.setToolButtonStyle(style)
+            if self.row.sizeHint().width() <= self.width():
+                return
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()

@@ -123,23 +123,18 @@ def add_recording(
     def going() -> bool:
         return recording.on and not session.settled_board.status.finished
 
-    def chosen() -> bool:
-        return recording.on and bool(session.selection)
-
-    def depleted() -> bool:
-        return recording.on and session.squad is not None and session.squad.alive < session.squad.size
-
     def entry(
         name: str,
         text: str,
         tip: str,
         run: Callable[[], object],
         *keys: str,
-        on_right_click: bool = False,
         enabled: Callable[[], bool] | None = None,
         checked: Callable[[], bool] | None = None,
     ) -> Entry:
-        return Entry(name, text, MENU, run, tip, keys, "", 42, None, on_right_click, IN_40K, enabled, checked)
+        return Entry(
+            name, text, MENU, run, tip, keys, order=42, where=IN_40K, enabled=enabled, checked=checked
+        )
 
     actions.add(
         entry("record", "Record a Real Game", "Write down a game from a real table, with no rules asked",
@@ -148,14 +143,6 @@ def add_recording(
               lambda: bar().advance(whole_turn=False), "J", enabled=going),
         entry("record.turn", "End the Turn", "End this turn and begin the next",
               lambda: bar().advance(whole_turn=True), "Shift+J", enabled=going),
-        entry("record.wound", "Lose a Wound", "Each selected model loses a wound",
-              lambda: bar().hurt_selected(1), enabled=chosen, on_right_click=True),
-        entry("record.heal", "Regain a Wound", "Each selected model regains a wound",
-              lambda: bar().hurt_selected(-1), enabled=chosen, on_right_click=True),
-        entry("record.remove", "Remove as Casualties", "The selected models are destroyed",
-              lambda: bar().hurt_selected(None), enabled=chosen, on_right_click=True),
-        entry("record.return", "Return a Casualty", "Put one of the unit's destroyed models back",
-              lambda: bar().return_casualty(), enabled=depleted, on_right_click=True),
         entry("record.no_photo", "Remove the Photo", "Take the photo of the table out of this game",
               lambda: bar().photo.lay(None), enabled=lambda: bool(session.game.photo)),
         entry("record.scored", "Score the Missions for Me", "Score the cards as each recorded phase ends",

@@ -1,11 +1,8 @@
 """Changes to the armies on the table, each one step of the game that can be undone."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
-import msgspec
-from msgspec.structs import replace
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
@@ -36,17 +33,7 @@ from rules.w40k.catalogue.datasheets import Heading
 from rules.w40k.catalogue.library import file_name, write_army
 from rules.w40k.catalogue.personal import Measurements, load_measurements, measured
 from rules.w40k.state.position import Position
-from rules.w40k.state.turn import Agenda
 from rules.w40k.state.units import Unit
-
-
-def _names_what_is_gone(agenda: Agenda, before: Position, after: Position) -> bool:
-    """If so, the engine cannot follow its steps, and must start again from the next choice of unit."""
-    casts = {(unit.id, *(model.id for model in unit.models)) for unit in after.units}
-    changed = (u for u in before.units if (u.id, *(model.id for model in u.models)) not in casts)
-    steps = json.dumps(msgspec.to_builtins(agenda.steps))
-    ids = (each for unit in changed for each in (unit.id, *(model.id for model in unit.models)))
-    return any(json.dumps(each) in steps for each in ids)
 
 
 class SwapArmy(Form):
@@ -133,9 +120,7 @@ class ArmyEdits(QObject):
 
     def _commit(self, text: str, side: Side, position: Position, unit: str = "") -> None:
         session = self._session
-        position = fielding.with_uses_following(session.position, position)
-        if position.agenda and _names_what_is_gone(position.agenda, session.position, position):
-            position = replace(position, agenda=Agenda(version=0))
+        position = fielding.reorganised(session.position, position)
         session.commit(Action("edit", text, side, unit, override=session.overriding), position)
         if unit:
             session.select_unit(unit)

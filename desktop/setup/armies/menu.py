@@ -10,19 +10,9 @@ from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.files import Files
 from desktop.shell.session import Session, selected_unit
 from rules.core.stored import SIDES, Side
+from rules.documents import is_document
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
-
-
-def _may_be_a_list(path: Path) -> bool:
-    """Games and layouts are JSON too, and start with a format number."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(400).replace(b"\0", b"")
-    except OSError:
-        return False
-    army = b'"army"' in start and b'"event"' not in start.partition(b'"army"')[0]
-    return b'"format"' not in start or army or b'"roster"' in start
 
 
 def add_army_menu(session: Session[Position], actions: Actions, files: Files, edits: ArmyEdits) -> None:
@@ -76,7 +66,7 @@ def add_army_menu(session: Session[Position], actions: Actions, files: Files, ed
             )  # fmt: skip
 
     def take_file(path: Path) -> bool:
-        if taken := IN_40K.holds(session) and _may_be_a_list(path):
+        if taken := IN_40K.holds(session) and path.is_file() and not is_document(path):
             edits.open_list(path)
         return taken
 

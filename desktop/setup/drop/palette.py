@@ -47,10 +47,7 @@ class Palette(QWidget):
         completer = QCompleter(self._names, self)
         completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self.text.setCompleter(completer)
-        terrain = (
-            button(text, actions.entries[name].tip, actions[name].trigger)
-            for name, text in (("table.layout", "Layout…"), ("table.terrain", "Terrain…"))
-        )
+        terrain = actions.button("table.layout", "Layout…"), actions.button("table.terrain", "Terrain…")
         done = button("Done", "Go back to selecting (Esc)", tool.canvas.put_down_tool)
         chips = (row(*map(self._chip, each, each.values()), spacing=3) for each in (SIZES, SHAPES))
         fields = row(self.side, self.kind, self.count)

@@ -247,7 +247,7 @@ class TerrainEditor(QMainWindow):
 
     def _scale(self) -> None:
         self.canvas.use(ScaleTool(self.draft, self.tracing, partial(self.canvas.use, self.arrange)))
-        self.banner.say(ScaleTool.hint)
+        self.banner.tell(ScaleTool.hint)
 
     def _untrace(self) -> None:
         self.tracing.remove()
@@ -279,7 +279,7 @@ class TerrainEditor(QMainWindow):
         with reporting(self.banner.complain, "Not saved: {}"):
             if given and (not is_taken(name) or agreed(self, f"Replace your layout {name}?")):
                 self._kept = keep_layout(self._result(), name)
-                self.banner.say(f"Saved. {name} is now among your layouts in File > New.")
+                self.banner.tell(f"Saved. {name} is now among your layouts in File > New.")
 
     def _finish(self) -> None:
         self._kept = self._result()

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
@@ -17,8 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from desktop.canvas.picture import paint_board
-from desktop.canvas.sketch import clear_pixmap
+from desktop.canvas.thumbnails import Thumbnail, Thumbnails
 from desktop.shell import theme
 from desktop.shell.banner import reporting
 from desktop.shell.fields import tipped
@@ -29,7 +28,6 @@ from desktop.shell.prompts import agreed
 from desktop.shell.session import Session
 from desktop.shell.widgets import ID, button, label, tip
 from desktop.shell.worker import Worker
-from rules.core.pieces import Board
 from rules.core.stored import SIDES
 from rules.core.terrain import Source, Terrain, whole_areas
 from rules.record.writing import SUFFIX
@@ -68,20 +66,15 @@ def layout_notes(terrain: Terrain) -> list[str]:
 
 
 CARD = QSize(172, 162)
-PICTURE = QSize(160, 118)
-
-
-def paint_layout(painter: QPainter, size: QSize, terrain: Terrain) -> None:
-    paint_board(painter, QRectF(0, 0, size.width(), size.height()), Board(terrain, (), {}), bare=True)
+PICTURE, PREVIEW = QSize(160, 118), QSize(300, 220)
 
 
 class _Cards(QStyledItemDelegate):
-    """Paints each thumbnail when it first scrolls into view."""
-
     def __init__(self, picker: "LayoutPicker") -> None:
         super().__init__(picker)
         self._picker = picker
-        self._pictures: dict[Terrain, QPixmap] = {}
+        self._pictures = Thumbnails(picker, PICTURE)
+        self._pictures.painted.connect(picker.cards.viewport().update)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
         return CARD
@@ -96,7 +89,7 @@ class _Cards(QStyledItemDelegate):
         painter.setPen(theme.colour(theme.ACCENT if chosen else theme.LINE))
         painter.setBrush(theme.colour("#35585a" if chosen else theme.PANEL))
         painter.drawRoundedRect(card, 5, 5)
-        painter.drawPixmap(card.x() + 4, card.y() + 4, self._picture(terrain))
+        painter.drawPixmap(card.x() + 4, card.y() + 4, self._pictures.of(terrain))
         lines = (
             (terrain.source.name, theme.TEXT, 12),
             (terrain.source.deployment or "My layout", theme.MUTED, 11),
@@ -107,26 +100,6 @@ class _Cards(QStyledItemDelegate):
             shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, PICTURE.width() - 4)
             painter.drawText(card.x() + 7, card.y() + PICTURE.height() + 19 + 14 * line, shown)
         painter.restore()
-
-    def _picture(self, terrain: Terrain) -> QPixmap:
-        if terrain not in self._pictures:
-            sharpness = self._picker.devicePixelRatioF()
-            picture = self._pictures[terrain] = clear_pixmap(PICTURE, sharpness)
-            with QPainter(picture) as painter:
-                paint_layout(painter, PICTURE, terrain)
-        return self._pictures[terrain]
-
-
-class _Preview(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.terrain: Terrain | None = None
-        self.setFixedSize(300, 220)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.terrain:
-            with QPainter(self) as painter:
-                paint_layout(painter, self.size(), self.terrain)
 
 
 class LayoutPicker(QWidget):
@@ -150,7 +123,8 @@ class LayoutPicker(QWidget):
         self.cards.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.cards.setItemDelegate(_Cards(self))
         self._count, self.problem = label("Loading…", "muted", wrap=False), label("", "error")
-        self._preview, self._name, self._notes = _Preview(), label("", "title"), label("", "muted")
+        self._preview = Thumbnail(Thumbnails(self, PREVIEW))
+        self._name, self._notes = label("", "title"), label("", "muted")
         self._missions = {side: label(style=f"QLabel {{ color: {theme.SIDE[side]} }}") for side in SIDES}
         self._export = button("Export…", "Write this layout to a file, to pass round", self._export_chosen)
         self._delete = button("Delete", "Remove this layout of yours", self._delete_chosen)

@@ -1,8 +1,10 @@
 """Between an army and a game: joining and parting attached units, and giving units their ids."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from rules.core.stored import Side
@@ -13,6 +15,7 @@ from rules.w40k.catalogue.personal import load_measurements, measured
 from rules.w40k.rulings.holders import own_holdings
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Player, Position
+from rules.w40k.state.turn import Agenda
 from rules.w40k.state.units import Part, Unit
 
 
@@ -183,6 +186,25 @@ def with_uses_following(before: Position, after: Position) -> Position:
                 replace(use, unit=holder, targets=targets, subject=now(use.subject), other=now(use.other))
             )
     return replace(after, turn=replace(after.turn, uses=tuple(uses)))
+
+
+def reorganised(before: Position, after: Position) -> Position:
+    """After units have been joined, parted or removed by hand.
+
+    If the engine's steps name what is gone, it takes up play again at the next choice of unit.
+    """
+    after = with_uses_following(before, after)
+    if after.agenda and _names_what_is_gone(after.agenda, before, after):
+        return replace(after, agenda=Agenda(version=0))
+    return after
+
+
+def _names_what_is_gone(agenda: Agenda, before: Position, after: Position) -> bool:
+    casts = {(unit.id, *(model.id for model in unit.models)) for unit in after.units}
+    changed = (u for u in before.units if (u.id, *(model.id for model in u.models)) not in casts)
+    steps = json.dumps(msgspec.to_builtins(agenda.steps))
+    ids = (each for unit in changed for each in (unit.id, *(model.id for model in unit.models)))
+    return any(json.dumps(each) in steps for each in ids)
 
 
 def with_player(position: Position, side: Side, player: Player) -> Position:

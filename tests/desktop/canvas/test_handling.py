@@ -96,3 +96,22 @@ def test_two_fingers_pan_and_a_pinch_zooms(player):
     pinch = QNativeGestureEvent(Qt.ZoomNativeGesture, pad, 2, spot, spot, spot, 0.5, QPointF())
     QApplication.sendEvent(canvas.viewport(), pinch)
     assert canvas.view().m11() == pytest.approx(1.5 * scale)
+
+
+@pytest.mark.parametrize(
+    ("turns", "zooms"),
+    [
+        ([(0, 120)], True),
+        ([(0, 15), (0, 30), (0, 15)], True),
+        ([(0, 8), (0, 16)], True),
+        ([(0, 3), (0, 15), (0, 120)], False),
+        ([(5, 30), (0, 30)], False),
+    ],
+)
+def test_a_fine_wheel_zooms_and_a_trackpad_that_windows_calls_a_wheel_pans(player, turns, zooms):
+    canvas, spot = player.canvas, QPointF(player.pixel((30, 20)))
+    scale, plain = canvas.view().m11(), (Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False)
+    for turn in turns:
+        QApplication.sendEvent(canvas.viewport(), QWheelEvent(spot, spot, QPoint(), QPoint(*turn), *plain))
+    assert canvas.view().m11() > 1.02 * scale if zooms else canvas.view().m11() == pytest.approx(scale)
+    assert ((player.pixel((30, 20)) - spot.toPoint()).manhattanLength() <= 1) == zooms

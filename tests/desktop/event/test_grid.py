@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
@@ -13,7 +15,7 @@ from rules.core.stored import home
 from rules.documents import load_document, save_document
 from rules.record.node import Action
 from rules.w40k.event import cores
-from rules.w40k.event.edits import event_from, with_me
+from rules.w40k.event.edits import event_from, with_me, with_opponent, without_opponent
 from rules.w40k.event.event_file import as_written
 from rules.w40k.event.updates import outdated_in
 from tests.support.events import (
@@ -365,3 +367,31 @@ def test_after_a_change_of_list_only_untouched_suggestions_are_made_afresh(playe
     player.settle()
     assert contents(player).to_do == [EVEN, FAR_END]
     assert all(contents(player).cells[key].game is before.cells[key].game for key in (EVEN, FAR_END))
+
+
+def test_the_grid_gains_one_row_at_a_time_and_keeps_those_that_have_not_changed(player):
+    grid, event = player.find(Grid), contents(player)
+    first = grid.cells[EVEN]
+    for name in ("Bo", "Cy"):
+        event = with_opponent(event, gunner(name), ["my-even"])
+    player.find(EventDesk).set(event)
+    for rows in ({1}, {1, 2}, {1, 2, 3}):
+        assert {key.opponent for key in grid.cells} == rows
+        QApplication.processEvents()
+    player.find(EventDesk).set(without_opponent(event, 2))
+    assert ({key.opponent for key in grid.cells}, grid.cells[EVEN]) == ({1, 3}, first)
+    assert ("Bo" in player.reads(), "Cy" in player.reads()) == (False, True)
+
+
+@pytest.mark.parametrize("on_grid", [True, False])
+@pytest.mark.parametrize("sort_keys", [True, False])
+def test_a_damaged_event_named_json_is_not_taken_for_an_army_list(player, tmp_path, on_grid, sort_keys):
+    written = json.loads((tmp_path / "e.warboard").read_text())
+    written["event"]["opponents"] = 7
+    (tmp_path / "e.json").write_text(json.dumps(written, sort_keys=sort_keys))
+    if not on_grid:
+        player.window.files.replace_game(game())
+    player.window.files.open(tmp_path / "e.json")
+    player.settle()
+    assert "opponents" in player.window.banner.message.text()
+    assert not player.window.findChildren(OpponentForm)

@@ -1,9 +1,12 @@
 import multiprocessing
 import os
+import re
 import time
+from pathlib import Path
 
 import pytest
 
+import desktop
 from desktop.shell.worker import Worker
 from rules.core.notation import shape_of
 
@@ -50,3 +53,16 @@ def test_all_processes_but_the_first_retire_when_idle(worker, qtbot):
     assert len(set(answers)) == 3
     worker.idle.start(0)
     qtbot.waitUntil(lambda: len(set(multiprocessing.active_children()) - others) == 1)
+
+
+def test_only_an_export_makes_the_worker_load_qt():
+    """The worker imports the module of each function that it is given."""
+    given = []
+    for path in Path(desktop.__file__).parent.rglob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        if path.parent.name != "export" and re.search(r"from (PySide6|desktop\.shell)", text):
+            own = re.findall(r"^def (\w+)", text, re.MULTILINE)
+            given += [
+                name for name in re.findall(r"(?:\.ask\(|worker\.run\([^,]+,)\s*(\w+),", text) if name in own
+            ]
+    assert given == []

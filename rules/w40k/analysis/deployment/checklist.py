@@ -390,3 +390,8 @@ def checklist(
     }
     kept = (each for each in sorted(spends, key=lambda s: -added[s]) if added[each] >= 0.5 or each in telling)
     return replace(found, if_they_spend={each: max(0.0, added[each]) for each in kept})
+
+
+def brief_checklist(position: Position, side: Side, aims: Aims, progress: Callable[..., object]) -> Checklist:
+    """`progress` gets only the share that is done."""
+    return checklist(position, side, aims, lambda part, _: progress(part), brief=True)

@@ -130,6 +130,10 @@ def odds_of(unit: Unit, target: Unit, pools: Sequence[Pool]) -> Odds:
     return replace(found, lines=tuple(_line(standing, pool) for pool in pools if standing.bodies))
 
 
+def odds_of_each(unit: Unit, attacks: list[tuple[Unit, list[Pool]]]) -> dict[str, Odds]:
+    return {target.id: odds_of(unit, target, pools) for target, pools in attacks}
+
+
 def after_pools(
     standing: Standing, starts: Outcomes, pools: Sequence[Pool]
 ) -> tuple[dict[Wounds, float], int]:

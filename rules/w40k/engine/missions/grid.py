@@ -70,4 +70,4 @@ def rescored(game: Game[Position], grid: tuple[Cell, ...], real: Callable[[int],
         vp = BySide(*(max(0, position.turn.vp.of(side) - replaced[node][side]) for side in SIDES))
         return replace(position, turn=replace(position.turn, vp=vp))
 
-    return game.restated(scored)
+    return game.restated(scored, resolved=True)  # No rule of a unit asks about the score.

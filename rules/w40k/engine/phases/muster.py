@@ -13,7 +13,7 @@ from rules.w40k.engine.moving import MakeMove, embarked, to_reserves
 from rules.w40k.engine.steps import Ask, Flow, Throw
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.permissions import boarding_violations, scouting
-from rules.w40k.state.position import Position, passengers
+from rules.w40k.state.position import Position, passengers, transport_of
 from rules.w40k.state.units import Unit
 
 
@@ -39,6 +39,15 @@ def reserves_violations(position: Position, side: Side) -> list[Violation]:
     if points > cap:
         violations.append(Violation("20.01", f"Reserves would hold {points} points; the most is {cap}"))
     return violations
+
+
+def whereabouts_violations(position: Position, unit: Unit) -> list[Violation]:
+    """What is wrong with its being aboard, or in reserves before the battle."""
+    if transport := transport_of(position, unit):
+        ashore = replace(unit, place="undeployed", aboard=None)
+        return boarding_violations(position.with_units(ashore), ashore, transport)
+    declared = unit.place == "reserves" and not position.turn.round
+    return reserves_violations(position, unit.side) if declared else []
 
 
 class Formations(Ask, frozen=True):

@@ -3,11 +3,12 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox
+from PySide6.QtWidgets import QApplication, QComboBox, QToolButton
 
 from desktop.canvas.selection import Selection
 from desktop.plan.card.widgets import Chips
 from desktop.play.missions.forms import AskDialog
+from desktop.review.recording.bar import RecordBar
 from desktop.review.recording.photo import CornersDialog, read_photo, straightened
 from desktop.review.recording.scores import ScoreGrid
 from desktop.shell import theme
@@ -207,7 +208,7 @@ def test_wounds_and_casualties_can_be_put_back(player):
     player.click((42, 12))
     player.click((42, 12), RIGHT)
     player.session.select_unit("brutes")
-    player.do("record.return")
+    player.do("model.revive")
     assert player.session.position == player.session.game.start
     player.session.select_unit("brutes")
     player.key("Backspace")
@@ -304,3 +305,17 @@ def test_a_file_that_is_no_photo_is_refused_by_name(tmp_path):
     (tmp_path / "table.jpg").write_text("words")
     with pytest.raises(InputError, match=r"table\.jpg.*JPEG or PNG"):
         read_photo(tmp_path / "table.jpg")
+
+
+@pytest.mark.parametrize("width", [1366, 1100, 900])
+def test_no_word_in_the_bar_is_cut_short(player, width):
+    player.window.resize(width, 700)
+    player.settle()
+    buttons = player.find(RecordBar).findChildren(QToolButton)
+    assert [each.text() for each in buttons if each.width() < each.sizeHint().width()] == []
+
+
+def test_the_right_click_menu_offers_nothing_twice(player):
+    player.session.select_unit("brutes")
+    offered = [each.text() for each in player.window.action_table.right_click_menu().actions() if each.text()]
+    assert "Lose a Wound" in offered and len(offered) == len(set(offered))

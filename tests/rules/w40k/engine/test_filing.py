@@ -234,3 +234,14 @@ def test_in_any_order_no_wound_and_no_move_is_lost(filing, seed):
     assert {name: end.unit(name).models[0].at for name in spots} == spots
     assert wounds_left(end.unit("tank")) == 10 - dealt
     assert ticks == sorted(ticks) and not any(deed.startswith("Command") for deed in deeds(filing))
+
+
+def test_a_rescored_game_is_what_its_file_gives_back_though_no_moment_is_resolved_again(monkeypatch):
+    old = released("recorded")
+    old.position(old.end)
+    asked, resolved = [], type(old.ruleset).resolved
+    monkeypatch.setattr(type(old.ruleset), "resolved", lambda *given: asked.append(1) or resolved(*given))
+    played = rescored(old, Cell("attacker", "primary", 1, 4))
+    positions = [played.position(node) for node in played.line()]
+    assert len(asked) == 1 < len(positions)
+    assert positions == [*map(game_from(encode_game(played)).position, played.line())]
