@@ -76,12 +76,14 @@ def _achieve(position: Position, ask: Question) -> Answer | None:
 def _choose(position: Position, ask: Question) -> Answer | None:
     task = position.missions.tasks[0]
     operation = operation_of(position.missions, task.card, task.operation)
-    if operation.pairing == "target_for_each_killer" or operation.target.of == "area":
+    units = ask.options.keys() <= {unit.id for unit in position.units}
+    if not (units or operation.opponent_chooses):
         return None
     evaluation = about_to_move(position, task.side)
     ground = evaluation.ground
 
     def rank(name: str) -> float:
+        """Their hardest objective, the enemy that is easiest to destroy, or the best-placed friend."""
         if operation.opponent_chooses:
             return -ground.lead(name, ground.now[name]).holders()[0] if name in ground.now else 0.0
         unit = position.unit(name)
@@ -96,8 +98,6 @@ def _choose(position: Position, ask: Question) -> Answer | None:
         to_go = middle(position.terrain).distance(Point(centre(unit))) - pace_of(unit)
         return float(np.log(worth(unit)) - max(to_go, 0.0) / 3)
 
-    if operation.target.of == "objective" and not (operation.opponent_chooses or task.subject):
-        return None
     return _chosen(*sorted(ask.options, key=rank, reverse=True)[: ask.most], why="It suits its cards best")
 
 

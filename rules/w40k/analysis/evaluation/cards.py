@@ -158,7 +158,10 @@ class Cards:
         found = np.zeros(len(stations.at), bool)
         if things.of == "friend":
             return np.asarray(np.all([~found, *(self._passes_at(unit, test) for test in things.where)], 0))
-        counted, inches = {each.id for each in self.facts.candidates(things)}, "".join(things.where)[-1:]
+        counted, inches = (
+            {each.id for each in self.facts.candidates(things)},
+            "".join(things.where).rpartition(":")[2],
+        )
         if things.of == "quarter":
             for name, quarter in regions.quarters(terrain).items():
                 found |= (name not in counted) & self._inside(quarter, spread(unit))

@@ -85,5 +85,6 @@ class Errands:
         if target.unit:
             seen = bearing(self.stations, target.unit)
             return seen.seen & (seen.gap <= operation.reach)
-        assert target.place
+        if not target.place:
+            return self._nothing > 0
         return self.stations.gaps(target.place.region) <= 0

@@ -81,7 +81,8 @@ class Intentions:
         return found
 
     def most_harm_to(self, enemy: Unit) -> float:
-        return sum(float(harm[self._enemies.index(enemy)].sum()) for harm in self._could.values())
+        row = [each.id == enemy.id for each in self._enemies]
+        return sum(float(harm[row].sum()) for harm in self._could.values())
 
     def harm_to(self, enemy: Unit, besides: Unit | None = None) -> float:
         aimed = self._aimed.get(enemy.id, {})
