@@ -168,10 +168,10 @@ class Weights(Struct, frozen=True):
     """It is held back only if its risk on the table is this share of it."""
     held_back: float = 0.3
     """The most of an army that a cautious plan holds back. A bold one holds half that."""
-    cramped: float = 80.0
-    out_of_role: float = 300.0
-    off_home: float = 900.0
-    boxed_in: float = 1500.0
+    cramped: float = 160.0
+    out_of_role: float = 400.0
+    off_home: float = 2000.0
+    boxed_in: float = 3000.0
 
 
 WEIGHTS = Weights()
@@ -190,4 +190,4 @@ def deployment_risk(worst: Floats, shot: Flags, likely: Floats, placed: float) -
 
 def zeal(boldness: float) -> float:
     """What a point of gain counts for in a deployment, beside a point lost: a quarter by default."""
-    return 0.04 + 2.75 * boldness**2 + 2.4 * boldness**3
+    return 0.04 + 3.36 * boldness**2

@@ -130,7 +130,7 @@ class Survey:
         nearer = ways.take(nodes, axis=1) - length / 3
         for bit, turn in enumerate(HEADINGS):
             lane = turned((length, 0.0), self.ground.facing + turn)
-            run = nodes + chart.shifts(np.outer(np.linspace(0.2, 1, 5), lane))[:, None]
+            run = nodes + chart.shifts(np.outer(np.linspace(0.1, 1, 12), lane))[:, None]
             leads = (ways.take(run[-1], axis=1, mode="clip") < nearer).any(axis=0) | (not len(ways))
             found[leads & self._runs[barriers, base].take(run, mode="clip").all(axis=0)] |= 1 << bit
         return found

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from geometry.clearance import apart
 from geometry.shapes import Floats, turned
 from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.deployment.search.fitting import Fitting, Market, Place, Taken
@@ -15,7 +16,7 @@ from rules.w40k.analysis.evaluation.weights import WEIGHTS, zeal
 from rules.w40k.engine.phases.muster import reserves_room
 from rules.w40k.rulings.moves.spec import arrives_anywhere
 
-UNPLACED = 5000.0
+UNPLACED = 10_000.0
 TILT, TIDY = 0.006, 12.0
 """The most that an inch to one side costs, as a share of a unit; and in points, when all must just fit in."""
 HEAT = 0.006
@@ -96,6 +97,19 @@ class Packing:
         """Its place has turned out not to be legal."""
         place = self._standing(self.best)[unit]
         self._options[unit].faults[place.rows[0]] = np.inf
+        self._move(unit)
+
+    def unbox(self, units: list[str]) -> bool:
+        """These have turned out to have no lane. Returns whether that is news, and so one has moved."""
+        places = self._standing(self.best)
+        if not (unit := next((u for u in units if u in places and not _is_flawed(places[u])), None)):
+            return False
+        each = self._options[unit]
+        each.lanes[(apart(each.spots, each.spots[places[unit].rows]) <= 1).any(axis=1)] = 0
+        self._move(unit)
+        return True
+
+    def _move(self, unit: str) -> None:
         self._least = self._total = np.inf
         self._try({each: pick for each, pick in self.best.items() if each != unit}, [unit])
 

@@ -9,6 +9,7 @@ from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.declarations import declared
 from rules.w40k.analysis.deployment.ground import ground_of, is_legal
+from rules.w40k.analysis.deployment.lanes import boxed_in
 from rules.w40k.analysis.deployment.line_up import plain_poses
 from rules.w40k.analysis.deployment.search.fitting import Place
 from rules.w40k.analysis.deployment.search.floors import upstairs
@@ -60,18 +61,19 @@ def searched(
             for _ in range(STEPS * len(movers) * bool(turn)):
                 packing.improve(heat=(rounds - turn) / rounds)
             if fresh := packing.best is not known or turn in (0, rounds):
-                found[index] = _set_down(survey, packing, start, floors=turn == rounds)
+                found[index] = _set_down(survey, packing, start, last=turn == rounds)
             progress(SURVEYING + (1 - SURVEYING) * done, index, found[index] if fresh else None)
     return found
 
 
-def _set_down(survey: Survey, packing: Packing, start: Position, floors: bool) -> Position:
+def _set_down(survey: Survey, packing: Packing, start: Position, last: bool) -> Position:
     """The rulings have the last word. If a unit that stood legally would have no place, nothing moves."""
     for _ in range(RETRIES):
         position = _picked(survey, packing, start)
-        if not (wrong := [unit for unit in packing.best if not is_legal(position, unit)]):
+        if wrong := [unit for unit in packing.best if not is_legal(position, unit)]:
+            packing.forbid(wrong[0])
+        elif not (last and packing.unbox(boxed_in(position, survey.side))):
             break
-        packing.forbid(wrong[0])
     else:
         wrong = [unit for unit in survey.options if not is_legal(position, unit)]
         position = position.with_units(*(replace(position.unit(u), place="undeployed") for u in wrong))
@@ -81,7 +83,7 @@ def _set_down(survey: Survey, packing: Packing, start: Position, floors: bool) -
         elif unit.place == "undeployed" and start.unit(unit.id).on_table:
             placed = (start.unit(each) for each in survey.options)
             return start.with_units(*(replace(each, provisional=False) for each in placed))
-    for unit in map(position.unit, survey.options if floors else ()):
+    for unit in map(position.unit, survey.options if last else ()):
         if unit.on_table and survey.roles[unit.id] in ("shoot", "hold_home"):
             position = upstairs(survey, position, unit)
     return position
