@@ -188,6 +188,11 @@ def deployment_risk(worst: Floats, shot: Flags, likely: Floats, placed: float) -
     return np.asarray(WEIGHTS.remote * worst / (1 + worst) + plainly.mean(axis=0))
 
 
+def wariness(boldness: float) -> float:
+    """The share of a unit that a cautious plan would pay to be a table's length from the enemy's tricks."""
+    return 0.2 * max(0.0, 1 - 4 * boldness)
+
+
 def zeal(boldness: float) -> float:
     """What a point of gain counts for in a deployment, beside a point lost: a quarter by default."""
     return 0.04 + 3.36 * boldness**2

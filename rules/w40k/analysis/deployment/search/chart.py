@@ -48,8 +48,8 @@ class Chart:
         self.areas, self.walls = np.zeros(grid.shape, np.int64), np.zeros(grid.shape)
         regions = [area.region for area in whole_areas(terrain) if area.category != "exposed"]
         for number, region in enumerate(regions, 1):
-            self.areas[self.paint(region)] = number
-        self.to_area = walked(grid, self.areas > 0)
+            self.areas[self.paint(region.buffer(-0.04, 1))] = number
+        self.to_area = walked(grid, self.paint(shapely.union_all(regions)))
         self._settle_cracks(regions)
         for wall in sorted((f for f in terrain.features if f.category == "dense"), key=shut_height):
             self.walls[self.paint(polygon(wall.outline).buffer(0.04, 1))] = shut_height(wall)

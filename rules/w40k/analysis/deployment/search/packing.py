@@ -4,6 +4,7 @@ import math
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from geometry.clearance import apart
 from geometry.shapes import Floats, turned
@@ -12,7 +13,7 @@ from rules.w40k.analysis.deployment.search.fitting import Fitting, Market, Place
 from rules.w40k.analysis.deployment.search.options import Options, Survey
 from rules.w40k.analysis.deployment.search.stances import body_of, lanes_of, room_taken
 from rules.w40k.analysis.evaluation.strikes import worth
-from rules.w40k.analysis.evaluation.weights import WEIGHTS, zeal
+from rules.w40k.analysis.evaluation.weights import WEIGHTS, wariness, zeal
 from rules.w40k.engine.phases.muster import reserves_room
 from rules.w40k.rulings.moves.spec import arrives_anywhere
 
@@ -29,7 +30,12 @@ class Packing:
     def __init__(self, survey: Survey, boldness: float, reserves: bool) -> None:
         self._survey, self._luck, self._daring = survey, np.random.default_rng(0), zeal(boldness)
         self._zeal = self._daring * (1 + WEIGHTS.overstated * (1 - survey.danger.placed))
-        self._options = {unit: each for unit, each in survey.options.items() if each}
+        nearness = wariness(boldness) * (1 - survey.gains.to_enemy / max(survey.position.terrain.table))
+        self._options = {
+            unit: replace(each, risk=each.risk + each.stake * nearness[each.nodes])
+            for unit, each in survey.options.items()
+            if each
+        }
         position, side = survey.position, survey.side
         self._army = sum(map(worth, position.army(side)))
         held = sum(worth(unit) for unit in position.army(side) if unit.place == "reserves")
@@ -91,7 +97,9 @@ class Packing:
 
     def learn_from(self, other: "Packing") -> None:
         """Takes its places, if they are better by this one's own prices."""
-        self._try(dict(other.best), [])
+        places = self._standing(other.best)
+        own = {u: replace(e, risk=float(self._options[u].risk[e.rows].max())) for u, e in places.items()}
+        self._try(other.best | own, [])
 
     def forbid(self, unit: str) -> None:
         """Its place has turned out not to be legal."""
