@@ -125,7 +125,7 @@ class Weights(Struct, frozen=True):
     """What is left of an attack from an enemy that could be anywhere."""
 
     # The rest are for deploying, where a point of expected loss costs 1.
-    overstated: float = 0.7
+    overstated: float = 0.4
     """How much more a gain counts against an enemy that is counted in all its best places at once."""
     exposed: float = 0.12
     singled_out: float = 0.2

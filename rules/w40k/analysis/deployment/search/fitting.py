@@ -12,6 +12,8 @@ from rules.w40k.analysis.deployment.search.options import Options, Survey
 from rules.w40k.analysis.deployment.search.stances import CLOSE, HEADINGS, LOOSE, Stance
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 
+LARGE = 10
+"""The models in a squad that gains much room by closing its ranks."""
 SAMPLED = 80
 """So many spots are drawn from the best, and as many from all."""
 SEEDS, FEWEST_SEEDS = 48, 4
@@ -112,10 +114,12 @@ class Fitting:
         self._grid, self._tilt, self._luck = survey.chart.grid, tilt, luck
         self._marks, self._awkward = np.zeros(len(each.nodes), np.uint8), np.zeros(len(each.nodes))
 
-    def best(self, former: Place | None) -> tuple[float, Place] | None:
-        """With what it adds to the army's price."""
+    def best(self, former: Place | None, tight: bool) -> tuple[float, Place] | None:
+        """With what it adds to the army's price. If room is `tight`, a large squad closes its ranks."""
         each = self._each
-        offers = (o for free in filter(None, map(self._free, each.rows)) for o in self._offers(free, former))
+        offers = (
+            o for free in filter(None, map(self._free, each.rows)) for o in self._offers(free, former, tight)
+        )
         if not (offer := min(offers, key=lambda offer: offer.rank, default=None)):
             return None
         rows = offer.rows
@@ -171,7 +175,7 @@ class Fitting:
         drawn = good[luck.integers(len(good), size=SAMPLED)], luck.integers(len(rows), size=SAMPLED)
         return np.unique(np.concatenate([[glance.argmin()], *drawn]))
 
-    def _offers(self, free: _Free, former: Place | None) -> Iterator[_Offer]:
+    def _offers(self, free: _Free, former: Place | None, tight: bool) -> Iterator[_Offer]:
         each, stance, drawn = self._each, free.stance, self._drawn(free)
         if former and former.stance is stance:
             drawn = np.append(np.flatnonzero(free.rows[0] == former.rows[0]), drawn)
@@ -192,7 +196,7 @@ class Fitting:
         count = max(FEWEST_SEEDS, SEEDS // len(self._survey.options))
         seeds = each.nodes[rows[np.append(ranks.argsort(kind="stable")[:count], 0)]]
         spreads, least = each.role == "screen" and not self._survey.crowded, np.inf
-        for gap in (LOOSE,) * spreads + (FINGER, CLOSE):
+        for gap in (CLOSE,) if tight and len(stance.models) > LARGE else (LOOSE,) * spreads + (FINGER, CLOSE):
             if (gap != CLOSE or least >= WEIGHTS.cramped) and (
                 offer := self._gathered(stance, maps, seeds, gap)
             ):

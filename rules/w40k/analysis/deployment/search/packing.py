@@ -122,10 +122,15 @@ class Packing:
         self._try({each: pick for each, pick in self.best.items() if each != unit}, [unit])
 
     def _try(self, picks: Picks, lifted: list[str], tidy: bool = False, leeway: float = 0.0) -> None:
-        way = np.array(turned((1.0, 0.0), self._luck.uniform(0, 360)))
+        """A `tidy` try fills the zone from one end: lanes in front, and close ranks behind."""
+        heading, end = self._luck.uniform(0, 360), self._luck.choice((TIDY, -TIDY))
         for unit in lifted:
-            steep = TIDY if tidy else TILT * self._options[unit].stake * self._luck.random() ** 2
-            picks[unit] = self._pick(unit, picks, way * steep * (len(self._options) > 1))
+            each = self._options[unit]
+            if tidy:
+                tilt = turned((-2 * TIDY if each.lanes.any() else TIDY, end), self._survey.ground.facing)
+            else:
+                tilt = turned((TILT * each.stake * self._luck.random() ** 2, 0.0), heading)
+            picks[unit] = self._pick(unit, picks, np.array(tilt) * (len(self._options) > 1), tidy)
         total = self._price(picks)
         if total < self._total + leeway:
             self._picks, self._total = picks, total
@@ -173,10 +178,14 @@ class Packing:
         market, earned = self._market(picks)
         return sum(self._own(*each) for each in picks.items()) + float(market.takings.sum()) - earned
 
-    def _pick(self, unit: str, picks: Picks, tilt: Floats) -> Place | Literal["reserves", "undeployed"]:
+    def _pick(
+        self, unit: str, picks: Picks, tilt: Floats, tidy: bool
+    ) -> Place | Literal["reserves", "undeployed"]:
         each, former = self._options[unit], self._standing(self._picks).get(unit)
         taken = Taken.joined([*self._taken, *(place.taken for place in self._standing(picks).values())])
-        found = Fitting(self._survey, each, taken, self._market(picks)[0], tilt, self._luck).best(former)
+        found = Fitting(self._survey, each, taken, self._market(picks)[0], tilt, self._luck).best(
+            former, tidy
+        )
         price, place = found or (UNPLACED, None)
         hidden = place and not place.awkward and place.risk <= WEIGHTS.unhidden * each.stake
         if not hidden and self._may_wait(each, picks) and self._absence(each) < price:
