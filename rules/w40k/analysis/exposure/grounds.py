@@ -180,7 +180,7 @@ def _trips(
             return
         parts = _barriers(terrain, gait, top) if radius > 0 else ()
         if parts:
-            stuck = {index for each in standing for index in Obstacles(parts).under(each.footprint)}
+            stuck = _stuck_in(parts, tuple(each.footprint for each in standing))
             close = shapely.dwithin(near, [part.core for part in parts], left + radius)
             parts = tuple(part for index, part in enumerate(parts) if close[index] and index not in stuck)
         if before is None or _opens(before, parts, near, left + radius):
@@ -188,6 +188,12 @@ def _trips(
             before = parts
         if not parts:
             return
+
+
+@lru_cache(maxsize=256)
+def _stuck_in(barriers: tuple[Footprint, ...], bases: tuple[Footprint, ...]) -> set[int]:
+    obstacles = Obstacles(barriers)
+    return {index for base in bases for index in obstacles.under(base)}
 
 
 def _opens(

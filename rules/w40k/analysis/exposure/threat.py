@@ -156,11 +156,9 @@ def opposed(position: Position, side: Side, threat: Threat) -> Position:
 
 def as_target(position: Position, unit: Unit, threat: Threat) -> Unit:
     """An enemy that moves first does so in its own turn, when some of the unit's effects will have ended."""
-    return _as_target(position, unit, _unscreened(threat))
-
-
-def _unscreened(threat: Threat) -> Threat:
-    return replace(threat, settled=False, pickets=(), give=0.0)
+    move: Moving = "none" if threat.move == "none" else "normal"
+    asked = Threat(move, zone=threat.zone, fired=threat.fired, spends=threat.spends)
+    return _as_target(position, unit, asked)
 
 
 @_remembered(512)
