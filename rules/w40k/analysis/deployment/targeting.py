@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rules.w40k.analysis.deployment.attacks import Attack
 from rules.w40k.analysis.deployment.mortals import wounding_clauses
@@ -78,7 +79,7 @@ class _Plan:
             lost += shot + each.chance * min(left - lost - shot, each.fighting)
         return lost
 
-    def _total(self) -> float:
+    def total(self) -> float:
         return sum(lost * self._stakes[target][1] for target, lost in self._lost.items())
 
     def _pick(self, enemy: str) -> tuple[float, _Option | None]:
@@ -101,7 +102,7 @@ class _Plan:
 
     def _bettered(self, enemies: tuple[str, ...]) -> bool:
         """The first takes the other's target, or with no other its best, and the other picks again."""
-        old, before = [self._taken.get(each) for each in enemies], self._total()
+        old, before = [self._taken.get(each) for each in enemies], self.total()
         wanted = old[-1].target if len(enemies) > 1 and old[-1] else None
         if len(enemies) > 1 and (wanted is None or (old[0] and old[0].target == wanted)):
             return False
@@ -116,7 +117,7 @@ class _Plan:
         for each in enemies:
             self._take(each, self._pick(each)[1])
         self._options[enemies[0]] = every
-        if self._total() > before + 1e-6:
+        if self.total() > before + 1e-6:
             return True
         for each, option in zip(enemies, old, strict=True):
             self._take(each, option)
@@ -142,4 +143,27 @@ def _beats(one: _Option, other: _Option) -> bool:
 
 @lru_cache(maxsize=16)
 def best_attacks(attacks: tuple[Attack, ...]) -> list[Attack]:
-    return _Plan(map(_estimated, attacks)).best()
+    """Passengers either lend their guns to a Firing Deck or get out, so each transport is tried both ways."""
+    ways = {each.approach.way for each in attacks}
+    riders = {model.id: way.unit.aboard for way in ways if way.unit.aboard for model in way.unit.living}
+    decks = {way.unit.id for way in ways if any(riders.get(m.id) == way.unit.id for m in way.lenders)}
+
+    def planned(emptied: set[str]) -> tuple[float, list[Attack]]:
+        gone = {model for model, ride in riders.items() if ride in emptied}
+        kept = (each for each in attacks if each.approach.way.unit.aboard not in decks - emptied)
+        plan = _Plan(_estimated(_without_lenders(each, gone)) for each in kept)
+        chosen = plan.best()
+        return plan.total(), chosen
+
+    emptied, best = decks, planned(decks)
+    for deck in sorted(decks):
+        if (other := planned(emptied - {deck}))[0] > best[0]:
+            emptied, best = emptied - {deck}, other
+    return best[1]
+
+
+def _without_lenders(attack: Attack, gone: set[str]) -> Attack:
+    way = attack.approach.way
+    if len(left := tuple(each for each in way.lenders if each.id not in gone)) == len(way.lenders):
+        return attack
+    return replace(attack, approach=replace(attack.approach, way=replace(way, lenders=left)))

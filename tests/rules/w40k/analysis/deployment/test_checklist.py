@@ -258,3 +258,12 @@ def test_one_unit_loses_more_if_it_is_singled_out():
     position = facing(25, us("cheap", 12, 45))
     assert checklist(position, "attacker", Aims()).loss.of("cheap") == 0
     assert unit_verdict(position, "cheap", Aims()).loss.points == pytest.approx(45 * SLAYS)
+
+
+@pytest.mark.parametrize(("deck", "lone"), [(2, []), (3, []), (3, [RIFLE])])
+def test_passengers_fire_from_the_deck_or_on_foot_but_not_both(deck, lone):
+    keys = {"keywords": ["Vehicle"], "profile": {"M": 1}, "capacity": {"space": 5}, "weapons": lone}
+    truck = theirs("truck", gap(23), abilities=[f"Firing Deck {deck}"], **keys)
+    aboard = theirs("in", (1, 1), (3, 1), (5, 1), weapons=[RIFLE], place="embarked", aboard="truck")
+    squad = ours("us", (10, 10), (8.5, 10), (7, 10), (5.5, 10), points=120)
+    assert loss(squad, truck, aboard) == pytest.approx((3 + len(lone)) * SLAYS * 30)
