@@ -1,27 +1,32 @@
 """Where the sparring partner deploys and moves."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from msgspec.structs import replace
 
-from geometry.shapes import Flags, Floats
+from geometry.shapes import Floats
 from rules.core.pieces import Pose
 from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import all_have, has_keyword
+from rules.w40k.analysis.evaluation.hopes import (
+    best_apart,
+    breaking_off_gain,
+    disembark_hopes,
+    freed,
+    hopes_within,
+    move_hopes,
+    with_room,
+)
 from rules.w40k.analysis.evaluation.outlook import Outlook, Prospect
-from rules.w40k.analysis.evaluation.strikes import blows, oc_of, pace_of, worth, wound_price
+from rules.w40k.analysis.evaluation.strikes import blows, oc_of, pace_of, worth
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.analysis.stations import base_radius, centre, spots_of, station_of
+from rules.w40k.analysis.stations import base_radius, spots_of, station_of
 from rules.w40k.engine.decisions import DONE, Choice, Decision, legal
 from rules.w40k.engine.driver import Answer
 from rules.w40k.engine.moving import STAY, along
 from rules.w40k.engine.phases.movement import STATIONARY
 from rules.w40k.engine.phases.muster import undeployed
-from rules.w40k.rulings.attacks.pools import hazard_cost
 from rules.w40k.rulings.moves.passage import Passage
 from rules.w40k.rulings.moves.proposals import propose, suggested
-from rules.w40k.rulings.moves.room import Room, largest_first
 from rules.w40k.rulings.moves.spec import (
     DISEMBARKS,
     FALL_BACKS,
@@ -29,21 +34,17 @@ from rules.w40k.rulings.moves.spec import (
     Move,
     MoveKind,
     Paths,
-    allowance,
     arrived,
 )
 from rules.w40k.rulings.objectives import models_in_range, objectives
 from rules.w40k.rulings.permissions import advances_of
-from rules.w40k.rulings.placement import turns_freely
 from rules.w40k.rulings.ranges import engaged_with, unit_distance
 from rules.w40k.state.position import Position, passengers, transport_of
 from rules.w40k.state.units import Unit
 
-TRIES = 3
 NEAR_ENOUGH = 12.0
 """A move that comes within this many points of what was hoped for is taken without trying others."""
 RESERVED_SHARE = 0.2
-_STEPS = np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
 _REASONS: dict[MoveKind, str] = {
     **dict.fromkeys(TARGETED, "It gets as many models into the fight as it can"),
     **dict.fromkeys(FALL_BACKS, "It is losing this fight, and leaves the enemy open to fire"),
@@ -101,7 +102,7 @@ def _rides_on(position: Position, unit: Unit, ride: Unit) -> bool:
     ):
         return True
     outlook = Outlook(position, unit)
-    prospect, hopes = _disembark_hopes(outlook, ride, "tactical_disembark")
+    prospect, hopes = disembark_hopes(outlook, ride, "tactical_disembark")
     if engaged_with(position, ride):
         return False
     carried = outlook.stations.distances(spots_of(ride)) <= pace_of(ride)
@@ -111,35 +112,6 @@ def _rides_on(position: Position, unit: Unit, ride: Unit) -> bool:
     return bool(
         hopes.max() < max(dropped.total[carried].max(initial=0.0), prospect.later[carried].max(initial=0.0))
     )
-
-
-def _in_reach(outlook: Outlook, spots: Floats, inches: float, prospect: Prospect) -> Flags:
-    stations = outlook.stations
-    middle = stations.distances(spots.mean(axis=0, keepdims=True))
-    near = np.argsort(middle, kind="stable")[:4]
-    detour = (stations.walks(outlook.unit)[near] - stations.apart[near]).min(axis=0)
-    # Its foremost models can be on an objective that its middle cannot reach.
-    stretching = (prospect.holding > 0) & (stations.distances(spots) + detour <= inches + 2.5)
-    return _with_room(outlook, Move("normal"), (middle + detour <= inches + 0.7) | stretching)
-
-
-def _with_room(outlook: Outlook, spec: Move, among: Flags, spacing: float = 0.0) -> Flags:
-    """Which of these stations have room for the unit's largest model, on them or a short step away."""
-    unit, found = outlook.unit, np.zeros_like(among)
-    model = largest_first(unit.living)[0]
-    spots = outlook.stations.at[among, None] + _STEPS * (0.4 + 0.4 * base_radius(unit))
-    for facing in (0.0,) if turns_freely(model) else (0.0, 90.0):
-        room = Room(outlook.position, unit, spec, model.posed(Pose(model.at, facing)), spacing)
-        found[among] |= room.holds(spots.reshape(-1, 2)).reshape(-1, len(_STEPS)).any(axis=1)
-    return found
-
-
-def _hopes(
-    outlook: Outlook, spots: Floats, inches: float, advanced: bool, attacks: bool = True
-) -> tuple[Prospect, Floats]:
-    """The prospect of a move, and its total at the stations in reach."""
-    prospect = outlook.prospect(outlook.oc_within(spots, inches), advanced, attacks)
-    return prospect, np.where(_in_reach(outlook, spots, inches, prospect), prospect.total, -np.inf)
 
 
 def move_type(position: Position, decision: Decision) -> Answer:
@@ -152,10 +124,10 @@ def move_type(position: Position, decision: Decision) -> Answer:
     if Move("normal") not in allowed:
         return _breaking_off(position, unit, allowed)
     outlook, spots = Outlook(position, unit), spots_of(unit)
-    prospect, walking = _hopes(outlook, spots, outlook.pace, False)
+    prospect, walking = hopes_within(outlook, spots, outlook.pace, False)
     walk = max(walking.max(), outlook.value_of(unit, prospect))
     extra = advances_of(unit)[2]
-    run = _hopes(outlook, spots, outlook.pace + extra, True)[1].max()
+    run = hopes_within(outlook, spots, outlook.pace + extra, True)[1].max()
     move = Move("advance" if run > walk + 3 and Move("advance") in allowed else "normal")
     flown = replace(move, flying=True)
     over_walls = flown in allowed and not has_keyword(unit, "Infantry", "Beast", "Swarm")
@@ -177,16 +149,11 @@ def _disembarking(position: Position, unit: Unit, decision: Decision) -> Answer:
     ):
         return Answer(STATIONARY, "It cannot get out safely")
     outlook = Outlook(position, unit)
-    prospect, hopes = _disembark_hopes(outlook, transport, decision.default.key)
+    prospect, hopes = disembark_hopes(outlook, transport, decision.default.key)
     best, here = int(hopes.argmax()), station_of(outlook.stations, transport)
     if hopes[best] > prospect.later[here] or transport.activity.move == "none":
         return Answer(decision.default, _reason(outlook, prospect, best))
     return Answer(STATIONARY, "There is nothing to get out for yet")
-
-
-def _freed(position: Position, unit: Unit) -> Outlook:
-    """Its view once it has left its fight, and so freed the enemy to act and to be shot."""
-    return Outlook(position.with_units(replace(unit, place="reserves")), unit)
 
 
 def _breaking_off(position: Position, unit: Unit, allowed: dict[Move | None, Choice]) -> Answer:
@@ -194,12 +161,8 @@ def _breaking_off(position: Position, unit: Unit, allowed: dict[Move | None, Cho
     way = next((move for move in map(Move, FALL_BACKS) if move in allowed), None)
     if not foes or way is None:
         return Answer(STATIONARY)
-    staying, leaving = Outlook(position, unit), _freed(position, unit)
-    gain = _move_hopes(leaving, way)[1].max() - staying.in_its_fight()
-    for foe in foes:
-        free, held = (each.evaluation.intentions.harm_to(foe, unit) for each in (leaving, staying))
-        gain += WEIGHTS.teamwork * float(staying.evaluation.harm_worth(foe, max(0.0, free - held)))
-    gain -= (way.kind == "desperate_escape") * len(unit.living) * hazard_cost(unit) / 3 * wound_price(unit)
+    staying, leaving = Outlook(position, unit), freed(position, unit)
+    gain = breaking_off_gain(staying, leaving, way, move_hopes(leaving, way)[1].max())
     if gain > WEIGHTS.worthwhile and suggested(position, unit, way) is not None:
         return Answer(allowed[way])
     holding = oc_of(unit) and models_in_range(position.terrain, unit)
@@ -223,11 +186,11 @@ def move(position: Position, decision: Decision) -> Answer:
     ):
         return Answer(decision.default, _REASONS.get(spec.kind, ""))
     leaves = spec.kind in FALL_BACKS
-    outlook = _freed(position, unit) if leaves else Outlook(position, unit)
-    prospect, hopes = _set_up_hopes(outlook, spec) if spec.sets_up else _move_hopes(outlook, spec)
+    outlook = freed(position, unit) if leaves else Outlook(position, unit)
+    prospect, hopes = _set_up_hopes(outlook, spec) if spec.sets_up else move_hopes(outlook, spec)
     best: Paths | None = None
     value = -np.inf if spec.sets_up or leaves else outlook.value_of(unit, prospect) + 1
-    for station in _best_apart(outlook, hopes):
+    for station in best_apart(outlook, hopes):
         if hopes[station] <= value + (NEAR_ENOUGH if best else 0.0):
             break
         if paths := propose(position, unit, spec, outlook.stations.point(station)):
@@ -243,44 +206,15 @@ def move(position: Position, decision: Decision) -> Answer:
     return Answer(along(best) if best else STAY, why)
 
 
-def _move_hopes(outlook: Outlook, spec: Move) -> tuple[Prospect, Floats]:
-    unit = outlook.unit
-    inches = min(allowance(unit, model, spec) for model in unit.living)
-    return _hopes(
-        outlook,
-        spots_of(unit),
-        inches,
-        spec.kind == "advance",
-        attacks=spec.kind not in ("scout", *FALL_BACKS),
-    )
-
-
-def _disembark_hopes(outlook: Outlook, transport: Unit, kind: str) -> tuple[Prospect, Floats]:
-    inches = base_radius(transport) + 2 + outlook.pace * (kind == "tactical_disembark")
-    spots = np.array([centre(transport)] * len(outlook.unit.living))
-    prospect = outlook.prospect(outlook.oc_within(spots, inches), charges=kind != "rapid_disembark")
-    return prospect, np.where(_in_reach(outlook, spots, inches, prospect), prospect.total, -np.inf)
-
-
 def _set_up_hopes(outlook: Outlook, spec: Move) -> tuple[Prospect, Floats]:
     position, unit = outlook.position, outlook.unit
     if spec.kind in DISEMBARKS and (transport := transport_of(position, unit)):
-        return _disembark_hopes(outlook, transport, spec.kind)
+        return disembark_hopes(outlook, transport, spec.kind)
     everywhere = {objective.id: oc_of(unit) for objective in objectives(position.terrain)}
     prospect = outlook.prospect(everywhere, attacks=spec.kind == "ingress")
     for_the_rest = max(0.0, outlook.radius / 2 - base_radius(unit))
-    free = _with_room(outlook, spec, np.isfinite(prospect.total), for_the_rest)
+    free = with_room(outlook, spec, np.isfinite(prospect.total), for_the_rest)
     return prospect, np.where(free, prospect.total, -np.inf)
-
-
-def _best_apart(outlook: Outlook, hopes: Floats) -> Iterator[int]:
-    left = hopes.copy()
-    for _ in range(TRIES):
-        station = int(left.argmax())
-        if not np.isfinite(left[station]):
-            return
-        yield station
-        left[outlook.stations.apart[station] < 3.0] = -np.inf
 
 
 def _reason(outlook: Outlook, prospect: Prospect, station: int, standing: Unit | None = None) -> str:

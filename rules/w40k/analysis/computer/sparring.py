@@ -1,17 +1,26 @@
 """The sparring partner: it weighs objectives, targets and danger in points, one decision at a time."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
 from rules.core.stored import opponent
-from rules.w40k.abilities.in_force import effects_of, profile_of
+from rules.w40k.abilities.in_force import effects_of
 from rules.w40k.analysis.computer import faction_rules, manoeuvres, missions, targets
 from rules.w40k.analysis.computer.choosing import best_option, keyed
-from rules.w40k.analysis.computer.gains import best_shot, charge_gain, melee_gain, mortals_worth
+from rules.w40k.analysis.evaluation.gains import (
+    best_shot,
+    charge_gain,
+    first_strike_gain,
+    impact_gain,
+    ingress_gain,
+    melee_gain,
+    smoke_gain,
+)
 from rules.w40k.analysis.evaluation.intentions import Intentions
 from rules.w40k.analysis.evaluation.outlook import Outlook
-from rules.w40k.analysis.evaluation.strikes import blows, brawl, worth, wound_price
+from rules.w40k.analysis.evaluation.strikes import blows, worth
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.engine.decisions import Choice, Decision, DecisionKind, Option, Stratagem
@@ -20,7 +29,6 @@ from rules.w40k.engine.stratagems import core_price
 from rules.w40k.rulings.moves.proposals import suggested
 from rules.w40k.rulings.permissions import ChargeMode
 from rules.w40k.rulings.ranges import engaged_with
-from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
@@ -129,11 +137,8 @@ def _overwatch(position: Position, decision: Decision) -> Answer | None:
 
 
 def _rapid_ingress(position: Position, decision: Decision) -> Answer | None:
-    def eagerness(unit: Unit) -> float:
-        return max((brawl(unit, enemy) for enemy in position.enemies(unit)), default=0.0) / 2
-
     why = "Arriving now lets it move before it charges"
-    return _spend(Evaluation(position, decision.side), decision, eagerness, why)
+    return _spend(Evaluation(position, decision.side), decision, partial(ingress_gain, position), why)
 
 
 def _smokescreen(position: Position, decision: Decision) -> Answer | None:
@@ -141,21 +146,12 @@ def _smokescreen(position: Position, decision: Decision) -> Answer | None:
         return None
     evaluation, theirs = Evaluation(position, decision.side), Intentions(position, opponent(decision.side))
 
-    def saved(unit: Unit) -> float:
-        covered = all(party(position.terrain, unit).sheltered)
-        loss = worth(unit) * theirs.share_lost(unit)
-        return float(evaluation.cost(unit, loss) - evaluation.cost(unit, WEIGHTS.cover * loss)) * (
-            not covered
-        )
-
-    return _spend(evaluation, decision, saved, "Smoke should save {}")
+    return _spend(evaluation, decision, partial(smoke_gain, evaluation, theirs), "Smoke should save {}")
 
 
 def _crushing_impact(position: Position, decision: Decision) -> Answer | None:
     evaluation, unit = Evaluation(position, decision.side), position.unit(decision.unit)
-    dice = max(profile_of(unit, model).T for model in unit.living)
-    cost, why = dice / 6 * wound_price(unit), "The impact should gain {}"
-    return _spend(evaluation, decision, lambda enemy: mortals_worth(evaluation, enemy, dice / 3) - cost, why)
+    return _spend(evaluation, decision, partial(impact_gain, evaluation, unit), "The impact should gain {}")
 
 
 def _heroic_intervention(position: Position, decision: Decision) -> Answer | None:
@@ -170,14 +166,10 @@ def _heroic_intervention(position: Position, decision: Decision) -> Answer | Non
 
 
 def _counteroffensive(position: Position, decision: Decision) -> Answer | None:
-    def forestalled(unit: Unit) -> float:
-        foes = [foe for foe in engaged_with(position, unit) if not foe.activity.fought]
-        gains = (blows(unit, foe) * blows(foe, unit) * (1 / worth(foe) + 1 / worth(unit)) for foe in foes)
-        return max(gains, default=0.0)
-
     if decision.minor:
         return None
-    return _spend(Evaluation(position, decision.side), decision, forestalled, "Striking first gains {}")
+    why = "Striking first gains {}"
+    return _spend(Evaluation(position, decision.side), decision, partial(first_strike_gain, position), why)
 
 
 def _epic_challenge(position: Position, decision: Decision) -> Answer | None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.computer.choosing import best_option, keyed
-from rules.w40k.analysis.computer.gains import best_shot, charge_gain, mortals_worth, offer_worth
+from rules.w40k.analysis.evaluation.gains import best_shot, charge_gain, mortals_worth, offer_worth
 from rules.w40k.analysis.evaluation.outlook import HIDDEN, SHOWN, Outlook
 from rules.w40k.analysis.evaluation.peril import unfired
 from rules.w40k.analysis.evaluation.strikes import worth, wound_price

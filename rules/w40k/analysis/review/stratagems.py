@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from rules.core.stored import Side
 from rules.w40k.abilities.sense import bears_on_attacks
-from rules.w40k.analysis.computer.faction_rules import effects_gain
-from rules.w40k.analysis.computer.gains import best_shot, charge_gain, mortals_worth
+from rules.w40k.analysis.evaluation.gains import best_shot, charge_gain, mortals_worth
 from rules.w40k.analysis.evaluation.outlook import Outlook
+from rules.w40k.analysis.evaluation.rule_gains import effects_gain
 from rules.w40k.analysis.evaluation.strikes import blows
 from rules.w40k.analysis.evaluation.table import Evaluation, scale_of
 from rules.w40k.analysis.review.findings import Mistake

@@ -121,7 +121,7 @@ def typical_target(unit: Unit, melee: bool = False) -> TypicalTarget | None:
     return None if first is None else TypicalTarget(target_of(unit), bodies[first], len(bodies))
 
 
-def _attack_wounds(attack: Attack, body: Body) -> float:
+def attack_wounds(attack: Attack, body: Body) -> float:
     ordinary, apart = wound_chances(attack)
 
     def taken(each: Attack, mortal: bool) -> float:
@@ -145,17 +145,17 @@ def _mean_attacks(equipped: Equipped, typical: TypicalTarget, where: Circumstanc
 def weapon_wounds(equipped: Equipped, typical: TypicalTarget, where: Circumstances) -> float:
     """The mean wounds that one weapon takes from a target that does not run out of them."""
     attack = attack_of(equipped, typical.target, where)
-    return _mean_attacks(equipped, typical, where) * _attack_wounds(attack, typical.body)
+    return _mean_attacks(equipped, typical, where) * attack_wounds(attack, typical.body)
 
 
 def _once_worth(attack: Attack, once: Once, body: Body) -> tuple[float, float]:
     """The chance that one attack gives it a die to change, and the wounds that this gains or spares."""
     if once.roll == "hit" and attack.hit:
-        return once.chance(attack.hit), _attack_wounds(replace(attack, hit=once.changed(attack.hit)), body)
+        return once.chance(attack.hit), attack_wounds(replace(attack, hit=once.changed(attack.hit)), body)
     ordinary, apart = wound_chances(attack)
     if once.roll == "wound":
         again = replace(attack, hit=None, wound=once.changed(attack.wound))
-        return _wound_rolls(attack) * once.chance(attack.wound), _attack_wounds(again, body)
+        return _wound_rolls(attack) * once.chance(attack.wound), attack_wounds(again, body)
     save, (damage, feel_no_pain) = save_test(attack, body.Sv, body.InSv), suffering(attack, body, False)
     failed = (ordinary + apart * (not attack.devastating)) * (1 - save.chance)
     if once.roll != "damage":
@@ -181,7 +181,7 @@ def _spending(
     held: list[tuple[str, ...]] = []
     for attack, count in reversed(pools):
         held.insert(0, ())
-        plain = wounds = count * _attack_wounds(attack, body)
+        plain = wounds = count * attack_wounds(attack, body)
         for once in attack.once:
             (chance, worth), rest = _once_worth(attack, once, body), later.get(once.roll, 0.0)
             if worth < rest and once.roll != "negate":

@@ -1,7 +1,9 @@
-"""What an attack or a charge is worth to the sparring partner, in points."""
+"""What an attack, a charge or a core stratagem is worth, in points."""
 
+from rules.w40k.abilities.in_force import profile_of
+from rules.w40k.analysis.evaluation.intentions import Intentions
 from rules.w40k.analysis.evaluation.outlook import Outlook
-from rules.w40k.analysis.evaluation.strikes import wound_price
+from rules.w40k.analysis.evaluation.strikes import blows, brawl, worth, wound_price
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.rulings.attacks.declarations import Attacker, Offer
@@ -9,7 +11,9 @@ from rules.w40k.rulings.attacks.pools import volley_wounds, wounds_left
 from rules.w40k.rulings.attacks.weapons import Occasion
 from rules.w40k.rulings.charges import charge_need
 from rules.w40k.rulings.permissions import ChargeMode, charge_chance, chargeable
-from rules.w40k.rulings.ranges import unit_distance
+from rules.w40k.rulings.ranges import engaged_with, unit_distance
+from rules.w40k.rulings.sight.visibility import party
+from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
 
@@ -47,3 +51,26 @@ def charge_gain(evaluation: Evaluation, unit: Unit, mode: ChargeMode = "") -> fl
             chance = charge_need(position, unit, mode=mode, only=name).chance
             best = max(best, gain * chance * (chance >= WEIGHTS.long_odds))
     return best
+
+
+def ingress_gain(position: Position, unit: Unit) -> float:
+    """Arriving early lets it move before it charges."""
+    return max((brawl(unit, enemy) for enemy in position.enemies(unit)), default=0.0) / 2
+
+
+def smoke_gain(evaluation: Evaluation, theirs: Intentions, unit: Unit) -> float:
+    covered = all(party(evaluation.position.terrain, unit).sheltered)
+    loss = worth(unit) * theirs.share_lost(unit)
+    return float(evaluation.cost(unit, loss) - evaluation.cost(unit, WEIGHTS.cover * loss)) * (not covered)
+
+
+def impact_gain(evaluation: Evaluation, unit: Unit, enemy: Unit) -> float:
+    dice = max(profile_of(unit, model).T for model in unit.living)
+    return mortals_worth(evaluation, enemy, dice / 3) - dice / 6 * wound_price(unit)
+
+
+def first_strike_gain(position: Position, unit: Unit) -> float:
+    """The blows that it forestalls, and those that it would not have lived to strike."""
+    foes = [foe for foe in engaged_with(position, unit) if not foe.activity.fought]
+    gains = (blows(unit, foe) * blows(foe, unit) * (1 / worth(foe) + 1 / worth(unit)) for foe in foes)
+    return max(gains, default=0.0)
