@@ -37,8 +37,9 @@ def command(
         bool, typer.Option("--all", help="Include every plan, variation and undone move, and the photo.")
     ] = False,
     debrief: Annotated[
-        bool, typer.Option("--debrief", help="For a PDF: only the coach's one-page debrief.")
-    ] = False,
+        bool | None,
+        typer.Option(help="Write only the coach's one-page PDF; or leave it out of a PDF or web replay."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Draw a game as .png, .svg, .pdf, .gif or .html, or copy a part of it as .warboard."""
@@ -64,13 +65,14 @@ def command(
         game, left_out = shared(game, line, more, game.nodes if notes else (), notes, photo or everything)
         nodes = (line[-1],) if node is not None else _turn(game, line[-1], turn)
     with progress_bar("Exporting") as progress:
-        say_kept(output, export(game, output, nodes, progress, DEBRIEF * debrief))
+        kept, failed = export(game, output, nodes, progress, DEBRIEF * bool(debrief), debrief is not False)
+    say_kept(output, kept)
     plans = [game.nodes[at].name for at in game.walk() if game.is_plan(at)]
     text = f"Wrote {output}." + f" Plans in it: {', '.join(plans)}." * bool(plans)
-    text += f" Left out: {', '.join(left_out)}." * bool(left_out)
+    text += f" Left out: {', '.join(left_out + failed)}." * bool(left_out or failed)
     text += " --all keeps everything." * bool(left_out and not everything)
     text += " --plan NAME shares another plan." * any("other plan" in each for each in left_out)
-    say({"output": str(output), "plans": plans, "left_out": left_out}, text, as_json)
+    say({"output": str(output), "plans": plans, "left_out": left_out + failed}, text, as_json)
 
 
 def _chosen(

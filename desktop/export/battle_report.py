@@ -8,7 +8,7 @@ from PySide6.QtCore import QBuffer, QRectF, QSizeF
 from PySide6.QtGui import QColor, QPainter, QPdfWriter, QTextDocument
 
 from desktop.canvas.picture import paint_board
-from desktop.export.debrief_page import DebriefPage, has_debrief
+from desktop.export.debrief_page import DebriefPage
 from desktop.export.still import a4_writer, picture_size
 from desktop.export.typeset import (
     BAND,
@@ -45,7 +45,7 @@ MOST_STRIKES = 10
 
 
 def battle_report(
-    game: Game[State], progress: Callable[[float], object], known: Summary | None = None
+    game: Game[State], progress: Callable[[float], object], found: Summary | None = None
 ) -> bytes:
     main = game.line()
     told = [("", turn) for turn in turns(game, main)]
@@ -53,8 +53,7 @@ def battle_report(
         line = game.line(variation.node)
         told += [(variation.name, turn) for turn in turns(game, line[line.index(variation.node) :])]
     pages = [(name, part) for name, turn in told for part in _parts(game, turn)]
-    judging = 0.8 * has_debrief(game, main)
-    debrief = DebriefPage(game, main, lambda done: progress(judging * done), known) if judging else None
+    debrief = DebriefPage(game, main, found) if found else None
     buffer = QBuffer()
     writer = a4_writer(buffer, log.title_of(game), DOTS_PER_INCH)
     with QPainter(writer) as painter:
@@ -64,7 +63,7 @@ def battle_report(
         report = _Report(game, writer, painter)
         report.summary()
         for index, (name, part) in enumerate(pages):
-            progress(judging + (1 - judging) * index / len(pages))
+            progress(index / len(pages))
             report.turn(part, name)
     return bytes(buffer.data().data())
 

@@ -30,18 +30,15 @@ from desktop.review.coach.ghost import better_ghost, paint_better
 from desktop.shell import theme
 from desktop.shell.names import short_name, shortener
 from rules.core.ruleset import State
-from rules.core.stored import InputError
 from rules.record.game import Game
 from rules.record.story.log import board_at, title_of
 from rules.w40k.analysis.review import summary as words
-from rules.w40k.analysis.review.debrief import debrief
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.luck import overall, verdict
 from rules.w40k.analysis.review.summary import SideSummary, Summary
 from rules.w40k.analysis.review.tally import review
 from rules.w40k.state.position import Position
 
-Progress = Callable[[float], object]
 Block = tuple[float, Callable[[QPainter, QRectF], object]]
 """Its height, and what paints it into a frame."""
 CHART, PICTURE, PIXELS = 150, 200, 10
@@ -52,28 +49,18 @@ MOST_MISSED = 3
 BETTER = "#0b6b4b"
 
 
-def has_debrief(game: Game[State], line: Sequence[int]) -> bool:
-    return isinstance(game.start, Position) and game.in_battle(line[-1])
-
-
-def debrief_pdf(game: Game[State], line: Sequence[int], progress: Progress, known: Summary | None) -> bytes:
-    if not has_debrief(game, line):
-        raise InputError("A debrief needs a battle of Warhammer 40,000, played or recorded")
+def debrief_pdf(game: Game[State], line: Sequence[int], found: Summary) -> bytes:
     buffer = QBuffer()
     writer = a4_writer(buffer, f"Debrief: {title_of(game)}", DOTS_PER_INCH)
-    page = DebriefPage(game, line, progress, known)
+    page = DebriefPage(game, line, found)
     with QPainter(writer) as painter:
         page.paint(painter)
     return bytes(buffer.data().data())
 
 
 class DebriefPage:
-    def __init__(
-        self, game: Game[State], line: Sequence[int], progress: Progress, known: Summary | None
-    ) -> None:
-        """`known` is the coach's summary of this line, if the window has it already."""
-        self._game = cast("Game[Position]", game)
-        self._found = known or words.summary(self._game, line, debrief(game, line, progress))
+    def __init__(self, game: Game[State], line: Sequence[int], found: Summary) -> None:
+        self._game, self._found = cast("Game[Position]", game), found
         self._tally = review(self._game, line)
         self._brief = shortener(squad.name for squad in board_at(game, line[-1]).squads)
 

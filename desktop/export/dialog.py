@@ -2,17 +2,17 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, QSignalBlocker, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFormLayout, QTreeWidget, QTreeWidgetItem
 
 from desktop.canvas.view import Canvas, Extra
-from desktop.export.sharing import DEBRIEF, check_suffix, exported
+from desktop.export.sharing import DEBRIEF, DEBRIEFED, check_suffix, exported, has_debrief
 from desktop.export.still import STILLS, has_ghosts, painting_of, still
 from desktop.review.coach.coach import Coach
 from desktop.review.recording.photo import photo_layers
-from desktop.shell.actions import IN_40K
 from desktop.shell.banner import Banner, reporting
 from desktop.shell.fields import combo, tick_box
 from desktop.shell.files import KEPT, Files
@@ -27,6 +27,9 @@ from rules.record.node import ROOT
 from rules.record.story.chapters import chapter_of, turns
 from rules.record.variations import annotated, line_on_show, shared, variations, worth_sharing
 from rules.record.writing import write_atomically
+
+if TYPE_CHECKING:
+    from rules.w40k.analysis.review.summary import Summary
 
 FORMS = {
     ".html": ("Web replay", "One file that replays the game in any browser, offline and on a phone."),
@@ -55,11 +58,11 @@ class ExportDialog(Dialog):
         self._coach = coach
         self._game, self._node = session.as_seen(), session.node
         self._line = line_on_show(self._game, self._game.line(session.last_standing()), session.node)
-        judged = IN_40K.holds(session) and self._game.in_battle(self._line[-1])
+        self._judged = has_debrief(self._game, self._line)
         forms = {
             s: f"{name} ({s.removeprefix('debrief')})"
             for s, (name, _) in FORMS.items()
-            if judged or s != DEBRIEF
+            if self._judged or s != DEBRIEF
         }
         self.form = combo("The kind of file to write", forms)
         self.span, self._about = combo("How much of the game to animate"), label(role="muted")
@@ -77,6 +80,8 @@ class ExportDialog(Dialog):
             "The photo of the table", "The photo that was laid under the models while recording"
         )
         self.ghosts = tick_box("Ghosts and trails", "They show another moment, which may be another plan")
+        tooltip = "Both sides' mistakes, and the better moves. Without it the export is quicker"
+        self.debrief = tick_box("The coach's debrief", tooltip, True)
         self.everything = tick_box("Everything, with every plan and variation", "Leave nothing out")
         self._left_out = label(role="muted")
         self._list_choices()
@@ -84,14 +89,14 @@ class ExportDialog(Dialog):
         for name, field in (
             ("Form", self.form), ("", self._about), ("Play", self.span), ("Variations", self.lines),
             ("Notes", self.notes), ("", self.pins), ("", self.photo), ("", self.ghosts),
-            ("", self.everything), ("", self._left_out),
+            ("", self.debrief), ("", self.everything), ("", self._left_out),
         ):  # fmt: skip
             self._layout.addRow(name, field)
         go = button("Export…", "Choose a file name, and write it", self._ask_name, primary=True)
         go.setDefault(True)
         self._layout.addRow(row(button("Cancel", "Close without exporting", self.reject), go))
         self.form.currentIndexChanged.connect(self._show_fields)
-        for box in (self.pins, self.photo, self.ghosts, self.everything):
+        for box in (self.pins, self.photo, self.ghosts, self.debrief, self.everything):
             box.toggled.connect(self._show_fields)
         usual = settings.value("export", ".html") if self._line[1:] else ".png"
         self.form.setCurrentIndex(max(0, self.form.findData(usual)))
@@ -137,13 +142,16 @@ class ExportDialog(Dialog):
         no_photo = bool(self._game.photo) and not self.photo.isChecked()
         return without, [extra.value for extra in without] + ["the photo"] * no_photo
 
+    def _unjudged(self, suffix: str) -> list[str]:
+        return ["the debrief"] * (suffix in DEBRIEFED and not self.debrief.isChecked())
+
     def _show_fields(self) -> None:
         suffix = self.form.currentData()
         still, (game, left_out) = suffix in STILLS, self._shared()
         left_out = self._unticked()[1] if still else left_out
         choosing = still or not (self.everything.isChecked() or suffix == DEBRIEF)
         self._about.setText(FORMS[suffix][1])
-        self._left_out.setText(f"Left out: {', '.join(left_out) or 'nothing'}.")
+        self._left_out.setText(f"Left out: {', '.join(left_out + self._unjudged(suffix)) or 'nothing'}.")
         for field, shown in (
             (self.span, suffix == ".gif"),
             (self.lines, choosing and not still and suffix != ".gif" and _items(self.lines)),
@@ -151,6 +159,7 @@ class ExportDialog(Dialog):
             (self.pins, choosing and self._game.pins),
             (self.photo, choosing and self._game.photo),
             (self.everything, not still and suffix != DEBRIEF and (left_out or not choosing)),
+            (self.debrief, self._judged and suffix in DEBRIEFED),
             (self._left_out, suffix != DEBRIEF),
             (self.ghosts, still and has_ghosts(self._canvas)),
         ):
@@ -180,18 +189,22 @@ class ExportDialog(Dialog):
             painting = painting_of(
                 canvas, without, photo_layers(self._game) if self.photo.isChecked() else ()
             )
-            _write(canvas.banner, path, left_out, still(suffix, painting, canvas.board))
+            _write(canvas.banner, path, left_out, (still(suffix, painting, canvas.board), []))
             return
         game, left_out = self._shared()
         span = [node for node in self._spans[self.span.currentIndex()] if node in game.nodes]
-        _start(self._worker, canvas.banner, self._coach, path, game, suffix, span, left_out)
+        debrief = self.debrief.isChecked() and (self._coach.known(game, game.line()) or True)
+        _start(
+            self._worker, canvas.banner, debrief, path, game, suffix, span, left_out + self._unjudged(suffix)
+        )
 
 
 def export_debrief(session: AnySession, coach: Coach, banner: Banner, worker: Worker, files: Files) -> None:
     """Of the whole line on show, as the Coach tab has it. It holds no note and no other line."""
     if path := files.ask_to_write("Export the debrief", "Debrief (*.pdf)", f"{files.name} {DEBRIEF}"):
         if path.suffix.lower() == ".pdf":
-            _start(worker, banner, coach, path, session.game, DEBRIEF, session.line(), [])
+            game, line = session.game, session.line()
+            _start(worker, banner, coach.known(game, line) or True, path, game, DEBRIEF, line, [])
         else:
             banner.complain(f"{path}: its name should end in .pdf")
 
@@ -199,21 +212,21 @@ def export_debrief(session: AnySession, coach: Coach, banner: Banner, worker: Wo
 def _start(
     worker: Worker,
     banner: Banner,
-    coach: Coach,
+    debrief: "Summary | bool",
     path: Path,
     game: Game[State],
     form: str,
     span: list[int],
     left_out: list[str],
 ) -> None:
-    known = coach.known(game, span if form == DEBRIEF else game.line())
     worker.run(
-        f"export {path}", exported, encode_game(game), form, span, known,
+        f"export {path}", exported, encode_game(game), form, span, debrief,
         done=partial(_write, banner, path, left_out), label=f"Exporting {path.name}", progress=True,
     )  # fmt: skip
 
 
-def _write(banner: Banner, path: Path, left_out: list[str], data: bytes) -> None:
+def _write(banner: Banner, path: Path, left_out: list[str], written: tuple[bytes, list[str]]) -> None:
+    data, left_out = written[0], left_out + written[1]
     with reporting(banner.complain):
         kept = write_atomically(path, data)
         url = QUrl.fromLocalFile(str(path.parent if path.suffix == ".warboard" else path))

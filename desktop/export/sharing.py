@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from desktop.canvas.picture import paint_board
 from desktop.export.still import STILLS, still
+from desktop.review.coach.judging import judged
 from desktop.review.recording.photo import photo_layers
 from desktop.review.replay.frames import paint_frame
 from rules.core.ruleset import State
@@ -17,6 +18,7 @@ from rules.record.game_file import encode_game
 from rules.record.story.log import board_at
 from rules.record.story.motion import Frame, picture
 from rules.record.writing import write_atomically
+from rules.w40k.state.position import Position
 
 if TYPE_CHECKING:
     from rules.w40k.analysis.review.summary import Summary
@@ -25,6 +27,9 @@ Progress = Callable[[float], object]
 SUFFIXES = (*STILLS, ".pdf", ".gif", ".html", ".warboard")
 DEBRIEF = "debrief.pdf"
 """The one form that its suffix does not name."""
+DEBRIEFED = (".pdf", ".html")
+JUDGING = 0.8
+"""The review's share of the work."""
 
 
 def check_suffix(path: Path) -> str:
@@ -39,27 +44,59 @@ def export(
     nodes: Sequence[int] = (),
     progress: Progress = lambda _: None,
     form: str = "",
-) -> Path | None:
+    debrief: bool = True,
+) -> tuple[Path | None, list[str]]:
     """`nodes` is the stretch of a line that a GIF plays, or that a still draws with arrows.
 
     By default a GIF plays the main line, and a still shows its end. A `DEBRIEF` is of the line to its end.
-    Returns as `write_atomically`.
+    Returns what `write_atomically` does, and what had to be left out.
     """
-    return write_atomically(path, _drawn(game, form or check_suffix(path), nodes, progress))
+    data, left_out = _written(game, form or check_suffix(path), nodes, progress, debrief)
+    return write_atomically(path, data), left_out
 
 
 def exported(
-    saved: bytes, suffix: str, nodes: Sequence[int], known: "Summary | None", progress: Progress
-) -> bytes:
+    saved: bytes, suffix: str, nodes: Sequence[int], debrief: "Summary | bool", progress: Progress
+) -> tuple[bytes, list[str]]:
     """For the worker, which may be stopped at any moment, and so leaves the writing to the window.
 
-    A game's file is much quicker to hand over than all its positions. `known` spares judging its line again.
+    A game's file is much quicker to hand over than all its positions. A summary spares judging it again.
     """
-    return _drawn(game_from(saved), suffix, nodes, progress, known)
+    return _written(game_from(saved), suffix, nodes, progress, debrief)
+
+
+def has_debrief(game: Game[State], line: Sequence[int]) -> bool:
+    return isinstance(game.start, Position) and game.in_battle(line[-1])
+
+
+def _written(
+    game: Game[State], suffix: str, nodes: Sequence[int], progress: Progress, debrief: "Summary | bool"
+) -> tuple[bytes, list[str]]:
+    line = list(game.ancestors(nodes[-1]))[::-1] if nodes and suffix == DEBRIEF else game.line()
+
+    def reviewed() -> "Summary":
+        if not isinstance(debrief, bool):
+            return debrief
+        return judged(cast("Game[Position]", game), line, lambda done: progress(JUDGING * done))
+
+    if suffix == DEBRIEF:
+        from desktop.export.debrief_page import debrief_pdf
+
+        if not has_debrief(game, line):
+            raise InputError("A debrief needs a battle of Warhammer 40,000, played or recorded")
+        return debrief_pdf(game, line, reviewed()), []
+    left_out = []
+    if suffix in DEBRIEFED and debrief and has_debrief(game, line):
+        try:
+            found = reviewed()
+            return _drawn(game, suffix, nodes, lambda f: progress(JUDGING + (1 - JUDGING) * f), found), []
+        except Exception as error:  # No fault of the coach's may keep a game from being shared.
+            left_out = [f"the debrief, as the review failed ({error!r})"]
+    return _drawn(game, suffix, nodes, progress), left_out
 
 
 def _drawn(
-    game: Game[State], suffix: str, nodes: Sequence[int], progress: Progress, known: "Summary | None" = None
+    game: Game[State], suffix: str, nodes: Sequence[int], progress: Progress, found: "Summary | None" = None
 ) -> bytes:
     if suffix in STILLS:
         node = game.nodes[nodes[-1] if nodes else game.end]
@@ -80,15 +117,9 @@ def _drawn(
     if suffix == ".pdf":
         from desktop.export.battle_report import battle_report
 
-        return battle_report(game, progress, known)
-    if suffix == DEBRIEF:
-        from desktop.export.debrief_page import debrief_pdf
-
-        return debrief_pdf(
-            game, list(game.ancestors(nodes[-1] if nodes else game.end))[::-1], progress, known
-        )
+        return battle_report(game, progress, found)
     if suffix == ".html":
         from desktop.export.web_page import web_page
 
-        return web_page(game, progress, known)
+        return web_page(game, progress, found)
     return encode_game(game)

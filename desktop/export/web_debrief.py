@@ -1,6 +1,5 @@
 """The debrief of a game's main line, as the web replay's script reads it."""
 
-from collections.abc import Callable
 from typing import cast
 
 from desktop.export.web_story import Story, drawn, pose
@@ -13,18 +12,13 @@ from rules.record.game import Game
 from rules.record.story.log import board_at
 from rules.record.story.motion import centre
 from rules.w40k.analysis.review import summary as words
-from rules.w40k.analysis.review.debrief import debrief
 from rules.w40k.analysis.review.ledger import ledger
 from rules.w40k.analysis.review.summary import ToldMistake
 from rules.w40k.state.position import Position
 
 
-def web_debrief(
-    any_game: Game[State], story: Story, progress: Callable[[float], object], known: words.Summary | None
-) -> dict[str, object]:
+def web_debrief(any_game: Game[State], story: Story, found: words.Summary) -> dict[str, object]:
     game, order = cast("Game[Position]", any_game), story.order
-    line = game.line()
-    found = known or words.summary(game, line, debrief(game, line, progress))
     return {
         "result": found.result,
         "headline": found.headline,
@@ -60,7 +54,7 @@ def web_debrief(
             }
             for each in found.swings
         ],
-        "accounts": _accounts(game, line),
+        "accounts": _accounts(game, game.line()),
         "unjudged": found.unjudged,
         "leading": words.LEADING,
         "none": words.NO_MISTAKES,

@@ -11,7 +11,6 @@ from PySide6.QtGui import QTransform
 import assets
 from desktop.canvas.sketch import Sketch
 from desktop.canvas.terrain import paint_terrain
-from desktop.export.debrief_page import has_debrief
 from desktop.export.still import need_fonts, svg_of
 from desktop.export.web_debrief import web_debrief
 from desktop.export.web_story import Story
@@ -41,12 +40,11 @@ COLOURS = {
 }
 
 
-def web_page(game: Game[State], progress: Callable[[float], object], known: Summary | None = None) -> bytes:
-    story, judged = Story(game), has_debrief(game, game.line())
-    share = 0.15 if judged else 1.0
-    told = story.told(lambda done: progress(share * done))
-    if judged:
-        told["debrief"] = web_debrief(game, story, lambda done: progress(share + (1 - share) * done), known)
+def web_page(game: Game[State], progress: Callable[[float], object], found: Summary | None = None) -> bytes:
+    story = Story(game)
+    told = story.told(progress)
+    if found:
+        told["debrief"] = web_debrief(game, story, found)
     terrains = story.terrains
     width, depth = map(max, zip(*(terrain.table for terrain in terrains), strict=True))
     # With no "<" left in it, nothing that a player wrote can close the script element.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import takewhile
 
-from PySide6.QtCore import QObject, QSettings, QVariantAnimation, Signal
+from PySide6.QtCore import QObject, QSettings, QSignalBlocker, QVariantAnimation, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from desktop.canvas.view import Canvas
@@ -98,6 +98,9 @@ class Opponent(QWidget):
         self.level = combo("How well the computer plays", levels, settings.value("play/level"))
         self._note = label(KNOWS, "muted")
         self._form = form_of(self, ("Opponent", self.side), ("Level", self.level), self._note)
+        self._usual: Side | None = self.side.currentData()
+        self._retries: dict[int, Side | None] = {}
+        """Who plays the other side from each of these nodes on. The setting holds elsewhere."""
         self.side.currentIndexChanged.connect(self._change_sides)
         self.level.currentIndexChanged.connect(
             lambda: settings.setValue("play/level", self.level.currentData())
@@ -106,6 +109,8 @@ class Opponent(QWidget):
         desk.played.connect(self.think)
         desk.changed.connect(self._refresh)
         self._session.changed.connect(lambda: worker.cancel(JOB))
+        self._session.opened.connect(self._retries.clear)
+        self._session.changed.connect(self._follow_cursor)
         worker.changed.connect(self._follow_worker)
 
     @property
@@ -119,8 +124,29 @@ class Opponent(QWidget):
         self._form.setRowVisible(self.level, self.side.currentData() is not None)
         self._form.setRowVisible(self._note, self.side.currentData() is not None)
 
+    def stand_in(self, start: int, side: Side) -> None:
+        """Has the computer play this side, in this variation alone."""
+        self._retries[start] = side
+        self._follow_cursor()
+
+    def _retry(self) -> int | None:
+        line = self._session.game.ancestors(self._session.node) if self._retries else ()
+        return next((node for node in line if node in self._retries), None)
+
+    def _follow_cursor(self) -> None:
+        side = self._usual if (start := self._retry()) is None else self._retries[start]
+        if side != self.side.currentData():
+            with QSignalBlocker(self.side):
+                self.side.setCurrentIndex((None, *SIDES).index(side))
+            self._desk.set_pace(computer=side)
+            self._desk.changed.emit()
+
     def _change_sides(self) -> None:
-        self._settings.setValue("play/opponent", self.side.currentData() or "")
+        if (start := self._retry()) is None:
+            self._usual = self.side.currentData()
+            self._settings.setValue("play/opponent", self._usual or "")
+        else:
+            self._retries[start] = self.side.currentData()
         self._desk.set_pace(computer=self.side.currentData())
         self._worker.cancel(JOB)
         self.think()

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from desktop.play.desk import IN_PLAY, Desk
 from desktop.play.opponent import Opponent
 from desktop.review.coach.coach import Coach
@@ -13,14 +15,18 @@ from rules.w40k.analysis.review.findings import Mistake
 def add_retry(banner: Banner, desk: Desk, computer: Opponent, coach: Coach) -> None:
     session = desk.session
 
+    def is_retry(node: int) -> bool:
+        return session.game.nodes[node].action.kind == "retry"
+
     def open_variation(mistake: Mistake) -> None:
         from rules.w40k.analysis.review.retry import has_better_move, retry
 
         other = opponent(mistake.side)
         session.go_to(mistake.before)
-        computer.side.setCurrentIndex(computer.side.findData(other))
         with reporting(banner.complain):
-            session.explored(start := retry(session.game, mistake, desk.pace))
+            start = retry(session.game, mistake, replace(desk.pace, computer=other))
+            computer.stand_in(next(at for at in session.game.ancestors(start) if is_retry(at)), other)
+            session.explored(start)
             session.set_mode("play")
             session.select_unit(mistake.unit)
             coach.point_out(mistake, start)

@@ -116,7 +116,7 @@ class ChanceChart(QWidget):
         super().__init__()
         self._found: Summary | None = None
         self._now: int | None = None
-        self.setFixedHeight(170)
+        self.setFixedHeight(135)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("The chance of winning")
         self.setToolTip("Click a swing to go to it")

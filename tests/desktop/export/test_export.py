@@ -96,6 +96,15 @@ def test_a_debrief_is_one_page_however_many_units_there_are(run):
     assert (status, pages(path)) == (0, 1)
 
 
+def test_the_debrief_can_be_left_out_and_a_failed_review_loses_no_export(run, capsys, monkeypatch):
+    monkeypatch.setattr("rules.w40k.analysis.review.debrief.debrief", lambda *_: 1 / 0)
+    assert pages(run("out.pdf", "--no-variations", "--no-debrief")[1]) == 1 + 3
+    assert "failed" not in capsys.readouterr().out
+    for name in ("failed.pdf", "failed.html"):
+        status, path = run(name)
+        assert status == 0 and path.exists() and "the review failed" in capsys.readouterr().out
+
+
 def test_a_table_with_no_battle_has_no_debrief(run, capsys):
     assert run("out.pdf", "--debrief", game=skirmish())[0] == 2
     assert "needs a battle" in capsys.readouterr().err

@@ -1,7 +1,6 @@
 """The web replay, in Chromium and Firefox."""
 
 from itertools import combinations
-from unittest.mock import patch
 
 import pytest
 from msgspec.structs import replace
@@ -11,6 +10,7 @@ from desktop.review.recording.photo import encoded
 from rules.core.pieces import Mark, Pose
 from rules.record.node import ROOT, Action, Roll
 from rules.w40k.analysis.review.findings import Debrief, MissedVp, Mistake, Swing
+from rules.w40k.analysis.review.summary import summary
 from tests.desktop.export.reader import DESKTOP, SIDEWAYS, UPRIGHT, Reader
 from tests.desktop.export.test_sharing import magenta
 from tests.support.browsers import BROWSERS, installed
@@ -77,8 +77,9 @@ def crowd():
 def pages(tmp_path_factory, qapp):
     folder = tmp_path_factory.mktemp("pages")
     for make, found in ((story, FOUND), (crowd, Debrief((), (), (), ()))):
-        with patch("desktop.export.web_debrief.debrief", return_value=found):
-            (folder / f"{make.__name__}.html").write_bytes(web_page(make(), lambda _: None))
+        played = make()
+        page = web_page(played, lambda _: None, summary(played, played.line(), found))
+        (folder / f"{make.__name__}.html").write_bytes(page)
     return {path.stem: path.as_uri() for path in folder.iterdir()}
 
 

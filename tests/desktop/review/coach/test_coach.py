@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
+from desktop.export.dialog import ExportDialog
 from desktop.play.desk import Desk
 from desktop.review.coach.coach import Coach
 from desktop.review.coach.ghost import BetterMove
@@ -144,3 +145,26 @@ def test_the_debrief_is_exported_from_its_tab(player, tmp_path, monkeypatch):
     player.settle()
     assert (tmp_path / "Untitled debrief.pdf").read_bytes().startswith(b"%PDF")
     assert len(player.asked) == 1
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_a_web_replay_takes_the_tabs_debrief_only_if_it_is_ticked(player, tmp_path, monkeypatch, wanted):
+    judged(player)
+    monkeypatch.setattr(player.window.files, "ask_to_write", lambda _, __, name: tmp_path / name)
+    player.key("Ctrl+E")
+    (dialog := player.window.findChild(ExportDialog)).debrief.setChecked(wanted)
+    player.push("Export…", dialog)
+    player.settle()
+    assert ("North was safe" in (tmp_path / "Untitled.html").read_text("utf-8")) == wanted
+    assert len(player.asked) == 1
+
+
+def test_the_computer_plays_only_in_the_retry_and_the_setting_is_kept(player):
+    judged(player)
+    player.find(Coach).retry_asked.emit(WALK)
+    desk, retry = player.find(Desk), player.session.node
+    assert desk.pace.computer == "defender" and not player.window.settings.value("play/opponent")
+    player.session.go_to(7)
+    assert desk.pace.computer is None
+    player.session.go_to(retry)
+    assert desk.pace.computer == "defender"
