@@ -26,7 +26,7 @@ function showMistakes(panel, { side, name, total, mistakes: own }) {
 
 // The attacker's chance of winning, and under it each swing as two bars. Returns what points at a moment.
 function showChance(panel) {
-  const { swings } = debrief, [first] = swings, chances = [first.chance - first.decisions - first.dice, ...swings.map((swing) => swing.chance)];
+  const { swings } = debrief, [first] = swings, chances = [first.chance - first.change, ...swings.map((swing) => swing.chance)];
   html(panel, "h2", {}, "Chance of winning");
   const { chart, x, scale, round, point } = stepChart(panel, chances.length, 176, (step) => jump(nodes[swings[Math.max(0, step - 1)].node]));
   const y = (chance) => 104 - 100 * chance, stepOf = (index) => swings.findIndex((swing) => swing.node >= index) + 1 || swings.length;

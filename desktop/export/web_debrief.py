@@ -46,6 +46,7 @@ def web_debrief(any_game: Game[State], story: Story, found: words.Summary) -> di
             {
                 "node": order[each.swing.node],
                 "chance": round(each.swing.chance, 3),
+                "change": round(each.swing.change, 3),
                 "decisions": round(each.swing.by_decisions, 3),
                 "dice": round(each.swing.by_dice, 3),
                 "round": each.round,

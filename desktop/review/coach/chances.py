@@ -49,7 +49,7 @@ def paint_chances(
     write(painter, QRectF(frame.left(), frame.top(), frame.width(), ROW), title, inks.muted)
     _paint_grid(painter, plot, edges, found.swings, inks)
 
-    first = swings[0].chance - swings[0].by_decisions - swings[0].by_dice
+    first = swings[0].chance - swings[0].change
     leads = [sign * (chance - 0.5) for chance in (first, *(each.chance for each in swings))]
     middle = plot.center().y()
     curve = [(x, middle - plot.height() * lead) for x, lead in zip(edges, leads, strict=True)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from rules.record.story.log import counted
 from rules.w40k.engine.decisions import Decision, Option, legal
 from rules.w40k.engine.driver import Answer
 
@@ -15,5 +16,5 @@ def best_option(
 ) -> Answer | None:
     """The best option, if it is worth that much. `why` may show its value as `{}`."""
     points, index = max(((value(option), -n) for n, option in enumerate(options)), default=(least, 0))
-    why = why.format(f"about {points:.0f} points")
+    why = why.format(f"about {counted(round(points), 'point')}")
     return Answer(options[-index].choice, why) if points > least else None

@@ -32,7 +32,7 @@ def offers(position: Position, decision: Decision) -> Answer:
             for use in _ways(position, offer):
                 if (gain := _net_gain(evaluation, offer, use)) > most:
                     best, most = Choice("rule", use=use), gain
-    return Answer(best, f"That should gain about {most:.0f} points beyond its cost" * (most >= 1))
+    return Answer(best, f"That should gain about {most:.0f} points beyond its cost" * (most >= 2))
 
 
 def rolled_modes(position: Position, decision: Decision) -> Answer:

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rules.core.landmarks import objective_name
 from rules.core.pieces import Mark
 from rules.w40k.analysis.evaluation.outlook import Outlook
 from rules.w40k.analysis.evaluation.strikes import blows, worth
-from rules.w40k.analysis.evaluation.table import Evaluation
+from rules.w40k.analysis.evaluation.table import Evaluation, scale_of
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.review.findings import Mistake
-from rules.w40k.analysis.review.names import called, foe
+from rules.w40k.analysis.review.names import called, foe, in_points, listed
 from rules.w40k.analysis.review.turns import Step
 from rules.w40k.analysis.stations import centre
 from rules.w40k.rulings.charges import charge_need
 from rules.w40k.rulings.moves.proposals import suggested
 from rules.w40k.rulings.moves.spec import Move
+from rules.w40k.rulings.objectives import models_in_range
 from rules.w40k.rulings.permissions import charge_chance, charge_violations, chargeable, rolled_charge
 from rules.w40k.rulings.ranges import unit_distance
 from rules.w40k.rulings.wording import percent
@@ -55,7 +57,22 @@ def best_charge(outlook: Outlook, position: Position, unit: Unit) -> Charge | No
 
 
 def _trade(unit: Unit, enemy: Unit) -> str:
-    return f"deals about {blows(unit, enemy):.0f} points, against up to {blows(enemy, unit):.0f} in return"
+    return f"deals about {in_points(blows(unit, enemy))}, against up to {blows(enemy, unit):.0f} in return"
+
+
+def _besides(evaluation: Evaluation, cost: float, traded: float, unit: Unit, *enemies: Unit) -> str:
+    """What else is at stake, where the blows alone would not bear out the cost."""
+    position = evaluation.position
+    if cost / scale_of(position, unit.side) <= PLAINLY * traded:
+        return ""
+    held = {name for each in (unit, *enemies) for name in models_in_range(position.terrain, each)}
+    stakes = sorted(objective_name(position.terrain, name) for name in held)
+    stakes += ["VP for a kill"] * any(evaluation.cards.bounty(each) >= 1 for each in enemies)
+    return f" The cost also counts {listed([*stakes, 'the shooting that a fight stops or invites'])}."
+
+
+def _net(unit: Unit, enemy: Unit) -> float:
+    return blows(unit, enemy) - blows(enemy, unit)
 
 
 def _arrow(unit: Unit, enemy: Unit) -> tuple[Mark, ...]:
@@ -79,6 +96,8 @@ def bad_charge(step: Step, unit: Unit, evaluation: Evaluation, least: float) -> 
             aimed = Move("charge", move.distance, targets=(enemy.id,))
             if paths := suggested(position, unit, aimed):
                 better = f"The same roll reached {foe(position, enemy)}, where it {_trade(unit, enemy)}."
+                traded = _net(unit, enemy) - _net(unit, target)
+                better += _besides(evaluation, others[enemy] - done, traded, unit, enemy, target)
                 ghost = {name: path[-1] for name, path in paths.items() if path}
                 return Mistake(
                     step.node, step.parent, unit.side, unit.id, "charge", others[enemy] - done, did, better,
@@ -87,6 +106,7 @@ def bad_charge(step: Step, unit: Unit, evaluation: Evaluation, least: float) -> 
     if -done < PLAINLY * least or blows(target, unit) <= blows(unit, target):
         return None
     better, ghost = "Not charging kept it out of that fight.", {m.id: m.pose for m in unit.living}
+    better += _besides(evaluation, -done, -_net(unit, target), unit)
     return Mistake(step.node, step.parent, unit.side, unit.id, "charge", -done, did, better, ghost)
 
 
@@ -102,5 +122,6 @@ def missed_charges(step: Step, evaluation: Evaluation, least: float) -> Iterator
         if best and best.chance >= LIKELY and best.worth >= PLAINLY * least:
             enemy, did = best.target, f"{called(unit)} did not charge."
             better = f"Charging {foe(position, enemy)} ({percent(best.chance)}), it {_trade(unit, enemy)}."
+            better += _besides(evaluation, best.worth, blows(unit, enemy), unit, enemy)
             found = Mistake(step.node, step.parent, unit.side, unit.id, "charge", best.worth, did, better)
             yield replace(found, marks=_arrow(unit, enemy), target=enemy.id)

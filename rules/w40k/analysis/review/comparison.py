@@ -7,7 +7,8 @@ from rules.core.landmarks import objective_name
 from rules.core.pieces import Mark
 from rules.w40k.analysis.deployment.aims import USUAL_AIMS
 from rules.w40k.analysis.deployment.verdict import shots_at
-from rules.w40k.analysis.review.names import errand, foe, listed
+from rules.w40k.analysis.evaluation.strikes import blows
+from rules.w40k.analysis.review.names import errand, foe, in_points, listed
 from rules.w40k.analysis.review.stands import Gain, Stand
 from rules.w40k.analysis.stations import centre
 from rules.w40k.rulings.objectives import models_in_range
@@ -28,7 +29,7 @@ def _exposure(stand: Stand) -> str:
     names = [foe(position, position.unit(each)) for each in loss.by_enemy()]
     enemies = listed(names if len(names) < 3 else [names[0], f"{len(names) - 1} more units"])
     verbs = dict.fromkeys(verb for how, verb in _VERBS.items() if any(how in s.how for s in loss.shares))
-    said = f"let {enemies} {' and '.join(verbs) or 'attack'} it for {loss.points:.0f} points on average"
+    said = f"let {enemies} {' and '.join(verbs) or 'attack'} it for {in_points(loss.points)} on average"
     return said + " if they went first" * (not position.turn.round)
 
 
@@ -36,7 +37,7 @@ def _safety(stand: Stand) -> str:
     """Only the checklist's verdict calls it safe."""
     check = stand.checking.check(USUAL_AIMS.tolerance, brief=True)
     if check.threats:
-        said = f"stood to lose {max(1.0, stand.loss.points):.0f} points"
+        said = f"stood to lose {in_points(max(1.0, stand.loss.points))}"
     elif check.verdict == "safe":
         said = "was safe"
     else:
@@ -49,10 +50,11 @@ def _deeds(stand: Stand) -> str:
         return f"start {errand(stand.action)} for about {stand.action.vp} VP"
     parts = []
     if shot := stand.shot:
-        parts.append(f"shoot {foe(stand.position, shot.target)} for {shot.estimate.points:.0f} points")
+        parts.append(f"shoot {foe(stand.position, shot.target)} for {in_points(shot.estimate.points)}")
     if charge := stand.charge:
         whom = "it" if shot and shot.target.id == charge.target.id else foe(stand.position, charge.target)
-        parts.append(f"charge {whom} ({percent(charge.chance)})")
+        dealt = in_points(blows(stand.unit, charge.target))
+        parts.append(f"charge {whom} for {dealt} ({percent(charge.chance)})")
     return listed(parts)
 
 

@@ -137,7 +137,7 @@ def _gaps(steps: Sequence[Step], every: Sequence[Sequence[Step]]) -> list[str]:
         "The deployment, as no unit was placed by a player.": not steps[0].before.turn.round and not deployed,
         f"{counted(unmoved, 'turn')} with no moves recorded.": unmoved,
         "Shots, charges and stratagems that were not written down.": by_hand,
-        "Luck in the turns recorded by hand: with no dice, it is put down to decisions.": by_hand,
+        "Luck in the turns recorded by hand, as they hold no dice.": by_hand,
         "VP in reach, as the game names no mission cards.": by_hand and not steps[-1].after.missions.cards,
     }
     return [text for text, applies in gaps.items() if applies]
@@ -173,5 +173,5 @@ def debrief(
         unjudged.append(
             f"The worth of units with no points: each wound counts as {WEIGHTS.unpriced_wound:g}."
         )
-    chart = swings(every, ledger(game, line).blows)
+    chart = swings(every, ledger(game, line).blows, mistakes)
     return Debrief(tuple(mistakes), tuple(chart), tuple(missed), tuple(unjudged))

@@ -41,8 +41,14 @@ class Swing(Struct, frozen=True):
     node: int
     chance: float
     by_decisions: float
+    """What the mistakes that were made in it gave away."""
     by_dice: float
-    """With `by_decisions`, the change since the last swing."""
+    by_rest: float = 0.0
+    """Cards, scoring, time running out, and play in which no fault was found."""
+
+    @property
+    def change(self) -> float:
+        return self.by_decisions + self.by_dice + self.by_rest
 
 
 class MissedVp(Struct, frozen=True):

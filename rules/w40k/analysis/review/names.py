@@ -3,6 +3,7 @@
 import shapely
 
 from rules.core.landmarks import landmarks
+from rules.record.story.log import counted
 from rules.w40k.analysis.stations import centre
 from rules.w40k.engine.missions.actions import ActionOffer
 from rules.w40k.state.position import Position
@@ -14,6 +15,10 @@ _WITHIN = {"ruin": "in", "wood": "in", "area": "in", "hill": "on", "objective": 
 
 def listed(parts: list[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def in_points(points: float) -> str:
+    return counted(round(points), "point")
 
 
 def called(unit: Unit) -> str:

@@ -8,6 +8,7 @@ from rules.core.ruleset import Report
 from rules.core.stored import SIDES
 from rules.record.game import Game
 from rules.w40k.analysis.review.findings import Debrief
+from rules.w40k.analysis.review.summary import summary
 
 _KEYS = ("node", "side", "unit", "kind", "did", "better")
 
@@ -18,7 +19,8 @@ def _when(game: Game[Any], node: int) -> str:
 
 
 def review_report(game: Game[Any], found: Debrief) -> Report:
-    data = {
+    data: dict[str, object] = {
+        "headline": "",
         "mistakes": [
             {key: getattr(each, key) for key in _KEYS} | {"cost": round(each.cost, 1)}
             for each in found.mistakes
@@ -37,11 +39,9 @@ def review_report(game: Game[Any], found: Debrief) -> Report:
             f"  {_when(game, m.node)}, {m.vp} VP missed. {m.text}" for m in found.missed if m.side == side
         )
     if found.swings:
-        decisions, dice = (sum(getattr(s, key) for s in found.swings) for key in ("by_decisions", "by_dice"))
-        lines.append(
-            f"Chance that {names['attacker']} wins: from {found.swings[0].chance:.0%} to "
-            f"{found.swings[-1].chance:.0%}, {decisions:+.0%} by decisions and {dice:+.0%} by dice"
-        )
+        told = summary(game, game.line(), found)
+        data["headline"] = told.headline
+        lines.insert(0, f"{told.result}. {told.headline} {told.because}".strip())
     lines += ["Not judged:"] * bool(found.unjudged and lines) + [
         "  " * bool(lines) + each for each in found.unjudged
     ]

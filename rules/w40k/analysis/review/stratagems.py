@@ -10,7 +10,7 @@ from rules.w40k.analysis.evaluation.rule_gains import effects_gain
 from rules.w40k.analysis.evaluation.strikes import blows
 from rules.w40k.analysis.evaluation.table import Evaluation, scale_of
 from rules.w40k.analysis.review.findings import Mistake
-from rules.w40k.analysis.review.names import called
+from rules.w40k.analysis.review.names import called, in_points
 from rules.w40k.analysis.review.turns import Step
 from rules.w40k.engine.engine import offered
 from rules.w40k.rulings.charges import charge_need
@@ -81,6 +81,6 @@ def wasted(step: Step, use: Use, unit: Unit, evaluation: Evaluation, gain: float
     scale = scale_of(step.before, use.side)
     if gain < WASTED * price and price - gain >= LEAST:
         worth = max(gain, 0) / scale
-        did = f"{use.name} on {called(unit)} cost {cp} CP, and was worth {worth:.0f} points on average."
-        better = f"Keeping the CP for later was worth about {price / scale:.0f} points."
+        did = f"{use.name} on {called(unit)} cost {cp} CP, and was worth {in_points(worth)} on average."
+        better = f"Keeping the CP for later was worth about {in_points(price / scale)}."
         yield Mistake(step.node, step.parent, use.side, unit.id, "cp", price - max(gain, 0), did, better)

@@ -1,13 +1,16 @@
-"""The attacker's chance of winning after each turn, and how much of each change was the dice."""
+"""The attacker's chance of winning after each turn, and how much of each change was mistakes and dice."""
 
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import wounds_of
 from rules.w40k.analysis.evaluation.result import chance_of_winning
 from rules.w40k.analysis.evaluation.strikes import blows, brawl, wound_price
-from rules.w40k.analysis.review.findings import Swing
+from rules.w40k.analysis.evaluation.table import scale_of
+from rules.w40k.analysis.evaluation.weights import WEIGHTS
+from rules.w40k.analysis.review.findings import Mistake, Swing
 from rules.w40k.analysis.review.ledger import Blow
 from rules.w40k.analysis.review.turns import Step
 from rules.w40k.rulings.permissions import chargeable
@@ -59,8 +62,19 @@ def _luck_of_charge(step: Step) -> float:
     return surprise * (_chance(position.with_units(*fought)) - _chance(position))
 
 
-def swings(turns: Sequence[Sequence[Step]], struck: Sequence[Blow]) -> Iterator[Swing]:
-    """The first is the start. All that is not put down to the dice is put down to decisions."""
+def _given_away(position: Position, mistakes: Sequence[Mistake]) -> float:
+    """Each is priced as so many VP to the other side."""
+    vp = position.turn.vp
+    for each in mistakes:
+        given = each.cost * scale_of(position, each.side) / WEIGHTS.vp
+        vp = vp.plus(opponent(each.side), max(1, round(given)))
+    return _chance(replace(position, turn=replace(position.turn, vp=vp))) - _chance(position)
+
+
+def swings(
+    turns: Sequence[Sequence[Step]], struck: Sequence[Blow], mistakes: Sequence[Mistake]
+) -> Iterator[Swing]:
+    """The first is the start."""
     chance = _chance(turns[0][0].before)
     yield Swing(turns[0][0].parent, chance, 0.0, 0.0)
     for turn in turns:
@@ -71,4 +85,6 @@ def swings(turns: Sequence[Sequence[Step]], struck: Sequence[Blow]) -> Iterator[
         dice += sum(_chance(s.after) - _chance(s.before) for s in turn if s.action.kind == "shock")
         before, chance = chance, _chance(turn[-1].after)
         dice = min(chance, max(chance - 1, dice))  # What was expected before the dice is a chance too.
-        yield Swing(turn[-1].node, chance, chance - before - dice, dice)
+        made = [each for each in mistakes if each.node in {step.node for step in turn}]
+        decisions = _given_away(turn[0].before, made)
+        yield Swing(turn[-1].node, chance, decisions, dice, chance - before - decisions - dice)

@@ -10,7 +10,7 @@ from rules.w40k.analysis.evaluation.strikes import wound_price
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.odds.outcomes import odds_of
 from rules.w40k.analysis.review.findings import Mistake
-from rules.w40k.analysis.review.names import called, foe, listed
+from rules.w40k.analysis.review.names import called, foe, in_points, listed
 from rules.w40k.analysis.review.turns import Step, in_phase
 from rules.w40k.analysis.stations import centre
 from rules.w40k.engine.attacks.declaring import attacker_in
@@ -71,7 +71,7 @@ def _mistake(
 ) -> Mistake:
     unit, verb = attacker.unit, "Fighting" if attacker.occasion == "fight" else "Shooting"
     position, target = attacker.position, best.target
-    better = f"{verb} {foe(position, target)} would take {best.estimate.points:.0f} points on average"
+    better = f"{verb} {foe(position, target)} would take {in_points(best.estimate.points)} on average"
     prizes = {
         "the cards paid for its death": evaluation.cards.bounty(target) >= 1,
         "it stood on an objective": models_in_range(position.terrain, target),
@@ -101,7 +101,7 @@ def wrong_target(step: Step, attacker: Attacker, evaluation: Evaluation, least: 
         "fought" if attacker.occasion == "fight" else "shot",
         [foe(attacker.position, each.target) for each in chosen],
     )
-    did = f"{called(attacker.unit)} {verb} {listed(names)}, for {points:.0f} points on average."
+    did = f"{called(attacker.unit)} {verb} {listed(names)}, for {in_points(points)} on average."
     return _mistake(step, evaluation, attacker, best, value - done, did)
 
 

@@ -144,7 +144,7 @@ def test_a_wrong_target_costs_the_same_whatever_the_dice_and_bad_dice_are_no_mis
     assert lucky.swings[-1].by_dice > 0 > unlucky.swings[-1].by_dice
     missed, _ = shooting("d", {})
     assert missed.mistakes == ()
-    assert missed.swings[-1].by_decisions > 0 > missed.swings[-1].by_dice
+    assert lucky.swings[-1].by_decisions < missed.swings[-1].by_decisions == 0 > missed.swings[-1].by_dice
 
 
 def test_a_recorded_kill_is_judged_by_its_odds():
@@ -218,7 +218,7 @@ def test_the_first_releases_games_are_judged_and_their_swings_add_up(name):
     nodes = played.line()[:25]
     found = debrief(played, nodes)
     first, *rest = found.swings
-    swung = sum(each.by_decisions + each.by_dice for each in rest)
+    swung = sum(each.change for each in rest)
     assert first.chance + swung == pytest.approx(rest[-1].chance)
     assert rest[-1].node == nodes[-1]
     assert all(each.node in nodes and each.before in nodes for each in found.mistakes)

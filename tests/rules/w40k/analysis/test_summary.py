@@ -10,6 +10,8 @@ from rules.w40k.analysis.review.summary import summary
 from rules.w40k.ruleset import RULESET
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Turn
+from tests.support.tables import game as table
+from tests.support.tables import unit
 
 
 def four_turns(vp, finished=True):
@@ -32,22 +34,48 @@ def test_a_fall_that_was_made_good_is_not_where_the_game_was_lost():
         Swing(2, 0.1, -0.4, 0),
         Swing(3, 0.55, 0.45, 0),
         Swing(4, 0.25, -0.05, -0.25),
-        Swing(5, 0, -0.25, 0),
+        Swing(5, 0, 0, -0.25),
     )
     found = told(four_turns((10, 30)), *swings)
     assert found.headline == "Red lost the game in round 2, mostly by the dice."
-    assert (
-        found.because == "Its chance of winning fell from 55% to 25% in its own turn: decisions −5, dice −25."
-    )
+    assert found.because == "Its chance of winning fell from 55% to 0% in round 2: decisions −5, dice −50."
     assert (found.node, found.result) == (4, "Blue wins, 30 to 10")
 
 
 def test_the_defenders_figures_are_its_own():
     found = told(four_turns((30, 10)), Swing(2, 0.9, 0.5, -0.1), Swing(5, 1, 0.1, 0))
     assert found.headline == "Blue lost the game in round 1, mostly by decisions."
-    assert found.because.endswith("fell from 50% to 10% in the turn of Red: decisions −50, dice +10.")
+    assert found.because.endswith("fell from 50% to 10% in round 1: decisions −50, dice +10.")
     assert found.swings[0].text == "Red goes from 50% to 90%: decisions +50, dice −10."
     assert [each.name for each in found.sides] == ["Blue", "Red"]
+
+
+def five_rounds():
+    """Node n + 1 ends round n. Red's 415-point unit falls in the first, and Red loses."""
+    start = table(unit("a", "attacker", (5, 5), points=415), unit("b", "attacker", (9, 5), points=85)).start
+    played = Game(RULESET, start := RULESET.named(start, {"attacker": "Red", "defender": "Blue"}))
+    played.play(0, Action("place", "Deploy"), replace(start, turn=Turn(1, "attacker", "command")))
+    after = start.with_units(start.unit("a").with_models(lambda each: replace(each, destroyed=True)))
+    for round_ in (2, 3, 4, 5):
+        played.play(played.end, Action("phase", ""), replace(after, turn=Turn(round_, "attacker", "command")))
+    end = replace(Turn(5, "defender", "end"), vp=BySide(50, 70), finished=True)
+    played.play(played.end, Action("phase", ""), replace(after, turn=end))
+    return played
+
+
+def test_the_final_scoring_is_not_blamed_for_an_earlier_loss():
+    found = told(five_rounds(), Swing(2, 0.35, 0, 0, -0.15), Swing(6, 0, 0, 0, -0.35))
+    assert found.headline == "Red lost most ground in round 1."
+    assert found.because.endswith("scoring and the rest −15. It lost 415 points and destroyed 0.")
+    found = told(five_rounds(), Swing(2, 0.6, 0, 0, 0.1), Swing(6, 0, 0, 0, -0.6))
+    assert found.headline == "Red lost, but that showed only in the last round's scoring."
+
+
+def test_a_round_that_pays_for_a_deployment_is_put_down_to_it():
+    swings = Swing(1, 0.5, -0.2, 0, 0.2), Swing(2, 0.2, 0, 0, -0.3), Swing(6, 0, 0, 0, -0.2)
+    exposed = Mistake(1, 0, "attacker", "a", "deployment", 200, "", "")
+    found = told(five_rounds(), *swings, mistakes=(exposed,))
+    assert (found.headline, found.node) == ("Red lost the game in deployment, mostly by decisions.", 1)
 
 
 def test_an_unfinished_game_goes_by_the_chance_and_not_by_the_score():
