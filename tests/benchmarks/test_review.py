@@ -26,8 +26,29 @@ def compiled_kernels():
     compiled.warm()
 
 
+def gains_by(game, mistake, blundered, play_outs):
+    """For each seed, the final margin after the better move, less that after the blunder.
+
+    Both leave one node, before any die. The game that the coach saw is not among them.
+    """
+    gains = []
+    for number in range(play_outs):
+        again = game.copy()
+        again.seed = 1000 * game.seed + number
+        ends = (finish(again, node) for node in (better_played(again, mistake), blundered))
+        better, worse = (margin(again.position(end), mistake.side) for end in ends)
+        gains.append(better - worse)
+    return gains
+
+
+def with_its_error(gains):
+    error = f"{np.std(gains, ddof=1) / len(gains) ** 0.5:.1f}" if len(gains) > 1 else "unknown"
+    return f"{np.mean(gains):+.1f} VP, standard error {error}"
+
+
 def test_a_planted_blunder_is_among_the_top_three_and_the_better_move_does_better():
     games, seeds = int(os.environ.get("WARBOARD_GAMES", 50)), count(FIRST_SEED)
+    play_outs = int(os.environ.get("WARBOARD_PLAY_OUTS", 8))
     found, gains = {each: [] for each in BLUNDERS}, []
     for _ in range(games):
         wanted = sorted(BLUNDERS, key=lambda each: len(found[each]))[:2]
@@ -36,15 +57,15 @@ def test_a_planted_blunder_is_among_the_top_three_and_the_better_move_does_bette
         named = next((each for each in top if each.unit == unit.id and each.node in nodes), None)
         found[blunder].append(bool(named))
         if named:
-            played = margin(game.position(game.end), unit.side)
-            gains.append(margin(game.position(finish(game, better_played(game, named))), unit.side) - played)
-        told = f"{named.cost:.0f} points, {gains[-1]:+} VP" if named else "not named"
+            gains.append(gains_by(game, named, nodes[0], play_outs))
+        told = f"{named.cost:.0f} points, {with_its_error(gains[-1])}" if named else "not named"
         print(f"\n{game.seed} {blunder.__name__}: {told}", end="", flush=True)
     print("\n" + ", ".join(f"{kind.__name__} {sum(each)} of {len(each)}" for kind, each in found.items()))
-    error = np.std(gains, ddof=1) / len(gains) ** 0.5
-    print(f"The better move: {np.mean(gains):+.1f} VP, standard error {error:.1f}")
+    # One game's play-outs share a blunder, so each game counts once in the error.
+    means = [np.mean(each) for each in gains]
+    print(f"The better move, over {len(means)} games of {play_outs} seeds: {with_its_error(means)}")
     assert np.mean([each for kind in found.values() for each in kind]) >= 0.8
-    assert np.mean(gains) > 0
+    assert np.mean(means) > 0
 
 
 def whole_game(armies):

@@ -35,6 +35,8 @@ def _exposure(stand: Stand) -> str:
 
 def _safety(stand: Stand) -> str:
     """Only the checklist's verdict calls it safe."""
+    if not stand.unit.on_table:
+        return "was at risk only if its transport was destroyed"
     check = stand.checking.check(USUAL_AIMS.tolerance, brief=True)
     if check.threats:
         said = f"stood to lose {in_points(max(1.0, stand.loss.points))}"

@@ -13,7 +13,8 @@ from rules.record.story.log import counted
 from rules.w40k.analysis.evaluation.strikes import worth
 from rules.w40k.analysis.evaluation.table import Evaluation, scale_of
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.analysis.review import charges, stratagems, targets, turns
+from rules.w40k.analysis.review import charges, stratagems, targets, transports, turns
+from rules.w40k.analysis.review.fights import Fight
 from rules.w40k.analysis.review.findings import Debrief, MissedVp, Mistake
 from rules.w40k.analysis.review.ledger import ledger
 from rules.w40k.analysis.review.missed import missed_vp
@@ -40,6 +41,8 @@ class _Coach:
         """A record that never ends a turn has each unit's move taken for one in its own."""
         self.passed = Counter[tuple[str, str]]()
         """What was not judged: a noun, and why."""
+        self.found = list[Mistake | None]()
+        """The verdicts on fights and transports."""
         self.scale = {side: scale_of(steps[-1].after, side) for side in SIDES}
         """What the evaluation gives for one army point."""
         armies = {side: max(sum(map(worth, step.after.army(side))) for step in steps) for side in SIDES}
@@ -65,17 +68,31 @@ class _Coach:
         if shifts := [*moved, *turns.stays(turn, side, moved)]:
             table = Table(self._priced(table_after(turn, side, shifts)), side, attempts)
             there = {unit.id for unit in table.position.army(side)}
-            yield from (
-                Case(table, each) for each in shifts if each.end.id in there and self._plain(each, moved)
-            )
+            for shift in (each for each in shifts if each.end.id in there):
+                if self._plain(turn, table, shift, moved):
+                    yield Case(table, shift)
+            for stay in transports.stays_aboard(turn, side, moved):
+                self.found.append(transports.stayed_aboard(table, stay, moved, self.least[side]))
 
-    def _plain(self, shift: Shift, moved: Sequence[Shift]) -> bool:
-        start, end = shift.start, shift.end
-        let_out = any(each.start.aboard == start.id and each.first.node > shift.first.node for each in moved)
-        if "embarked" in (start.place, end.place) or let_out or not end.on_table:
-            self.passed["move", "into or out of a transport, or off the table"] += 1
-        elif start.on_table and engaged_with(shift.first.before, start):
-            self.passed["choice", "of staying in a fight or falling back"] += 1
+    def _plain(self, turn: Sequence[Step], table: Table, shift: Shift, moved: Sequence[Shift]) -> bool:
+        """Any other is judged here."""
+        start, end, least = shift.start, shift.end, self.least[table.side]
+        let_out = [
+            each for each in moved if each.start.aboard == start.id and each.first.node > shift.first.node
+        ]
+        rides = {unit.id for unit in shift.last.after.on_table()} & {u.id for u in table.position.on_table()}
+        if start.on_table and end.on_table and engaged_with(shift.first.before, start):
+            acts = (u.activity for s in turn for u in s.after.units if u.id == start.id)
+            attacked = any(each.shot or each.charged for each in acts)
+            self.found.append(Fight(self._priced(shift.first.before), shift, attacked).judged(least))
+        elif start.aboard in rides and end.on_table:
+            self.found.append(transports.got_out(table, shift, least))
+        elif end.aboard in rides and start.on_table and not engaged_with(shift.first.before, start):
+            self.found.append(transports.got_in(table, shift, least))
+        elif start.place == "embarked" or not end.on_table:
+            self.passed["move", "off the table, out of a wreck, or from a fight into a transport"] += 1
+        elif let_out:
+            self.found.append(transports.drive(table, shift, let_out, least))
         else:
             return True
         return False
@@ -103,7 +120,8 @@ class _Coach:
             yield from charges.missed_charges(step, evaluation(active), self.least[active])
         for use in stratagems.uses_in(step):
             if stratagems.paid(step, use.side) > 0:
-                prices, unit = evaluation(use.side), units.get(use.unit)
+                arriving = position.army(use.side) if use.name == "Rapid Ingress" else units.values()
+                prices, unit = evaluation(use.side), next((u for u in arriving if u.id == use.unit), None)
                 if unit and (gain := stratagems.bought(step, use, unit, prices)) is not None:
                     yield from stratagems.wasted(step, use, unit, prices, gain)
                 else:
@@ -165,7 +183,9 @@ def debrief(
         found += _confirmed(
             own, coach.least[side], lambda done, half=half: progress(0.4 + 0.3 * (half + done))
         )
-    in_points = (replace(each, cost=each.cost / coach.scale[each.side]) for each in found if each)
+    in_points = (
+        replace(each, cost=each.cost / coach.scale[each.side]) for each in found + coach.found if each
+    )
     mistakes = sorted(in_points, key=lambda each: -each.cost)
     unjudged = [f"{counted(count, noun)} {why}." for (noun, why), count in coach.passed.items()]
     unjudged += _gaps(steps, every)

@@ -15,7 +15,7 @@ from rules.w40k.analysis.evaluation.outlook import Outlook, Prospect
 from rules.w40k.analysis.review.comparison import compared, evidence
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.names import called, whereabouts
-from rules.w40k.analysis.review.stands import Stand, Table, gain
+from rules.w40k.analysis.review.stands import Stand, Table, at_its_best, gain
 from rules.w40k.analysis.review.turns import NUDGE, Shift, Step, in_phase, shifted
 from rules.w40k.analysis.stations import centre, spots_of
 from rules.w40k.rulings.moves.check import check_move
@@ -24,7 +24,6 @@ from rules.w40k.rulings.moves.room import Room, largest_first
 from rules.w40k.rulings.moves.spec import Move, Paths, allowance, arrived, furthest
 from rules.w40k.rulings.permissions import advances_of, having_moved, move_types
 from rules.w40k.rulings.resolve import resolve
-from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Activity
 from rules.w40k.state.units import Unit
@@ -187,19 +186,11 @@ class Case:
             unit = having_moved(unit, option.move)
             inches = furthest(self.start, option.move, option.paths)
             unit = replace(unit, activity=replace(unit.activity, furthest=inches))
-        return self._at_its_best(unit)
-
-    def _at_its_best(self, unit: Unit) -> Stand:
-        """With the better of shooting and staying Hidden."""
-        loud = Stand(self.table, self.outlook, unit)
-        if loud.shot and all(party(self.position.terrain, loud.unit).hidden) and loud.at_worst > loud.deeds:
-            quiet = Stand(self.table, self.outlook, unit, holds_fire=True)
-            return quiet if gain(loud, quiet).total > 0 else loud
-        return loud
+        return at_its_best(self.table, self.outlook, unit)
 
     @cached_property
     def stand(self) -> Stand:
-        return self._at_its_best(self.done)
+        return at_its_best(self.table, self.outlook, self.done)
 
     @cached_property
     def _tried(self) -> list[tuple[Option, Stand]]:

@@ -26,6 +26,7 @@ from rules.w40k.rulings.attacks.declarations import Attacker, Offer, can_shoot
 from rules.w40k.rulings.attacks.weapons import shooting_violations
 from rules.w40k.rulings.objectives import control
 from rules.w40k.rulings.resolve import resolve
+from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.missions import Attempt
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
@@ -180,3 +181,12 @@ def gain(done: Stand, better: Stand, *, at_most: bool = False) -> Gain:
     # The worth of ground already counts some of the cards that pay for it.
     scoring = max(ground, cards, key=abs) if ground * cards > 0 else ground + cards
     return Gain(safety, scoring, better.deeds - done.deeds, later)
+
+
+def at_its_best(table: Table, outlook: Outlook, unit: Unit) -> Stand:
+    """With the better of shooting and staying Hidden."""
+    loud = Stand(table, outlook, unit)
+    if loud.shot and all(party(table.position.terrain, loud.unit).hidden) and loud.at_worst > loud.deeds:
+        quiet = Stand(table, outlook, unit, holds_fire=True)
+        return quiet if gain(loud, quiet).total > 0 else loud
+    return loud
