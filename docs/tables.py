@@ -96,7 +96,7 @@ def commands() -> dict[str, str]:
 
 def generated(actions: Actions) -> dict[str, dict[str, str]]:
     """By page, the text of each part."""
-    return {"rules.md": coverage(), "keys.md": keys(actions)}
+    return {"rules.md": coverage(), "keys.md": keys(actions), "commands.md": commands()}
 
 
 def filled(page: str, parts: dict[str, str]) -> str:
