@@ -84,7 +84,8 @@ class _Coach:
         if start.on_table and end.on_table and engaged_with(shift.first.before, start):
             acts = (u.activity for s in turn for u in s.after.units if u.id == start.id)
             attacked = any(each.shot or each.charged for each in acts)
-            self.found.append(Fight(self._priced(shift.first.before), shift, attacked).judged(least))
+            fight = Fight(self._priced(shift.first.before), table.position, shift, attacked)
+            self.found.append(fight.judged(least))
         elif start.aboard in rides and end.on_table:
             self.found.append(transports.got_out(table, shift, least))
         elif end.aboard in rides and start.on_table and not engaged_with(shift.first.before, start):

@@ -22,13 +22,13 @@ from rules.w40k.analysis.evaluation.table import scale_of
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.review.charges import PLAINLY
 from rules.w40k.analysis.review.findings import Mistake
-from rules.w40k.analysis.review.names import called, foe, listed, whereabouts
+from rules.w40k.analysis.review.names import called, foe, in_points, listed, whereabouts
 from rules.w40k.analysis.review.turns import NUDGE, Shift, in_phase
 from rules.w40k.analysis.stations import centre
 from rules.w40k.rulings.moves.check import check_move
 from rules.w40k.rulings.moves.proposals import propose
 from rules.w40k.rulings.moves.spec import FALL_BACKS, Move, arrived
-from rules.w40k.rulings.objectives import control, models_in_range
+from rules.w40k.rulings.objectives import control
 from rules.w40k.rulings.permissions import move_types
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.state.position import Position
@@ -48,18 +48,19 @@ class Lot(Struct, frozen=True):
 class Fight:
     """An engaged unit's choice, on the table as it made it."""
 
-    def __init__(self, position: Position, shift: Shift, attacked: bool) -> None:
-        """`attacked` is whether a rule went on to let it shoot or charge after falling back."""
+    def __init__(self, position: Position, moved: Position, shift: Shift, attacked: bool) -> None:
+        """`moved` has every move of the turn made. `attacked` is whether it went on to shoot or charge."""
         self.shift, self.unit = shift, replace(position.unit(shift.start.id), activity=Activity())
         self.position = position = in_phase(position.with_units(self.unit), self.unit.side, "movement")
         self.foes, allowed = engaged_with(position, self.unit), move_types(position, self.unit)
         self.way = next((Move(kind) for kind in FALL_BACKS if allowed.get(kind) == []), None)
         self.staying, self.leaving = Outlook(position, self.unit), freed(position, self.unit)
-        self._attacked = attacked
+        self._moved, self._attacked = moved, attacked
 
     def _held(self, unit: Unit) -> frozenset[str]:
-        held = control(self.position.with_units(unit))
-        return frozenset(n for n in models_in_range(self.position.terrain, unit) if held[n].side == unit.side)
+        """By its side, so that an objective which a friend saw to is held either way."""
+        held = control(self._moved.with_units(unit))
+        return frozenset(name for name, each in held.items() if each.side == unit.side)
 
     def _later(self, outlook: Outlook, unit: Unit) -> float:
         prospect = outlook.prospect({}, attacks=False)
@@ -86,18 +87,19 @@ class Fight:
         return breaking_off_gain(self.staying, leaving, way, reached), lot
 
     def _cost(self, gain: float, done: Lot, better: Lot) -> float:
-        """Later turns never fault a choice. With no objective at stake, it costs no more than its figures."""
+        """Later turns never fault a choice. With no objective to gain, it costs no more than its figures."""
         gain -= max(0.0, better.later - done.later)
         trade = (better.dealt - done.dealt) + (done.lost - better.lost)
-        return gain if better.held - done.held else min(gain, scale_of(self.position, self.unit.side) * trade)
+        trade *= scale_of(self.position, self.unit.side)
+        return gain if len(better.held) > len(done.held) else min(gain, trade)
 
     def _holding(self, lot: Lot, other: Lot) -> list[str]:
         names = sorted(objective_name(self.position.terrain, each) for each in lot.held - other.held)
         return [f"held {listed(names)}"] * bool(names)
 
     def _words(self, stay: Lot, leave: Lot) -> tuple[str, str]:
-        fighting = f"stood to deal about {stay.dealt:.0f} points for a loss of up to {stay.lost:.0f}"
-        out = [f"stood to lose about {leave.lost:.0f} points"]
+        fighting = f"stood to deal about {in_points(stay.dealt)} for a loss of up to {stay.lost:.0f}"
+        out = [f"stood to lose about {in_points(leave.lost)}"]
         out += [f"let its friends attack for {leave.dealt:.0f} more"] * (leave.dealt >= 1)
         return listed([fighting, *self._holding(stay, leave)]), listed(out + self._holding(leave, stay))
 

@@ -17,7 +17,7 @@ from rules.w40k.analysis.review.charges import PLAINLY
 from rules.w40k.analysis.review.comparison import compared, evidence
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.moves import Case
-from rules.w40k.analysis.review.names import called, whereabouts
+from rules.w40k.analysis.review.names import called, in_points, whereabouts
 from rules.w40k.analysis.review.stands import Stand, Table, at_its_best, gain
 from rules.w40k.analysis.review.turns import Shift, Step
 from rules.w40k.engine.missions.tasks import forecast
@@ -161,7 +161,7 @@ def drive(table: Table, shift: Shift, let_out: Sequence[Shift], least: float) ->
     if not (found := case.judged(PLAINLY * least + excuse)):
         return None
     points = excuse / scale_of(table.position, table.side)
-    gained = f" Its passengers gained only {points:.0f} points by getting out there." * (points >= 1)
+    gained = f" Its passengers gained only {in_points(points)} by getting out there." * (points >= 1)
     return replace(found, cost=found.cost - excuse, did=found.did + gained)
 
 

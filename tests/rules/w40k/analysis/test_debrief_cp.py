@@ -96,6 +96,21 @@ def test_a_re_rolled_advance(wasted, face, waste):
     assert wasted(played, "Command Re-roll", SELECT, advance, faces={"advance": face}) == waste
 
 
+@pytest.mark.parametrize(("points", "waste"), [(20, True), (400, False)])
+def test_a_re_rolled_hazard_roll(wasted, points, waste):
+    """It saves one of the four models, two times in three."""
+    units = troopers("a", "attacker", 12, 18, points=points), troopers("d", "defender", 15.5, 18)
+    escape = Choice("desperate_escape", move=Move("desperate_escape"))
+    assert wasted(table("movement", "attacker", *units), "Command Re-roll", SELECT, escape) == waste
+
+
+@pytest.mark.parametrize(("face", "waste"), [(5, True), (1, False)])
+def test_a_re_rolled_number_of_attacks(wasted, face, waste):
+    shooter = unit("a", "attacker", (12, 18), profile=body(), weapons=[LANCE[0] | {"A": "D6"}], points=50)
+    played = table("shooting", "attacker", shooter, tank("d", "defender", 30))
+    assert wasted(played, "Command Re-roll", SELECT, faces={"attacks": face}) == waste
+
+
 @pytest.mark.parametrize(("guns", "waste"), [([gun()], True), (LANCE, False)])
 def test_smoke(wasted, guns, waste):
     units = troopers("a", "attacker", 12, 18, weapons=guns), tank("d", "defender", 30)

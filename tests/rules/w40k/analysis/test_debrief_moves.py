@@ -69,6 +69,17 @@ def test_a_unit_that_is_winning_its_fight_should_stay():
     assert stay(fight(CLAWS, [])) == []
 
 
+@pytest.mark.parametrize("relieved", [False, True])
+def test_falling_back_leaves_an_objective_unless_a_friend_takes_it_over(relieved):
+    foe = troopers("d", "defender", 15.5, 18, profile=body(M=0, OC=0))
+    units = troopers("a", "attacker", 12, 18), troopers("b", "attacker", 11, 10, points=400), foe
+    played = game(*units, markers=FLAG, turn=at("movement"))
+    way = Choice("ordered_retreat", move=Move("ordered_retreat"))
+    node = play(played, 0, Choice("select", "a"), way, moved(played.start, "a", -6, 0))
+    found = judged(played, walk(played, node, "b", 0, 5) if relieved else node)
+    assert ["held flag" in each.better for each in found] == [True] * (not relieved)
+
+
 def truck(x, y, **keys):
     hull = {"profile": body(T=12, Sv=2, W=30, M=10, OC=0), "points": 60, **keys}
     return unit("truck", "attacker", (x, y), keywords=["Vehicle", "Transport"], capacity={"space": 6}, **hull)
