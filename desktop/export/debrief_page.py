@@ -61,6 +61,7 @@ def debrief_pdf(game: Game[State], line: Sequence[int], found: Summary) -> bytes
 class DebriefPage:
     def __init__(self, game: Game[State], line: Sequence[int], found: Summary) -> None:
         self._game, self._found = cast("Game[Position]", game), found
+        self._deployed = next((at for at in line[::-1] if not self._game.position(at).turn.round), line[0])
         self._tally = review(self._game, line)
         self._brief = shortener(squad.name for squad in board_at(game, line[-1]).squads)
 
@@ -111,8 +112,10 @@ class DebriefPage:
         """The part of the table where a side's costliest mistake was made."""
         if mistake is None:
             return
-        board, ghost = board_at(self._game, mistake.node), better_ghost(self._game, mistake)
-        earlier = board_at(self._game, mistake.before)
+        # A step of deployment may still show the plan that this one was made from.
+        moments = (self._deployed,) * 2 if mistake.kind == "deployment" else (mistake.node, mistake.before)
+        board, earlier = (board_at(self._game, each) for each in moments)
+        ghost = better_ghost(self._game, mistake)
         pieces = (p for each in (board, earlier) for p in each.pieces() if p.unit == mistake.unit)
         part = squad_bounds((*pieces, *ghost))
         part |= polygon_of(point for mark in mistake.marks for point in mark.points).boundingRect()

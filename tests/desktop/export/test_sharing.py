@@ -12,12 +12,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
 
 from desktop.cli import main
+from desktop.export import debrief_page
 from desktop.export.dialog import ExportDialog
 from desktop.review.recording.photo import STORED_SIDE, decoded, encoded
 from rules.core.pieces import Mark
 from rules.games import game_from, load_game, save_game
 from rules.record.game_file import encode_game
 from rules.record.node import ROOT, Action
+from rules.w40k.analysis.review.findings import Debrief, Mistake
+from rules.w40k.analysis.review.summary import summary
 from tests.support.games import move, phase, score, short_game, skirmish
 
 SECRETS = ("Plan B", "B's note", "33.25", "34.25", "Layout B")
@@ -36,6 +39,18 @@ def export(tmp_path, capsys):
         return path, json.loads(capsys.readouterr().out)["left_out"]
 
     return export
+
+
+def test_a_debrief_pictures_a_deployment_as_finished_and_not_halfway_from_another_plan(monkeypatch):
+    game, painted = skirmish(), []
+    halfway = move(game, move(game, ROOT, {"blue.1": (33.25, 30)}), {"blue.0": (20, 5)})
+    phase(game, move(game, halfway, {"blue.1": (22, 5)}), round=1, phase="movement")
+    found = Debrief(
+        (Mistake(halfway, halfway - 1, "attacker", "blue", "deployment", 50, "", ""),), (), (), ()
+    )
+    monkeypatch.setattr(debrief_page, "paint_board", lambda _, __, board, **___: painted.append(board))
+    debrief_page.debrief_pdf(game, game.line(), summary(game, game.line(), found))
+    assert [piece.base.at for piece in painted[0].squad("blue").pieces] == [(20, 5), (22, 5)]
 
 
 def lay_out(game, node, name):

@@ -15,6 +15,8 @@ from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.names import called, foe, in_points, listed
 from rules.w40k.analysis.review.turns import Step
 from rules.w40k.analysis.stations import centre
+from rules.w40k.engine.decisions import Decision
+from rules.w40k.engine.engine import pending
 from rules.w40k.rulings.charges import charge_need
 from rules.w40k.rulings.moves.proposals import suggested
 from rules.w40k.rulings.moves.spec import Move
@@ -60,7 +62,7 @@ def _trade(unit: Unit, enemy: Unit) -> str:
     return f"deals about {in_points(blows(unit, enemy))}, against up to {blows(enemy, unit):.0f} in return"
 
 
-def _besides(evaluation: Evaluation, cost: float, traded: float, unit: Unit, *enemies: Unit) -> str:
+def besides(evaluation: Evaluation, cost: float, traded: float, unit: Unit, *enemies: Unit) -> str:
     """What else is at stake, where the blows alone would not bear out the cost."""
     position = evaluation.position
     if cost / scale_of(position, unit.side) <= PLAINLY * traded:
@@ -90,6 +92,8 @@ def bad_charge(step: Step, unit: Unit, evaluation: Evaluation, least: float) -> 
     done = others[target := max(charged, key=others.__getitem__)]
     rolls = [each for each in step.action.rolls if each.name.startswith("charge")]
     move = rolled_charge(unit, sum(rolls[-1].faces)) if rolls else Move("charge", unit_distance(unit, target))
+    if step.refereed and not rolls and isinstance(asked := pending(position), Decision):
+        move = asked.move or asked.charge or move  # The roll was an action of its own.
     did = f"{called(unit)} charged {foe(position, target)}, where it {_trade(unit, target)}."
     for enemy in sorted(others, key=lambda each: -others[each]):
         if others[enemy] > max(0.0, done + PLAINLY * least) and enemy not in charged:
@@ -97,7 +101,7 @@ def bad_charge(step: Step, unit: Unit, evaluation: Evaluation, least: float) -> 
             if paths := suggested(position, unit, aimed):
                 better = f"The same roll reached {foe(position, enemy)}, where it {_trade(unit, enemy)}."
                 traded = _net(unit, enemy) - _net(unit, target)
-                better += _besides(evaluation, others[enemy] - done, traded, unit, enemy, target)
+                better += besides(evaluation, others[enemy] - done, traded, unit, enemy, target)
                 ghost = {name: path[-1] for name, path in paths.items() if path}
                 return Mistake(
                     step.node, step.parent, unit.side, unit.id, "charge", others[enemy] - done, did, better,
@@ -106,7 +110,7 @@ def bad_charge(step: Step, unit: Unit, evaluation: Evaluation, least: float) -> 
     if -done < PLAINLY * least or blows(target, unit) <= blows(unit, target):
         return None
     better, ghost = "Not charging kept it out of that fight.", {m.id: m.pose for m in unit.living}
-    better += _besides(evaluation, -done, -_net(unit, target), unit)
+    better += besides(evaluation, -done, -_net(unit, target), unit)
     return Mistake(step.node, step.parent, unit.side, unit.id, "charge", -done, did, better, ghost)
 
 
@@ -122,6 +126,6 @@ def missed_charges(step: Step, evaluation: Evaluation, least: float) -> Iterator
         if best and best.chance >= LIKELY and best.worth >= PLAINLY * least:
             enemy, did = best.target, f"{called(unit)} did not charge."
             better = f"Charging {foe(position, enemy)} ({percent(best.chance)}), it {_trade(unit, enemy)}."
-            better += _besides(evaluation, best.worth, blows(unit, enemy), unit, enemy)
+            better += besides(evaluation, best.worth, blows(unit, enemy), unit, enemy)
             found = Mistake(step.node, step.parent, unit.side, unit.id, "charge", best.worth, did, better)
             yield replace(found, marks=_arrow(unit, enemy), target=enemy.id)

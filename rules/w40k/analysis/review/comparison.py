@@ -29,7 +29,8 @@ def _exposure(stand: Stand) -> str:
     names = [foe(position, position.unit(each)) for each in loss.by_enemy()]
     enemies = listed(names if len(names) < 3 else [names[0], f"{len(names) - 1} more units"])
     verbs = dict.fromkeys(verb for how, verb in _VERBS.items() if any(how in s.how for s in loss.shares))
-    said = f"let {enemies} {' and '.join(verbs) or 'attack'} it for {in_points(loss.points)} on average"
+    taken = in_points(loss.of(stand.unit.id))
+    said = f"let {enemies} {' and '.join(verbs) or 'attack'} it for {taken} on average"
     return said + " if they went first" * (not position.turn.round)
 
 
@@ -39,7 +40,7 @@ def _safety(stand: Stand) -> str:
         return "was at risk only if its transport was destroyed"
     check = stand.checking.check(USUAL_AIMS.tolerance, brief=True)
     if check.threats:
-        said = f"stood to lose {in_points(max(1.0, stand.loss.points))}"
+        said = f"stood to lose {in_points(max(1.0, stand.loss.of(stand.unit.id)))}"
     elif check.verdict == "safe":
         said = "was safe"
     else:
@@ -66,6 +67,8 @@ def compared(done: Stand, better: Stand, gained: Gain) -> tuple[str, str] | None
     if gained.safety > least and done.loss.points - better.loss.points > least:
         faults.append(_exposure(done))
         merits.append(_safety(better))
+    elif gained.safety > least:
+        merits.append("faced a weaker reply")
     standing = set(models_in_range(better.position.terrain, better.unit)) & better.held
     if (taken := better.held - done.held) and gained.scoring > least:
         faults.append(f"left {_objectives(done, taken)} unheld")

@@ -17,6 +17,8 @@ from rules.w40k.state.turn import ROUNDS
 
 TELLING = 0.05
 """A smaller fall in the chance of winning is not where a game was lost."""
+MAULED = 0.1
+"""The share of its army that a side loses in a bad round, beyond what it destroys."""
 
 
 class Headline(Struct, frozen=True):
@@ -29,7 +31,6 @@ class _Round(Struct, frozen=True):
     """As one side sees it."""
 
     number: int
-    start: int
     swings: list[Swing]
     worst: Swing
     after: float
@@ -37,6 +38,13 @@ class _Round(Struct, frozen=True):
     by_dice: float
     by_decisions: float
     """With those of the round before, as a mistake is paid for in the turns that follow it."""
+    army: float
+    lost: float
+    dealt: float
+
+    @property
+    def mauled(self) -> bool:
+        return self.lost - self.dealt > MAULED * self.army
 
     @property
     def cause(self) -> str:
@@ -68,6 +76,10 @@ def _sign(side: Side) -> int:
     return 1 if side == "attacker" else -1
 
 
+def _armies(position: Position, side: Side) -> list[float]:
+    return [sum(map(worth, position.army(each))) for each in (side, opponent(side))]
+
+
 def _rounds(game: Game[Position], start: int, swings: Sequence[Swing], side: Side) -> list[_Round]:
     sign, rounds, owed = _sign(side), [], 0.0
     for number, grouped in groupby(swings, lambda swing: turn_of(game, swing.node)[0]):
@@ -75,7 +87,11 @@ def _rounds(game: Game[Position], start: int, swings: Sequence[Swing], side: Sid
         worst, after = min(own, key=lambda each: sign * each.change), 0.5 + sign * (own[-1].chance - 0.5)
         fall, dice = -sign * sum(each.change for each in own), -sign * sum(each.by_dice for each in own)
         given = sum(max(0.0, -sign * each.by_decisions) for each in own)
-        rounds.append(_Round(number, start, own, worst, after, fall, dice, given + owed))
+        (army, theirs), (left, their_left) = (
+            _armies(game.position(at), side) for at in (start, own[-1].node)
+        )
+        lost, dealt = max(0.0, army - left), max(0.0, theirs - their_left)
+        rounds.append(_Round(number, own, worst, after, fall, dice, given + owed, army, lost, dealt))
         start, owed = own[-1].node, given
     return rounds
 
@@ -83,11 +99,14 @@ def _rounds(game: Game[Position], start: int, swings: Sequence[Swing], side: Sid
 def _decisive(rounds: Sequence[_Round]) -> _Round | None:
     """The worst since the side last stood level: a fall that it made good did not lose the game.
 
-    In the last round any deficit becomes a loss, so a fall there needs a cause of its own.
+    The score lags behind the table, so a clear fall that has a cause goes before a greater one that has none.
+    In the last round any deficit becomes a loss, so there a fall must have one.
     """
     level = max((index for index, each in enumerate(rounds) if each.after >= 0.5), default=-1)
-    falls = (each for each in rounds[level + 1 :] if each.number < ROUNDS or each.cause)
-    return max((each for each in falls if each.fall >= TELLING), key=lambda each: each.fall, default=None)
+    falls = [each for each in rounds[level + 1 :] if each.fall >= TELLING]
+    falls = [each for each in falls if each.number < ROUNDS or each.cause]
+    explained = [each for each in falls if each.mauled or (each.cause and each.fall >= 2 * TELLING)]
+    return max(explained or falls, key=lambda each: each.fall, default=None)
 
 
 def _blamed(game: Game[Position], found: Debrief, side: Side, number: int) -> Mistake | None:
@@ -95,13 +114,14 @@ def _blamed(game: Game[Position], found: Debrief, side: Side, number: int) -> Mi
     return next((each for each in near if each.side == side), None)
 
 
-def _losses(game: Game[Position], side: Side, round_: _Round) -> str:
-    before, after = game.position(round_.start), game.position(round_.swings[-1].node)
-    lost, dealt = (
-        max(0.0, sum(map(worth, before.army(each))) - sum(map(worth, after.army(each))))
-        for each in (side, opponent(side))
+def _losses(rounds: Sequence[_Round], named: _Round | None) -> str:
+    """Those of the round that is named, and of the worst mauling if that is another."""
+    heaviest = max((each for each in rounds if each.mauled), key=lambda each: each.lost, default=None)
+    told = [each for each in rounds if (each is named or each is heaviest) and each.number and each.lost >= 1]
+    return "".join(
+        f" In round {each.number} it lost {in_points(each.lost)}, and destroyed {each.dealt:.0f}."
+        for each in told
     )
-    return f" It lost {in_points(lost)} and destroyed {dealt:.0f}." * (lost >= 1)
 
 
 def headline(game: Game[Position], line: Sequence[int], found: Debrief, behind: Side | None) -> Headline:
@@ -113,19 +133,21 @@ def headline(game: Game[Position], line: Sequence[int], found: Debrief, behind: 
         return Headline("Neither side lost this game." if finished else "The game is in the balance.")
     name, rounds = board.names[behind], _rounds(game, line[0], found.swings, behind)
     if not (worst := _decisive(rounds)):
-        if finished and rounds[-1].number == ROUNDS and rounds[-1].fall >= TELLING:
-            return Headline(f"{name} lost, but that showed only in the last round's scoring.")
-        return Headline(f"{name} {'lost' if finished else 'is behind'}, but no one round did it.")
+        late = finished and rounds[-1].number == ROUNDS and rounds[-1].fall >= TELLING
+        why = "that showed only in the last round's scoring" if late else "no one round did it"
+        return Headline(
+            f"{name} {'lost' if finished else 'is behind'}, but {why}.", _losses(rounds, None).strip()
+        )
     number, node = worst.number, worst.worst.node
     because = (
         f"Its chance of winning fell from {as_percent(worst.after + worst.fall)} to {as_percent(worst.after)}"
-        f" {_where(number)}: {split(worst.swings, behind)}.{_losses(game, behind, worst)}"
+        f" {_where(number)}: {split(worst.swings, behind)}.{_losses(rounds, worst)}"
     )
     if worst.cause == "decisions" and (mistake := _blamed(game, found, behind, number)):
         number, node = turn_of(game, mistake.node)[0], mistake.node
         unit = called(game.position(node).unit(mistake.unit))
         because = f"The worst was with {unit}. {because}"
-    lost = f"{name} lost {'the game' if worst.cause else 'most ground'}"
+    lost = f"{name} lost {'the game' if worst.cause or worst.mauled else 'most ground'}"
     cause = f", mostly by {worst.cause}" * bool(worst.cause)
     turned = lost if finished else f"The game turned against {name}"
     return Headline(f"{turned} {_where(number)}{cause}.", because, node)

@@ -12,6 +12,8 @@ from rules.core.stored import Side
 from rules.w40k.analysis.deployment.aims import USUAL_AIMS
 from rules.w40k.analysis.deployment.tuck import tuck
 from rules.w40k.analysis.evaluation.outlook import Outlook, Prospect
+from rules.w40k.analysis.evaluation.strikes import blows
+from rules.w40k.analysis.review.charges import PLAINLY, besides
 from rules.w40k.analysis.review.comparison import compared, evidence
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.names import called, whereabouts
@@ -219,13 +221,19 @@ class Case:
                     "deployment" if self.deploying else "move",
                     cost,
                     f"{called(self.done)} {self._did()}. That {words[0]}.",
-                    f"{self._instead(option, better)}, it {words[1]}.",
+                    f"{self._instead(option, better)}, it {words[1]}.{self._stakes(better)}",
                     {model.id: model.pose for model in better.unit.living},
                     evidence(self.start, done, better),
                     None if option.move == STAY else option.move,
                     dict(option.paths),
                 )
         return None
+
+    def _stakes(self, better: Stand) -> str:
+        if not (charge := better.charge):
+            return ""
+        unit, enemy = better.unit, charge.target
+        return besides(self.table.evaluation, charge.worth / PLAINLY, blows(unit, enemy), unit, enemy)
 
     def _did(self) -> str:
         where = whereabouts(self.table.position, self.done)

@@ -18,10 +18,29 @@ from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Phase
 
 _PHASES: dict[str, Phase] = {"move": "movement", "target": "shooting", "charge": "charge"}
+_OPEN = {
+    "move": ("select_move", "move_type"),
+    "target": ("select_shoot", "shoot", "select_fight", "fight"),
+    "charge": ("select_charge", "charge_targets"),
+}
+"""The decisions at which the choice has yet to be made."""
+
+
+def _still_open(game: Game[Position], mistake: Mistake) -> int:
+    """Ending a phase, or making a charge, may take several actions. The mistake is known by the last."""
+    moment = game.position(mistake.before).turn.moment
+    for node in game.ancestors(mistake.before) if mistake.kind in _OPEN else ():
+        if not running(position := game.position(node)) or position.turn.moment != moment:
+            break
+        asked = pending(position)
+        if isinstance(asked, Decision) and asked.side == mistake.side and asked.kind in _OPEN[mistake.kind]:
+            return node
+    return mistake.before
 
 
 def retry(game: Game[Position], mistake: Mistake, pace: Pace) -> int:
     """Opens a new variation where the unit had yet to commit itself. Its dice are not the game's own."""
+    mistake = replace(mistake, before=_still_open(game, mistake))
     position = game.position(mistake.before)
     tries = sum(game.nodes[each].action.kind == "retry" for each in game.children(mistake.before))
     text = f"Retry{f' {tries + 1}' * bool(tries)} with {game.position(mistake.node).unit(mistake.unit).title}"

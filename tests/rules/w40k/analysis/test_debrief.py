@@ -12,6 +12,7 @@ from rules.record.node import Action
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import checklist
 from rules.w40k.analysis.review.debrief import debrief
+from rules.w40k.analysis.review.retry import play_better, retry
 from rules.w40k.engine import driver, engine, recording
 from rules.w40k.engine.decisions import DONE, Choice, DiceToRoll
 from rules.w40k.engine.moving import along
@@ -173,6 +174,36 @@ def test_a_plain_charge_that_was_not_made_and_a_hopeless_one_that_was():
     played = brawl([], [blade(A=4, AP=-3)])
     (found,) = mistakes(played, played.play(0, *recording.struck(played.start, "charge", "a", "d")))
     assert (found.kind, found.better) == ("charge", "Not charging kept it out of that fight.")
+
+
+def two_foes(phase, weapon):
+    """The nearer is tough and hits back. The other is dear and unarmed."""
+    hard = troopers("d", "defender", 17, 18, weapons=[blade(A=6, AP=-3)], profile=body(M=0, T=9, Sv=2))
+    soft = troopers("e", "defender", 12, 24, weapons=[], profile=body(M=0), points=200)
+    return game(troopers("a", "attacker", 12, 18, weapons=[weapon]), hard, soft, turn=at(phase))
+
+
+def retried(played, mistake):
+    end, _ = play_better(played, retry(played, mistake, driver.QUICK), mistake, driver.QUICK)
+    return [played.nodes[node].action for node in played.ancestors(end)]
+
+
+@pytest.mark.parametrize(("phase", "weapon"), [("charge", blade), ("shooting", gun)])
+def test_what_was_left_undone_is_retried_before_its_phase_was_ended(phase, weapon):
+    played = two_foes(phase, weapon(A=4, AP=-3))
+    ended = driver.run_on(played, play(played, 0, DONE), until=lambda position: position.turn.phase != phase)
+    (found,) = mistakes(played, ended)
+    assert any(each.unit == "a" and phase.startswith(each.kind) for each in retried(played, found))
+
+
+def test_a_charge_made_step_by_step_is_set_beside_all_that_its_roll_reached_and_retried_on_that_roll():
+    played = two_foes("charge", blade(A=4, AP=-3))
+    node = play(played, 0, Choice("select", "a"), Choice(faces=(4, 4)))
+    options = engine.pending(played.position(node)).options
+    node = driver.take(played, node, next(each.choice for each in options if each.choice.targets == ("d",)))
+    (found,) = mistakes(played, driver.take(played, node, engine.pending(played.position(node)).default))
+    charge = next(each for each in retried(played, found) if each.kind == "charge")
+    assert found.target == "e" and charge.targets == ("e",)
 
 
 def test_overwatch_with_a_feeble_gun_wastes_a_cp():

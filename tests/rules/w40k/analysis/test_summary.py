@@ -64,11 +64,13 @@ def five_rounds():
 
 
 def test_the_final_scoring_is_not_blamed_for_an_earlier_loss():
-    found = told(five_rounds(), Swing(2, 0.35, 0, 0, -0.15), Swing(6, 0, 0, 0, -0.35))
-    assert found.headline == "Red lost most ground in round 1."
-    assert found.because.endswith("scoring and the rest −15. It lost 415 points and destroyed 0.")
+    swings = Swing(2, 0.4, 0, 0, -0.1), Swing(5, 0.15, 0, 0, -0.25), Swing(6, 0, 0, 0, -0.15)
+    found = told(five_rounds(), *swings)
+    assert found.headline == "Red lost the game in round 1."
+    assert found.because.endswith("the rest −10. In round 1 it lost 415 points, and destroyed 0.")
     found = told(five_rounds(), Swing(2, 0.6, 0, 0, 0.1), Swing(6, 0, 0, 0, -0.6))
     assert found.headline == "Red lost, but that showed only in the last round's scoring."
+    assert "415 points" in found.because
 
 
 def test_a_round_that_pays_for_a_deployment_is_put_down_to_it():
