@@ -185,7 +185,7 @@ def test_names_and_notes_stay_text_and_nothing_is_fetched(reader, pages):
 def test_it_opens_with_the_debrief_and_a_mistake_draws_its_ghost(reader, pages):
     reader.open(pages["story"])
     assert reader.shows("h1", "#debrief")
-    assert reader.text("h1").startswith("Attacker fell behind in round 1")
+    assert reader.text("h1").startswith("The game turned against Attacker in round 1")
     assert reader.texts("#debrief > div > .mistake .cost") == ["−60 pts", "−50 pts", "−40 pts"]
     assert reader.texts(".better")[0] == HOSTILE + "."
     assert reader.texts("#accounts .attacker td") == ["Blues", "100", "30", "0", "0"]
