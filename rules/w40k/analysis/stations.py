@@ -65,7 +65,8 @@ class Stations:
         self.at: Floats = np.array(spots)
         self._points = shapely.points(self.at)
         self.apart: Floats = np.linalg.norm(self.at[:, None] - self.at, axis=2)
-        self._step, self._round = step, np.argsort(self.apart, axis=1, kind="stable")[:, 1:5]
+        nearest = np.argsort(self.apart, axis=1, kind="stable")
+        self._step, self._round = step, nearest[:, 1:5] if len(spots) > 1 else nearest
         scouts = tuple(Model(str(n), at, height=2.0, keywords=("Infantry",)) for n, at in enumerate(spots))
         self.crowd = Crowd([party(terrain, Unit("", "attacker", scouts))])
         self.clear = self.look_at(self.crowd).clear

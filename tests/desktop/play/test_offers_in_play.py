@@ -176,7 +176,7 @@ def test_the_strip_shows_tokens_marks_and_reminders_as_text_and_takes_answers(pl
     )
     assert not strip(player, "defender").isVisible()
     menu = player.tracker.mechanics.strips["attacker"].answers()
-    menu.actions()[0].menu().actions()[0].trigger()
+    menu.findChild(type(menu)).actions()[0].trigger()
     assert [(each.question, each.yes) for each in player.session.position.turn.told] == [("it rains", True)]
 
 
