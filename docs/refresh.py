@@ -72,8 +72,8 @@ def main_job(window: Window) -> None:
     actions["deploy.suggest"].trigger()
     frames.append(frame(window, "Ask for a deployment, scored whoever goes first."))
     checks = checklist(session.position, "attacker", Aims()).units
-    session.select_unit(max((each for each in checks if each.safe), key=lambda each: each.points).unit)
-    frames.append(frame(window, "Safe means proved safe, against every legal move."))
+    session.select_unit(max(checks, key=lambda each: (not each.threats.shot_by, each.points)).unit)
+    frames.append(frame(window, "Each verdict holds against every legal move that they have."))
     frames[0].save(
         DOCS / "images/main-job.gif", save_all=True, append_images=frames[1:], duration=FRAME_MS, loop=0
     )
