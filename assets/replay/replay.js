@@ -90,8 +90,11 @@ function animate() {
 // Browsers refuse to have the address changed many times a second.
 function visit(node, how) {
   go(node, how);
+  const before = location.hash;
   addressing ||= setTimeout(() => {
     addressing = 0;
+    // The reader has changed it, and the browser has yet to tell us.
+    if (location.hash !== before) return;
     history.replaceState(null, "", `#${at.index}${pictured ? "&arrows" : ""}${mistake ? `&mistake=${mistakes.indexOf(mistake)}` : ""}`);
   }, 350);
 }
@@ -103,6 +106,8 @@ function asked(hash) {
 }
 
 function followAddress() {
+  clearTimeout(addressing);
+  addressing = 0;
   const { node, better, arrows } = asked(location.hash);
   pictured = arrows;
   setPlaying(false);

@@ -3,14 +3,17 @@
 import json
 
 DESKTOP, UPRIGHT, SIDEWAYS = (1366, 768), (390, 720), (640, 320)
-# Frames come when asked for, 50 ms apart, so that nothing depends on the machine's speed.
+# Frames, 50 ms apart, and timers come when asked for, so that nothing depends on the machine's speed.
 SET_UP = """(() => {
-  const waiting = new Map();
+  const waiting = new Map(), timers = new Map();
   let now = 0, count = 0;
   window.errors = [];
   window.addEventListener("error", (event) => window.errors.push(event.message));
   window.requestAnimationFrame = (run) => (waiting.set(++count, run), count);
   window.cancelAnimationFrame = (number) => waiting.delete(number);
+  window.setTimeout = (run) => (timers.set(++count, run), count);
+  window.clearTimeout = (number) => timers.delete(number);
+  window.runTimers = () => [...timers].forEach(([number, run]) => timers.delete(number) && run());
   window.runFrames = (frames) => {
     for (; frames-- && waiting.size; now += 50) {
       for (const [number, run] of [...waiting]) waiting.delete(number) && run(now);
@@ -69,10 +72,10 @@ class Reader:
             self.browser.click(*self.middle(selector))
 
     def go(self, index):
-        """As by typing it into the address."""
+        """As by typing it into the address. The page's timers fall due just before it hears of that."""
         changed = "window.addEventListener('hashchange', () => done())"
-        self.run(f"new Promise((done) => ({changed}, (location.hash = '#{index}')))")
+        self.run(f"new Promise((done) => ({changed}, (location.hash = '#{index}'), window.runTimers()))")
 
     def address(self):
         """Once it has caught up."""
-        return self.run("new Promise((done) => setTimeout(() => done(location.href), 400))")
+        return self.run("window.runTimers(), location.href")

@@ -168,6 +168,13 @@ def test_space_plays_whatever_was_pressed_last_and_turns_can_be_skipped(reader, 
     assert reader.each("#scrub", "e.value") + reader.each("#play", "e.ariaPressed") == ["4", "false"]
 
 
+def test_an_address_typed_just_after_a_step_is_followed_and_kept(reader, pages):
+    reader.open(pages["story"] + "#1")
+    reader.press("#on")
+    reader.go(4)
+    assert (reader.each("#scrub", "e.value"), reader.address()) == (["4"], pages["story"] + "#4")
+
+
 def test_the_address_holds_the_moment(reader, pages):
     reader.open(pages["story"])
     reader.press("#on-turn", "#on-phase", "#picture")
