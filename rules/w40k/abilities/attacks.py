@@ -113,6 +113,7 @@ def named_in(weapon: str, names: tuple[str, ...]) -> bool:
     return any(words(name) in words(weapon) for name in names)
 
 
+@lru_cache(maxsize=4096)
 def _weapon_has(abilities: tuple[str, ...], names: tuple[str, ...]) -> bool:
     def plain(name: str) -> str:
         return folded(name).replace("pistol", "close quarters")

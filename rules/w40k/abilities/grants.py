@@ -177,6 +177,7 @@ def in_phase(phases: tuple[PhaseName, ...], turn: Turn, side: Side) -> bool:
     return not phases or not {turn.phase, f"{whose}_{turn.phase}", f"{whose}_turn"}.isdisjoint(phases)
 
 
+@lru_cache(maxsize=2048)
 def end_of(span: Span, made: int, goes_first: bool) -> int:
     """The first tick at which something made at that one no longer acts."""
     length = len(TURN_PHASES)

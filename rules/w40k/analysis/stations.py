@@ -14,6 +14,7 @@ from geometry.caches import per_table
 from geometry.shapes import Flags, Floats, Indices, Point
 from rules.core.terrain import Terrain
 from rules.w40k.abilities.in_force import has_keyword
+from rules.w40k.abilities.sense import bears_on_attacks
 from rules.w40k.rulings.moves.passage import STEP_OVER, Gait, terrain_barriers
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.sight import blockers
@@ -30,6 +31,7 @@ WATCHED_MODELS = 4
 """How many of a unit's models stand for it as a target."""
 
 
+@lru_cache(maxsize=1024)
 def spots_of(unit: Unit) -> Floats:
     return np.array([model.at for model in unit.living])
 
@@ -50,6 +52,10 @@ def spread(unit: Unit) -> float:
     return float(np.sqrt(sum(model.footprint.shape.reach**2 for model in unit.living) / 0.8))
 
 
+def is_stopped_by_walls(unit: Unit) -> bool:
+    return not has_keyword(unit, "Infantry", "Beast", "Swarm", "Fly")
+
+
 class Stations:
     def __init__(self, terrain: Terrain) -> None:
         width, depth = terrain.table
@@ -66,10 +72,11 @@ class Stations:
         self._points = shapely.points(self.at)
         self.apart: Floats = np.linalg.norm(self.at[:, None] - self.at, axis=2)
         nearest = np.argsort(self.apart, axis=1, kind="stable")
-        self._step, self._round = step, nearest[:, 1:5] if len(spots) > 1 else nearest
+        self._step, self._round = step, (nearest[:, 1:5] if len(spots) > 1 else nearest).T.copy()
         scouts = tuple(Model(str(n), at, height=2.0, keywords=("Infantry",)) for n, at in enumerate(spots))
         self.crowd = Crowd([party(terrain, Unit("", "attacker", scouts))])
         self.clear = self.look_at(self.crowd).clear
+        self.lines: Floats = np.where(self.clear, self.apart, np.inf)
 
     def look_at(self, targets: Crowd) -> Sightlines:
         return Sightlines(blockers.terrain_scenery(self.terrain), self.crowd, targets)
@@ -79,24 +86,27 @@ class Stations:
 
     def distances(self, spots: Floats) -> Floats:
         """From each station to the nearest of the spots."""
-        found: Floats = np.linalg.norm(self.at[:, None] - spots, axis=2).min(axis=1)
-        return found
+        return np.asarray(np.sqrt(self._squares(spots).min(axis=0)))
+
+    def _squares(self, spots: Floats) -> Floats:
+        return np.asarray((spots[:, :1] - self.at[:, 0]) ** 2 + (spots[:, 1:] - self.at[:, 1]) ** 2)
 
     def under(self, unit: Unit) -> Indices:
         """The station nearest to each of its models."""
-        return np.asarray(np.linalg.norm(spots_of(unit)[:, None] - self.at, axis=2).argmin(axis=1))
+        return np.asarray(self._squares(spots_of(unit)).argmin(axis=1))
 
     def blurred(self, values: Floats, radius: float) -> Floats:
         """For a unit so wide, which stands partly on the stations round its own."""
         share = min(0.6, radius / (2 * SPACING))
-        return np.asarray(np.maximum(values, (1 - share) * values + share * values[self._round].mean(axis=1)))
+        around = values[self._round].sum(axis=0) / len(self._round)
+        return np.asarray(np.maximum(values, (1 - share) * values + share * around))
 
     def walks(self, unit: Unit) -> Floats:
         """The inches between each two stations, round the walls if these stop the unit."""
-        return self.apart if has_keyword(unit, "Infantry", "Beast", "Swarm", "Fly") else self._round_walls
+        return self.round_walls if is_stopped_by_walls(unit) else self.apart
 
     @cached_property
-    def _round_walls(self) -> Floats:
+    def round_walls(self) -> Floats:
         walls = terrain_barriers(self.terrain, Gait(HULL_HEIGHT, STEP_OVER), 0.0)
         pairs = np.argwhere(np.triu(self.apart <= 2.4 * self._step, 1))
         legs, inches = shapely.linestrings(self.at[pairs]), self.apart[tuple(pairs.T)]
@@ -159,7 +169,7 @@ class Bearing:
         """The shortest clear shot that it would have after going so far."""
         if inches not in self._lines:
             stations, starts = self._stations, self.starts(inches)
-            lines = np.where(stations.clear[starts], stations.apart[starts], np.inf).min(axis=0)
+            lines = stations.lines[starts].min(axis=0)
             self._lines[inches] = np.minimum(np.where(self.clear, self.gap, np.inf), lines - self._radius)
         return self._lines[inches]
 
@@ -176,7 +186,9 @@ def bearing(stations: Stations, unit: Unit) -> Bearing:
     """Units that differ only in their wounds, or in what they have done, share one."""
     unhurt = unit.with_models(lambda model: replace(model, wounds_lost=0, spent=()))
     shot = Activity(shot=unit.activity.shot, stayed_hidden=unit.activity.stayed_hidden)
-    return _bearing(stations, replace(unhurt, activity=shot, under_fire=(), battle_shocked=False))
+    given = tuple(each for each in unit.conferred if not bears_on_attacks(each))
+    plain = replace(unhurt, activity=shot, under_fire=(), battle_shocked=False, conferred=given)
+    return _bearing(stations, plain)
 
 
 @per_table(lru_cache(256))

@@ -1,6 +1,8 @@
 """Playing a battle into a game's tree. Each function returns the node that play has reached."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -136,7 +138,19 @@ def run_on(
     until: Callable[[Position], bool] | None = None,
 ) -> int:
     """Plays until something must be asked, the battle ends, or `until` holds."""
-    return _Entry(game, begin(game, node)).run(pace, player, until)
+    with _seldom_collected():
+        return _Entry(game, begin(game, node)).run(pace, player, until)
+
+
+@contextmanager
+def _seldom_collected() -> Iterator[None]:
+    """Play fills the rulings' caches and makes few cycles, so most collections would walk them for nothing."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def intervene(game: Game[Position], node: int, *steps: Step, pace: Pace | None = None) -> int:

@@ -27,7 +27,7 @@ from rules.w40k.rulings.holders import Holding, holding_of, own_holdings, reache
 from rules.w40k.state.conditions import ALWAYS, Condition, parted, without
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Player, Position, passengers
-from rules.w40k.state.turn import RuleUse, Turn
+from rules.w40k.state.turn import Activity, RuleUse, Turn
 from rules.w40k.state.units import Unit
 
 _FOR_PASSENGERS: tuple[AbilityName, ...] = ("Assault Disembark", "Shock Disembark")
@@ -148,16 +148,23 @@ class _Giving:
         position, turn = self.judge.position, self.judge.position.turn
         self._found, self._spread, self._meeting = {}, set(), {}
         now = Turn(turn.round, turn.side, turn.phase)
-        abroad = [each for each in self.used if each[1].names_things == names]
+        abroad = [
+            (holding, grant, use)
+            for holding, grant, use in self.used
+            if grant.names_things == names
+            and all(in_phase(each, turn, holding.side) for each in grant.phases)
+        ]
         for unit in position.units:
             own, rest = _standing(unit, position.player(unit.side), self.judge.traits_of(unit), now, names)
             if not only or unit.id in only:
                 self._found[unit.id] = dict(own)
             abroad += rest
-        auras = {unit.id: [e for e in unit.conferred if e.kind == "aura"] for unit in named}
+        auras = {unit.id: _auras(unit) for unit in named}
         for holding, grant, use in abroad:
+            if grant in self._spread:
+                continue
             longer = auras[holding.unit.id] if holding.unit and grant.to in ("friends", "enemies") else ()
-            further = sum(each.value for each in longer if each.subject in ("", holding.rule.name))
+            further = sum(e.value for e in longer if e.subject in ("", holding.rule.name)) if longer else 0
             self.give(self._found, holding, grant, use, further)
         return self._found
 
@@ -171,10 +178,6 @@ class _Giving:
     ) -> None:
         judge, side, holder = self.judge, holding.side, holding.unit
         at_home = holder is None or grant.to in ("unit", "model", "led_unit")
-        if grant in self._spread or not all(
-            in_phase(each, judge.position.turn, side) for each in grant.phases
-        ):
-            return
         if not (
             at_home or all(judge.meets(each, holder, side, holding.origin()) for each in grant.of_holder)
         ):
@@ -213,6 +216,11 @@ class _Giving:
         return met
 
 
+@lru_cache(maxsize=1024)
+def _auras(unit: Unit) -> list[Effect]:
+    return [effect for effect in unit.conferred if effect.kind == "aura"]
+
+
 @lru_cache(maxsize=4096)
 def _range_apart(asked: tuple[Condition, ...]) -> tuple[Condition, tuple[Condition, ...]]:
     """The shortest `within` of these conditions, and all else that they ask."""
@@ -232,21 +240,45 @@ def _standing(
     unit: Unit, player: Player, traits: frozenset[str], turn: Turn, names: bool
 ) -> tuple[Given, tuple[Standing, ...]]:
     """What the unit gives itself wherever it stands, and the rest of what it may give in this phase."""
-    judge = Judge(Position(units=(unit,), turn=turn), {unit.id: traits})
-    shared = (Holding(rule, unit.side, unit) for rule in player.rules if not rule.off)
-    found: dict[str, Given] = {unit.id: {}}
+    own: Given = {}
     rest: list[Standing] = []
+    for holding, grant, given in _held(_as_mustered(unit), player, traits, max(1, turn.round))[names]:
+        if not grant.phases or all(in_phase(each, turn, unit.side) for each in grant.phases):
+            if given is None:
+                rest.append((replace(holding, unit=unit), grant, None))
+            else:
+                own |= given
+    return own, tuple(rest)
+
+
+@lru_cache(maxsize=1024)
+def _as_mustered(unit: Unit) -> Unit:
+    """Without its place and deeds, which only an effect of its own could make its rules turn on."""
+    if unit.effects:
+        return unit
+    models = (replace(model, at=(0.0, 0.0), facing=0.0, elevation=0.0) for model in unit.models)
+    return replace(unit, models=tuple(models), activity=Activity(), fired=False)
+
+
+@lru_cache(maxsize=1024)
+def _held(
+    unit: Unit, player: Player, traits: frozenset[str], round: int
+) -> dict[bool, list[tuple[Holding, Grant, Given | None]]]:
+    """Its grants in any phase, by whether they name things. Those that stay home have what they give."""
+    judge = Judge(Position(units=(unit,), turn=Turn(round)), {unit.id: traits})
+    giving, shared = _Giving(judge), (Holding(rule, unit.side, unit) for rule in player.rules if not rule.off)
+    found: dict[bool, list[tuple[Holding, Grant, Given | None]]] = {True: [], False: []}
     for holding in (each for each in (*shared, *own_holdings(unit)) if each.alive):
         for index, clause in enumerate(holding.rule.clauses):
             for grant in () if clause.at else grants_of(holding.rule, index, unit.side):
-                if grant.names_things == names and all(
-                    judge.meets(c, unit, unit.side) for c in grant.settled
-                ):
-                    if grant.stays_home:
-                        _Giving(judge).give(found, holding, grant)
-                    elif unit.living or grant.to in ("unit", "model", "led_unit"):
-                        rest.append((holding, grant, None))
-    return found[unit.id], tuple(rest)
+                if not all(judge.meets(each, unit, unit.side) for each in grant.settled):
+                    continue
+                if grant.stays_home:
+                    giving.give(given := {unit.id: Given()}, holding, grant)
+                    found[grant.names_things].append((holding, grant, given[unit.id]))
+                elif unit.living or grant.to in ("unit", "model", "led_unit"):
+                    found[grant.names_things].append((holding, grant, None))
+    return found
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Annotated, Literal
 
 import msgspec
@@ -186,7 +186,7 @@ class Capacity(Stored, frozen=True):
     bars: tuple[str, ...] = ()
 
 
-class Unit(Stored, frozen=True, cache_hash=True):
+class Unit(Stored, frozen=True, cache_hash=True, dict=True):
     id: Id
     side: Side
     models: tuple[Model, ...]
@@ -220,16 +220,16 @@ class Unit(Stored, frozen=True, cache_hash=True):
     def title(self) -> str:
         return self.name or self.id
 
-    @property
+    @cached_property
     def living(self) -> tuple[Model, ...]:
-        return _living(self)
+        return tuple(model for model in self.models if not model.destroyed)
 
-    @property
+    @cached_property
     def standing(self) -> tuple[Model, ...]:
         """The living models that can still be hurt."""
         return tuple(model for model in self.living if not model.dying)
 
-    @property
+    @cached_property
     def on_table(self) -> bool:
         return self.place == "table" and bool(self.living)
 
@@ -241,8 +241,3 @@ class Unit(Stored, frozen=True, cache_hash=True):
 
     def part_role(self, model: Model) -> Role:
         return self.parts[model.part].role if model.part < len(self.parts) else "bodyguard"
-
-
-@lru_cache(maxsize=2048)
-def _living(unit: Unit) -> tuple[Model, ...]:
-    return tuple(model for model in unit.models if not model.destroyed)

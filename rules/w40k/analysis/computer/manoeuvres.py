@@ -1,5 +1,7 @@
 """Where the sparring partner deploys and moves."""
 
+from functools import lru_cache
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -7,6 +9,7 @@ from geometry.shapes import Floats
 from rules.core.pieces import Pose
 from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import all_have, has_keyword
+from rules.w40k.analysis.evaluation.approaches import without_steps
 from rules.w40k.analysis.evaluation.hopes import (
     best_apart,
     breaking_off_gain,
@@ -114,6 +117,12 @@ def _rides_on(position: Position, unit: Unit, ride: Unit) -> bool:
     )
 
 
+@lru_cache(maxsize=1)
+def _outlook(position: Position, unit: Unit) -> Outlook:
+    """The type of a move and the move itself are asked one after the other, of the same table."""
+    return Outlook(position, unit)
+
+
 def move_type(position: Position, decision: Decision) -> Answer:
     unit = position.unit(decision.unit)
     allowed = {option.choice.move: option.choice for option in legal(decision.options)}
@@ -123,7 +132,7 @@ def move_type(position: Position, decision: Decision) -> Answer:
         return Answer(decision.default)
     if Move("normal") not in allowed:
         return _breaking_off(position, unit, allowed)
-    outlook, spots = Outlook(position, unit), spots_of(unit)
+    outlook, spots = _outlook(without_steps(position), unit), spots_of(unit)
     prospect, walking = hopes_within(outlook, spots, outlook.pace, False)
     walk = max(walking.max(), outlook.value_of(unit, prospect))
     extra = advances_of(unit)[2]
@@ -148,7 +157,7 @@ def _disembarking(position: Position, unit: Unit, decision: Decision) -> Answer:
         "assault_disembark",
     ):
         return Answer(STATIONARY, "It cannot get out safely")
-    outlook = Outlook(position, unit)
+    outlook = _outlook(without_steps(position), unit)
     prospect, hopes = disembark_hopes(outlook, transport, decision.default.key)
     best, here = int(hopes.argmax()), station_of(outlook.stations, transport)
     if hopes[best] > prospect.later[here] or transport.activity.move == "none":
@@ -186,7 +195,7 @@ def move(position: Position, decision: Decision) -> Answer:
     ):
         return Answer(decision.default, _REASONS.get(spec.kind, ""))
     leaves = spec.kind in FALL_BACKS
-    outlook = freed(position, unit) if leaves else Outlook(position, unit)
+    outlook = freed(position, unit) if leaves else _outlook(without_steps(position), unit)
     prospect, hopes = _set_up_hopes(outlook, spec) if spec.sets_up else move_hopes(outlook, spec)
     best: Paths | None = None
     value = -np.inf if spec.sets_up or leaves else outlook.value_of(unit, prospect) + 1

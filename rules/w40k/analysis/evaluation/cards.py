@@ -39,6 +39,7 @@ class Cards:
         self.cards = (only,) if only else position.missions.in_play(side)
         self._counts: dict[Things, int] = {}
         self._victims: dict[Things, list[str]] = {}
+        self._bounties: dict[str, float] = {}
 
     def without(self, unit: Unit) -> "Cards":
         return Cards(self.position.with_units(replace(unit, place="reserves")), self.side, self.only)
@@ -63,8 +64,8 @@ class Cards:
         total = np.zeros(())
         for card in self.cards:
             lines = list(self._lines(card, lasting))
-            more = {things: adds(things) for _, line, _ in lines for things in things_of(line)}
-            more = {things: count for things, count in more.items() if np.any(count)}
+            asked = dict.fromkeys(things for _, line, _ in lines for things in things_of(line))
+            more = {things: count for things in asked if np.count_nonzero(count := adds(things))}
             if not (lines := [each for each in lines if not more.keys().isdisjoint(things_of(each[1]))]):
                 continue
             paid = []
@@ -105,7 +106,9 @@ class Cards:
                 self._victims[things] = [thing.unit.id for thing in alive if thing.unit]
             return self._victims[things].count(enemy.id)
 
-        return float(self.worth(adds))
+        if enemy.id not in self._bounties:
+            self._bounties[enemy.id] = float(self.worth(adds))
+        return self._bounties[enemy.id]
 
     def actions(self) -> Iterator[tuple[Operation, Thing]]:
         """Each action that could be started in this turn, with its target."""

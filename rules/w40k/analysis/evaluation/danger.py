@@ -10,10 +10,10 @@ from geometry.shapes import Floats
 from rules.core.stored import Side, opponent
 from rules.core.terrain import polygon, table_region
 from rules.w40k.abilities.in_force import all_have, has_keyword
+from rules.w40k.analysis.evaluation.approaches import Approach, approaches_to
 from rules.w40k.analysis.evaluation.intentions import Intentions, is_large, yet_to_move
 from rules.w40k.analysis.evaluation.peril import (
     Peril,
-    approaches,
     peril_at_stations,
     peril_from_zone,
     peril_where_it_stands,
@@ -24,7 +24,6 @@ from rules.w40k.analysis.evaluation.strikes import (
     worth,
 )
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.analysis.next_turn import Way, next_turn
 from rules.w40k.analysis.stations import (
     centre,
     spread,
@@ -45,10 +44,9 @@ class Danger:
         self.over = turn.round >= ROUNDS and side == turn.side != turn.first
 
     @cached_property
-    def threats(self) -> list[tuple[Way, ...]]:
+    def threats(self) -> list[Approach]:
         """How each enemy unit could come nearer in its next turn."""
-        every = () if self.over else next_turn(self.position, opponent(self.side)).values()
-        return list(filter(None, map(approaches, every)))
+        return [] if self.over else approaches_to(self.position, self.side)
 
     @cached_property
     def _free(self) -> dict[str, float]:
@@ -60,11 +58,11 @@ class Danger:
     def perils(self, unit: Unit, just_there: bool = False) -> dict[str, Peril]:
         """By enemy: at each station, or `just_there` where the unit's models are."""
         position, stations, found = self.position, self.stations, {}
-        for ways in self.threats:
-            found[ways[0].unit.id] = (
-                peril_where_it_stands(stations, ways, unit)
+        for approach in self.threats:
+            found[approach.unit.id] = (
+                peril_where_it_stands(stations, approach, unit)
                 if just_there
-                else peril_at_stations(stations, ways, anywhere(unit))
+                else peril_at_stations(stations, approach, anywhere(unit))
             )
         for enemy in position.army(opponent(self.side)):
             unplaced = enemy.place == "undeployed" or position.could_be_anywhere(enemy)

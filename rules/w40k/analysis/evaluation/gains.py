@@ -45,7 +45,8 @@ def charge_gain(evaluation: Evaluation, unit: Unit, mode: ChargeMode = "") -> fl
     if not (odds := [each for each in odds if each[0] >= WEIGHTS.long_odds]):
         return best
     outlook = Outlook(position, unit, evaluation)
-    hopes = [(hope, outlook.in_a_fight(enemy) - outlook.in_place(), enemy.id) for hope, enemy in odds]
+    staying = outlook.in_place()
+    hopes = [(hope, outlook.in_a_fight(enemy) - staying, enemy.id) for hope, enemy in odds]
     for hope, gain, name in sorted(hopes, key=lambda each: -each[0] * each[1]):
         if hope * gain > max(best, WEIGHTS.worthwhile):
             chance = charge_need(position, unit, mode=mode, only=name).chance

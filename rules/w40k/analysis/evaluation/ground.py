@@ -40,7 +40,12 @@ def _gaps(terrain: Terrain, unit: Unit) -> Floats:
 
 
 def gaps_from(terrain: Terrain, spots: Floats) -> Floats:
-    goals = objectives(terrain)
+    return _gaps_from(terrain, spots.astype(float).tobytes())
+
+
+@per_table(lru_cache(256))
+def _gaps_from(terrain: Terrain, packed: bytes) -> Floats:
+    goals, spots = objectives(terrain), np.frombuffer(packed).reshape(-1, 2)
     apart = shapely.distance(shapely.points(spots[:, None]), np.array([o.region for o in goals], object))
     return np.asarray(apart - np.array([each.radius + each.range for each in goals]))
 

@@ -1,9 +1,12 @@
 """What a unit could go on to do from each station, in the turns after this one."""
 
+import math
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
+from geometry.caches import per_table
 from geometry.shapes import Flags, Floats
 from rules.w40k.analysis.evaluation.ground import DASH
 from rules.w40k.analysis.evaluation.strikes import (
@@ -16,7 +19,7 @@ from rules.w40k.analysis.evaluation.strikes import (
 )
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.analysis.stations import bearing, stations_of
+from rules.w40k.analysis.stations import Stations, bearing, is_stopped_by_walls, stations_of
 from rules.w40k.state.position import passengers
 from rules.w40k.state.turn import ROUNDS
 from rules.w40k.state.units import Unit
@@ -74,9 +77,15 @@ class Later:
 
     def _drawn(self, gains: Floats) -> Floats:
         """From each station, the best of these gains, less for each move that it takes to get there."""
-        goals, pace = np.flatnonzero(gains > 0.3 * gains.max()), pace_of(self.unit)
-        walks = self.stations.walks(self.unit)[goals]
-        further = np.maximum(walks - pace, 0.0) / (pace + DASH / 2)
-        fading = WEIGHTS.patience ** (further + 0.25 * np.minimum(walks / (pace + 0.1), 1.0))
-        in_time = further <= self._turns - 0.6
-        return np.asarray((gains[goals, None] * fading * in_time).max(axis=0, initial=0.0))
+        goals = np.flatnonzero(gains > 0.3 * gains.max())
+        fading = _fading(self.stations, is_stopped_by_walls(self.unit), pace_of(self.unit), self._turns)
+        return np.asarray((gains[goals, None].astype(np.float32) * fading[goals]).max(axis=0, initial=0.0))
+
+
+@per_table(lru_cache(12))
+def _fading(stations: Stations, walled: bool, pace: float, turns: int) -> Floats:
+    """What is left of a gain at each station, from each other."""
+    walks = (stations.round_walls if walled else stations.apart).astype(np.float32)
+    further = np.maximum(walks - pace, 0.0) / (pace + DASH / 2)
+    fading = np.exp(math.log(WEIGHTS.patience) * (further + 0.25 * np.minimum(walks / (pace + 0.1), 1.0)))
+    return np.asarray(fading * (further <= turns - 0.6))

@@ -74,17 +74,32 @@ class Outlook:
         self.pace, self.radius = pace_of(unit), spread(unit)
         self.nothing: Floats = np.zeros(len(self.stations.at))
         self.errands = Errands(self.evaluation, unit)
-        self._threats = self.evaluation.danger.threats_to(unit)
-        self.losses = self.nothing + self.evaluation.danger.loss(unit, self._threats)
-        self.loss: Floats = self.losses[SHOWN]
         self._on = {o.id: self.gaps_to(o) <= ON_OBJECTIVE for o in objectives(position.terrain)}
         self._leads: dict[str, tuple[Lead, Lead]] = {}
         self._fights: dict[str, float] = {}
+        self._prospects: dict[object, Prospect] = {}
+
+    @cached_property
+    def _threats(self) -> dict[str, Floats]:
+        return self.evaluation.danger.threats_to(self.unit)
+
+    @cached_property
+    def losses(self) -> Floats:
+        return self.nothing + self.evaluation.danger.loss(self.unit, self._threats)
+
+    @cached_property
+    def loss(self) -> Floats:
+        return np.asarray(self.losses[SHOWN])
 
     def prospect(
         self, oc: dict[str, int], advanced: bool = False, attacks: bool = True, charges: bool = True
     ) -> Prospect:
         """`oc` is how much Objective Control the unit can bring to each objective."""
+        if (key := (*oc.items(), advanced, attacks, charges)) not in self._prospects:
+            self._prospects[key] = self._prospect(oc, advanced, attacks, charges)
+        return self._prospects[key]
+
+    def _prospect(self, oc: dict[str, int], advanced: bool, attacks: bool, charges: bool) -> Prospect:
         unit, evaluation, standing = self.unit, self.evaluation, self.errands.standing
         moved = after_moving(replace(unit, activity=Activity()), Move("advance" if advanced else "normal"))
         shots, spared = self._shots(moved) if attacks else (self.nothing, self.nothing)

@@ -11,6 +11,7 @@ from geometry.caches import per_table
 from geometry.shapes import Flags, Floats
 from rules.core.terrain import polygon
 from rules.w40k.abilities.in_force import detection_change, has_keyword
+from rules.w40k.analysis.evaluation.approaches import Approach
 from rules.w40k.analysis.evaluation.strikes import (
     anywhere,
     blows,
@@ -19,15 +20,12 @@ from rules.w40k.analysis.evaluation.strikes import (
     pace_of,
 )
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.analysis.next_turn import Way, furthest_ways
 from rules.w40k.analysis.stations import (
     Stations,
     base_radius,
     bearing,
     spread,
 )
-from rules.w40k.rulings.moves.spec import FALL_BACKS
-from rules.w40k.rulings.permissions import advances_of
 from rules.w40k.rulings.ranges import unit_distance
 from rules.w40k.rulings.sight.visibility import SMALL, detection_range, lone_operative, party
 from rules.w40k.state.turn import Activity
@@ -41,15 +39,6 @@ class Peril(Struct, frozen=True):
     if_hidden: Floats
     """Its shots, if the unit holds its own fire."""
     charge: Floats
-
-
-@lru_cache(maxsize=256)
-def approaches(ways: tuple[Way, ...]) -> tuple[Way, ...]:
-    """The longest way that leaves it each set of permissions. Arrivals threaten every station alike."""
-    near = (way for way in ways if not way.kinds & {"ingress", "deploy", "scout_set_up", *FALL_BACKS})
-    by_length = sorted(furthest_ways(list(near)), key=lambda way: way.inches)
-    longest = {(way.acting.activity.move, way.chances, way.shoots): way for way in by_length}
-    return tuple(longest.values())
 
 
 class Spots(Struct, frozen=True):
@@ -72,13 +61,12 @@ def _shots(enemy: Unit, unit: Unit, line: Floats, sheltered: Flags, hidden: Flag
     return harm, harm * np.where(hidden & small & (line > detected), WEIGHTS.hidden, 1.0)
 
 
-def _peril_on(ways: tuple[Way, ...], unit: Unit, spots: Spots) -> Peril:
-    enemy = ways[0].unit
+def _peril_on(approach: Approach, unit: Unit, spots: Spots) -> Peril:
+    enemy = approach.unit
     shots = hidden = charge = np.zeros(len(spots.gap))
-    for way in ways:
-        run = sum(advances_of(enemy)) / 6 if way.acting.activity.move == "advance" else 0.0
+    for way in approach.strides:
         if way.shoots:
-            line = spots.line_after(way.inches + run)
+            line = spots.line_after(way.inches + way.run)
             loud, quiet = _shots(way.acting, unit, line, spots.sheltered, spots.hidden)
             shots, hidden = np.maximum(shots, loud), np.maximum(hidden, quiet)
         if (odds := charge_odds(way.acting, spots.gap - way.inches)).any():
@@ -88,9 +76,9 @@ def _peril_on(ways: tuple[Way, ...], unit: Unit, spots: Spots) -> Peril:
     return Peril(shots * ready, hidden * ready, charge)
 
 
-@per_table(lru_cache(512))
-def peril_at_stations(stations: Stations, ways: tuple[Way, ...], unit: Unit) -> Peril:
-    seen, radius, crowd = bearing(stations, ways[0].start), spread(unit), stations.crowd
+@per_table(lru_cache(1024))
+def peril_at_stations(stations: Stations, approach: Approach, unit: Unit) -> Peril:
+    seen, radius, crowd = bearing(stations, approach.start), spread(unit), stations.crowd
     spots = Spots(
         seen.gap - radius,
         seen.clear,
@@ -98,16 +86,16 @@ def peril_at_stations(stations: Stations, ways: tuple[Way, ...], unit: Unit) -> 
         crowd.sheltered,
         crowd.hidden,
     )
-    found = _peril_on(ways, unit, spots)
+    found = _peril_on(approach, unit, spots)
     return Peril(
         stations.blurred(found.shots, radius), stations.blurred(found.if_hidden, radius), found.charge
     )
 
 
 @per_table(lru_cache(1024))
-def peril_where_it_stands(stations: Stations, ways: tuple[Way, ...], unit: Unit) -> Peril:
+def peril_where_it_stands(stations: Stations, approach: Approach, unit: Unit) -> Peril:
     """By the lines to its own models, which the station nearest to it may not share."""
-    enemy = ways[0].start
+    enemy = approach.start
     ours, theirs, own = (
         bearing(stations, unit),
         bearing(stations, enemy),
@@ -121,7 +109,7 @@ def peril_where_it_stands(stations: Stations, ways: tuple[Way, ...], unit: Unit)
 
     gap, clear = np.array([unit_distance(unit, enemy)]), np.isfinite(line_after(0.0))
     spots = Spots(gap, clear, line_after, np.array([all(own.sheltered)]), np.array([all(own.hidden)]))
-    return _peril_on(ways, anywhere(unit), spots)
+    return _peril_on(approach, anywhere(unit), spots)
 
 
 def unfired(unit: Unit) -> Unit:

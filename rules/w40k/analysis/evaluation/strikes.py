@@ -69,10 +69,10 @@ def _shared(unit: Unit) -> Unit:
 
 
 @lru_cache(maxsize=8192)
-def _bands(unit: Unit, target: Target) -> tuple[float, ...]:
+def _bands(unit: Unit, target: Target) -> Floats:
     """Up to three ranges at which its firepower changes: the longest, the shortest and the commonest."""
     ranges = Counter(longest_shot(each, target) for _, _, each in usable_weapons(unit, unit.living, target))
-    return tuple(sorted({max(ranges), min(ranges), ranges.most_common(1)[0][0]})) if ranges else ()
+    return np.array(sorted({max(ranges), min(ranges), ranges.most_common(1)[0][0]}) if ranges else [])
 
 
 @lru_cache(maxsize=16384)
@@ -80,13 +80,20 @@ def _harm(unit: Unit, target: Unit, inches: float | None) -> float:
     return volley_wounds(target, supposed_shots(unit, target, inches)) * wound_price(target)
 
 
+@lru_cache(maxsize=8192)
+def _harms(unit: Unit, target: Unit, nearest: int, capped: bool) -> Floats:
+    """In each band from the nearest that is wanted, and beyond the last."""
+    bands = _bands(unit, target_of(target))[nearest:].tolist()
+    harm = np.array([*[0.0] * nearest, *(_harm(unit, target, band) for band in bands), 0.0])
+    return np.minimum(harm, worth(target)) if capped else harm
+
+
 def fire(unit: Unit, target: Unit, inches: Floats, capped: bool = True) -> Floats:
     """What the unit's shooting would take off the target from each of these distances, once it has moved."""
     unit, target = anywhere(unit), anywhere(target)
-    bands, nearest = _bands(unit, target_of(target)), float(inches.min())
-    harm = [_harm(unit, target, band) if band >= nearest else 0.0 for band in bands]
-    harm = [min(each, worth(target)) for each in harm] if capped else harm
-    found: Floats = np.array([*harm, 0.0])[np.searchsorted(bands, inches)]
+    bands = _bands(unit, target_of(target))
+    band = bands.searchsorted(inches)
+    found: Floats = _harms(unit, target, int(band.min()), capped)[band]
     return found
 
 
@@ -104,6 +111,7 @@ def brawl(unit: Unit, target: Unit) -> float:
     return dealt - blows(target, unit) * (1 - dealt / worth(target))
 
 
+@lru_cache(maxsize=1024)
 def prefers_shooting(unit: Unit) -> bool:
     """Whether its guns would hurt its like far more than its blows would."""
     return float(fire(unit, unit, np.array([12.0]), False)[0]) > 1.5 * blows(unit, unit, False)
@@ -111,6 +119,10 @@ def prefers_shooting(unit: Unit) -> bool:
 
 def charge_odds(unit: Unit, inches: Floats) -> Floats:
     """For a unit that has just moved, and has so far still to go."""
-    chances = chances_by_inches(unit)
-    found: Floats = np.array(chances)[np.clip(np.ceil(inches), 0, len(chances) - 1).astype(int)]
+    found: Floats = _charge_chances(unit).take(np.ceil(inches).astype(int), mode="clip")
     return found
+
+
+@lru_cache(maxsize=1024)
+def _charge_chances(unit: Unit) -> Floats:
+    return np.array(chances_by_inches(replace(anywhere(unit), activity=unit.activity, place=unit.place)))

@@ -19,7 +19,6 @@ from rules.w40k.analysis.evaluation.strikes import (
     worth,
 )
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
-from rules.w40k.analysis.next_turn import Way
 from rules.w40k.engine.missions.wants import Want, wants
 from rules.w40k.rulings.objectives import Control, control, objectives
 from rules.w40k.state.position import Position, passengers
@@ -124,10 +123,6 @@ class Evaluation:
         """CP are cheaper in plenty, and in the last round."""
         turn = self.position.turn
         return WEIGHTS.cp / (1 + 0.4 * (turn.cp.of(self.side) - 1)) / (3 if turn.round == ROUNDS else 1)
-
-    @property
-    def threats(self) -> list[tuple[Way, ...]]:
-        return self.danger.threats
 
     def loss(self, unit: Unit) -> Floats:
         """What the unit expects to lose at each station in the enemy's next turn."""
