@@ -144,7 +144,7 @@ def run_on(
 
 @contextmanager
 def _seldom_collected() -> Iterator[None]:
-    """Play fills the rulings' caches and makes few cycles, so most collections would walk them for nothing."""
+    """Play fills the rulings' caches and makes few cycles, so a collection walks them for nothing."""
     usual = gc.get_threshold()
     gc.set_threshold(100_000, *usual[1:])
     try:
