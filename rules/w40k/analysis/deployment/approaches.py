@@ -7,14 +7,28 @@ from itertools import compress
 from msgspec import Struct
 from msgspec.structs import replace
 
+from geometry.distance import within
 from rules.core.terrain import Terrain
+from rules.w40k.analysis.exposure.harms import is_ranged, may_pick, reaching, ways_of
+from rules.w40k.analysis.exposure.lookouts import Lookout, Vantage
 from rules.w40k.analysis.exposure.proof import Shot, posed, shots
-from rules.w40k.analysis.exposure.threat import Threat, as_target, ways_against
-from rules.w40k.analysis.exposure.vantages import Lookout, Vantage, vantages
-from rules.w40k.analysis.next_turn import Way
+from rules.w40k.analysis.exposure.threat import (
+    Threat,
+    as_target,
+    clears_a_screen,
+    enemy_ways,
+    harms_against,
+    ways_against,
+)
+from rules.w40k.analysis.exposure.vantages import vantages
+from rules.w40k.analysis.foresight.extras import fight_moves
+from rules.w40k.analysis.foresight.harms import Harm
+from rules.w40k.analysis.foresight.provocations import is_provoked, staying_put
+from rules.w40k.analysis.next_turn import Table, Way
 from rules.w40k.analysis.threats.charges import chances_by_way
+from rules.w40k.rulings.coherency import SPAN
 from rules.w40k.rulings.moves.spec import FALL_BACKS
-from rules.w40k.rulings.ranges import distances, engaged, unit_distance
+from rules.w40k.rulings.ranges import ENGAGEMENT, distances, engaged, measured, unit_distance
 from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
@@ -37,6 +51,10 @@ class Approach(Struct, frozen=True, cache_hash=True):
     spends: tuple[str, ...] = ()
     seen: tuple[str, ...] = ()
     """The target's models that it may see."""
+    harm: Harm | None = None
+    """It makes no attack, and wounds the target by this rule."""
+    by_a_neighbour: bool = False
+    """That rule reaches the target only once its holder has charged another unit."""
 
     @property
     def enemy(self) -> str:
@@ -53,11 +71,18 @@ def approaches(position: Position, unit: Unit, threat: Threat) -> list[Approach]
 
 
 def opened_by(position: Position, unit: Unit, threat: Threat, spend: str) -> list[Approach]:
-    """Those that need one more optional rule. If it makes the unit easier to see, that is every one."""
-    richer = replace(threat, spends=(*threat.spends, spend))
-    only = spend if as_target(position, unit, richer) == as_target(position, unit, threat) else None
-    found = _found(position, unit, richer, only)
+    """Those that need one more optional rule. If it helps their whole army, that is every one."""
+    only = None if helps_all(position, unit, threat, spend) else spend
+    position = staying_put(position, unit) if is_provoked(spend) else position
+    found = _found(position, unit, replace(threat, spends=(*threat.spends, spend)), only)
     return [replace(each, spends=each.spends or (spend,)) for each in found]
+
+
+def helps_all(position: Position, unit: Unit, threat: Threat, spend: str) -> bool:
+    """Whether an optional rule makes the unit easier to see, or clears a screen."""
+    richer = replace(threat, spends=(*threat.spends, spend))
+    revealed = as_target(position, unit, richer) != as_target(position, unit, threat)
+    return revealed or clears_a_screen(position, unit.side, threat, spend)
 
 
 def _of(position: Position, unit: Unit, threat: Threat) -> Iterator[Lookout]:
@@ -81,7 +106,46 @@ def _found(position: Position, unit: Unit, threat: Threat, only: str | None) -> 
                 if only is None or only in way.spends:
                     shooting = found.get(_moves(way), Approach(way, target, spends=way.spends))
                     found[_moves(way)] = replace(shooting, charge=chance)
-    return [*found.values(), *(_fights(position, unit, target, threat) if only is None else ())]
+    fights = _fights(position, unit, target, threat) if only is None else ()
+    return [*found.values(), *fights, *_woundings(position, unit, target, threat, only)]
+
+
+def wounding_harms(position: Position, unit: Unit, threat: Threat) -> Iterator[tuple[Harm, tuple[Way, ...]]]:
+    """Each that would wound the unit if it were in reach, with its holder's ways."""
+    army, target = enemy_ways(position, unit, threat), as_target(position, unit, threat)
+    for harm in (each for each in harms_against(position, unit.side, threat) if each.aim.means == "wounds"):
+        holder = harm.holding.unit
+        counted = threat.units is None or (holder and holder.id in threat.units)
+        if counted and (may_pick(harm, target) or (harm.stage == "before" and may_pick(harm, unit))):
+            yield harm, ways_of(harm, army)
+
+
+def _woundings(
+    position: Position, unit: Unit, target: Unit, threat: Threat, only: str | None
+) -> Iterator[Approach]:
+    for harm, ways in wounding_harms(position, unit, threat):
+        if not is_ranged(harm):
+            # A rule of the whole army is put down to its first unit.
+            holders = [harm.holding.unit] if harm.holding.unit else position.army(harm.holding.side)[:1]
+            ways = tuple(Way(Table(position.terrain, harm.horizon.round), each, each) for each in holders)
+        for paid in dict.fromkeys(way.spends for way in ways):
+            if only is None or only in (*harm.spends, *paid):
+                these = tuple(way for way in ways if way.spends == paid)
+                way = reaching(position.terrain, harm, these, target) if is_ranged(harm) else these[0]
+                if way or _reaches_by_a_neighbour(position, harm, these, unit):
+                    spends = tuple(dict.fromkeys((*paid, *harm.spends)))
+                    yield Approach(way or these[0], target, spends=spends, harm=harm, by_a_neighbour=not way)
+
+
+def _reaches_by_a_neighbour(position: Position, harm: Harm, ways: tuple[Way, ...], unit: Unit) -> bool:
+    """Whether a rule for the end of a charge or a fight could, once its holder has charged a unit near by."""
+    if harm.stage != "fighting":
+        return False
+    holder = ways[0].unit
+    across = SPAN * (len(holder.living) > 1) + 2 * max(measured(m).shape.reach for m in holder.living)
+    inches = (harm.aim.inches or 0.0) + ENGAGEMENT + across + fight_moves(holder)
+    near = (each for each in position.on_table(unit.side) if within(unit_distance(each, unit), inches))
+    return any(chances_by_way(ways, each) for each in near)
 
 
 def _moves(way: Way) -> object:
@@ -99,7 +163,11 @@ def _fights(position: Position, unit: Unit, target: Unit, threat: Threat) -> Ite
 def open_to_them(found: list[Approach]) -> list[Approach]:
     """A unit that is engaged with the target attacks it only by staying or by falling back (10.06, 11.02)."""
     locked = {each.enemy for each in found if each.locked}
-    return [each for each in found if each.locked or each.enemy not in locked or each.way.last in FALL_BACKS]
+    return [
+        each
+        for each in found
+        if each.locked or each.harm or each.enemy not in locked or each.way.last in FALL_BACKS
+    ]
 
 
 class _Line(Struct, frozen=True):

@@ -12,10 +12,19 @@ from msgspec.structs import replace
 from rules.core.landmarks import objective_letter
 from rules.core.stored import Side, opponent
 from rules.w40k.analysis.deployment.aims import Aims
-from rules.w40k.analysis.deployment.approaches import Approach, approaches, open_to_them, opened_by, watchers
+from rules.w40k.analysis.deployment.approaches import (
+    Approach,
+    approaches,
+    helps_all,
+    open_to_them,
+    opened_by,
+    watchers,
+    wounding_harms,
+)
 from rules.w40k.analysis.deployment.attacks import Attack, attacks_of
 from rules.w40k.analysis.deployment.loss import Loss, Reckoning
 from rules.w40k.analysis.deployment.spending import optional_rules
+from rules.w40k.analysis.exposure.harms import harm_margin
 from rules.w40k.analysis.exposure.sightings import unit_exposure
 from rules.w40k.analysis.exposure.threat import (
     CHARGE_REROLL,
@@ -32,6 +41,7 @@ from rules.w40k.analysis.exposure.threat import (
     stated,
 )
 from rules.w40k.analysis.foresight.caveats import caveats
+from rules.w40k.analysis.foresight.provocations import IF_PROVOKED, is_provoked, staying_put
 from rules.w40k.analysis.threats.charges import objectives_in_reach, proved_charge_margin
 from rules.w40k.rulings.coherency import coherency
 from rules.w40k.rulings.objectives import objectives
@@ -54,19 +64,24 @@ class Threats(Struct, frozen=True):
     charges: dict[str, float] = {}
     fought_by: tuple[str, ...] = ()
     """Those that are engaged with it now."""
+    wounded_by: tuple[str, ...] = ()
+    """The names of the rules that can wound it without a shot or a charge."""
 
     @property
     def charge(self) -> float:
         return max(self.charges.values(), default=0.0)
 
     def __bool__(self) -> bool:
-        return bool(self.shot_by or self.shelled_by or self.charges or self.fought_by)
+        return bool(self.shot_by or self.shelled_by or self.charges or self.fought_by or self.wounded_by)
 
     def beyond(self, known: "Threats") -> "Threats":
         return Threats(
             tuple(each for each in self.shot_by if each not in known.shot_by),
             tuple(each for each in self.shelled_by if each not in known.shot_by + known.shelled_by),
             {each: odds for each, odds in self.charges.items() if odds > known.charges.get(each, 0) + 1e-9},
+            wounded_by=tuple(
+                each for each in self.wounded_by if not (known.shot_by or each in known.wounded_by)
+            ),
         )
 
     def told(self, names: dict[str, str]) -> list[str]:
@@ -77,6 +92,7 @@ class Threats(Struct, frozen=True):
         lines = {
             f"shot by {named(self.shot_by)}": self.shot_by,
             f"in reach of indirect fire from {named(self.shelled_by)}": self.shelled_by,
+            f"in reach of mortal wounds from {few(self.wounded_by)}": self.wounded_by,
             f"engaged with {named(self.fought_by)}": self.fought_by,
             f"charged by {named(likeliest)} ({percent(self.charge)})": self.charge,
         }
@@ -90,6 +106,7 @@ def _threats(found: Sequence[Approach]) -> Threats:
         tuple(dict.fromkeys(each.enemy for each in found if each.indirect and each.enemy not in shot_by)),
         {each.enemy: each.charge for each in sorted(found, key=lambda each: each.charge) if each.charge},
         tuple(each.enemy for each in found if each.locked),
+        tuple(dict.fromkeys(each.harm.title for each in found if each.harm)),
     )
 
 
@@ -139,7 +156,9 @@ class Check(Struct, frozen=True):
             _can_shoot(threats.shot_by): threats.shot_by,
             "It is engaged": threats.fought_by,
             f"It can be charged: {percent(threats.charge)}": threats.charge,
+            f"{few(threats.wounded_by, 1)} can wound it": threats.wounded_by,
             "Only indirect fire reaches it": threats.shelled_by,
+            f"At risk only {IF_PROVOKED}": self.if_they_spend and all(map(is_provoked, self.if_they_spend)),
             "At risk only if they spend": self.if_they_spend,
             f"{few(self.reminders, 1)} may get at it": self.reminders,
             "Only just safe": self.close,
@@ -262,19 +281,19 @@ class Checking:
     def _opened_jointly(self, spending: Threat) -> dict[str, Threats]:
         """Each rule that gets at the unit only together with another."""
         position, unit, threat = self._position, self._unit, self._threat
-        found, more = (
-            approaches(position, unit, spending),
-            [s for s in spending.spends if s not in threat.spends],
-        )
-        plain = as_target(position, unit, threat)
-        revealing = [
-            s for s in more if as_target(position, unit, replace(threat, spends=(*threat.spends, s))) != plain
-        ]
+        if not (found := approaches(self._standing(spending), unit, spending)):
+            return {}
+        more = [each for each in spending.spends if each not in threat.spends]
+        general = [each for each in more if helps_all(position, unit, threat, each)]
         return {
             spend: threats
             for spend in more
-            if (threats := _threats([each for each in found if spend in (*each.spends, *revealing)]))
+            if (threats := _threats([each for each in found if spend in (*each.spends, *general)]))
         }
+
+    def _standing(self, threat: Threat) -> Position:
+        provoking = any(map(is_provoked, threat.spends))
+        return staying_put(self._position, self._unit) if provoking else self._position
 
     def attacks(self, spend: str = "") -> list[Attack]:
         """With `spend`, also those that one more optional rule opens."""
@@ -325,13 +344,16 @@ class Checking:
         """To a change in whether it is shot or, if nothing gets at it, to any threat."""
         if not widest:
             return math.inf
-        ruled = unit_exposure(self._position, self._unit, threat, min(tolerance, widest / 2), widest)
+        position, unit = self._standing(threat), self._unit
+        ruled = unit_exposure(position, unit, threat, min(tolerance, widest / 2), widest)
         if self._threats:
             return math.inf if ruled.margin is None else ruled.margin
         if ruled.exposed or ruled.margin is None:
             return 0.0
-        charged = proved_charge_margin(self._position, self._unit, threat, widest, tolerance)
-        return min(ruled.margin, ruled.indirect_margin, charged)
+        charged = proved_charge_margin(position, unit, threat, widest, tolerance)
+        target, wounding = as_target(position, unit, threat), wounding_harms(position, unit, threat)
+        wounded = (harm_margin(position.terrain, *each, target, widest) for each in wounding)
+        return min(ruled.margin, ruled.indirect_margin, charged, *wounded)
 
 
 def at_a_glance(position: Position, unit_id: str, threat: Threat, tolerance: float) -> tuple[Verdict, str]:

@@ -17,7 +17,14 @@ from rules.w40k.analysis.attack_clauses import clauses_for_attacks
 from rules.w40k.analysis.choices import Tried, at_best
 from rules.w40k.analysis.deployment.approaches import Approach
 from rules.w40k.analysis.deployment.attacks import Attack
-from rules.w40k.analysis.deployment.mortals import NOTHING, blasts, rule_wounds, wounding_clauses
+from rules.w40k.analysis.deployment.mortals import (
+    NOTHING,
+    blasts,
+    harm_wounds,
+    rule_wounds,
+    rules_dealt,
+    wounding_clauses,
+)
 from rules.w40k.analysis.deployment.spending import for_one_unit, rule_named
 from rules.w40k.analysis.deployment.targeting import best_attacks
 from rules.w40k.analysis.odds.outcomes import odds_of
@@ -25,6 +32,7 @@ from rules.w40k.analysis.situation import Spend
 from rules.w40k.rulings.attacks.pools import hazard_cost, pools_of, wound_worth, wounds_left
 from rules.w40k.rulings.wording import percent
 from rules.w40k.state.position import Position, passengers
+from rules.w40k.state.rules import Clause
 from rules.w40k.state.units import Unit
 
 _GAIN = 1e-9
@@ -96,6 +104,19 @@ def _mean(chances: Floats) -> float:
     return float(chances @ np.arange(len(chances)))
 
 
+def _gain(lost: Mapping[str, Floats], unit: Unit, more: Floats) -> float:
+    """The points that more wounds add to those that a unit has `lost`."""
+    before = lost.get(unit.id, NOTHING)
+    return (_mean(_together(before, more, wounds_left(unit))) - _mean(before)) * wound_worth(unit)
+
+
+def _take(lost: dict[str, Floats], unit: Unit, more: Floats) -> float:
+    """The same, and they join those."""
+    points = _gain(lost, unit, more)
+    lost[unit.id] = _together(lost.get(unit.id, NOTHING), more, wounds_left(unit))
+    return points
+
+
 def _lost_getting_out(unit: Unit) -> float:
     """The points that a passenger loses with its transport: a hazard roll for each model (18.05)."""
     roll, lost = np.zeros(hazard_cost(unit) + 1), np.ones(1)
@@ -112,32 +133,71 @@ class Reckoning:
         self._position, self._enemy = position, enemy
         self._known: dict[tuple[Attack, tuple[Spend, ...]], Floats] = {}
         self._tried: Tried = {}
+        self._counted: dict[tuple[Attack, tuple[Spend, ...]], list[Clause]] = {}
+        self._harms_known: dict[Approach, Floats] = {}
 
     def loss(self, attacks: Sequence[Attack], spends: Sequence[str] = ()) -> Loss:
         blows = list(self.blows(attacks, spends))
         shares = (
             Share(b.enemy, b.attack.approach.target.id, b.points, _how(b.attack.approach)) for b in blows
         )
-        return Loss(tuple(sorted((*shares, *self._blasts(blows)), key=lambda each: -each.points)))
-
-    def _blasts(self, blows: Sequence[Blow]) -> Iterator[Share]:
-        """What Deadly Demise adds to its neighbours' losses is put down to its heaviest attacker."""
         on: dict[str, list[Blow]] = {}
         for each in sorted(blows, key=lambda each: -each.points):
             on.setdefault(each.attack.approach.target.id, []).append(each)
         shot = {target: self._lost({each.attack: each.using for each in on[target]}) for target in on}
         lost = dict(shot)
+        more = (*self._harms(attacks, blows, lost), *self._blasts(on, shot, lost))
+        return Loss(tuple(sorted((*shares, *more), key=lambda each: -each.points)))
+
+    def _harms(
+        self, attacks: Sequence[Attack], blows: Sequence[Blow], lost: dict[str, Floats]
+    ) -> Iterator[Share]:
+        """Each rule takes its best target, or all in reach if it needs no move. It adds to the `lost`."""
+        uses: dict[object, list[tuple[Approach, Floats]]] = {}
+        for near in (each.approach for each in attacks):
+            if (harm := near.harm) and harm.is_their_choice and not near.by_a_neighbour:
+                user = (
+                    "" if harm.choice.clause.per_army or any(map(for_one_unit, harm.spends)) else near.enemy
+                )
+                users = (each for each in blows if user in ("", each.enemy))
+                if not any(harm.choice.clause in self._clauses_in(each) for each in users):
+                    uses.setdefault((harm.choice.clause, user), []).append((near, self._harmed(near)))
+        for found in uses.values():
+            best = sorted(found, key=lambda each: -_gain(lost, each[0].target, each[1]))
+            firsts = {near.target.id: (near, more) for near, more in reversed(best)}.values()
+            for near, more in firsts if best[0][0].harm and best[0][0].harm.hits_all else best[:1]:
+                if near.harm and (points := _take(lost, near.target, more)) > _GAIN:
+                    yield Share(near.enemy, near.target.id, points, f"uses {near.harm.title}")
+
+    def _clauses_in(self, blow: Blow) -> list[Clause]:
+        """Those whose mortal wounds it already counts."""
+        if (key := (blow.attack, blow.using)) not in self._counted:
+            dealt = (
+                rules_dealt(self._position, blow.attack, each, blow.using) for each in blow.attack.phases()
+            )
+            self._counted[key] = [clause for each in dealt for clause, chances in each if _mean(chances)]
+        return self._counted[key]
+
+    def _harmed(self, near: Approach) -> Floats:
+        assert near.harm
+        if near not in self._harms_known:
+            self._harms_known[near] = harm_wounds(self._position, near.harm, near.way.acting, near.target)
+        return self._harms_known[near]
+
+    def _blasts(
+        self, on: Mapping[str, list[Blow]], shot: Mapping[str, Floats], lost: dict[str, Floats]
+    ) -> Iterator[Share]:
+        """What Deadly Demise adds to its neighbours' losses is put down to its heaviest attacker."""
         for name, (heaviest, *_) in on.items():
             target = heaviest.attack.approach.target
             for friend, more in blasts(self._position, target, shot[name]):
-                before = lost.get(friend.id, NOTHING)
-                lost[friend.id] = _together(before, more, wounds_left(friend))
-                if (points := (_mean(lost[friend.id]) - _mean(before)) * wound_worth(friend)) > _GAIN:
+                if (points := _take(lost, friend, more)) > _GAIN:
                     yield Share(heaviest.enemy, friend.id, points, f"blows up {target.title}")
 
     def blows(self, attacks: Sequence[Attack], spends: Sequence[str] = ()) -> Iterator[Blow]:
         """Where several attack one unit, what it loses is shared in proportion to what each would do."""
-        using = self._using(best_attacks(tuple(attacks)), spends)
+        made = tuple(each for each in attacks if not each.approach.harm)
+        using = self._using(best_attacks(made, self._position.army(self._enemy)), spends)
         for target in dict.fromkeys(each.approach.target.id for each in using):
             on = {each: spent for each, spent in using.items() if each.approach.target.id == target}
             points, alone = self._points(on), {each: _mean(self._outcome(each, on[each])) for each in on}

@@ -1,7 +1,7 @@
-"""The mortal wounds that go with an attack: by the attacker's rules, and its target's Deadly Demise."""
+"""The mortal wounds that rules deal, with an attack or without one, and those of Deadly Demise."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,7 +13,8 @@ from rules.w40k.abilities.grants import in_phase
 from rules.w40k.abilities.in_force import profile_of
 from rules.w40k.analysis.attack_clauses import has_costs
 from rules.w40k.analysis.deployment.attacks import Attack
-from rules.w40k.analysis.situation import SituationJudge, Spend, when_it_attacks
+from rules.w40k.analysis.foresight.harms import CORE, Harm
+from rules.w40k.analysis.situation import Situation, SituationJudge, Spend, when_it_attacks
 from rules.w40k.engine.attacks.harm import DEMISE_REACH, explodes_on
 from rules.w40k.engine.faction.acts import amount_of
 from rules.w40k.rulings.attacks.allocation import deadly_demise, defence_of, next_mortal
@@ -50,7 +51,16 @@ def wounding_clauses(rule: Rule) -> tuple[int, ...]:
 
 def rule_wounds(position: Position, attack: Attack, fight: bool, using: Sequence[Spend]) -> Floats:
     """The chance of each number that the target loses to the attacker's rules, as it shoots or fights."""
-    unit, target, lost = attack.approach.way.acting, attack.approach.target, NOTHING
+    dealt = (chances for _, chances in rules_dealt(position, attack, fight, using))
+    lost = reduce(np.convolve, dealt, NOTHING)
+    return lost if lost is NOTHING else _past_feel_no_pain(attack.approach.target, lost)
+
+
+def rules_dealt(
+    position: Position, attack: Attack, fight: bool, using: Sequence[Spend]
+) -> Iterator[tuple[Clause, Floats]]:
+    """Each of those clauses, with the chance of each number that it deals."""
+    unit, target = attack.approach.way.acting, attack.approach.target
     shared = (Holding(rule, unit.side, unit) for rule in position.player(unit.side).rules)
     usables = [
         Usable(holding, index)
@@ -60,16 +70,24 @@ def rule_wounds(position: Position, attack: Attack, fight: bool, using: Sequence
         or not has_costs(holding.rule, holding.rule.clauses[index])
     ]
     if not usables:
-        return lost
+        return
     situation = attack.situation(fight)
     position = when_it_attacks(position, unit, target, situation)
     for usable in usables:
         if phase := _phase_of(position, attack, usable.clause, fight):
             then = replace(position, turn=replace(position.turn, phase=phase))
-            lost = np.convolve(
-                lost, _dealt(SituationJudge(then, unit, target, situation), usable, unit, target)
-            )
-    return _past_feel_no_pain(target, lost)
+            yield usable.clause, _dealt(SituationJudge(then, unit, target, situation), usable, unit, target)
+
+
+def harm_wounds(position: Position, harm: Harm, unit: Unit, target: Unit) -> Floats:
+    """The chance of each number that the target loses to a harm that reaches it."""
+    rule, holding, then = harm.choice.rule, harm.holding, harm.horizon.at(harm.tick).turn
+    position = replace(position.with_units(unit, target), turn=then)
+    if rule in CORE:
+        position = replace(position, **{holding.side: replace(position.player(holding.side), rules=(rule,))})
+    usable = Usable(replace(holding, unit=holding.unit and unit), harm.choice.index)
+    judge = SituationJudge(position, unit, target, Situation(supposed=True, inches=0.0, hopeful=True))
+    return _past_feel_no_pain(target, _dealt(judge, usable, unit, target))
 
 
 def _phase_of(position: Position, attack: Attack, clause: Clause, fight: bool) -> Phase | None:

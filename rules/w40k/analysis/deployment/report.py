@@ -25,7 +25,8 @@ def checklist_report(position: Position, side: Side, aims: Aims) -> Report:
 
     def threats(each: Threats) -> dict[str, object]:
         charges = {enemy: round(each.charges[enemy], 4) for enemy in ordered(each.charges)}
-        return {"shot_by": ordered(each.shot_by), "indirect": ordered(each.shelled_by), "charge": charges}
+        shots = {"shot_by": ordered(each.shot_by), "indirect": ordered(each.shelled_by)}
+        return {**shots, "charge": charges, "mortal_wounds": list(each.wounded_by)}
 
     def rule(spend: str) -> dict[str, object]:
         known = rule_named(position, opponent(side), spend)

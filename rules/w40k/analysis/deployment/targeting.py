@@ -1,6 +1,6 @@
 """Which attack each enemy unit makes, so that together they take the most, by the quick estimates."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from itertools import combinations
 
@@ -83,14 +83,16 @@ class _Plan:
         return sum(lost * self._stakes[target][1] for target, lost in self._lost.items())
 
     def _pick(self, enemy: str) -> tuple[float, _Option | None]:
-        used = {spend for each in self._taken.values() for spend in each.limited}
         best: tuple[float, _Option | None] = -1.0, None
         for each in self._options[enemy]:
             lost, worth = self._lost[each.target], self._stakes[each.target][1]
             gain = self._lost_after(each.target, lost, (each,)) * worth - lost * worth
-            if gain > best[0] + _GAIN and used.isdisjoint(each.limited):
+            if gain > best[0] + _GAIN and not (each.limited and self._is_spent(each.limited)):
                 best = gain, each
         return best
+
+    def _is_spent(self, limited: frozenset[str]) -> bool:
+        return any(each.limited & limited for each in self._taken.values())
 
     def _take(self, enemy: str, option: _Option | None) -> None:
         if old := self._taken.pop(enemy, None):
@@ -142,28 +144,58 @@ def _beats(one: _Option, other: _Option) -> bool:
 
 
 @lru_cache(maxsize=16)
-def best_attacks(attacks: tuple[Attack, ...]) -> list[Attack]:
-    """Passengers either lend their guns to a Firing Deck or get out, so each transport is tried both ways."""
-    ways = {each.approach.way for each in attacks}
-    riders = {model.id: way.unit.aboard for way in ways if way.unit.aboard for model in way.unit.living}
-    decks = {way.unit.id for way in ways if any(riders.get(m.id) == way.unit.id for m in way.lenders)}
+def best_attacks(attacks: tuple[Attack, ...], army: tuple[Unit, ...]) -> list[Attack]:
+    """A unit lends its guns to one Firing Deck or attacks by itself (24.14). Each deck tries some loads."""
+    owners = {model.id: unit.id for unit in army for model in unit.living}
+    decks: dict[str, list[Attack]] = {}
+    for each in attacks:
+        if any(
+            owners.get(m.id, each.approach.enemy) != each.approach.enemy for m in each.approach.way.lenders
+        ):
+            decks.setdefault(each.approach.enemy, []).append(each)
 
-    def planned(emptied: set[str]) -> tuple[float, list[Attack]]:
-        gone = {model for model, ride in riders.items() if ride in emptied}
-        kept = (each for each in attacks if each.approach.way.unit.aboard not in decks - emptied)
-        plan = _Plan(_estimated(_without_lenders(each, gone)) for each in kept)
+    def carrying(attack: Attack, load: Collection[str]) -> _Option:
+        return _estimated(_with_lenders(attack, owners, {attack.approach.enemy, *load}))
+
+    def planned(loads: dict[str, set[str]]) -> tuple[float, list[Attack]]:
+        lent = {unit for load in loads.values() for unit in load}
+        kept = (each for each in attacks if each.approach.enemy not in lent)
+        plan = _Plan(carrying(each, loads.get(each.approach.enemy, ())) for each in kept)
         chosen = plan.best()
         return plan.total(), chosen
 
-    emptied, best = decks, planned(decks)
+    def wanted(deck: str, among: set[str]) -> set[str]:
+        """Those whose guns it would fire in its best attack."""
+        options = (carrying(each, among) for each in decks[deck] if each.approach.inches is not None)
+        top = max(options, key=lambda e: e.shooting * wound_worth(e.attack.approach.target), default=None)
+        shots = (
+            top.attack.shots(top.attack.approach.way.acting, top.attack.approach.target, False) if top else ()
+        )
+        return among & {owners.get(each.model.id, deck) for each in shots}
+
+    loads: dict[str, set[str]] = {}
+    best = planned(loads)
     for deck in sorted(decks):
-        if (other := planned(emptied - {deck}))[0] > best[0]:
-            emptied, best = emptied - {deck}, other
+        free = set(owners.values()).difference(decks, *loads.values())
+        idle = free - {each.approach.enemy for each in best[1] if _is_useful(_estimated(each))}
+        aboard = {unit.id for unit in army if unit.aboard == deck} & free
+        tried = dict.fromkeys(
+            frozenset(wanted(deck, among)) for among in (idle, aboard | idle, free) if among
+        )
+        for load in filter(None, tried):
+            if (other := planned({**loads, deck: set(load)}))[0] > best[0] + _GAIN:
+                loads[deck], best = set(load), other
     return best[1]
 
 
-def _without_lenders(attack: Attack, gone: set[str]) -> Attack:
+def _is_useful(option: _Option) -> bool:
+    return bool(option.shooting or option.chance * option.fighting)
+
+
+def _with_lenders(attack: Attack, owners: Mapping[str, str], units: Collection[str]) -> Attack:
+    """With only the guns of these units. A model that has no owner is one of its own, returning."""
     way = attack.approach.way
-    if len(left := tuple(each for each in way.lenders if each.id not in gone)) == len(way.lenders):
+    left = tuple(each for each in way.lenders if each.id not in owners or owners[each.id] in units)
+    if len(left) == len(way.lenders):
         return attack
     return replace(attack, approach=replace(attack.approach, way=replace(way, lenders=left)))

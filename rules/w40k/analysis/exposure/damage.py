@@ -6,7 +6,7 @@ import shapely
 from geometry.shadows import Grid
 from geometry.shapes import Flags, Floats
 from rules.core.terrain import Terrain
-from rules.w40k.analysis.exposure.vantages import Lookout, Vantage
+from rules.w40k.analysis.exposure.lookouts import Lookout, Vantage
 from rules.w40k.rulings.attacks.weapons import supposed
 from rules.w40k.rulings.sight.blockers import terrain_scenery
 from rules.w40k.rulings.sight.spots import Watchers, grid_probes

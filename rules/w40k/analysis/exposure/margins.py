@@ -11,8 +11,8 @@ from geometry.shadows import Grid
 from geometry.shapes import Flags, Point
 from rules.core.terrain import Terrain
 from rules.w40k.analysis.exposure.grounds import starts_on_table
+from rules.w40k.analysis.exposure.lookouts import Lookout, Vantage
 from rules.w40k.analysis.exposure.proof import shots, unsafe_nodes
-from rules.w40k.analysis.exposure.vantages import Lookout, Vantage
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.rulings.placement import standing, turns_freely
 from rules.w40k.rulings.sight.visibility import Party
@@ -23,6 +23,17 @@ _SLACK = 0.3 * _STEP
 _ROUGH_STEP = 0.2
 _FINEST = 0.04
 _DIRECTIONS = 12
+
+
+def safe_margin(
+    terrain: Terrain, lookouts: Sequence[Lookout], them: Party, widest: float
+) -> tuple[float, int]:
+    """How far one of these safe models, or the enemy's start, may shift; and the first model to be seen."""
+    margin, nearest = _enemy_margin(terrain, lookouts, them, widest, widest)
+    for index in range(len(them.models)):
+        if (own := own_margin(terrain, lookouts, them, index, min(margin, widest))) < margin:
+            margin, nearest = own, index
+    return margin, nearest
 
 
 def own_margin(
@@ -93,7 +104,7 @@ def _least(
     return (low, high, asked) if low < under else (math.inf, math.inf, asked)
 
 
-def enemy_margin(
+def _enemy_margin(
     terrain: Terrain, lookouts: Sequence[Lookout], them: Party, widest: float, under: float
 ) -> tuple[float, int]:
     """How far the enemy may shift its start and see none of these models, and the first to be seen.

@@ -20,7 +20,7 @@ from geometry.traced import grown
 from rules.core.pieces import Pose
 from rules.core.terrain import Terrain, whole_areas
 from rules.w40k.analysis.exposure.grounds import strides
-from rules.w40k.analysis.exposure.vantages import Lookout
+from rules.w40k.analysis.exposure.lookouts import Lookout
 from rules.w40k.rulings.placement import surface_at, turns_freely
 from rules.w40k.rulings.ranges import measured, measured_span
 from rules.w40k.rulings.sight.blockers import BLOCKS

@@ -13,6 +13,7 @@ from geometry.sight.scene import Line
 from rules.core.ruleset import Report
 from rules.core.terrain import Terrain
 from rules.w40k.analysis.exposure import margins
+from rules.w40k.analysis.exposure.lookouts import How, Vantage, how
 from rules.w40k.analysis.exposure.proof import Shot, posed, shots
 from rules.w40k.analysis.exposure.threat import (
     Threat,
@@ -25,7 +26,7 @@ from rules.w40k.analysis.exposure.threat import (
     rule_doubts,
     stated,
 )
-from rules.w40k.analysis.exposure.vantages import How, Vantage, how, vantages
+from rules.w40k.analysis.exposure.vantages import vantages
 from rules.w40k.analysis.exposure.witnesses import Leg, legs_to
 from rules.w40k.rulings.sight.blockers import terrain_scenery
 from rules.w40k.rulings.sight.spots import stood_at
@@ -306,10 +307,7 @@ def _with_margin(
             margins.retreat_margin(terrain, seeing[0], them, widest, own) if len(seeing) == 1 else math.inf
         )
         return _finished(position, unit, replace(found, margin=min(own, theirs), to_safety=own), tolerance)
-    margin, nearest = margins.enemy_margin(terrain, lookouts, them, widest, widest)
-    for index in range(len(them.models)):
-        if (own := margins.own_margin(terrain, lookouts, them, index, min(margin, widest))) < margin:
-            margin, nearest = own, index
+    margin, nearest = margins.safe_margin(terrain, lookouts, them, widest)
     found = replace(
         found,
         margin=min(margin, most),

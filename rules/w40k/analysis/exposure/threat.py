@@ -11,9 +11,17 @@ from msgspec.structs import replace
 from rules.core.notation import shape_of
 from rules.core.stored import Side, opponent
 from rules.w40k.analysis.arrivals import screened, sure_to_stand
+from rules.w40k.analysis.exposure.harms import unhurt
 from rules.w40k.analysis.foresight.caveats import Caveat, caveats
 from rules.w40k.analysis.foresight.defences import as_attacked, as_pickets, paid_rules, revealing_spends
-from rules.w40k.analysis.foresight.horizon import has_next_turn, has_turn_left, horizon_of, is_attacking
+from rules.w40k.analysis.foresight.harms import Harm, harms
+from rules.w40k.analysis.foresight.horizon import (
+    Horizon,
+    has_next_turn,
+    has_turn_left,
+    horizon_of,
+    is_attacking,
+)
 from rules.w40k.analysis.foresight.returns import deaths, returned
 from rules.w40k.analysis.next_turn import Way, next_round, next_turn
 from rules.w40k.analysis.this_turn import rest_of_turn
@@ -177,6 +185,16 @@ def enemy_ways(position: Position, unit: Unit, threat: Threat) -> dict[str, tupl
 @_remembered(64)
 def ways_against(position: Position, side: Side, threat: Threat) -> dict[str, tuple[Way, ...]]:
     """What the threat to a side is made of, by enemy unit."""
+    found = _allowed(position, side, threat)
+    if not (threat.settled or threat.pickets) or not _arrives(found):
+        return found
+    table, horizon = _ahead(position, side, threat)
+    standing = {unit.id: unit for unit in (*screens(position, side, threat), *threat.pickets)}
+    pickets = as_pickets(table, horizon, list(standing.values()))
+    return {each: tuple(screened(w, horizon, pickets, threat.give) for w in found[each]) for each in found}
+
+
+def _allowed(position: Position, side: Side, threat: Threat) -> dict[str, tuple[Way, ...]]:
     if threat.move != "none" and not has_turn_left(position.turn, opponent(side)):
         return {}
     sets_up = _counts_undeployed(position, side, threat)
@@ -187,17 +205,51 @@ def ways_against(position: Position, side: Side, threat: Threat) -> dict[str, tu
 
     army = _army(position, side, threat, spending=bool(threat.spends))
     asked = (each for each in army if threat.units is None or each in threat.units)
-    found = {each: ways for each in asked if (ways := tuple(filter(counted, army[each])))}
-    if not (threat.settled or threat.pickets) or not _arrives(found):
-        return found
-    table = resolve(opposed(position, side, threat))
-    round = next_round(table.turn, opponent(side))
-    horizon = horizon_of(table, opponent(side), round, _all_anywhere(position, side, threat))
-    standing = {
-        u.id: u for u in (*(sure_to_stand(table, horizon) if threat.settled else ()), *threat.pickets)
-    }
-    pickets = as_pickets(table, horizon, list(standing.values()))
-    return {each: tuple(screened(w, horizon, pickets, threat.give) for w in found[each]) for each in found}
+    return {each: ways for each in asked if (ways := tuple(filter(counted, army[each])))}
+
+
+@_remembered(16)
+def _ahead(position: Position, side: Side, threat: Threat) -> tuple[Position, Horizon]:
+    table, enemy = resolve(opposed(position, side, threat)), opponent(side)
+    return table, horizon_of(
+        table, enemy, next_round(table.turn, enemy), _all_anywhere(position, side, threat)
+    )
+
+
+def harms_against(position: Position, side: Side, threat: Threat, paid: bool = False) -> list[Harm]:
+    """Those that are free or that it spends on; with `paid`, all that cost."""
+    if threat.move == "none" or not has_turn_left(position.turn, opponent(side)):
+        return []
+    horizon = _ahead(position, side, Threat(threat.move, zone=threat.zone))[1]
+    bought = harms(horizon, True) if paid or threat.spends else ()
+    if paid:
+        return list(bought)
+    return [*harms(horizon, False), *(each for each in bought if set(each.spends) <= set(threat.spends))]
+
+
+def screens(position: Position, side: Side, threat: Threat) -> tuple[Unit, ...]:
+    """The side's units that will still stand whole as the enemy arrives. None unless it is `settled`."""
+    whole = replace(threat, shot=True, units=None, settled=False, pickets=(), give=0.0, screens=False)
+    return _screens(position, side, whole) if threat.settled else ()
+
+
+@_remembered(32)
+def _screens(position: Position, side: Side, threat: Threat) -> tuple[Unit, ...]:
+    table, horizon = _ahead(position, side, threat)
+    standing = sure_to_stand(table, horizon)
+    early = [each for each in harms_against(position, side, threat) if each.stage in ("before", "moving")]
+    if not (early and standing):
+        return standing
+    army = _allowed(position, side, replace(threat, settled=True))
+    while True:
+        # What hurts as it arrives is itself kept away by those that are left.
+        pickets = as_pickets(table, horizon, standing)
+        ways = {each: tuple(screened(way, horizon, pickets, 0.0) for way in army[each]) for each in army}
+        targets = (as_target(position, each, threat) for each in standing)
+        left = {each.id for each in unhurt(table.terrain, early, ways, targets)}
+        if len(left) == len(standing):
+            return standing
+        standing = tuple(each for each in standing if each.id in left)
 
 
 def _arrives(army: dict[str, tuple[Way, ...]]) -> bool:
@@ -262,13 +314,26 @@ def _next_turn(
 
 @_remembered(8)
 def reach_spends(position: Position, side: Side, threat: Threat) -> tuple[str, ...]:
-    """The enemy's optional rules that could take them further, or show them more."""
+    """The enemy's optional rules that could take them further, show them more, wound or clear a screen."""
     if not has_turn_left(position.turn, opponent(side)):
         return ()
     army = _army(position, side, threat, spending=True)
     moving = (name for ways in army.values() for way in ways for name in way.spends)
     seeing = revealing_spends(opposed(position, side, threat), side, _all_anywhere(position, side, threat))
-    return tuple(sorted({*moving, *seeing}))
+    paid, settled = harms_against(position, side, threat, paid=True), replace(threat, settled=True)
+    wounding = {name for each in paid if each.aim.means == "wounds" for name in each.spends}
+    attacking = {name for each in paid for name in each.spends} - wounding if _arrives(army) else set()
+    clearing = (each for each in attacking if clears_a_screen(position, side, settled, each))
+    return tuple(sorted({*moving, *seeing, *wounding, *clearing}))
+
+
+def clears_a_screen(position: Position, side: Side, threat: Threat, spend: str) -> bool:
+    """Whether one more optional rule could destroy a model that keeps arrivals away."""
+    paid = harms_against(position, side, threat, paid=True)
+    if not any(spend in each.spends and each.stage in ("before", "moving") for each in paid):
+        return False
+    richer = replace(threat, spends=(*threat.spends, spend))
+    return screens(position, side, richer) != screens(position, side, threat)
 
 
 @_remembered(8)

@@ -184,20 +184,24 @@ def holders(horizon: Horizon) -> dict[tuple[Rule, int], list[Usable]]:
 def uses_of(judge: Judge, army: Mapping[str, Unit], horizon: Horizon, choice: Choice) -> tuple[RuleUse, ...]:
     """By everyone who could use it at the judge's time, on everyone who could be picked."""
     position, found = judge.position, list[RuleUse]()
-    for usable in holders(horizon).get((choice.rule, choice.index), ()):
-        if unit := usable.holding.unit:
-            # It may have rallied by then, and another rule may let it pick from further off.
-            longer = tuple(each for each in army[unit.id].conferred if each.kind == "aura")
-            unit = replace(unit, battle_shocked=False, conferred=longer)
-            usable = replace(usable, holding=replace(usable.holding, unit=unit))
-        if not is_held(judge, usable) or (choice.mode and choice.mode not in open_modes(judge, usable)):
-            continue
-        if not (
-            use_violations(position, usable, choice.modes) or _made_since(horizon, usable, position.turn)
-        ):
+    for holder in holders(horizon).get((choice.rule, choice.index), ()):
+        usable = as_usable(judge, army, choice, holder)
+        if usable and not _made_since(horizon, usable, position.turn):
             use = usable.use(position.turn, tuple(candidates(judge, usable, choice.modes)), choice.modes)
             found += _answering(judge, usable, replace(use, rolled=choice.rolled))
     return tuple(found)
+
+
+def as_usable(judge: Judge, army: Mapping[str, Unit], choice: Choice, usable: Usable) -> Usable | None:
+    """With its holder as it may be at the judge's time, if it could then make this choice and pay for it."""
+    if unit := usable.holding.unit:
+        # It may have rallied by then, and another rule may let it pick from further off.
+        longer = tuple(each for each in army[unit.id].conferred if each.kind == "aura")
+        unit = replace(unit, battle_shocked=False, conferred=longer)
+        usable = replace(usable, holding=replace(usable.holding, unit=unit))
+    if not is_held(judge, usable) or (choice.mode and choice.mode not in open_modes(judge, usable)):
+        return None
+    return None if use_violations(judge.position, usable, choice.modes) else usable
 
 
 def _made_since(horizon: Horizon, usable: Usable, then: Turn) -> bool:

@@ -16,7 +16,7 @@ from rules.w40k.rulings.moves.spec import Move, MoveKind, maximum
 from rules.w40k.rulings.rule_uses import Deed
 from rules.w40k.state.conditions import ALWAYS, Condition, State
 from rules.w40k.state.effects import Effect
-from rules.w40k.state.rules import Act, Moment
+from rules.w40k.state.rules import Act, Clause, Moment
 from rules.w40k.state.turn import RuleUse
 from rules.w40k.state.units import Unit
 
@@ -24,6 +24,7 @@ _MOVED: tuple[State, ...] = (
     "stationary", "normal_move", "advanced", "fell_back", "arrived", "set_up", "disembarked",
 )  # fmt: skip
 """The states that a way of acting settles."""
+FIGHTING: tuple[State, ...] = ("engaged", "in_fight", "fought")
 _AFTER: dict[Moment | None, Condition] = {
     "moved": Condition(not_state=("stationary", "arrived")),
     "ended_move": Condition(not_state=("stationary",)),
@@ -49,6 +50,8 @@ class Extra(Struct, frozen=True):
     """What it, or the transport that it gets out of, or the enemy that it answers, must have done."""
     near: float | None = None
     """It answers an enemy that comes so near its `holder`."""
+    answers: Literal["", "move", "charge", "fight"] = ""
+    """What such an enemy may yet do to set it off. For a "fight", its holder is in none so far."""
     effects: tuple[Effect, ...] = ()
     """What the unit has for this set-up alone."""
     round: int = 0
@@ -66,9 +69,16 @@ def needs_of(choice: Choice, after_moving: bool) -> Condition:
     clause = choice.clause
     if clause.whose != "own" or any(recipients_of(line, True)[0] not in AT_HOME for line in choice.lines):
         return ALWAYS
-    if not after_moving:
-        return _AFTER.get(clause.at, ALWAYS)
-    asked = (clause.who or ALWAYS, *clause.when)
+    return _moves_in(clause.who or ALWAYS, *clause.when) if after_moving else _AFTER.get(clause.at, ALWAYS)
+
+
+def moves_asked(clause: Clause) -> Condition:
+    """What its holder must have done in the turn, by its moment and by its conditions."""
+    moment = _AFTER.get(clause.at, ALWAYS) if clause.whose == "own" else ALWAYS
+    return _moves_in(moment, clause.who or ALWAYS, *clause.when)
+
+
+def _moves_in(*asked: Condition) -> Condition:
     return Condition(
         state=tuple(state for each in asked for state in each.state if state in _MOVED),
         not_state=tuple(state for each in asked for state in each.not_state if state in _MOVED),
@@ -87,6 +97,24 @@ def early_charge(rule: str, unit: Unit, inches: float) -> Extra:
 
 
 def extra_of(horizon: Horizon, choice: Choice, use: RuleUse, deed: Deed, unit: Unit) -> Extra | None:
+    extra, clause = _extra(horizon, choice, use, deed, unit), choice.clause
+    if extra is None or not horizon.may_be_charged_by(use.made):
+        return extra
+    holder_fights = any(map(_asks_a_fight, (clause.who, *clause.when)))
+    fighter = use.unit if holder_fights and use.unit else unit.id
+    fights = holder_fights or _asks_a_fight(clause.among) or _asks_a_fight(clause.subject)
+    if fights and clause.whose != "enemy" and fighter not in horizon.engaged:
+        return replace(extra, holder=fighter, near=None, answers="fight")
+    return extra
+
+
+def _asks_a_fight(asked: Condition | None) -> bool:
+    if asked is None:
+        return False
+    return not set(FIGHTING).isdisjoint(asked.state) or bool(asked.any and all(map(_asks_a_fight, asked.any)))
+
+
+def _extra(horizon: Horizon, choice: Choice, use: RuleUse, deed: Deed, unit: Unit) -> Extra | None:
     clause, act = choice.clause, deed.act
     moving, shooting = horizon.tick_of("movement"), horizon.tick_of("shooting")
     if act.kind == "redeploy":
@@ -134,7 +162,10 @@ def extra_of(horizon: Horizon, choice: Choice, use: RuleUse, deed: Deed, unit: U
         return Extra(choice.title, "move", time, inches, after=after, loose=loose)
     near = clause.subject.within if clause.whose == "enemy" and clause.subject and use.unit else None
     kind: Literal["get_out", "move"] = "get_out" if act.kind == "disembark" else "move"
-    return Extra(choice.title, kind, "before", inches, use.unit, near=near, loose=loose)
+    extra = Extra(choice.title, kind, "before", inches, use.unit, near=near, loose=loose)
+    if near is None:
+        return extra
+    return replace(extra, answers="charge" if horizon.may_be_charged_by(use.made) else "move")
 
 
 def _inches(act: Act, unit: Unit) -> float | None:

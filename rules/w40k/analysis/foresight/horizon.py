@@ -91,16 +91,23 @@ class Horizon(Struct, frozen=True, cache_hash=True):
         """How many Fight phases come before its move."""
         return sum(each.phase == "fight" for each in self.turns_before(self.tick_of("movement")))
 
+    def may_be_charged_by(self, tick: int) -> bool:
+        """Whether the other side's turn is under way, and holds a charge or a fight by then."""
+        turn = self.turn
+        if not turn.round or turn.side == self.side or turn.phase == "end":
+            return False
+        return replace(turn, phase="charge").tick <= tick < self.tick_of("movement")
+
     def is_attacked_by(self, tick: int) -> bool:
         """Whether the other side may have attacked by the end of that phase, and before its turn."""
         coming = self.turns_before(min(tick + 1, self.tick_of("command")))
         return any(t.phase == "fight" or (t.phase == "shooting" and t.side != self.side) for t in coming)
 
-    def ticks_for(self, clause: Clause) -> list[int]:
+    def ticks_for(self, clause: Clause, last: Phase = "charge") -> list[int]:
         """When it may yet be used. A choice that belongs to the army list stays open until it is made."""
         if clause.at in BEFORE_BATTLE:
             return [0] * (not self.turn.round or clause.at in ("muster", "formations"))
-        ticks = range(max(1, self.turn.tick), self.tick_of("charge") + 1)
+        ticks = range(max(1, self.turn.tick), self.tick_of(last) + 1)
         return [tick for tick in ticks if _falls_in(clause, turn_at(self.turn, tick), self.side)]
 
     def missed(self, clause: Clause) -> list[int]:

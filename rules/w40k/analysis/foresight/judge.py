@@ -182,7 +182,8 @@ class _Guess(Judge):
             case "embarked" | "carrying":
                 return self.hoping and super().is_in(unit, state, side)
             case "engaged" | "in_fight" | "fought" if mover:
-                return self.hoping and (unit.id in sight.horizon.engaged or sight.phase == "fight")
+                charged = not sight.its_turn and sight.horizon.may_be_charged_by(self.position.turn.tick)
+                return self.hoping and (unit.id in sight.horizon.engaged or sight.phase == "fight" or charged)
             case "charged" if mover:
                 return self.hoping and sight.phase in ("charge", "fight")
             case "shocked":

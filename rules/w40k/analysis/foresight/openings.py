@@ -74,7 +74,8 @@ class Outlook:
         revealing = any(exposes(effect) for each in clauses_in(horizon.rules) for effect in each.effects)
         self._touched = {unit.id: unit for unit in horizon.units if revealing or unit.side == horizon.side}
 
-    def _at(self, tick: int, uses: Uses = (), hopeful: bool = True) -> tuple[Foresight, dict[str, Unit]]:
+    def at(self, tick: int, uses: Uses = (), hopeful: bool = True) -> tuple[Foresight, dict[str, Unit]]:
+        """A judge of that time, and the units as it finds them."""
         if (key := (tick, uses, hopeful)) not in self._resolved:
             position = self.horizon.at(tick)
             turn = replace(position.turn, uses=(*position.turn.uses, *uses))
@@ -84,16 +85,16 @@ class Outlook:
 
     def friends_at(self, tick: int) -> list[Unit]:
         """With all that they could have then."""
-        return [unit for unit in self._at(tick)[1].values() if unit.side == self.horizon.side and unit.living]
+        return [unit for unit in self.at(tick)[1].values() if unit.side == self.horizon.side and unit.living]
 
     def _conferred(self, unit: Unit, phase: Phase, uses: Uses) -> tuple[Effect, ...]:
-        return self._at(self._ticks[phase], uses)[1][unit.id].conferred
+        return self.at(self._ticks[phase], uses)[1][unit.id].conferred
 
     def _given(self, unit: Unit, phase: Phase, uses: Uses = ()) -> Counter[Effect]:
         """What could help it in that phase, and what is sure to hinder it."""
         tick, could = self._ticks[phase], self._conferred(unit, phase, uses)
         doubted = [each for each in could if unit.side == self.horizon.side and shortens(unit, each)]
-        sure = self._at(tick, uses, False)[1][unit.id].conferred if doubted else ()
+        sure = self.at(tick, uses, False)[1][unit.id].conferred if doubted else ()
         return Counter(each for each in could if each not in doubted or each in sure)
 
     @cached_property
@@ -138,11 +139,12 @@ class Outlook:
     def _fighting(self, unit: Unit) -> Iterator[Opening]:
         horizon = self.horizon
         inches = horizon.fights * fight_moves(unit)
-        if unit.id in horizon.engaged and inches:
-            moves = Extra("Pile in and consolidate", "move", "before", inches, loose=True)
-            yield Opening(moves.rule, extras=(moves,))
-        elif unit.id in horizon.charging:
-            moves = Extra("A charge in this turn", "move", "before", CHARGE_RANGE + inches, loose=True)
+        moves = Extra("Pile in and consolidate", "move", "before", inches, loose=True)
+        if unit.id in horizon.charging:
+            moves = replace(moves, rule="A charge in this turn", inches=CHARGE_RANGE + inches)
+        elif unit.id not in horizon.engaged:
+            moves = replace(moves, holder=unit.id, answers="fight")
+        if moves.inches:
             yield Opening(moves.rule, extras=(moves,))
 
     def _miracles(self, unit: Unit) -> Iterator[Opening]:
@@ -177,13 +179,13 @@ class Outlook:
 
     def _set_up(self, extra: Extra, unit: Unit, tick: int, uses: Uses) -> Extra:
         """With what it has then and lacks in its own turn, and each distance at which it may then arrive."""
-        given = Counter(self._at(tick, uses)[1][unit.id].conferred)
+        given = Counter(self.at(tick, uses)[1][unit.id].conferred)
         more = _for_stage(given - Counter(e for e in unit.conferred if not is_arrival(e)), "movement")
         return replace(extra, effects=tuple(each for each in more if not shortens(unit, each)))
 
     def _made(self, choice: Choice, tick: int, earlier: Uses) -> Uses:
         if (key := (choice, tick, earlier)) not in self._uses:
-            self._uses[key] = uses_of(*self._at(tick, earlier), self.horizon, choice)
+            self._uses[key] = uses_of(*self.at(tick, earlier), self.horizon, choice)
         return self._uses[key]
 
     def _in_force(self, attempt: tuple[Choice, ...], tick: int) -> Uses:
@@ -267,7 +269,7 @@ class Outlook:
             earlier = self._in_force(tuple(first), tick)
             uses = self._made(choice, tick, earlier) if earlier or not first else ()
             for use in uses:
-                for deed in deeds_of(self._at(tick, earlier)[0], use):
+                for deed in deeds_of(self.at(tick, earlier)[0], use):
                     unit = self.units.get(deed.recipient) if deed.act.kind in MOVING else None
                     if unit and (extra := extra_of(self.horizon, choice, use, deed, unit)):
                         placed = extra.kind in ("arrival", "get_out") and extra.time == "before"

@@ -15,6 +15,7 @@ from rules.w40k.abilities.in_force import own_state_fits
 from rules.w40k.analysis.foresight.extras import Extra
 from rules.w40k.analysis.foresight.horizon import horizon_of
 from rules.w40k.analysis.foresight.openings import Opening, outlook
+from rules.w40k.analysis.foresight.provocations import IF_PROVOKED, may_provoke
 from rules.w40k.rulings.ranges import unit_distance
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Position
@@ -45,12 +46,11 @@ def prospects(
     seen = outlook(horizon_of(position, side, round, zone))
     found, cp = {}, seen.horizon.at(seen.horizon.tick_of("charge")).turn.cp.of(side) if together else 0
     for unit in seen.units.values():
-        free, paid = (
-            tuple(_set_off(seen.openings(pays)[unit.id], position, zone or not settled))
-            if spending or not pays
-            else ()
-            for pays in (False, True)
-        )
+        free_ones, anywhere = seen.openings(False)[unit.id], zone or not settled
+        free, paid = tuple(_set_off(free_ones, position, anywhere)), list[Opening]()
+        if spending:
+            paid += _set_off(bought := seen.openings(True)[unit.id], position, anywhere)
+            paid += _provoked((*free_ones, *bought), position, anywhere)
         singly = ((each,) for each in sorted(paid, key=lambda each: each.cost))
         jointly = _jointly([each for each in paid if each.spend in together], cp)
         found[unit.id] = _prospects(unit, free, (*singly, *jointly))
@@ -73,20 +73,31 @@ def _can_pay(some: Sequence[Opening], cp: int) -> bool:
     return sum(each.cp for each in some) <= cp and len(set(keys)) == len(keys)
 
 
+def _is_set_off(extra: Extra, position: Position, anywhere: bool) -> bool:
+    """Not a move that answers an enemy, if none stands near enough."""
+    if extra.answers == "fight":
+        return False
+    if anywhere or extra.near is None or not (holder := position.unit(extra.holder)).on_table:
+        return True
+    near = (each for each in position.enemies(holder) if own_state_fits(each, extra.after))
+    return position.could_be_anywhere(holder) or any(
+        within(unit_distance(holder, each), extra.near) for each in near
+    )
+
+
 def _set_off(openings: Sequence[Opening], position: Position, anywhere: bool) -> Iterator[Opening]:
-    """Without a move that answers an enemy, if none stands near enough."""
-
-    def answers(extra: Extra) -> bool:
-        if anywhere or extra.near is None or not (holder := position.unit(extra.holder)).on_table:
-            return True
-        near = (each for each in position.enemies(holder) if own_state_fits(each, extra.after))
-        return position.could_be_anywhere(holder) or any(
-            within(unit_distance(holder, each), extra.near) for each in near
-        )
-
     for each in openings:
-        if (extras := tuple(filter(answers, each.extras))) or each.effects or each.lifted:
+        extras = tuple(extra for extra in each.extras if _is_set_off(extra, position, anywhere))
+        if extras or each.effects or each.lifted:
             yield each if extras == each.extras else replace(each, extras=extras)
+
+
+def _provoked(openings: Sequence[Opening], position: Position, anywhere: bool) -> Iterator[Opening]:
+    """The moves that the other side could yet set off. That is its own choice, so they count apart."""
+    for each in openings:
+        waiting = (e for e in each.extras if e.answers and not _is_set_off(e, position, anywhere))
+        if extras := tuple(extra for extra in waiting if may_provoke(position, extra)):
+            yield replace(each, cost=", ".join(filter(None, (each.cost, IF_PROVOKED))), extras=extras)
 
 
 @lru_cache(maxsize=1024)

@@ -10,6 +10,7 @@ from rules.w40k.analysis.exposure.sightings import sightings
 from rules.w40k.analysis.exposure.threat import Threat, stand_in
 from rules.w40k.analysis.foresight.caveats import caveats
 from rules.w40k.analysis.foresight.defences import as_attacked
+from rules.w40k.analysis.foresight.provocations import staying_put
 from rules.w40k.analysis.next_turn import next_turn
 from rules.w40k.analysis.threats.charges import charge_chances
 from rules.w40k.analysis.threats.landings import first_round, landings, lone_base
@@ -60,7 +61,7 @@ def needs(position, **assumed):
 
 
 def ways(position, unit="them", **options):
-    return next_turn(position, "defender", **options)[unit]
+    return next_turn(staying_put(position, position.unit("us")), "defender", **options)[unit]
 
 
 def spends(position, unit="them"):

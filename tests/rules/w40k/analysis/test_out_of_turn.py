@@ -9,8 +9,8 @@ from rules.w40k.analysis.deployment.report import checklist_report
 from rules.w40k.analysis.deployment.verdict import shots_at
 from rules.w40k.analysis.exposure.sightings import sightings
 from rules.w40k.analysis.exposure.threat import USUAL
-from rules.w40k.state.turn import Agenda
-from tests.rules.w40k.analysis.test_foresight import army, facing, needs, ruled, spends, used
+from rules.w40k.state.turn import Activity, Agenda
+from tests.rules.w40k.analysis.test_foresight import MY_MOVE, army, facing, needs, ruled, spends, used
 from tests.support.kernels import kernels  # noqa: F401
 from tests.support.referee import RIFLE, gap, ours, theirs
 from tests.support.ruled import at_turn
@@ -202,3 +202,54 @@ def test_a_stratagem_on_a_transport_serves_only_those_who_get_out_of_it():
     riding = facing(30, theirs("truck", (10 + BASE / 2 + 24.5, 10), **hull), place="embarked", aboard="truck")
     position = army(riding, effects={"mark": "Open"}, also=also, **keys)
     assert (needs(position), needs(position, spends=("Rule (1 CP)",))) == (None, 8)
+
+
+def provoked(position):
+    return {each["use"]: each["shot_by"] for each in checked(position)["if_they_spend"]}
+
+
+def charger(inches, beyond=35, **keys):
+    """They shoot 30", and another unit of mine stands so far to their side."""
+    return facing(beyond, ours("charger", (gap(beyond)[0], 10 + BASE + inches), **keys))
+
+
+@pytest.mark.parametrize(
+    ("phase", "inches", "beyond", "risk"),
+    [
+        ("movement", 17.5, 35, True),
+        ("movement", 18.5, 35, False),
+        ("movement", 17.5, 36.5, False),
+        ("charge", 11.5, 35, True),
+        ("charge", 12.5, 35, False),
+        ("fight", 11.5, 35, False),
+    ],
+)
+def test_a_fight_that_i_could_yet_start_takes_them_six_inches(phase, inches, beyond, risk):
+    position = at_turn(charger(inches, beyond), phase=phase)
+    assert provoked(position) == ({"Pile in and consolidate (if you close in)": ["them"]} if risk else {})
+    assert checked(position)["verdict"] == ("at_risk" if risk else "safe")
+
+
+def test_a_unit_that_has_advanced_starts_no_fight():
+    position = charger(5)
+    unit = replace(position.unit("charger"), activity=Activity("advance"))
+    assert checked(position.with_units(unit))["verdict"] == "safe"
+
+
+def test_a_unit_that_stays_where_it_is_asked_about_starts_no_fight():
+    position = table(ours(profile={"M": 24}), theirs("them", gap(35), weapons=[RIFLE]), turn=MY_MOVE)
+    assert checked(position)["verdict"] == "safe"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"at": "end", "phase": "fight", "when": {"state": "fought"}},
+        {"at": "declared_charge", "whose": "enemy", "phase": "enemy_charge", "subject": {"within": 3}},
+        {"at": "moved", "whose": "enemy", "phase": "enemy_movement", "subject": {"within": 9}},
+    ],
+)
+def test_a_move_that_answers_my_move_or_my_charge_counts_while_i_could_make_that(rule):
+    near, far = (ruled(charger(inches, 37), do={"move": 8}, **rule) for inches in (17, 22))
+    assert (checked(near)["shot_by"], provoked(near)) == ([], {"Rule (if you close in)": ["them"]})
+    assert checked(far)["verdict"] == "safe"

@@ -267,3 +267,14 @@ def test_passengers_fire_from_the_deck_or_on_foot_but_not_both(deck, lone):
     aboard = theirs("in", (1, 1), (3, 1), (5, 1), weapons=[RIFLE], place="embarked", aboard="truck")
     squad = ours("us", (10, 10), (8.5, 10), (7, 10), (5.5, 10), points=120)
     assert loss(squad, truck, aboard) == pytest.approx((3 + len(lone)) * SLAYS * 30)
+
+
+@pytest.mark.parametrize("trucks", [1, 2])
+@pytest.mark.parametrize(("y", "provisional"), [(13, False), (13, True), (40, True)])
+def test_a_unit_that_could_yet_get_in_fires_once(y, provisional, trucks):
+    keys = {"keywords": ["Vehicle"], "capacity": {"space": 5}, "abilities": ["Firing Deck 3"]}
+    decks = [theirs(f"truck{each}", (30, 10 - 2 * each), **keys) for each in range(trucks)]
+    riders = theirs("in", (30, y), (32, y), (34, y), weapons=[RIFLE], provisional=provisional)
+    squad = ours("us", (10, 10), (8.5, 10), (7, 10), (5.5, 10), (4, 10), (2.5, 10), points=180)
+    zones = {"attacker": box(0, 0, 12, 44), "defender": box(28, 0, 60, 44)}
+    assert loss(squad, *decks, riders, zones=zones) == pytest.approx(3 * SLAYS * 30)

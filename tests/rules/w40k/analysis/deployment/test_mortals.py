@@ -35,6 +35,7 @@ def test_wounds_on_the_charge_need_the_charge(keys, share):
 @pytest.mark.parametrize(("inches", "wounds"), [(12, 5 / 6 * 2), (3, 0)])
 def test_wounds_from_a_distance_need_their_range_and_their_roll(inches, wounds):
     keys = {"at": "during", "phase": "your_shooting", "to": "enemy", "among": {"within": inches}}
+    keys["when"] = {"not_state": "advanced"}
     position = with_rule(facing(RIFLE), "them", roll="D6", on=2, do={"mortal": "D3"}, **keys)
     assert lost(position) == pytest.approx(BLOW + wounds)
 

@@ -1,0 +1,100 @@
+"""Which units a harm reaches, and by what margin the others escape it."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from rules.core.terrain import Terrain
+from rules.w40k.abilities.attacks import Target, target_of
+from rules.w40k.abilities.in_force import own_state_fits, wounds_of
+from rules.w40k.analysis.exposure import margins
+from rules.w40k.analysis.exposure.lookouts import Vantage, vantage_of
+from rules.w40k.analysis.exposure.proof import shots
+from rules.w40k.analysis.foresight.extras import moves_asked
+from rules.w40k.analysis.foresight.harms import Harm
+from rules.w40k.analysis.foresight.judge import Foresight
+from rules.w40k.analysis.ways import Way
+from rules.w40k.rulings.sight.visibility import party
+from rules.w40k.state.units import Unit
+
+Army = Mapping[str, tuple[Way, ...]]
+
+
+def ways_of(harm: Harm, army: Army) -> tuple[Way, ...]:
+    """Its holder's ways that leave it on the table, and free to use the rule, when the time comes."""
+    ways = army.get(harm.holding.unit.id, ()) if harm.holding.unit else ()
+    if harm.stage == "before":
+        return tuple(way for way in ways if way.move is None or way.acting.activity.move == "none")
+    asked = moves_asked(harm.choice.clause)
+    return tuple(way for way in ways if own_state_fits(way.acting, asked))
+
+
+@lru_cache(maxsize=4096)
+def may_pick(harm: Harm, unit: Unit) -> bool:
+    """Whether the unit could meet all that the rule asks of it, but for distance and sight."""
+    if not harm.aim.asks:
+        return True
+    table = harm.horizon.at(harm.tick).with_units(unit)
+    judge, origin = Foresight(table, harm.horizon, hopeful=True, placed=True), harm.holding.origin()
+    return all(judge.meets(each, unit, harm.holding.side, origin) for each in harm.aim.asks)
+
+
+def is_ranged(harm: Harm) -> bool:
+    return harm.aim.inches is not None and harm.holding.unit is not None
+
+
+def reaching(terrain: Terrain, harm: Harm, ways: tuple[Way, ...], unit: Unit) -> Way | None:
+    """One of these ways from which it is not proved to be out of range or sight."""
+    return _reaching(terrain, _vantage(harm, ways, unit), unit, harm.aim.visible)
+
+
+@lru_cache(maxsize=2048)
+def _reaching(terrain: Terrain, vantage: Vantage, unit: Unit, visible: bool) -> Way | None:
+    groups = [[each] for each in vantage]
+    seen = shots(terrain, groups, party(terrain, unit), indirect=not visible, hasty=True)[0]
+    return next((each.way for each, row in zip(vantage, seen, strict=True) if row.any()), None)
+
+
+def _vantage(harm: Harm, ways: tuple[Way, ...], unit: Unit) -> Vantage:
+    return _bearers(harm, ways, (target_of(unit),) if harm.aim.means == "guns" else None) if ways else ()
+
+
+@lru_cache(maxsize=1024)
+def _bearers(harm: Harm, ways: tuple[Way, ...], targets: tuple[Target, ...] | None) -> Vantage:
+    """The models that it is measured from, with its range for theirs."""
+    aim, clause = harm.aim, harm.choice.clause
+    origin = harm.holding.origin(aim.means != "wounds" or any(each.from_unit for each in clause.every()))
+    assert origin and aim.inches
+    ids, found = {model.id for model in origin.unit.models}, []
+    for each in vantage_of(ways, targets):
+        models, inches = tuple(m for m in each.models if m.id in ids), min(each.range, aim.inches)
+        if models and inches > each.way.nearest:
+            lone = each.heeds_lone and aim.visible
+            found.append(replace(each, models=models, range=inches, indirect=inches, heeds_lone=lone))
+    return tuple(found)
+
+
+def harm_margin(terrain: Terrain, harm: Harm, ways: tuple[Way, ...], unit: Unit, widest: float) -> float:
+    """How far a unit that it does not reach, or its holder, may shift. Infinite beyond `widest`."""
+    them, lookouts = party(terrain, unit), _vantage(harm, ways, unit)
+    blind = tuple(replace(each, indirect=each.indirect + widest, heeds_lone=False) for each in lookouts)
+    if not _reaching(terrain, blind, unit, False):
+        return math.inf
+    if not harm.aim.visible:
+        return margins.indirect_margin(terrain, lookouts, them, widest)
+    return margins.safe_margin(terrain, lookouts, them, widest)[0]
+
+
+def unhurt(terrain: Terrain, harms: Sequence[Harm], army: Army, units: Iterable[Unit]) -> Iterator[Unit]:
+    """Those of the units that cannot lose a model to these harms."""
+    for unit in units:
+        hurting = {
+            (harm.choice, harm.holding, harm.aim.means): harm.most
+            for harm in harms
+            if may_pick(harm, unit)
+            if not is_ranged(harm) or reaching(terrain, harm, ways_of(harm, army), unit)
+        }
+        if sum(hurting.values()) < min(wounds_of(unit, model) for model in unit.living):
+            yield unit

@@ -1,0 +1,186 @@
+"""How a side's rules can hurt the other army without a shot or a charge of its own next turn."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rules.w40k.abilities.grants import recipients_of
+from rules.w40k.analysis.foresight.choices import Choice, Line, as_usable, every_choice, holders
+from rules.w40k.analysis.foresight.horizon import Horizon
+from rules.w40k.analysis.foresight.openings import IF_HURT, outlook
+from rules.w40k.engine.faction.acts import amount_of
+from rules.w40k.engine.phases.shooting import THROWERS
+from rules.w40k.rulings.attacks.aiming import SNAP_REACH
+from rules.w40k.rulings.holders import Holding
+from rules.w40k.rulings.moves.aims import CHARGE_RANGE
+from rules.w40k.rulings.permissions import FRAY
+from rules.w40k.rulings.ranges import ENGAGEMENT
+from rules.w40k.rulings.rule_uses import Usable
+from rules.w40k.state.conditions import Condition
+from rules.w40k.state.rules import TIMES, Act, ActKind, Clause, Moment, Rule
+from rules.w40k.state.turn import ROUNDS
+
+Stage = Literal["before", "moving", "moved", "fighting"]
+"""Before its side's next move; as it moves, and so before its last arrival; after that; once it charges."""
+Means = Literal["wounds", "guns", "charge"]
+_WOUNDING: tuple[ActKind, ...] = ("mortal", "destroy", "hazard")
+_ATTACKS: dict[ActKind, tuple[Means, float]] = {
+    "shoot": ("guns", math.inf),
+    "snap_shoot": ("guns", SNAP_REACH),
+    "charge": ("charge", CHARGE_RANGE),
+}
+_WHEN_HURT: tuple[Moment, ...] = ("targeted", "was_attacked", "lost_wounds", "lost_models", "destroyed")
+_HEROES = Condition(lacks=("Vehicle",)), Condition(("Character", "Walker"))
+CORE = (
+    Rule(
+        "Explosives",  # 15.05
+        Condition(THROWERS, not_state=("advanced", "fell_back")),
+        kind="stratagem", cp=1, at="during", phase=("your_shooting",),
+        to="enemy", among=Condition(within=8, visible=True), do=(Act("mortal", 1, dice=6, on=4),),
+    ),
+    Rule(
+        "Fire Overwatch",  # 15.08
+        Condition(lacks=("Titanic",)),
+        kind="stratagem", cp=1, at="end", phase=("enemy_movement",), do=(Act("snap_shoot"),),
+    ),
+    Rule(
+        "Heroic Intervention",  # 15.11
+        Condition(lacks=("Aircraft",), any=_HEROES),
+        kind="stratagem", cp=2, at="end", phase=("enemy_charge",), do=(Act("charge", FRAY),),
+    ),
+)  # fmt: skip
+"""The core stratagems that are harms, as the rule book would write them."""
+
+
+class Aim(Struct, frozen=True):
+    """Whom one part of a clause can hurt, and how."""
+
+    means: Means
+    inches: float | None
+    """From its holder. None if it asks no distance."""
+    visible: bool
+    asks: tuple[Condition, ...] = ()
+    """The rest of what its victim must meet."""
+    everyone: bool = False
+
+
+class Harm(Struct, frozen=True, cache_hash=True):
+    horizon: Horizon
+    choice: Choice
+    holding: Holding
+    aim: Aim
+    stage: Stage
+    tick: int
+    spends: tuple[str, ...]
+    """Its rule with its cost, unless it is free."""
+    most: float
+    """The wounds that it can take from one unit."""
+
+    @property
+    def title(self) -> str:
+        return self.choice.rule.name
+
+    @property
+    def is_their_choice(self) -> bool:
+        """It waits for nothing that the other side does or suffers."""
+        clause = self.choice.clause
+        return clause.whose == "own" and clause.at not in (*_WHEN_HURT, "killed_unit", "killed_model")
+
+    @property
+    def hits_all(self) -> bool:
+        """Whether it reaches at once every unit that it can reach."""
+        return self.aim.everyone and (self.aim.inches is None or self.stage == "before")
+
+
+@lru_cache(maxsize=16)
+def harms(horizon: Horizon, paid: bool) -> tuple[Harm, ...]:
+    """The free ones, or the others, to the end of the side's next turn.
+
+    Shots and charges are here only if they come before its last arrival, as they may then clear a screen.
+    """
+    every = every_choice((*horizon.rules, *CORE))
+    alike = (list(each) for _, each in groupby(every, lambda each: (each.rule, each.index, each.mode)))
+    return tuple(harm for rolls in alike if bool(_cost(rolls[0])) == paid for harm in _harms(horizon, rolls))
+
+
+def _cost(choice: Choice) -> str:
+    return choice.cost or IF_HURT * (choice.clause.at in _WHEN_HURT)
+
+
+def _harms(horizon: Horizon, rolls: Sequence[Choice]) -> Iterator[Harm]:
+    """For a choice with each result of its roll."""
+    choice, clause = rolls[0], rolls[0].clause
+    if not (aims := dict.fromkeys(aim for each in rolls for line in each.lines for aim in _aims(line))):
+        return
+    spends = (f"{choice.title} ({cost})",) if (cost := _cost(choice)) else ()
+    last = max(ROUNDS, horizon.turn.round + (horizon.turn.round > ROUNDS))
+    ticks = [
+        tick for tick in horizon.ticks_for(clause, "end") if tick and horizon.at(tick).turn.round <= last
+    ]
+    once = max(
+        sum(_most(act) for line in each.lines if any(_aims(line)) for act in line[-1].do) for each in rolls
+    )
+    most = once * clause.times * (1 if clause.limit == "battle" else len(ticks))
+    for stage, due in groupby(ticks, lambda tick: _stage(horizon, clause, tick)):
+        if timely := [each for each in aims if each.means == "wounds" or stage in ("before", "moving")]:
+            able = {holding: tick for tick in due for holding in _able(horizon, choice, tick)}
+            for holding, tick in able.items():
+                yield from (Harm(horizon, choice, holding, aim, stage, tick, spends, most) for aim in timely)
+
+
+def _able(horizon: Horizon, choice: Choice, tick: int) -> Iterator[Holding]:
+    """Those that could use it then."""
+    judge, army = outlook(horizon).at(tick)
+    if choice.rule in CORE:
+        usables = [Usable(Holding(choice.rule, horizon.side, each), 0) for each in judge.armies[horizon.side]]
+    else:
+        usables = holders(horizon).get((choice.rule, choice.index), [])
+    return (each.holding for each in usables if as_usable(judge, army, choice, each))
+
+
+def _stage(horizon: Horizon, clause: Clause, tick: int) -> Stage:
+    moving, charging = horizon.tick_of("movement"), horizon.tick_of("charge")
+    if tick < moving or (tick == moving and clause.at == "start"):
+        return "before"
+    if tick == moving and clause.at != "end":
+        return "moving"
+    return "moved" if tick < charging or (tick == charging and clause.at == "start") else "fighting"
+
+
+def _aims(line: Line) -> Iterator[Aim]:
+    """None for wounds that need an attack or a fight, as those are counted with it."""
+    top, (to, asks) = line[0], recipients_of(line, used=False)
+    for act in (each for each in line[-1].do if each.kind in _ATTACKS):
+        means, inches = _ATTACKS[act.kind]
+        yield Aim(
+            means, act.amount if isinstance(act.amount, int) and act.amount else inches, means == "guns"
+        )
+    flown_over = (top.at, top.whose, to) == ("moved_over", "own", "other")
+    answered = (top.whose, to) == ("enemy", "subject")
+    if not (flown_over or answered or to in ("enemy", "enemies")):
+        return
+    asks = (*asks, *filter(None, (top.other if flown_over else top.subject if answered else None,)))
+    reach = min((far for each in asks if (far := each.within or each.wholly_within)), default=None)
+    apart = top.at in TIMES if reach is None else reach > ENGAGEMENT
+    if (apart or flown_over) and any(act.kind in _WOUNDING for act in line[-1].do):
+        rest = tuple(map(_but_for_distance, asks))
+        yield Aim(
+            "wounds", ENGAGEMENT if flown_over else reach, any(e.visible for e in asks), rest, to == "enemies"
+        )
+
+
+def _but_for_distance(asked: Condition) -> Condition:
+    """Any objective may be the one that is picked."""
+    state = (*asked.state, "on_objective") if asked.objective else asked.state
+    return replace(asked, within=None, wholly_within=None, visible=False, state=state)
+
+
+def _most(act: Act) -> float:
+    if act.kind == "mortal" and not isinstance(act.dice, str) and (amount := amount_of(act)):
+        return min(act.most or math.inf, (amount.count * amount.sides + amount.plus) * (act.dice or 1))
+    return math.inf if act.kind in (*_WOUNDING, *_ATTACKS) else 0.0
