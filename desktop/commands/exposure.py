@@ -19,7 +19,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Which enemy units would see a model at each of some spots."""
-    from rules.w40k.analysis.exposure.sightings import exposure_report
+    from rules.w40k.analysis.exposure.report import exposure_report
     from rules.w40k.analysis.exposure.threat import Threat, stand_in
 
     own, spots = side_named(side), [_spot(written) for written in at]

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from rules.core.stored import Side, opponent
 from rules.w40k.abilities.in_force import profile_of
 from rules.w40k.analysis.deployment.aims import Aims
-from rules.w40k.analysis.deployment.checklist import Check, Checking
+from rules.w40k.analysis.deployment.check import Check
+from rules.w40k.analysis.deployment.checking import Checking
 from rules.w40k.analysis.deployment.loss import Loss, Reckoning
 from rules.w40k.analysis.exposure.sightings import WIDEST_MARGIN, Exposure, Sighting, sightings, unit_exposure
 from rules.w40k.analysis.exposure.threat import opposed

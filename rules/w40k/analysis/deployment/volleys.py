@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import model_is
-from rules.w40k.analysis.deployment.checklist import Checking
+from rules.w40k.analysis.deployment.checking import Checking
 from rules.w40k.analysis.deployment.loss import Reckoning
 from rules.w40k.analysis.exposure.threat import opposed, usual
 from rules.w40k.analysis.odds.combined import Volley, combined, volley_from_here

@@ -15,33 +15,29 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry.caches import bytes_of, weighed
 from geometry.proof.ground import Ground, Keep, Trip, inradius
-from geometry.proof.limbs import limbs
 from geometry.shapes import EPSILON, OUTLINE_ERROR, Footprint, Shape
 from geometry.sweeps import Obstacles, Sweep
-from geometry.traced import grown, plainer
-from rules.core.terrain import Terrain, polygon, table_region
+from geometry.traced import grown
+from rules.core.terrain import Terrain, table_region
 from rules.w40k.abilities.in_force import all_have, detection_change
 from rules.w40k.analysis.arrivals import kept_away
+from rules.w40k.analysis.exposure.keeps import beyond, footing_keeps, in_full, keeps_of, kept_to
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.rulings.moves.passage import Gait, gait_of, terrain_barriers
 from rules.w40k.rulings.moves.room import BESIDE, Room
 from rules.w40k.rulings.moves.spec import DISEMBARKS, allowance, maximum
 from rules.w40k.rulings.placement import (
     LEVEL,
-    Apart,
     AtEdge,
     Beside,
     Inside,
     Limit,
-    OnTable,
-    Outside,
     areas,
     blank,
     infiltration_limits,
     may_climb,
     solids,
     surface_at,
-    terrain_limits,
     zone_limits,
 )
 from rules.w40k.rulings.ranges import measured, measured_span, vertical
@@ -104,7 +100,7 @@ def grounds(way: Way, models: tuple[Model, ...], slack: float = 0.0) -> tuple[Gr
     terrain, model, first = way.table.terrain, models[0], strides(way)[0]
     moves = list(_moves(way, model))
     if not moves and first.move is None:
-        keeps = _footing(terrain, model, model.elevation) if slack > 0 else ()
+        keeps = footing_keeps(terrain, model, model.elevation) if slack > 0 else ()
         trip = Trip(shapely.MultiPoint([each.at for each in models]), max(slack, 0.0))
         return (replace(_ground(model, model.elevation, [trip], keeps), facing=model.facing),)
     levels = _levels(terrain, model.footprint.shape) if may_climb(way.unit, model) else (0.0,)
@@ -124,7 +120,7 @@ def grounds(way: Way, models: tuple[Model, ...], slack: float = 0.0) -> tuple[Gr
     found = []
     for level in levels:
         trips = [t for each in starts for t in _trips(terrain, model, here, gait, inches, *each, level)]
-        found += [_ground(model, level, trips, _footing(terrain, model, level))] * bool(trips)
+        found += [_ground(model, level, trips, footing_keeps(terrain, model, level))] * bool(trips)
     return tuple(found)
 
 
@@ -139,7 +135,7 @@ def leading_to(way: Way, model: Model, goal: Model, spare: float) -> Iterator[Gr
 
 def _ground(model: Model, level: float, trips: Sequence[Trip], keeps: tuple[Keep, ...]) -> Ground:
     heights = level, level + model.height, measured_span(replace(model, elevation=level))[1]
-    keeps = tuple(each for keep in keeps for each in _in_full(keep))
+    keeps = tuple(each for keep in keeps for each in in_full(keep))
     return Ground(model.outline.shape, measured(model).shape, *heights, tuple(trips), keeps)
 
 
@@ -210,80 +206,6 @@ def _barriers(terrain: Terrain, gait: Gait, top: float) -> tuple[Footprint, ...]
     return tuple(each.footprint for each in terrain_barriers(terrain, gait, top) if each.footprint in low)
 
 
-def _footing(terrain: Terrain, model: Model, level: float) -> tuple[Keep, ...]:
-    return _keeps(terrain_limits(terrain, blank(replace(model, elevation=level)), 0.0))
-
-
-def _keeps(limits: Iterable[Limit]) -> tuple[Keep, ...]:
-    return tuple(keep for limit in limits if inradius(limit.shape) > LEVEL and (keep := _keep(limit)))
-
-
-@lru_cache(maxsize=512)
-def _in_full(keep: Keep) -> tuple[Keep, ...]:
-    """With keeps for what the kernels leave out: limbs, and all but the waist at a distance."""
-    if keep.shape.kind == "round":
-        return (keep,)
-    parts = limbs(keep.shape)
-    if keep.inches <= LEVEL:
-        return keep, *(replace(keep, shape=part) for part in parts)
-    # A buffer smooths over dents, and so may be too large. That of a convex outline is not.
-    convex = [each for each in shapely.get_parts(keep.region) if each.convex_hull.area - each.area < 1e-9]
-    if not convex:
-        return (keep,)
-    barred = shapely.union_all(shapely.buffer(convex, keep.inches - OUTLINE_ERROR, quad_segs=16))
-    return keep, *(Keep(barred, part) for part in parts or (keep.shape,))
-
-
-@lru_cache(maxsize=2048)
-def _keep(limit: Limit) -> Keep | None:
-    """A limit that is left out only adds poses."""
-    if isinstance(limit, OnTable):
-        return Keep(shapely.box(0, 0, *limit.table), limit.shape, inside=True)
-    if isinstance(limit, Inside):
-        return Keep(plainer(limit.region, 1, slots=False), limit.shape, inside=True)
-    if isinstance(limit, Outside):
-        return Keep(_joined(limit.outlines), limit.shape, inches=limit.inches)
-    if isinstance(limit, Apart) and limit.others:
-        return Keep(
-            shapely.union_all([each.grown() for each in limit.others]), limit.shape, inches=limit.inches
-        )
-    return None
-
-
-@weighed(64, bytes_of)
-def _joined(outlines: tuple[tuple[tuple[float, float], ...], ...]) -> BaseGeometry:
-    return shapely.union_all([plainer(polygon(outline), -1) for outline in outlines])
-
-
-def _beyond(region: BaseGeometry, by: float) -> BaseGeometry:
-    """Holds all that is within `by` of the region, for all that its arcs are chords."""
-    if region.convex_hull.area - region.area < 1e-9:
-        return region.buffer(by * 1.0007 + 1e-4, quad_segs=32)
-    return region.simplify(0.003).buffer(by * 1.002 + 0.004, quad_segs=20)
-
-
-@weighed(1024, bytes_of)
-def _bound_by(keep: Keep) -> BaseGeometry:
-    """For a keep inside a region, all the centres that may obey it. Otherwise, only centres that cannot."""
-    by, region = inradius(keep.shape) + keep.inches - 1e-4, keep.region
-    if shapely.get_num_coordinates(region) > 40:
-        # A buffer smooths its outline by a hundredth of its distance.
-        return grown(region, (0.99 * by - 0.002) * (-1 if keep.inside else 1), quad_segs=4)
-    rings = map(shapely.get_coordinates, shapely.get_rings(shapely.get_parts(region)))
-    edges = np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])
-    rim = shapely.union_all(shapely.buffer(shapely.linestrings(edges), by, quad_segs=8 + 2 * int(by)))
-    return areas(region - rim) if keep.inside else region | rim
-
-
-def _kept(region: BaseGeometry, keeps: Iterable[Keep]) -> BaseGeometry:
-    for keep in sorted(keeps, key=lambda each: not each.inside):
-        if keep.region.is_empty and keep.inside:
-            return shapely.Polygon()
-        if not (region.is_empty or keep.region.is_empty):
-            region = areas(region & _bound_by(keep) if keep.inside else region - _bound_by(keep))
-    return region
-
-
 def _set_ups(
     way: Way, model: Model, level: float, slack: float
 ) -> Iterator[tuple[BaseGeometry, tuple[Keep, ...]]]:
@@ -307,13 +229,13 @@ def _set_ups(
     spare = max(0.0, -slack) / 10
     for region, each in ((r, more) for r, some in choices for more in kept_away(way, room, some, spare)):
         for edge in (limit for limit in each if isinstance(limit, AtEdge)):
-            region = areas(region & _beyond(edge.edge, edge.shape.reach + LEVEL))
-        keeps = (*_keeps(each), *_footing(terrain, model, level))
+            region = areas(region & beyond(edge.edge, edge.shape.reach + LEVEL))
+        keeps = (*keeps_of(each), *footing_keeps(terrain, model, level))
         if not (centres := _centres_kept(region, keeps)).is_empty:
             yield centres, keeps
 
 
-_centres_kept = weighed(1024, bytes_of)(_kept)
+_centres_kept = weighed(1024, bytes_of)(kept_to)
 
 
 def _beside(
@@ -327,9 +249,9 @@ def _beside(
         up = vertical(model, replace(hull, elevation=level))
         if up <= inches + EPSILON and (across := math.sqrt(max(0.0, inches**2 - up**2)) + slack) >= 0:
             if large:
-                yield _beyond(covered, across + model.footprint.shape.reach), []
+                yield beyond(covered, across + model.footprint.shape.reach), []
             else:
-                near = _beyond(covered, across)
+                near = beyond(covered, across)
                 yield near, [Inside(way.move.rule, "", measured(model).shape, near)]
 
 
@@ -339,7 +261,7 @@ def _covered(ride: Way) -> tuple[tuple[float, BaseGeometry], ...]:
     hull = hull_of(ride.unit)
     if ride.move is None:
         own = measured(hull)
-        return ((hull.elevation, _beyond(own.core, own.radius) if own.radius else own.core.convex_hull),)
+        return ((hull.elevation, beyond(own.core, own.radius) if own.radius else own.core.convex_hull),)
     found = ((each.foot, _ground_covered(ride.table.terrain, each)) for each in grounds(ride, (hull,)))
     return tuple((level, region) for level, region in found if not region.is_empty)
 
@@ -360,17 +282,17 @@ def _ground_covered(terrain: Terrain, ground: Ground) -> BaseGeometry:
             [shapely.Polygon(part.exterior) for part in shapely.get_parts(region) if part.area]
         )
     else:
-        trips = (_beyond(trip.starts, trip.inches) for trip in ground.trips)
-        region = _kept(shapely.union_all(list(trips)), ground.keeps)
+        trips = (beyond(trip.starts, trip.inches) for trip in ground.trips)
+        region = kept_to(shapely.union_all(list(trips)), ground.keeps)
     shape = ground.base
     binding = [keep for keep in ground.keeps if keep.shape == shape]
     if region.is_empty or not binding or shape.kind in ("round", "outline"):
-        return region if region.is_empty else _beyond(region, shape.reach)
+        return region if region.is_empty else beyond(region, shape.reach)
     # A straight line joins each part of the hull to its centre, and passes through no wall.
-    done, whole = inradius(shape), _beyond(region, shape.reach)
-    region = _beyond(region, done)
+    done, whole = inradius(shape), beyond(region, shape.reach)
+    region = beyond(region, done)
     while done < shape.reach:
-        wider, done = _beyond(region, _STEP) & whole, done + _STEP
+        wider, done = beyond(region, _STEP) & whole, done + _STEP
         for keep in binding:
             wider = wider & keep.region.buffer(OUTLINE_ERROR, 1) if keep.inside else wider - _core(keep)
         parts = shapely.get_parts(areas(wider))

@@ -16,9 +16,10 @@ from geometry.shadows import Grid, region_of
 from geometry.shapes import Flags, Floats, Indices
 from rules.core.terrain import Terrain, table_region
 from rules.w40k.analysis.exposure.damage import wounds_from
+from rules.w40k.analysis.exposure.doubts import left_out, rule_doubts
 from rules.w40k.analysis.exposure.lookouts import Vantage
 from rules.w40k.analysis.exposure.proof import unsafe_nodes
-from rules.w40k.analysis.exposure.threat import Threat, as_target, left_out, rule_doubts
+from rules.w40k.analysis.exposure.threat import Threat, as_target
 from rules.w40k.analysis.exposure.vantages import vantages
 from rules.w40k.rulings.attacks.pools import wounds_left
 from rules.w40k.rulings.placement import areas, footing

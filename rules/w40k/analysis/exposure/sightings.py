@@ -1,95 +1,34 @@
 """The ruling behind the map: who sees or shoots a model or a unit, from where, and by what margin."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geometry.shapes import EPSILON, Point
-from geometry.sight.scene import Line
-from rules.core.ruleset import Report
+from geometry.shapes import Point
 from rules.core.terrain import Terrain
 from rules.w40k.analysis.exposure import margins
-from rules.w40k.analysis.exposure.lookouts import How, Vantage, how
-from rules.w40k.analysis.exposure.proof import Shot, posed, shots
-from rules.w40k.analysis.exposure.threat import (
-    Threat,
-    as_target,
-    flagged,
-    gives,
-    left_out,
-    loosened,
-    opposed,
-    rule_doubts,
-    stated,
-)
+from rules.w40k.analysis.exposure.doubts import left_out
+from rules.w40k.analysis.exposure.evidence import Sighting, ruled, with_legal_moves
+from rules.w40k.analysis.exposure.gives import gives, loosened
+from rules.w40k.analysis.exposure.lookouts import Vantage
+from rules.w40k.analysis.exposure.proof import shots
+from rules.w40k.analysis.exposure.threat import Threat, as_target
 from rules.w40k.analysis.exposure.vantages import vantages
-from rules.w40k.analysis.exposure.witnesses import Leg, legs_to
-from rules.w40k.rulings.sight.blockers import terrain_scenery
 from rules.w40k.rulings.sight.spots import stood_at
-from rules.w40k.rulings.sight.visibility import Crowd, Party, Sightlines, new_party, party
+from rules.w40k.rulings.sight.visibility import Party, party
 from rules.w40k.rulings.wording import TOLERANCE, UNPROVED, model_label
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
+__all__ = ["Exposure", "Sighting", "exposure_at", "sightings", "unit_exposure"]
+
 WIDEST_MARGIN = 2.0
-_ATTEMPTS = (
-    (0.5, 0.3, 0.15), (2.0, 100.0, 0.15), (0.08, 100.0, 0.02), (1.0, 100.0, 0.05), (0.25, 100.0, 0.02),
-    (0.025, 100.0, 0.004), (0.01, 100.0, 0.002), (0.0, 100.0, 0.004),
-)  # fmt: skip
-"""To seek another witness: the inches that its moves spare, and how precisely it and they are sought."""
 _MOST_WITNESSES, _FEW_WITNESSES, _FEW_UNITS = 12, 2, 3
 Moves = Literal["none", "few", "all"]
 """Whose moves are sought. "few" is the nearest units', and then others' until one has some."""
-_HOWS: dict[How, str] = {
-    "standing": "from where it stands",
-    "deployed": "from its zone",
-    "moved": "after a move",
-    "disembarked": "after its transport moves",
-    "advanced": "after an advance",
-    "arrived": "after arriving",
-}
-
-
-class Sighting(Struct, frozen=True):
-    """One enemy unit's best shot."""
-
-    shooter: Unit
-    """With the moves that get it there noted."""
-    lenders: tuple[Model, ...]
-    observer: Model
-    """One of its models, on the spot that it sees from."""
-    how: How
-    target: str
-    """The id of a model that it sees."""
-    line: Line | None
-    """None for indirect fire, and where a line could be neither found nor ruled out."""
-    inches: float
-    indirect: bool = False
-    legs: tuple[Leg, ...] = ()
-    """The moves that get it there, if those were asked for."""
-
-    @property
-    def undecided(self) -> bool:
-        return not (self.line or self.indirect)
-
-    @property
-    def unit(self) -> str:
-        return self.shooter.id
-
-    def __str__(self) -> str:
-        where = f"{_HOWS[self.how]}, at {self.observer.at[0]:.1f}, {self.observer.at[1]:.1f}"
-        notes = {
-            ", upstairs": self.observer.elevation > 0,
-            ", by indirect fire": self.indirect,
-            ", perhaps": self.undecided,
-        }
-        return f'{self.shooter.title} {where} ({self.inches:.1f}")' + "".join(
-            note for note in notes if notes[note]
-        )
 
 
 class Exposure(Struct, frozen=True):
@@ -177,10 +116,10 @@ def _sightings(
 ) -> Exposure:
     seen, best = shots(terrain, enemies, them)
     seeing = [(vantage, shot) for vantage, shot in zip(enemies, best, strict=True) if shot]
-    direct = _ruled(terrain, [shot for _, shot in seeing], them)
+    direct = ruled(terrain, [shot for _, shot in seeing], them)
 
     def with_moves(index: int, most: int) -> Sighting:
-        return _with_moves(terrain, *seeing[index], them, direct[index], most)
+        return with_legal_moves(terrain, *seeing[index], them, direct[index], most)
 
     nearest = sorted(range(len(direct)), key=lambda index: direct[index].inches)
     tried = {index: with_moves(index, _FEW_WITNESSES) for index in nearest[: _FEW_UNITS * (moves == "few")]}
@@ -190,7 +129,7 @@ def _sightings(
     ranked = sorted(tried.values(), key=lambda each: (moves == "few" and each.undecided, each.inches))
     ranked += (direct[index] for index in nearest if index not in tried)
     blind = [vantage for vantage, shot in zip(enemies, best, strict=True) if not shot]
-    lobbed = _ruled(terrain, [shot for shot in shots(terrain, blind, them, indirect=True)[1] if shot], them)
+    lobbed = ruled(terrain, [shot for shot in shots(terrain, blind, them, indirect=True)[1] if shot], them)
     seen_by = seen.sum(axis=0)
     return Exposure(
         threat,
@@ -199,56 +138,6 @@ def _sightings(
         culprit=model_label(them.unit, them.models[seen_by.argmax()]) if len(seen_by) > 1 and direct else "",
         seen=tuple(model.id for model, count in zip(them.models, seen_by, strict=True) if count),
     )
-
-
-def _ruled(terrain: Terrain, found: Sequence[Shot], them: Party) -> list[Sighting]:
-    """Each witness as the plain ruling on sight has it. One that it does not bear out gets no line."""
-    if not found:
-        return []
-    observers = [_observer(shot) for shot in found]
-    parties = (new_party(terrain, s.lookout.way.acting, (m,)) for s, m in zip(found, observers, strict=True))
-    seen = Sightlines(terrain_scenery(terrain), Crowd(parties), Crowd([them]))
-    ruled = []
-    for row, (shot, observer) in enumerate(zip(found, observers, strict=True)):
-        way, gaps = shot.lookout.way, seen.distance[row]
-        visible = seen.visible[row] & shot.shown & (gaps.min() <= shot.lookout.range + EPSILON)
-        column = int(np.where(visible, gaps, np.inf).argmin()) if visible.any() else shot.target
-        line = seen.line(row, column) if visible.any() else None
-        target = them.models[column].id
-        ruled.append(Sighting(way.acting, way.lenders, observer, how(way), target, line, float(gaps[column])))
-    return ruled
-
-
-def _observer(shot: Shot) -> Model:
-    at, level = shot.pose.at, shot.pose.elevation
-    model = min(shot.lookout.models, key=lambda each: math.dist(each.at, at) + abs(each.elevation - level))
-    return posed(model, shot.pose) if shot.lookout.way.move else model
-
-
-def _with_moves(
-    terrain: Terrain, vantage: Vantage, first: Shot, them: Party, found: Sighting, most: int
-) -> Sighting:
-    """The proof's reach is a little too large, so a witness at its edge may give way to an easier one."""
-
-    def candidates() -> Iterator[tuple[Shot | None, float]]:
-        way = first.lookout.way
-        if not (way.before and way.before.move):
-            yield first, 0.0
-        for spare, nearness, precision in _ATTEMPTS:
-            for lookout in vantage:
-                yield shots(terrain, [[lookout]], them, slack=-spare, precision=nearness)[1][0], precision
-
-    tried = set[tuple[Shot, float]]()
-    for shot, precision in candidates() if first.shown else ():
-        if shot and shot.shown and (shot, precision) not in tried:
-            tried.add((shot, precision))
-            (sighting,) = [found] if shot is first else _ruled(terrain, [shot], them)
-            way, models = shot.lookout.way, shot.lookout.models
-            if sighting.line and (got := legs_to(way, models, sighting.observer.pose, precision)):
-                return replace(sighting, observer=got[0], legs=got[1])
-            if len(tried) == most:
-                break
-    return replace(found, line=None)
 
 
 def exposure_at(
@@ -322,39 +211,3 @@ def _finished(position: Position, unit: Unit, found: Exposure, tolerance: float)
     unsure = found.exposed and all(each.undecided for each in found.sightings)
     doubt = "; ".join(filter(None, (f'a shift of under {tolerance:g}" changes it' * near, UNPROVED * unsure)))
     return replace(found, doubt=doubt, left_out=left_out(position, unit, found.threat))
-
-
-def exposure_report(position: Position, unit: Unit, spots: Sequence[Point], threat: Threat) -> Report:
-    order = [each.id for each in opposed(position, unit.side, threat).units]
-    data, lines = [], []
-    for spot in spots:
-        found = exposure_at(position, unit, unit.living[0], spot, threat, moves="all")
-        margin = math.inf if found.margin is None else found.margin
-        data.append(
-            {
-                "at": list(spot),
-                "seen_by": sorted((each.unit for each in found.sightings), key=order.index),
-                "undecided": sorted((e.unit for e in found.sightings if e.undecided), key=order.index),
-                "margin": round(margin, 2) if math.isfinite(margin) else None,
-                "sightings": [_entry(each) for each in found.sightings],
-            }
-        )
-        lines.append(
-            f"{spot[0]:g}, {spot[1]:g}: {found.headline}" + (f"; {found.doubt}" if found.doubt else "")
-        )
-        lines += (f"  {each}" for each in found.sightings)
-    doubts = flagged([each.rule for each in rule_doubts(position, unit, threat)])
-    notes = filter(
-        None, (f"{stated(position, unit.side, threat)}.", doubts, *left_out(position, unit, threat))
-    )
-    return Report(data, "\n".join((*lines, "", *notes)))
-
-
-def _entry(sighting: Sighting) -> dict[str, object]:
-    model = sighting.observer
-    stands = {"at": list(model.at), "facing": model.facing, "elevation": model.elevation}
-    moves = [
-        {"unit": leg.unit, "move": leg.move.kind, "path": [[*p.at, p.elevation, p.facing] for p in leg.path]}
-        for leg in sighting.legs
-    ]
-    return {"unit": sighting.unit, "model": model.id, **stands, "line": sighting.line, "moves": moves}

@@ -1,4 +1,4 @@
-"""The time from now to a side's next Charge phase: when a clause may yet be used, and what can pay for it."""
+"""The time from now to a side's next turn: when a clause may yet be used, and what can pay for it."""
 
 from collections.abc import Iterator
 from functools import lru_cache

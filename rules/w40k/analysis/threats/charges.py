@@ -24,9 +24,11 @@ from rules.core.terrain import table_region
 from rules.w40k.abilities.in_force import allows, has_keyword
 from rules.w40k.analysis.arrivals import denied, kept_from
 from rules.w40k.analysis.exposure import grounds
+from rules.w40k.analysis.exposure.doubts import rule_doubts
+from rules.w40k.analysis.exposure.gives import gives, loosened
 from rules.w40k.analysis.exposure.lookouts import Lookout
 from rules.w40k.analysis.exposure.proof import shots
-from rules.w40k.analysis.exposure.threat import USUAL, Threat, gives, loosened, rule_doubts, ways_against
+from rules.w40k.analysis.exposure.threat import USUAL, Threat, ways_against
 from rules.w40k.analysis.next_turn import Way, furthest_ways, next_turn
 from rules.w40k.analysis.reachable import covered, spared, starts, widened
 from rules.w40k.analysis.ways import ground_of

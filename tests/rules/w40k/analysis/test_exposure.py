@@ -7,9 +7,10 @@ import shapely
 from msgspec.structs import replace
 
 from geometry.shadows import Grid
+from rules.w40k.analysis.exposure.doubts import left_out
 from rules.w40k.analysis.exposure.maps import exposure_map, shading
 from rules.w40k.analysis.exposure.sightings import exposure_at, sightings, unit_exposure
-from rules.w40k.analysis.exposure.threat import Threat, left_out, stand_in
+from rules.w40k.analysis.exposure.threat import Threat, stand_in
 from rules.w40k.analysis.exposure.vantages import vantages
 from rules.w40k.catalogue.layouts import layout_terrain
 from rules.w40k.rulings.placement import standing
