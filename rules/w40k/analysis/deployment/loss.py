@@ -27,6 +27,7 @@ from rules.w40k.analysis.deployment.mortals import (
 )
 from rules.w40k.analysis.deployment.spending import for_one_unit, rule_named
 from rules.w40k.analysis.deployment.targeting import best_attacks
+from rules.w40k.analysis.foresight.harms import Harm
 from rules.w40k.analysis.odds.outcomes import odds_of
 from rules.w40k.analysis.situation import Spend
 from rules.w40k.rulings.attacks.pools import hazard_cost, pools_of, wound_worth, wounds_left
@@ -134,7 +135,7 @@ class Reckoning:
         self._known: dict[tuple[Attack, tuple[Spend, ...]], Floats] = {}
         self._tried: Tried = {}
         self._counted: dict[tuple[Attack, tuple[Spend, ...]], list[Clause]] = {}
-        self._harms_known: dict[Approach, Floats] = {}
+        self._harms_known: dict[tuple[Harm, Unit], Floats] = {}
 
     def loss(self, attacks: Sequence[Attack], spends: Sequence[str] = ()) -> Loss:
         blows = list(self.blows(attacks, spends))
@@ -153,21 +154,19 @@ class Reckoning:
         self, attacks: Sequence[Attack], blows: Sequence[Blow], lost: dict[str, Floats]
     ) -> Iterator[Share]:
         """Each rule takes its best target, or all in reach if it needs no move. It adds to the `lost`."""
-        uses: dict[object, list[tuple[Approach, Floats]]] = {}
+        uses: dict[tuple[Clause, str], list[tuple[Harm, Approach]]] = {}
         for near in (each.approach for each in attacks):
-            if (harm := near.harm) and harm.is_their_choice and not near.by_a_neighbour:
-                user = (
-                    "" if harm.choice.clause.per_army or any(map(for_one_unit, harm.spends)) else near.enemy
-                )
-                users = (each for each in blows if user in ("", each.enemy))
-                if not any(harm.choice.clause in self._clauses_in(each) for each in users):
-                    uses.setdefault((harm.choice.clause, user), []).append((near, self._harmed(near)))
-        for found in uses.values():
-            best = sorted(found, key=lambda each: -_gain(lost, each[0].target, each[1]))
-            firsts = {near.target.id: (near, more) for near, more in reversed(best)}.values()
-            for near, more in firsts if best[0][0].harm and best[0][0].harm.hits_all else best[:1]:
-                if near.harm and (points := _take(lost, near.target, more)) > _GAIN:
-                    yield Share(near.enemy, near.target.id, points, f"uses {near.harm.title}")
+            if near.harm and near.harm.is_their_choice and not near.by_a_neighbour:
+                uses.setdefault((near.harm.choice.clause, near.harm.user), []).append((near.harm, near))
+        for (clause, user), found in uses.items():
+            if any(clause in self._clauses_in(each) for each in blows if user in ("", each.enemy)):
+                continue
+            hit: set[str] = set()
+            for harm, near in sorted(found, key=lambda e: -_gain(lost, e[1].target, self._harmed(*e))):
+                if not hit or (harm.hits_all and near.target.id not in hit):
+                    hit.add(near.target.id)
+                    if (points := _take(lost, near.target, self._harmed(harm, near))) > _GAIN:
+                        yield Share(near.enemy, near.target.id, points, f"uses {harm.title}")
 
     def _clauses_in(self, blow: Blow) -> list[Clause]:
         """Those whose mortal wounds it already counts."""
@@ -178,11 +177,10 @@ class Reckoning:
             self._counted[key] = [clause for each in dealt for clause, chances in each if _mean(chances)]
         return self._counted[key]
 
-    def _harmed(self, near: Approach) -> Floats:
-        assert near.harm
-        if near not in self._harms_known:
-            self._harms_known[near] = harm_wounds(self._position, near.harm, near.way.acting, near.target)
-        return self._harms_known[near]
+    def _harmed(self, harm: Harm, near: Approach) -> Floats:
+        if (key := (harm, near.target)) not in self._harms_known:
+            self._harms_known[key] = harm_wounds(self._position, harm, near.way.acting, near.target)
+        return self._harms_known[key]
 
     def _blasts(
         self, on: Mapping[str, list[Blow]], shot: Mapping[str, Floats], lost: dict[str, Floats]

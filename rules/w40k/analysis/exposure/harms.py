@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rules.core.terrain import Terrain
 from rules.w40k.abilities.attacks import Target, target_of
-from rules.w40k.abilities.in_force import own_state_fits, wounds_of
+from rules.w40k.abilities.in_force import effects_of, own_state_fits, wounds_of
 from rules.w40k.analysis.exposure import margins
 from rules.w40k.analysis.exposure.lookouts import Vantage, vantage_of
 from rules.w40k.analysis.exposure.proof import shots
@@ -68,8 +68,9 @@ def _bearers(harm: Harm, ways: tuple[Way, ...], targets: tuple[Target, ...] | No
     origin = harm.holding.origin(aim.means != "wounds" or any(each.from_unit for each in clause.every()))
     assert origin and aim.inches
     ids, found = {model.id for model in origin.unit.models}, []
+    reach = aim.inches + sum(e.value for e in effects_of(origin.unit, "aura") if e.subject == harm.title)
     for each in vantage_of(ways, targets):
-        models, inches = tuple(m for m in each.models if m.id in ids), min(each.range, aim.inches)
+        models, inches = tuple(m for m in each.models if m.id in ids), min(each.range, reach)
         if models and inches > each.way.nearest:
             lone = each.heeds_lone and aim.visible
             found.append(replace(each, models=models, range=inches, indirect=inches, heeds_lone=lone))

@@ -134,7 +134,10 @@ def _army(position: Position, side: Side, threat: Threat, spending: bool) -> dic
     zone, scouts = all_anywhere(position, side, threat), threat.scouts and threat.move != "none"
     table, together = opposed(position, side, threat), frozenset(threat.spends * (len(threat.spends) > 1))
     enemy = opponent(side)
-    army = _next_turn(table, enemy, zone, scouts, threat.screens, spending, together, threat.settled)
+    army = _next_turn(
+        table, enemy, zone=zone, scouts=scouts, screens=threat.screens, spending=spending, together=together,
+        settled=threat.settled,
+    )  # fmt: skip
     if not is_attacking(position.turn, enemy):
         return army
     rest, onward = _rest_of_turn(table, enemy, spending, together), has_next_turn(position.turn, enemy)
@@ -142,30 +145,7 @@ def _army(position: Position, side: Side, threat: Threat, spending: bool) -> dic
     return {each: (*later.get(each, ()), *rest.get(each, ())) for each in later | rest}
 
 
-_rest_of_turn = remembered(16)(rest_of_turn)
-
-
-@remembered(16)
-def _next_turn(
-    position: Position,
-    side: Side,
-    zone: bool,
-    scouts: bool,
-    screens: bool,
-    spending: bool,
-    together: frozenset[str],
-    settled: bool,
-) -> dict[str, tuple[Way, ...]]:
-    return next_turn(
-        position,
-        side,
-        zone=zone,
-        scouts=scouts,
-        screens=screens,
-        spending=spending,
-        together=together,
-        settled=settled,
-    )
+_next_turn, _rest_of_turn = remembered(16)(next_turn), remembered(16)(rest_of_turn)
 
 
 @remembered(8)

@@ -92,6 +92,12 @@ class Harm(Struct, frozen=True, cache_hash=True):
         return clause.whose == "own" and clause.at not in (*_WHEN_HURT, "killed_unit", "killed_model")
 
     @property
+    def user(self) -> str:
+        """The id of the unit that has a use of its own. Empty where the whole army has one (15.01)."""
+        clause, unit = self.choice.clause, self.holding.unit
+        return "" if clause.per_army or self.choice.rule.is_stratagem(clause) or unit is None else unit.id
+
+    @property
     def hits_all(self) -> bool:
         """Whether it reaches at once every unit that it can reach."""
         return self.aim.everyone and (self.aim.inches is None or self.stage == "before")
@@ -115,22 +121,30 @@ def _cost(choice: Choice) -> str:
 def _harms(horizon: Horizon, rolls: Sequence[Choice]) -> Iterator[Harm]:
     """For a choice with each result of its roll."""
     choice, clause = rolls[0], rolls[0].clause
-    if not (aims := dict.fromkeys(aim for each in rolls for line in each.lines for aim in _aims(line))):
+    wounding = _wounding_in(choice.rule)
+    aims = {line: [*_attacks(line), *_wounds(line, wounding)] for each in rolls for line in each.lines}
+    if not any(aims.values()):
         return
     spends = (f"{choice.title} ({cost})",) if (cost := _cost(choice)) else ()
-    last = max(ROUNDS, horizon.turn.round + (horizon.turn.round > ROUNDS))
+    last = ROUNDS if horizon.turn.round <= ROUNDS else math.inf
     ticks = [
         tick for tick in horizon.ticks_for(clause, "end") if tick and horizon.at(tick).turn.round <= last
     ]
-    once = max(
-        sum(_most(act) for line in each.lines if any(_aims(line)) for act in line[-1].do) for each in rolls
-    )
-    most = once * clause.times * (1 if clause.limit == "battle" else len(ticks))
+    acts = ([act for line in each.lines if aims[line] for act in line[-1].do] for each in rolls)
+    most = max(sum(_most(act) for act in each if act.kind in (*wounding, *_ATTACKS)) for each in acts)
+    most *= clause.times * (1 if clause.limit == "battle" else len(ticks))
     for stage, due in groupby(ticks, lambda tick: _stage(horizon, clause, tick)):
-        if timely := [each for each in aims if each.means == "wounds" or stage in ("before", "moving")]:
+        every = dict.fromkeys(aim for each in aims.values() for aim in each)
+        if timely := [aim for aim in every if _is_timely(aim, clause, stage)]:
             able = {holding: tick for tick in due for holding in _able(horizon, choice, tick)}
             for holding, tick in able.items():
                 yield from (Harm(horizon, choice, holding, aim, stage, tick, spends, most) for aim in timely)
+
+
+def _is_timely(aim: Aim, clause: Clause, stage: Stage) -> bool:
+    if clause.at in _WHEN_HURT:
+        return stage == "before"
+    return aim.means == "wounds" or stage in ("before", "moving")
 
 
 def _able(horizon: Horizon, choice: Choice, tick: int) -> Iterator[Holding]:
@@ -140,7 +154,7 @@ def _able(horizon: Horizon, choice: Choice, tick: int) -> Iterator[Holding]:
         usables = [Usable(Holding(choice.rule, horizon.side, each), 0) for each in judge.armies[horizon.side]]
     else:
         usables = holders(horizon).get((choice.rule, choice.index), [])
-    return (each.holding for each in usables if as_usable(judge, army, choice, each))
+    return (able.holding for each in usables if (able := as_usable(judge, army, choice, each)))
 
 
 def _stage(horizon: Horizon, clause: Clause, tick: int) -> Stage:
@@ -152,14 +166,24 @@ def _stage(horizon: Horizon, clause: Clause, tick: int) -> Stage:
     return "moved" if tick < charging or (tick == charging and clause.at == "start") else "fighting"
 
 
-def _aims(line: Line) -> Iterator[Aim]:
-    """None for wounds that need an attack or a fight, as those are counted with it."""
-    top, (to, asks) = line[0], recipients_of(line, used=False)
+@lru_cache(maxsize=1024)
+def _wounding_in(rule: Rule) -> tuple[ActKind, ...]:
+    """A battle-shock roll wounds too, if the rule that forces it also punishes a failure."""
+    answers = (each for top in rule.clauses if top.at == "failed_shock" for each in top.every())
+    punishes = any(act.kind in _WOUNDING for each in answers for act in each.do)
+    return (*_WOUNDING, "shock_test") if punishes else _WOUNDING
+
+
+def _attacks(line: Line) -> Iterator[Aim]:
     for act in (each for each in line[-1].do if each.kind in _ATTACKS):
         means, inches = _ATTACKS[act.kind]
-        yield Aim(
-            means, act.amount if isinstance(act.amount, int) and act.amount else inches, means == "guns"
-        )
+        capped = isinstance(act.amount, int) and act.amount
+        yield Aim(means, capped or inches, visible=means == "guns")
+
+
+def _wounds(line: Line, wounding: tuple[ActKind, ...]) -> Iterator[Aim]:
+    """None if they need an attack or a fight, as those are counted with it."""
+    top, (to, asks) = line[0], recipients_of(line, used=False)
     flown_over = (top.at, top.whose, to) == ("moved_over", "own", "other")
     answered = (top.whose, to) == ("enemy", "subject")
     if not (flown_over or answered or to in ("enemy", "enemies")):
@@ -167,11 +191,9 @@ def _aims(line: Line) -> Iterator[Aim]:
     asks = (*asks, *filter(None, (top.other if flown_over else top.subject if answered else None,)))
     reach = min((far for each in asks if (far := each.within or each.wholly_within)), default=None)
     apart = top.at in TIMES if reach is None else reach > ENGAGEMENT
-    if (apart or flown_over) and any(act.kind in _WOUNDING for act in line[-1].do):
-        rest = tuple(map(_but_for_distance, asks))
-        yield Aim(
-            "wounds", ENGAGEMENT if flown_over else reach, any(e.visible for e in asks), rest, to == "enemies"
-        )
+    if (apart or flown_over) and any(act.kind in wounding for act in line[-1].do):
+        visible, rest = any(each.visible for each in asks), tuple(map(_but_for_distance, asks))
+        yield Aim("wounds", ENGAGEMENT if flown_over else reach, visible, rest, to == "enemies")
 
 
 def _but_for_distance(asked: Condition) -> Condition:
@@ -183,4 +205,4 @@ def _but_for_distance(asked: Condition) -> Condition:
 def _most(act: Act) -> float:
     if act.kind == "mortal" and not isinstance(act.dice, str) and (amount := amount_of(act)):
         return min(act.most or math.inf, (amount.count * amount.sides + amount.plus) * (act.dice or 1))
-    return math.inf if act.kind in (*_WOUNDING, *_ATTACKS) else 0.0
+    return math.inf

@@ -115,6 +115,26 @@ def test_explosives_are_thrown_eight_inches_after_a_normal_move(inches, points):
     assert spends.get("Explosives (1 CP)") == (points and pytest.approx(points))
 
 
+@pytest.mark.parametrize(("inches", "headline"), [(29.9, "Rule can wound it"), (30.5, "Safe")])
+def test_wounds_for_failing_a_roll_reach_as_far_as_the_rule_that_forces_it(inches, headline):
+    failing = {"at": "failed_shock", "whose": "enemy", "subject": {"marked": "Judged"}, "to": "subject"}
+    rule = {**BOLT, "do": {"shock_test": True}, "effects": {"mark": "Judged"}}
+    position = with_rule(facing(inches), "them", also={**failing, "do": {"mortal": 3}}, **rule)
+    assert found(position)[0] == headline
+
+
+def test_another_rule_may_lengthen_the_reach():
+    position = with_rule(facing(32), "them", name="Lens", effects={"aura": 3, "of": "Rule"})
+    assert found(with_rule(position, "them", **BOLT))[0] == "Rule can wound it"
+
+
+@pytest.mark.parametrize(("ahead", "wounded"), [(3.5, ["Rule"]), (5, [])])
+def test_a_screen_that_stands_keeps_off_wounds_on_arriving(ahead, wounded):
+    position = with_rule(corridor(ahead, 1), "screen", effects={"W": 9})
+    rule = {"at": "arrived", "to": "enemy", "among": {"within": 12}, "do": {"mortal": "D3"}}
+    assert checked(with_rule(position, "them", **rule))["mortal_wounds"] == wounded
+
+
 def screened(inches, **keys):
     """The screen keeps an arrival's gun off us. Another enemy stands so far beyond it, and cannot move."""
     return corridor(5, 12, theirs("other", (6 + BASE + inches, 1), profile={"M": 0}, **keys))
