@@ -20,7 +20,6 @@ from desktop.shell.widgets import RulingLabel, label, linked
 from desktop.shell.worker import Worker
 from rules.core.pieces import Squad
 from rules.w40k.abilities.in_force import model_is, profile_of, wounds_of
-from rules.w40k.analysis.exposure.threat import few, rule_of
 from rules.w40k.rulings.coherency import coherency
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.rulings.sight.visibility import SMALL, party
@@ -125,8 +124,7 @@ class UnitCard(QWidget):
         if not found:
             return
         if not found.check.threats:
-            more = few([*map(rule_of, found.check.if_they_spend), *found.check.reminders], 2)
-            unless = f", unless they use {more}" if more else " in their next turn"
+            unless = f", unless {found.check.unless}" if found.check.unless else " in their next turn"
             yield linked(f"Nothing can shoot or charge it{unless}", theme.MUTED)
             if lost := checks.blast(found.check):
                 yield linked(

@@ -101,11 +101,9 @@ def _found(position: Position, unit: Unit, threat: Threat, only: str | None) -> 
         for each in _firing(position.terrain, tuple(map(tuple, by_way.values())), target)
     }
     for ways in ways_against(position, unit.side, threat).values():
-        if only is None or any(only in way.spends for way in ways):
-            for way, chance in chances_by_way(ways, unit).items():
-                if only is None or only in way.spends:
-                    shooting = found.get(_moves(way), Approach(way, target, spends=way.spends))
-                    found[_moves(way)] = replace(shooting, charge=chance)
+        for way, chance in chances_by_way(ways, unit, only).items():
+            shooting = found.get(_moves(way), Approach(way, target, spends=way.spends))
+            found[_moves(way)] = replace(shooting, charge=chance)
     fights = _fights(position, unit, target, threat) if only is None else ()
     return [*found.values(), *fights, *_woundings(position, unit, target, threat, only)]
 

@@ -121,14 +121,30 @@ class Check(Struct, frozen=True):
             can_shoot_it(threats.shot_by): threats.shot_by,
             "It is engaged": threats.fought_by,
             f"It can be charged: {percent(threats.charge)}": threats.charge,
-            f"{few(threats.wounded_by, 1)} can wound it": threats.wounded_by,
+            "Mortal wounds can reach it": threats.wounded_by,
             "Only indirect fire reaches it": threats.shelled_by,
-            f"At risk only {IF_PROVOKED}": self.if_they_spend and all(map(is_provoked, self.if_they_spend)),
+            f"At risk only {IF_PROVOKED}": self._only_if_provoked,
             "At risk only if they spend": self.if_they_spend,
             f"{few(self.reminders, 1)} may get at it": self.reminders,
             "Only just safe": self.close,
         }
         return next((text for text, applies in causes.items() if applies), "Safe")
+
+    @property
+    def _only_if_provoked(self) -> bool:
+        return bool(self.if_they_spend) and all(map(is_provoked, self.if_they_spend)) and not self.reminders
+
+    @property
+    def unless(self) -> str:
+        """What it would take to get at a unit that nothing reaches so far, if anything could."""
+        found = self.if_they_spend.values()
+        enemies = dict.fromkeys(e for each in found for e in (*each.shot_by, *each.shelled_by, *each.charges))
+        if self._only_if_provoked and enemies:
+            return (
+                f"a charge or move of yours lets {few([self.names[each] for each in enemies], 2)} get further"
+            )
+        rules = few([*dict.fromkeys(map(rule_of, self.if_they_spend)), *self.reminders], 2)
+        return rules and f"they use {rules}"
 
     @property
     def details(self) -> list[str]:

@@ -61,6 +61,7 @@ class _Charger:
         self._way, self._longest = way, longest
         self._gaps = lru_cache(maxsize=64)(lambda unit: _gap(unit, self._moved))
         self._least_gaps = lru_cache(maxsize=64)(self._least_gap)
+        self._lanes = lru_cache(maxsize=64)(self._has_lane)
         self._ends: dict[int, BaseGeometry | None] = {}
 
     @cached_property
@@ -113,7 +114,7 @@ class _Charger:
         def gets_round(odds: float) -> bool:
             return _gets_round(self._way, unit.living, rolls[odds])
 
-        if not straight or not self._walls or self._has_lane(unit) or gets_round(straight[0]):
+        if not straight or not self._walls or self._lanes(unit) or gets_round(straight[0]):
             return straight[0] if straight else 0.0
         # One question to the proof is far quicker than a region, and a longer roll never does worse.
         found = bisect_left(straight, True, lo=1, key=gets_round)
@@ -236,9 +237,10 @@ def _able(ways: tuple[Way, ...], unit: Unit) -> Iterator[tuple[Way, _Charger]]:
         yield from ((way, _charger(twin, longest)) for way, twin, longest in _chargers(ways))
 
 
-def chances_by_way(ways: tuple[Way, ...], unit: Unit) -> dict[Way, float]:
-    """Those of one enemy unit's ways from which it could charge this unit, each with its chance."""
-    found = ((way, charger.chance(unit, _rolls(way))) for way, charger in _able(ways, unit))
+def chances_by_way(ways: tuple[Way, ...], unit: Unit, spend: str | None = None) -> dict[Way, float]:
+    """The chance of charging this unit from each of one enemy's ways that has any, and needs the `spend`."""
+    asked = (each for each in _able(ways, unit) if spend is None or spend in each[0].spends)
+    found = ((way, charger.chance(unit, _rolls(way))) for way, charger in asked)
     return {way: chance for way, chance in found if chance}
 
 

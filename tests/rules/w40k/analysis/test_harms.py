@@ -25,6 +25,7 @@ BOLT = {
     "do": {"mortal": "D3"},
 }
 BOMB = {**BOLT, "at": "end", "phase": "enemy_fight", "among": {"within": 24}}
+WOUNDED = "Mortal wounds can reach it"
 WALL = {"id": "wall", "outline": box(20, 0, 20.4, 44), "height": 9, "windows": False}
 
 
@@ -42,13 +43,13 @@ def found(position):
     ("rule", "inches", "headline", "lost"),
     [
         # They may advance 12" first.
-        (BOLT, 29.9, "Rule can wound it", 2),
+        (BOLT, 29.9, WOUNDED, 2),
         (BOLT, 30.1, "Only just safe", 0),
         (BOLT, 30.5, "Safe", 0),
-        ({**BOLT, "when": {"not_state": "advanced"}}, 23.9, "Rule can wound it", 2),
+        ({**BOLT, "when": {"not_state": "advanced"}}, 23.9, WOUNDED, 2),
         ({**BOLT, "when": {"not_state": "advanced"}}, 24.5, "Safe", 0),
         # It falls before they move.
-        (BOMB, 23.9, "Rule can wound it", 2),
+        (BOMB, 23.9, WOUNDED, 2),
         (BOMB, 24.5, "Safe", 0),
         ({**BOLT, "among": {"within": 18, "has": "Vehicle"}}, 25, "Safe", 0),
         ({**BOLT, "limit": "battle"}, 25, "At risk only if they spend", 0),
@@ -64,7 +65,7 @@ def test_a_bomb_whose_moment_has_passed_does_not_count():
     assert found(at_turn(with_rule(facing(23), "them", **BOMB), phase="end")) == ("Safe", 0)
 
 
-@pytest.mark.parametrize(("visible", "headline"), [(True, "Safe"), (False, "Rule can wound it")])
+@pytest.mark.parametrize(("visible", "headline"), [(True, "Safe"), (False, WOUNDED)])
 def test_a_wall_stops_only_what_needs_a_line(visible, headline):
     rule = {**BOMB, "among": {"within": 24, "visible": visible}}
     assert found(with_rule(facing(23, features=[WALL]), "them", **rule))[0] == headline
@@ -101,7 +102,7 @@ def test_a_bombardment_of_my_zone_needs_no_holder():
     assert listed.loss.points == pytest.approx(2 / 3)
 
 
-@pytest.mark.parametrize(("bait", "headline"), [(17, "Rule can wound it"), (18.5, "Safe")])
+@pytest.mark.parametrize(("bait", "headline"), [(17, WOUNDED), (18.5, "Safe")])
 def test_an_aura_in_the_fight_reaches_past_a_unit_that_they_charge(bait, headline):
     rule = {**BOLT, "at": "end", "phase": "fight", "to": "enemies", "among": {"within": 6}}
     position = facing(24, ours("bait", gap(24 - BASE - bait), **TOUGH))
@@ -115,7 +116,7 @@ def test_explosives_are_thrown_eight_inches_after_a_normal_move(inches, points):
     assert spends.get("Explosives (1 CP)") == (points and pytest.approx(points))
 
 
-@pytest.mark.parametrize(("inches", "headline"), [(29.9, "Rule can wound it"), (30.5, "Safe")])
+@pytest.mark.parametrize(("inches", "headline"), [(29.9, WOUNDED), (30.5, "Safe")])
 def test_wounds_for_failing_a_roll_reach_as_far_as_the_rule_that_forces_it(inches, headline):
     failing = {"at": "failed_shock", "whose": "enemy", "subject": {"marked": "Judged"}, "to": "subject"}
     rule = {**BOLT, "do": {"shock_test": True}, "effects": {"mark": "Judged"}}
@@ -125,7 +126,7 @@ def test_wounds_for_failing_a_roll_reach_as_far_as_the_rule_that_forces_it(inche
 
 def test_another_rule_may_lengthen_the_reach():
     position = with_rule(facing(32), "them", name="Lens", effects={"aura": 3, "of": "Rule"})
-    assert found(with_rule(position, "them", **BOLT))[0] == "Rule can wound it"
+    assert found(with_rule(position, "them", **BOLT))[0] == WOUNDED
 
 
 @pytest.mark.parametrize(("ahead", "wounded"), [(3.5, ["Rule"]), (5, [])])

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from rules.core.stored import BySide
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.report import checklist_report
-from rules.w40k.analysis.deployment.verdict import shots_at
+from rules.w40k.analysis.deployment.verdict import shots_at, unit_verdict
 from rules.w40k.analysis.exposure.sightings import sightings
 from rules.w40k.analysis.exposure.threat import USUAL
 from rules.w40k.state.turn import Activity, Agenda
@@ -228,6 +228,12 @@ def test_a_fight_that_i_could_yet_start_takes_them_six_inches(phase, inches, bey
     position = at_turn(charger(inches, beyond), phase=phase)
     assert provoked(position) == ({"Pile in and consolidate (if you close in)": ["them"]} if risk else {})
     assert checked(position)["verdict"] == ("at_risk" if risk else "safe")
+
+
+def test_the_card_names_the_enemy_that_a_charge_would_bring_on():
+    check = unit_verdict(charger(10), "us", Aims()).check
+    assert check.headline == "At risk only if you close in"
+    assert check.unless == f"a charge or move of yours lets {check.names['them']} get further"
 
 
 def test_a_unit_that_has_advanced_starts_no_fight():
