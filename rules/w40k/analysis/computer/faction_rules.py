@@ -1,6 +1,7 @@
 """Which of its army's rules the sparring partner uses: the one that gains most beyond its price."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby, islice
 
 import numpy as np
@@ -28,11 +29,33 @@ def offers(position: Position, decision: Decision) -> Answer:
     evaluation, best, most = Evaluation(position, decision.side), PASS, 0.0
     sure = [each for each in offered(position, decision.side) if not each.provided]
     for _, alike in groupby(sure, lambda offer: (offer.name, offer.usable.index)):
-        for offer in sorted(alike, key=lambda each: _remoteness(position, each))[:MOST_TRIED]:
-            for use in _ways(position, offer):
-                if (gain := _net_gain(evaluation, offer, use)) > most:
-                    best, most = Choice("rule", use=use), gain
+        for gain, use in _tried(evaluation, list(alike)):
+            if gain > most:
+                best, most = Choice("rule", use=use), gain
     return Answer(best, f"That should gain about {most:.0f} points beyond its cost" * (most >= 2))
+
+
+def _tried(evaluation: Evaluation, alike: list[Offer]) -> Iterator[tuple[float, RuleUse]]:
+    """Uses of one rule, with their gains. A target is marked by the weakest guns that it pays to use."""
+
+    def guns(offer: Offer) -> float:
+        unit = offer.usable.holding.unit
+        return sum(evaluation.intentions.aim_of(unit).values()) if unit else 0.0
+
+    spots = _spots_for_others(alike[0])
+    for offer in sorted(alike, key=guns if spots else partial(_remoteness, evaluation.position))[:MOST_TRIED]:
+        forgone = WEIGHTS.spotting * guns(offer) if spots else 0.0
+        found = [(_net_gain(evaluation, offer, use) - forgone, use) for use in _ways(evaluation, offer)]
+        yield from found
+        if spots and any(gain > 0 for gain, _ in found):
+            return
+
+
+def _spots_for_others(offer: Offer) -> bool:
+    """It is free and marks both an enemy and its holder, which the mark may then leave out."""
+    clause = offer.usable.clause
+    marked = {each.to for each in clause.every() if any(effect.kind == "mark" for effect in each.effects)}
+    return not clause.cp and {"enemy", "unit"} <= marked
 
 
 def rolled_modes(position: Position, decision: Decision) -> Answer:
@@ -69,19 +92,21 @@ def _remoteness(position: Position, offer: Offer) -> float:
     return (near[1] + 6) / worth(unit) if unit and near else np.inf
 
 
-def _ways(position: Position, offer: Offer) -> Iterator[RuleUse]:
+def _ways(evaluation: Evaluation, offer: Offer) -> Iterator[RuleUse]:
+    position = evaluation.position
     for use in islice(ways_of(position, offer), 2 * MOST_TRIED):
         if len(use.targets) == 1:
             picks = picks_of(position, offer, use.modes)
-            yield from (replace(use, targets=(pick,)) for pick in _likeliest(position, picks))
+            yield from (replace(use, targets=(pick,)) for pick in _likeliest(evaluation, picks))
         else:
             yield use
 
 
-def _likeliest(position: Position, picks: list[str]) -> list[str]:
-    """The dearest, and then those nearest to the fighting."""
+def _likeliest(evaluation: Evaluation, picks: list[str]) -> list[str]:
+    """The dearest, then the enemies that its army is about to attack, and those nearest to the fighting."""
+    position, harm_to = evaluation.position, evaluation.intentions.harm_to
     units = {unit.id: nearest_enemy(position, unit) for unit in position.units if unit.id in picks}
-    gaps = {name: near[1] for name, near in units.items() if near}
+    gaps = {name: (-harm_to(position.unit(name)), near[1]) for name, near in units.items() if near}
     return list(dict.fromkeys((picks[0], *sorted(gaps, key=gaps.__getitem__))))[:MOST_TRIED]
 
 

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from geometry.shapes import Floats
 from rules.core.pieces import Pose
 from rules.core.stored import opponent
-from rules.w40k.abilities.in_force import all_have, has_keyword
+from rules.w40k.abilities.in_force import all_have, has_keyword, scout_distance
+from rules.w40k.analysis.computer.choosing import best_option
 from rules.w40k.analysis.evaluation.approaches import without_steps
 from rules.w40k.analysis.evaluation.hopes import (
     best_apart,
@@ -20,7 +21,7 @@ from rules.w40k.analysis.evaluation.hopes import (
     with_room,
 )
 from rules.w40k.analysis.evaluation.outlook import Outlook, Prospect
-from rules.w40k.analysis.evaluation.strikes import blows, oc_of, pace_of, worth
+from rules.w40k.analysis.evaluation.strikes import blows, fire, oc_of, pace_of, worth
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.stations import base_radius, spots_of, station_of
 from rules.w40k.engine.decisions import DONE, Choice, Decision, legal
@@ -33,6 +34,7 @@ from rules.w40k.rulings.moves.proposals import propose, suggested
 from rules.w40k.rulings.moves.spec import (
     DISEMBARKS,
     FALL_BACKS,
+    KEEP_AWAY,
     TARGETED,
     Move,
     MoveKind,
@@ -47,7 +49,9 @@ from rules.w40k.state.units import Unit
 
 NEAR_ENOUGH = 12.0
 """A move that comes within this many points of what was hoped for is taken without trying others."""
-RESERVED_SHARE = 0.2
+RESERVED_SHARE = 0.25
+OUT_OF_REACH = 20.0
+"""Guns that still hurt from so far can do their work from the table."""
 _REASONS: dict[MoveKind, str] = {
     **dict.fromkeys(TARGETED, "It gets as many models into the fight as it can"),
     **dict.fromkeys(FALL_BACKS, "It is losing this fight, and leaves the enemy open to fire"),
@@ -70,13 +74,22 @@ def formations(position: Position, decision: Decision) -> Answer:
         hardest = max(rides, key=lambda each: _punch(position, position.unit(each.unit)))
         return Answer(hardest, "It fights best up close, so it rides there")
     held = sum(u.points for u in position.units if u.side == decision.side and u.place == "reserves")
-    for option in options:
-        if option.choice.key == "reserve":
-            unit = position.unit(option.unit)
-            room = RESERVED_SHARE * position.player(unit.side).points_limit - held
-            if all_have(unit, "Deep Strike") and has_keyword(unit, "Infantry") and unit.points <= room:
-                return Answer(option.choice, "It can Deep Strike wherever it is needed")
-    return Answer(DONE)
+    room = RESERVED_SHARE * position.player(decision.side).points_limit - held
+    drops = (o for o in options if o.choice.key == "reserve" and position.unit(o.unit).points <= room)
+    why = "It can Deep Strike wherever it is needed"
+    return best_option(
+        list(drops), lambda o: _drop_gain(position, position.unit(o.unit)), 0.0, why
+    ) or Answer(DONE)
+
+
+def _drop_gain(position: Position, unit: Unit) -> float:
+    """Guns that it could not walk into range unharmed go first, and then any infantry."""
+    stays = has_keyword(unit, "Titanic") or passengers(position, unit) or scout_distance(unit)
+    if stays or not all_have(unit, "Deep Strike"):
+        return 0.0
+    ranges, enemies = np.array([KEEP_AWAY + 1, OUT_OF_REACH]), position.army(opponent(unit.side))
+    near, far = max((fire(unit, enemy, ranges).tolist() for enemy in enemies), default=(0.0, 0.0))
+    return max(near - 2 * far - worth(unit) / 4, 0.0) + has_keyword(unit, "Infantry")
 
 
 def _punch(position: Position, unit: Unit) -> float:

@@ -20,11 +20,13 @@ from rules.w40k.analysis.evaluation.peril import (
 )
 from rules.w40k.analysis.evaluation.strikes import (
     anywhere,
+    flames,
     share_taken,
     worth,
 )
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.stations import (
+    bearing,
     centre,
     spread,
     station_of,
@@ -120,6 +122,20 @@ class Danger:
             left = self._free.get(name, 1.0) * (1 - self._intentions.share_lost(self.position.unit(name)))
             threat += left * (shots + charge) ** 2 / (shots + charge + rivals.get(name, 0.0) + 1e-9)
         return float(share_taken(unit, WEIGHTS.fear * threat))
+
+    def overwatch(self, unit: Unit) -> Floats:
+        """The share of the unit that flamers should take at each station, before it can attack (15.08)."""
+        position, stations, worst = self.position, self.stations, np.zeros(len(self.stations.at))
+        turn = position.turn
+        if (turn.side, turn.phase) != (self.side, "movement") or not turn.cp.of(opponent(self.side)):
+            return worst
+        for enemy in position.enemies(unit):
+            armed = any(w.skill is None and not w.melee for model in enemy.living for w in model.weapons)
+            if armed and enemy.id not in self._free and not has_keyword(enemy, "Titanic"):
+                seen = bearing(stations, enemy)
+                line = np.where(seen.clear, seen.gap - spread(unit), np.inf)
+                worst = np.maximum(worst, flames(enemy, unit, line))
+        return np.asarray(WEIGHTS.watched * share_taken(unit, worst) * (worst > WEIGHTS.cp / 2))
 
     def screening(self, unit: Unit) -> Floats:
         """The points that the unit saves its friends at each station."""

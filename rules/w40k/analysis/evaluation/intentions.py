@@ -91,9 +91,13 @@ class Intentions:
     def share_lost(self, enemy: Unit, besides: Unit | None = None) -> float:
         return float(share_taken(enemy, self.harm_to(enemy, besides)))
 
+    def aim_of(self, unit: Unit) -> dict[str, float]:
+        """By enemy, the points that this friend is expected to take off it."""
+        return {enemy: aimed.get(unit.id, 0.0) for enemy, aimed in self._aimed.items()}
+
     def choosiness(self, unit: Unit) -> float:
         """How much of its harm goes to one enemy: 1 if it has no other target."""
-        harm = [aimed.get(unit.id, 0.0) for aimed in self._aimed.values()]
+        harm = self.aim_of(unit).values()
         return max(harm, default=0.0) / (sum(harm) + 1e-9)
 
 

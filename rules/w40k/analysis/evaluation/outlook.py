@@ -1,5 +1,6 @@
 """What each station is worth to one unit."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -19,13 +20,16 @@ from rules.w40k.analysis.evaluation.strikes import (
     fire,
     oc_of,
     pace_of,
+    prefers_shooting,
     share_taken,
+    steadiness,
     worth,
 )
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.next_turn import after_moving
 from rules.w40k.analysis.stations import base_radius, bearing, centre, spots_of, spread, stations_of
+from rules.w40k.rulings.attacks.weapons import HEAVY_MOVE, is_steady
 from rules.w40k.rulings.moves.aims import opponents
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.objectives import Objective, objective_control, objectives
@@ -47,6 +51,7 @@ class Prospect(Struct, frozen=True):
     holding: Floats
     missions: Floats
     attacks: Floats
+    """Less what Overwatch would cost it."""
     later: Floats
     danger: Floats
     screening: Floats
@@ -119,7 +124,11 @@ class Outlook:
             more = self._charges(holding + standing + actions - danger)
             shots, actions = shots + more + actions * (more > 0), actions * (more <= 0)
         missions, lost = standing + actions + both, loss / worth(unit)
-        return Prospect(holding, missions, shots, self._later, danger, self._screening, standing, lost, quiet)
+        burnt = evaluation.danger.overwatch(unit) * attacks
+        shots = shots * (1 - burnt) - evaluation.risk(unit, burnt * worth(unit)) * (1 - lost)
+        # A brawler must run risks to get anywhere, but a gunner gains nothing by a place that it dies in.
+        later = self._later * (1 - lost * prefers_shooting(unit))
+        return Prospect(holding, missions, shots, later, danger, self._screening, standing, lost, quiet)
 
     def gaps_to(self, objective: Objective) -> Floats:
         return np.maximum(self.stations.gaps(objective.region) - objective.radius - objective.range, 0.0)
@@ -220,7 +229,7 @@ class Outlook:
     def in_its_fight(self) -> float:
         """The worth of staying engaged."""
         unit, evaluation, foes = self.unit, self.evaluation, engaged_with(self.position, self.unit)
-        taken = sum(blows(foe, unit) * (1 - evaluation.intentions.share_lost(foe) / 2) for foe in foes)
+        taken = sum(self._blows_from(foe) * (1 - evaluation.intentions.share_lost(foe) / 2) for foe in foes)
         lost = float(share_taken(unit, taken))
         dealt = max(
             evaluation.harm_worth(foe, blows(unit, foe, False) * (1 - lost / 2), unit) for foe in foes
@@ -231,6 +240,11 @@ class Outlook:
         ground = (1 - lost**2) * (self.ground_held(unit, loss) + self.errands.standing_at(unit))
         rest = (shots + self._later * WEIGHTS.must_move)[under].mean()
         return float(dealt + rest + ground - evaluation.cost(unit, loss * worth(unit)))
+
+    def _blows_from(self, foe: Unit) -> float:
+        """A foe that is engaged with its friends too cannot strike them all in full."""
+        own = blows(foe, self.unit)
+        return own**2 / (sum(blows(foe, each) for each in engaged_with(self.position, foe)) + 1e-9)
 
     def _losses_of(self, unit: Unit) -> Floats:
         """Just where its models are."""
@@ -262,4 +276,10 @@ class Outlook:
         loss = float(self._losses_of(unit)[row] * min(1.0, left))
         rest = prospect.total - prospect.holding - prospect.standing + prospect.danger
         ground = self.ground_held(unit, loss / worth(unit)) - float(self.evaluation.risk(unit, loss))
+        if self.unit.on_table and is_steady(self.unit) and self._has_barely_moved(unit):
+            rest = rest + prospect.attacks.clip(0) * steadiness(unit)
         return float(rest[under].mean()) + ground + self.errands.standing_at(unit)
+
+    def _has_barely_moved(self, unit: Unit) -> bool:
+        pairs = zip(self.unit.living, unit.living, strict=False)
+        return all(math.dist(before.at, after.at) <= HEAVY_MOVE for before, after in pairs)

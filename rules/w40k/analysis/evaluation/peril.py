@@ -18,6 +18,8 @@ from rules.w40k.analysis.evaluation.strikes import (
     charge_odds,
     fire,
     pace_of,
+    prefers_shooting,
+    worth,
 )
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.stations import (
@@ -61,6 +63,13 @@ def _shots(enemy: Unit, unit: Unit, line: Floats, sheltered: Flags, hidden: Flag
     return harm, harm * np.where(hidden & small & (line > detected), WEIGHTS.hidden, 1.0)
 
 
+def _tied_up(unit: Unit, enemy: Unit) -> float:
+    """A gunner that a brawler charges loses a turn's shooting as well. A large one fires on (10.06)."""
+    if not prefers_shooting(unit) or prefers_shooting(anywhere(enemy)):
+        return 0.0
+    return WEIGHTS.gunfire * worth(unit) * (0.5 if has_keyword(unit, "Monster", "Vehicle") else 1.0)
+
+
 def _peril_on(approach: Approach, unit: Unit, spots: Spots) -> Peril:
     enemy = approach.unit
     shots = hidden = charge = np.zeros(len(spots.gap))
@@ -71,7 +80,7 @@ def _peril_on(approach: Approach, unit: Unit, spots: Spots) -> Peril:
             shots, hidden = np.maximum(shots, loud), np.maximum(hidden, quiet)
         if (odds := charge_odds(way.acting, spots.gap - way.inches)).any():
             deterred = WEIGHTS.daring * (0.5 if blows(unit, enemy) > 2 * blows(enemy, unit) else 1.0)
-            charge = np.maximum(charge, odds * deterred * blows(enemy, unit))
+            charge = np.maximum(charge, odds * deterred * (blows(enemy, unit) + _tied_up(unit, enemy)))
     ready = np.where(spots.clear, 1.0, WEIGHTS.must_move)
     return Peril(shots * ready, hidden * ready, charge)
 

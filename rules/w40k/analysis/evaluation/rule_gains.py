@@ -85,7 +85,10 @@ def _attacks_gain(evaluation: Evaluation, before: Position, after: Position, hap
     }
     now, turn, gain = evaluation.position, before.turn, 0.0
     for unit in before.on_table(None if turn.phase == "fight" else turn.side) if changed else ():
-        enemies = sorted(now.enemies(unit), key=lambda enemy: unit_distance(now.unit(unit.id), enemy))
+        aim = evaluation.intentions.aim_of(unit) if turn.tick == now.turn.tick else {}
+        enemies = sorted(
+            now.enemies(unit), key=lambda e: (-aim.get(e.id, 0.0), unit_distance(now.unit(unit.id), e))
+        )
         declared = happened.at == "targeted" and turn.tick == now.turn.tick and unit.id in happened.others
         if declared:
             targets, share = [each for each in enemies if each.id == happened.subject], 1.0
@@ -93,6 +96,8 @@ def _attacks_gain(evaluation: Evaluation, before: Position, after: Position, hap
             targets, share = enemies[: MOST_TRIED - 1], 1.0 if unit.side == evaluation.side else NOT_SURE
         else:
             targets, share = [each for each in enemies if each.id in changed][:MOST_TRIED], NOT_SURE
+            if targets and any(aim.values()):
+                share = max(NOT_SURE / 4, aim[targets[0].id] / sum(aim.values()))
         acting = declared or (happened.at == "selected" and happened.subject == unit.id)
         harm = {target.id: _harm(evaluation, before, unit.id, target.id, acting) for target in targets}
         # A rule seldom changes which targets are the best, and each new estimate is slow.

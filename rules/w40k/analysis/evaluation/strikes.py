@@ -97,6 +97,29 @@ def fire(unit: Unit, target: Unit, inches: Floats, capped: bool = True) -> Float
     return found
 
 
+@lru_cache(maxsize=256)
+def _steadiness(unit: Unit) -> float:
+    still = replace(unit, activity=Activity("stationary"))
+    return max(0.0, _harm(still, unit, 18.0) / (_harm(unit, unit, 18.0) + 1e-9) - 1)
+
+
+def steadiness(unit: Unit) -> float:
+    """The share that its guns gain if it keeps still, as with Heavy (24.16)."""
+    return min(0.5, _steadiness(anywhere(unit)))
+
+
+def flames(unit: Unit, target: Unit, inches: Floats) -> Floats:
+    """As `fire`, for the weapons that make no hit roll, and so lose nothing in Overwatch."""
+    return fire(_flamers(anywhere(unit)), target, inches)
+
+
+@lru_cache(maxsize=256)
+def _flamers(unit: Unit) -> Unit:
+    return unit.with_models(
+        lambda model: replace(model, weapons=tuple(w for w in model.weapons if w.skill is None), spent=())
+    )
+
+
 def blows(unit: Unit, target: Unit, capped: bool = True) -> float:
     """What the unit would take off the target in a fight."""
     harm = (

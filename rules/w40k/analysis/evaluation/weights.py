@@ -98,6 +98,8 @@ class Weights(Struct, frozen=True):
     """The share of a lone model's worth that goes only with its last wound. For a squad, it is half that."""
     teamwork: float = 0.6
     """The share of what friends have yet to do to an enemy that is counted on."""
+    spotting: float = 0.1
+    """The share of its shots that a unit gives up by marking a target for others."""
     gunfire: float = 0.2
     silenced: float = 0.4
     """The share of a gunner that a fight wastes, and of the enemy's shooting that it stops."""
@@ -107,6 +109,8 @@ class Weights(Struct, frozen=True):
     """The share of that loss which the army would be spared if the unit hid."""
     daring: float = 0.75
     """The chance that an enemy which could charge comes out to do so."""
+    watched: float = 0.5
+    """The chance that flamers which could fire Overwatch at a unit do."""
     going_second: float = 0.85
     """What is left of the fear in deploying, as its side may move first."""
     decoy: float = 1.0

@@ -82,3 +82,19 @@ def test_it_gives_a_miracle_die_to_a_long_charge(inches, die):
     ruled = having(income, us={"effects": {"allow": "miracle_dice"}})
     battle = Battle(ours(), theirs("them", gap(inches)), phase="charge", ruled=ruled).roll(2, 6)
     assert thought(battle.select()).number == die
+
+
+def test_the_weakest_guns_mark_the_target_of_the_strongest():
+    """Whoever marks goes without the bonus. The four tanks are dearer and nearer than the scout."""
+    marking = {
+        "who": {"state": "on_table"}, "at": "during", "limit": "phase", "to": "enemy",
+        "among": {"unmarked": "Spotted"}, "effects": {"mark": "Spotted"},
+        "plus": [{"to": "unit", "effects": {"mark": "an Observer"}}],
+    }  # fmt: skip
+    guided = {"hit": 1, "when": {"foe": {"marked": "Spotted"}}}
+    ruled = having(marking, {"name": "Guided", "who": {"unmarked": "an Observer"}, "effects": guided})
+    guns = (ours(f"gun{n}", (14, 6 + 3 * n), weapons=[CANNON], **TANK) for n in range(4))
+    scout = ours("scout", (2, 10), weapons=[RIFLE], points=20)
+    battle = Battle(*guns, scout, theirs("them", (34, 10), **TANK), phase="shooting", ruled=ruled)
+    use = thought(battle).use
+    assert (use.unit, use.targets) == ("scout", ("them",))

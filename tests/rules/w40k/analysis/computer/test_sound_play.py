@@ -1,9 +1,11 @@
 """What a good player would do, on tables small enough that there is no doubt of it."""
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from rules.w40k.analysis.computer.sparring import sparring
+from rules.w40k.analysis.evaluation.outlook import Outlook
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.stations import centre
@@ -170,3 +172,40 @@ def test_it_discards_a_card_that_is_out_of_reach_and_keeps_those_that_it_can_sco
     position = replace(position, missions=replace(position.missions, tasks=(Task("discard", "attacker"),)))
     assert tasks.pending(position).kind == "discard"
     assert sparring(position, MissionQuestion().decision(position)).choice.targets == given_up
+
+
+@pytest.mark.parametrize(("inches", "drops"), [(12, True), (48, False)])
+def test_short_guns_deep_strike_and_long_ones_start_on_the_table(inches, drops):
+    suits = ours(weapons=[{**CANNON, "range": inches}], abilities=["Deep Strike"], place="undeployed", **TANK)
+    played = Battle(
+        suits, theirs("them", place="undeployed", **TANK), zones=ZONES, round=0, phase="deployment"
+    )
+    assert played.kind == "formations"
+    assert (thought(played).key == "reserve") == drops
+
+
+@pytest.mark.parametrize(("abilities", "keeps_still"), [(["Heavy"], True), ([], False)])
+def test_heavy_guns_keep_still_where_others_would_close_in(abilities, keeps_still):
+    gun = {**CANNON, "A": 2, "skill": 4, "abilities": abilities}
+    played = Battle(ours("us", (4, 22), weapons=[gun], points=150), theirs("them", (45, 22), **TANK))
+    assert (through(played, "select_shoot")["us"].activity.furthest <= 3) == keeps_still
+
+
+@pytest.mark.parametrize(("cp", "feared"), [(1, True), (0, False)])
+def test_it_fears_flamers_in_overwatch_within_their_range_while_they_have_cp(cp, feared):
+    flamer = {"name": "Flamer", "range": 12, "A": 10, "skill": None, "S": 6, "abilities": ["Torrent"]}
+    played = Battle(ours(points=100), theirs("them", (30, 22), weapons=[flamer]), cp=(0, cp))
+    danger = Evaluation(played.position, "attacker").danger
+    burnt, gaps = danger.overwatch(played["us"]), np.hypot(*(danger.stations.at - (30, 22)).T)
+    assert burnt[gaps < 12].all() == feared
+    assert not burnt[gaps > 14].any()
+
+
+def test_a_foe_that_fights_two_units_is_half_the_threat_to_each():
+    def staying(friend_at):
+        units = ours("us", (10, 10), **TANK), ours("friend", friend_at, **TANK)
+        played = Battle(*units, theirs("them", gap(1), weapons=[{**CLAWS, "A": 2}], profile={"M": 0}))
+        return Outlook(played.position, played["us"]).in_its_fight()
+
+    # Two attacks take 2 x 5/6 x 2/3 x 5/6 x 6 = 5.6 wounds of 12, or 93 points, and half of that is spared.
+    assert staying((gap(1)[0] + 2, 10)) - staying((50, 40)) == pytest.approx(46, abs=15)
