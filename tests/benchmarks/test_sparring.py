@@ -18,7 +18,7 @@ from rules.w40k.engine import driver
 from tests.benchmarks.earlier_partner import earlier_sparring
 from tests.support.whole_games import faults, seeded_game
 
-FIRST_SEED = 6000
+FIRST_SEED = 7000
 """The weights were set on lower seeds."""
 
 

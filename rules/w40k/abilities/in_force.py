@@ -185,6 +185,7 @@ def traits_fit(traits: frozenset[str], condition: Condition) -> bool:
     )
 
 
+@lru_cache(maxsize=8192)
 def model_named(unit: Unit, model: Model, wanted: tuple[str, ...]) -> bool:
     """Whether it has any of these as a keyword, a name or a datasheet."""
     sheet = unit.parts[model.part].name if model.part < len(unit.parts) else ""

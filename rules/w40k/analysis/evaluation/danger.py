@@ -20,6 +20,7 @@ from rules.w40k.analysis.evaluation.peril import (
 )
 from rules.w40k.analysis.evaluation.strikes import (
     anywhere,
+    as_target,
     flames,
     share_taken,
     worth,
@@ -64,12 +65,12 @@ class Danger:
             found[approach.unit.id] = (
                 peril_where_it_stands(stations, approach, unit)
                 if just_there
-                else peril_at_stations(stations, approach, anywhere(unit))
+                else peril_at_stations(stations, approach, as_target(unit))
             )
         for enemy in position.army(opponent(self.side)):
             unplaced = enemy.place == "undeployed" or position.could_be_anywhere(enemy)
             if unplaced and position.terrain.zones.of(enemy.side):
-                peril = peril_from_zone(stations, anywhere(enemy), anywhere(unit))
+                peril = peril_from_zone(stations, anywhere(enemy), as_target(unit))
                 if just_there:
                     peril = Peril(*(each[stations.under(unit)].max(keepdims=True) for each in astuple(peril)))
                 found[enemy.id] = peril

@@ -14,6 +14,7 @@ from rules.w40k.abilities.in_force import detection_change, has_keyword
 from rules.w40k.analysis.evaluation.approaches import Approach
 from rules.w40k.analysis.evaluation.strikes import (
     anywhere,
+    as_target,
     blows,
     charge_odds,
     fire,
@@ -32,6 +33,9 @@ from rules.w40k.rulings.ranges import unit_distance
 from rules.w40k.rulings.sight.visibility import SMALL, detection_range, lone_operative, party
 from rules.w40k.state.turn import Activity
 from rules.w40k.state.units import Unit
+
+FURTHEST_CHARGE = 24.0
+"""With an advance before it, and any bonus."""
 
 
 class Peril(Struct, frozen=True):
@@ -71,14 +75,16 @@ def _tied_up(unit: Unit, enemy: Unit) -> float:
 
 
 def _peril_on(approach: Approach, unit: Unit, spots: Spots) -> Peril:
-    enemy = approach.unit
+    enemy, nearest = approach.unit, spots.gap.min()
     shots = hidden = charge = np.zeros(len(spots.gap))
     for way in approach.strides:
-        if way.shoots:
-            line = spots.line_after(way.inches + way.run)
+        if way.shoots and np.isfinite(line := spots.line_after(way.inches + way.run)).any():
             loud, quiet = _shots(way.acting, unit, line, spots.sheltered, spots.hidden)
             shots, hidden = np.maximum(shots, loud), np.maximum(hidden, quiet)
-        if (odds := charge_odds(way.acting, spots.gap - way.inches)).any():
+        if (
+            nearest <= way.inches + FURTHEST_CHARGE
+            and (odds := charge_odds(way.acting, spots.gap - way.inches)).any()
+        ):
             deterred = WEIGHTS.daring * (0.5 if blows(unit, enemy) > 2 * blows(enemy, unit) else 1.0)
             charge = np.maximum(charge, odds * deterred * (blows(enemy, unit) + _tied_up(unit, enemy)))
     ready = np.where(spots.clear, 1.0, WEIGHTS.must_move)
@@ -118,7 +124,7 @@ def peril_where_it_stands(stations: Stations, approach: Approach, unit: Unit) ->
 
     gap, clear = np.array([unit_distance(unit, enemy)]), np.isfinite(line_after(0.0))
     spots = Spots(gap, clear, line_after, np.array([all(own.sheltered)]), np.array([all(own.hidden)]))
-    return _peril_on(approach, anywhere(unit), spots)
+    return _peril_on(approach, as_target(unit), spots)
 
 
 def unfired(unit: Unit) -> Unit:

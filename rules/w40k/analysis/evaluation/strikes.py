@@ -8,8 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from geometry.shapes import Floats
-from rules.w40k.abilities.attacks import Target, longest_shot, target_of
+from rules.w40k.abilities.attacks import Target, defends, longest_shot, target_of
 from rules.w40k.abilities.in_force import profile_of
+from rules.w40k.abilities.sense import bears_on_attacks
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
 from rules.w40k.analysis.next_turn import chances_by_inches
 from rules.w40k.rulings.attacks.pools import volley_wounds, wound_worth, wounds_left
@@ -64,6 +65,13 @@ def anywhere(unit: Unit) -> Unit:
 
 
 @lru_cache(maxsize=2048)
+def as_target(unit: Unit) -> Unit:
+    """The same, without what only bears on its own attacks and changes as its friends move."""
+    kept = tuple(each for each in unit.conferred if defends(each) or not bears_on_attacks(each))
+    return anywhere(replace(unit, conferred=kept, activity=Activity()))
+
+
+@lru_cache(maxsize=2048)
 def _shared(unit: Unit) -> Unit:
     return unit
 
@@ -90,7 +98,7 @@ def _harms(unit: Unit, target: Unit, nearest: int, capped: bool) -> Floats:
 
 def fire(unit: Unit, target: Unit, inches: Floats, capped: bool = True) -> Floats:
     """What the unit's shooting would take off the target from each of these distances, once it has moved."""
-    unit, target = anywhere(unit), anywhere(target)
+    unit, target = anywhere(unit), as_target(target)
     bands = _bands(unit, target_of(target))
     band = bands.searchsorted(inches)
     found: Floats = _harms(unit, target, int(band.min()), capped)[band]
@@ -123,7 +131,7 @@ def _flamers(unit: Unit) -> Unit:
 def blows(unit: Unit, target: Unit, capped: bool = True) -> float:
     """What the unit would take off the target in a fight."""
     harm = (
-        _harm(anywhere(unit), anywhere(target), None) * min(1.0, FRONTAGE / max(1, len(unit.living))) ** 0.5
+        _harm(anywhere(unit), as_target(target), None) * min(1.0, FRONTAGE / max(1, len(unit.living))) ** 0.5
     )
     return min(harm, worth(target)) if capped else harm
 

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
 from typing import Literal
 
 from msgspec.structs import replace
@@ -14,6 +16,7 @@ from rules.w40k.abilities.attacks import (
     Equipped,
     Target,
     asks_where,
+    bearer_of,
     equipped_by,
     longest_shot,
     makes_no_attacks,
@@ -235,18 +238,34 @@ def supposed_shots(
         unit = replace(unit, activity=replace(unit.activity, charged=True))
     aimed, steady, shots = target_of(target), is_steady(unit), []
     cover = cover or all_have(target, "Stealth")
-    for model, index, equipped in usable_weapons(unit, (*unit.living, *lent), aimed, inches is None):
+
+    def rated_for(model: Model) -> Iterator[tuple[Shot, float]]:
         damaged = is_damaged(unit, model if model not in lent else unit.living[0])
-        if inches is None:
-            where = Circumstances(charged=True, damaged=damaged)
-        elif within(inches, longest_shot(equipped, aimed)):
-            half_range = within(inches, weapon_range(equipped, aimed) / 2)
-            where = Circumstances(cover, half_range=half_range, steady=steady, damaged=damaged)
-            where = with_distance(where, equipped, aimed, inches, lambda: True)
-        else:
-            continue
-        shots.append(rated(unit, target, Shot(model, index, equipped, where)))
-    return best_selection(unit, shots, lent)
+        for _, index, equipped in usable_weapons(unit, (model,), aimed, inches is None):
+            if inches is None:
+                where = Circumstances(charged=True, damaged=damaged)
+            elif within(inches, longest_shot(equipped, aimed)):
+                half_range = within(inches, weapon_range(equipped, aimed) / 2)
+                where = Circumstances(cover, half_range=half_range, steady=steady, damaged=damaged)
+                where = with_distance(where, equipped, aimed, inches, lambda: True)
+            else:
+                continue
+            yield rated(unit, target, Shot(model, index, equipped, where))
+
+    for first, *rest in _alike(unit):
+        own = _best_for_model(unit, list(rated_for(first)))
+        shots += own + [replace(shot, model=model) for model in rest for shot in own]
+    return shots + best_selection(unit, (each for model in lent for each in rated_for(model)), lent)
+
+
+@lru_cache(maxsize=1024)
+def _alike(unit: Unit) -> list[list[Model]]:
+    """Its living models in order, in runs that differ only in their place and name."""
+
+    def kind(model: Model) -> Model:
+        return replace(model, id=bearer_of(unit, model), at=(0.0, 0.0), facing=0.0, elevation=0.0, name="")
+
+    return [list(run) for _, run in groupby(unit.living, kind)]
 
 
 def supposed(
