@@ -64,6 +64,10 @@ def test_it_wins_three_mirror_games_in_four_at_five_seconds_a_turn(tmp_path):
         margin, seconds = match(played, SIDES[game % 2], earlier)
         margins.append(margin)
         turns += seconds
+        print(
+            f"Seed {played.seed} as {SIDES[game % 2]}: {margin:+} VP, {max(seconds):.1f} s at most",
+            flush=True,
+        )
         assert faults(played) == []
     wins = sum(margin > 0 for margin in margins)
     print(f"\nWon {wins} of {len(margins)}, drew {margins.count(0)}; mean margin {np.mean(margins):+.1f} VP")
