@@ -8,7 +8,7 @@ from desktop.canvas.view import Canvas
 from desktop.shell import theme
 from desktop.shell.session import AnySession
 from desktop.shell.status import Hint
-from desktop.shell.widgets import label
+from desktop.shell.widgets import label, show_progress
 from desktop.shell.worker import Job, Worker
 
 
@@ -35,8 +35,7 @@ def add_status_bar(session: AnySession, canvas: Canvas, worker: Worker, status_b
             widget.setVisible(job is not None)
         if job:
             work.setText(job.label)
-            bar.setRange(0, 0 if job.fraction is None else 100)
-            bar.setValue(int(100 * (job.fraction or 0)))
+            show_progress(bar, job.fraction)
 
     def show_pointer() -> None:
         pointer = canvas.pointer

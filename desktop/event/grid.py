@@ -15,7 +15,7 @@ from desktop.event.tiles import PICTURE, CellButton, layout_tile, line
 from desktop.shell import theme
 from desktop.shell.files import Files
 from desktop.shell.layout import column, row, scrolling, stack
-from desktop.shell.widgets import button, label, soon
+from desktop.shell.widgets import button, label, show_progress, soon
 from desktop.shell.worker import Worker
 from rules.w40k.event.departures import departures
 from rules.w40k.event.event import Event, Key
@@ -89,8 +89,7 @@ class Grid(QWidget):
         if job:
             done = f": {self._jobs.asked - len(self._jobs.queued)} of {self._jobs.asked}"
             self._doing.setText(job.label + done * (job.key == SUGGESTING))
-            self._bar.setRange(0, 100 if job.fraction else 0)
-            self._bar.setValue(int(100 * (job.fraction or 0)))
+            show_progress(self._bar, job.fraction or None)
 
     def refresh(self) -> None:
         desk, jobs = self._desk, self._jobs

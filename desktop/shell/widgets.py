@@ -7,7 +7,7 @@ from typing import Literal
 
 from PySide6.QtCore import QObject, QRect, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPen
-from PySide6.QtWidgets import QHeaderView, QLabel, QPushButton, QToolButton, QTreeWidget
+from PySide6.QtWidgets import QHeaderView, QLabel, QProgressBar, QPushButton, QToolButton, QTreeWidget
 
 from desktop.shell import theme
 from desktop.shell.session import AnySession
@@ -87,6 +87,17 @@ def write(
     """One line of text, halfway down its box."""
     painter.setPen(QColor(ink))
     painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter, text)
+
+
+def show_progress(bar: QProgressBar, fraction: float | None) -> None:
+    """None is work of no known length.
+
+    Left to itself, a bar repaints the whole window at once, and within another painting that crashes Qt.
+    """
+    bar.setUpdatesEnabled(False)
+    bar.setRange(0, 0 if fraction is None else 100)
+    bar.setValue(int(100 * (fraction or 0)))
+    bar.setUpdatesEnabled(True)
 
 
 def soon(owner: QObject, run: Callable[[], object], delay: int = 30) -> Callable[[], None]:

@@ -276,3 +276,18 @@ def test_enter_in_a_box_does_not_take_the_highlighted_choice(player):
     QTest.mouseClick(box, LEFT)
     QTest.keyClick(box, Qt.Key_Return)
     assert not player.session.dirty and player.canvas.hasFocus()
+
+
+def test_work_that_starts_paints_nothing_at_once(make_window):
+    """An overlay may start or cancel work as it paints, and a painting within a painting crashes Qt."""
+    player, painted = make_window(game()), []
+    player.window.worker.run("first", abs, 1, done=bool, label="Working")
+    player.settle()
+    player.canvas.painted.connect(lambda: painted.append(True))
+    for fraction in (None, 0.5, None):
+        player.canvas.redraw()
+        player.window.worker.run("next", abs, 1, done=bool, label="Working")
+        player.window.worker.jobs["next"].fraction = fraction
+        player.window.worker.changed.emit()
+    assert not painted
+    player.qtbot.waitUntil(lambda: bool(painted))

@@ -80,7 +80,10 @@ class OddsChart(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._shown:
             return
-        painter = QPainter(self)
+        with QPainter(self) as painter:
+            self._paint(painter)
+
+    def _paint(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(10))
         floor, tallest = self.height() - 2 * LINE - 2, max(self._chances)
@@ -106,7 +109,6 @@ class OddsChart(QWidget):
         painter.drawLine(int(self._column(self._shown[0]).left()), floor, self.width(), floor)
         for line, text in enumerate((self._noun.capitalize(), "At least")):
             write(painter, QRectF(0, floor + 2 + line * LINE, 44, LINE), text, theme.MUTED)
-        painter.end()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         for value in self._shown:

@@ -50,7 +50,10 @@ class LuckChart(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        painter = QPainter(self)
+        with QPainter(self) as painter:
+            self._paint(painter)
+
+    def _paint(self, painter: QPainter) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(11))
         half = (self.width() - NAMES - FIGURES) / 2
@@ -76,7 +79,6 @@ class LuckChart(QWidget):
                 write(painter, QRectF(0, y, self.width(), LINE), figures, theme.SIDE[side], flag.AlignRight)
         painter.setPen(colour(theme.MUTED))
         painter.drawLine(QPointF(middle, LINE), QPointF(middle, self.height()))
-        painter.end()
 
 
 MEASURES = {"In points": "points", "In wounds": "wounds", "In models": "models"}

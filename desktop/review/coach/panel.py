@@ -14,7 +14,7 @@ from desktop.shell import theme
 from desktop.shell.inspector import Fold
 from desktop.shell.layout import clear, column, row, stack
 from desktop.shell.names import shortener
-from desktop.shell.widgets import LinkLabel, button, label, linked
+from desktop.shell.widgets import LinkLabel, button, label, linked, show_progress
 from desktop.shell.worker import Worker
 from rules.record.story.log import board_at
 from rules.w40k.analysis.review.summary import LEADING, Summary, result
@@ -78,7 +78,7 @@ class CoachPanel(QWidget):
             self._session.go_to(int(link))
 
     def _show_progress(self) -> None:
-        self._bar.setValue(round(100 * (self._coach.query.fraction or 0)))
+        show_progress(self._bar, self._coach.query.fraction or 0)
 
     def _show(self) -> None:
         if not self.isVisible():
