@@ -101,6 +101,8 @@ def seen_from(
         found[asked[blocks(asked, np.full(len(asked), around))]] = around
 
     # The nearest edges hide most targets, so the far ones are tried against few.
+    furthest = np.abs(np.append(sides.starts, sides.ends)).max(initial=0)
+    edges = edges.some(apart[edges.owners] <= furthest)
     edges = edges.some(np.argsort(apart[edges.owners].round(9), kind="stable"))
     count, unsettled = 256, ranges > touch
     while len(asked := np.flatnonzero((unsettled & (found == SEEN))[sides.owners])):

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 import msgspec
@@ -31,7 +32,9 @@ class Report(Struct, frozen=True):
     text: str
 
 
-Entry = dict[str, object]
+Entry = dict[str, Any]
+BATCH = 100
+"""About how many pairs of models are written at once."""
 
 
 class Measurement(Struct, frozen=True):
@@ -49,7 +52,10 @@ class Measurement(Struct, frozen=True):
     def json(self) -> Iterator[str]:
         """`data`, a piece at a time."""
         yield f'{{"units":{_ascii(self.units)},"pairs":['
-        yield from ("," * (n > 0) + _ascii(pair) for n, pair in enumerate(self.pairs()))
+        pairs = self.pairs()
+        largest = max((len(unit["models"]) for unit in self.units.values()), default=1)
+        batches = iter(lambda: list(islice(pairs, 1 + BATCH // largest**2)), [])
+        yield from ("," * (n > 0) + _ascii(batch)[1:-1] for n, batch in enumerate(batches))
         yield f'],"objectives":{_ascii(self.objectives)}}}'
 
 

@@ -106,22 +106,23 @@ def _outlooks(position: Position, unit: Unit) -> Iterator[tuple[Unit, float, boo
     longest = max(m.footprint.shape.reach + (m.weapon.range if m.weapon else 0) for m in unit.living)
     known: dict[tuple[int, ...], Outlook] = {}
     reasons = map(tuple, blockers.tolist())
-    for target, inches, why in zip(position.enemies(unit), apart.tolist(), reasons, strict=True):
+    every = zip(position.enemies(unit), apart.tolist(), apart.round(4).tolist(), reasons, strict=True)
+    for target, inches, rounded, why in every:
         if SEEN in why and (inches <= longest or volley.lone_character(target)):
             found = outlook(position, unit, target)
         else:
             found = known[why] = known.get(why) or outlook(position, unit, target)
-        yield target, round(inches, 4), SEEN in why, found
+        yield target, rounded, SEEN in why, found
 
 
 def _pairs(position: Position, unit: Unit) -> Iterator[Entry]:
     view, side, terrain = sightlines(position), opponent(unit.side), position.terrain
-    columns, living = view.armies[side].columns, unit.living
+    living, every = unit.living, zip(_outlooks(position, unit), view.armies[side].living, strict=True)
     rows = [view.row(unit, model, side) for model in living]
     cells = [(row.gaps.round(4).tolist(), row.blockers.tolist()) for row in rows]
-    for target, inches, visible, shooting in _outlooks(position, unit):
+    uncovered = [False] * len(living)
+    for (target, inches, visible, shooting), others in every:
         models: list[Entry] = []
-        others = [(j, other, columns[target.body(other).id]) for j, other in enumerate(target.living)]
         for i, (gaps, blockers) in enumerate(cells):
             for j, other, n in others:
                 entry: Entry = {"from": i, "to": j, "distance": gaps[n], "visible": blockers[n] == SEEN}
@@ -138,7 +139,7 @@ def _pairs(position: Position, unit: Unit) -> Iterator[Entry]:
             "distance": inches,
             "engaged": bool(unit.melee) and target.melee == unit.melee,
             "visible": visible,
-            "cover": [visible and bool(view.nearest(unit, model, target).cover) for model in living],
+            "cover": [bool(view.nearest(unit, m, target).cover) for m in living] if visible else uncovered[:],
             "can_shoot": shooting.can_shoot,
             "shooting": shooting.why,
             "models": models,

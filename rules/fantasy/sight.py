@@ -96,7 +96,7 @@ def _ranks_in_the_way(terrain: Terrain, unit: Unit) -> tuple[_Obstacle, ...]:
     for model in unit.bodies:
         region, level = model.footprint.core.buffer(SEAM, join_style="mitre"), ground(terrain, model.at)
         found.append(_Obstacle(unit.title, region, "model", level, 0, unit.id, model.large_monster))
-    if unit.formation == "skirmish":
+    if unit.formation == "skirmish" and len(found) > 1:
         hull = shapely.union_all([each.region for each in found]).convex_hull
         found.append(_Obstacle(unit.title, hull, "screen", min(each.level for each in found), 0, unit.id))
     return tuple(found)
@@ -113,6 +113,11 @@ class _Army:
         self.starts = list(accumulate((len(unit.bodies) for unit in units), initial=0))[:-1]
         self.units = {unit.id: number for number, unit in enumerate(units)}
         self.columns = {model.id: column for column, model in enumerate(self.bodies)}
+        self.living = [
+            [(n, model, self.columns[unit.body(model).id]) for n, model in enumerate(unit.living)]
+            for unit in units
+        ]
+        """Each unit's models, with their numbers in it and the columns of their bases."""
 
 
 class Row(Struct, frozen=True):
