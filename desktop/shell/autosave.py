@@ -11,6 +11,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 from PySide6.QtCore import QLockFile, QObject, Signal
@@ -35,7 +36,7 @@ class _Origin(msgspec.Struct, frozen=True):
 
     format: int = 1
     name: str = "Untitled"
-    path: str = ""
+    path: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")] = ""
     seen: str = ""
     """That file's fingerprint."""
     node: int | None = None

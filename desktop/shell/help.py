@@ -1,6 +1,7 @@
 """The help sheet of keys, the About box and the preferences."""
 
 import html
+from contextlib import suppress
 from importlib import metadata, resources
 
 from PySide6.QtCore import QSettings
@@ -101,8 +102,9 @@ def _ask_tolerance(session: AnySession, settings: QSettings, parent: QWidget) ->
 
 
 def add_help(session: AnySession, actions: Actions, settings: QSettings, parent: QWidget) -> None:
-    saved = settings.value("tolerance", session.tolerance, float)
-    session.tolerance = min(max(saved, 0.0), 2.0) if isinstance(saved, float) else session.tolerance
+    with suppress(ValueError):  # Qt would read nonsense as 0, and so drop every warning of a near thing.
+        if (saved := float(str(settings.value("tolerance")))) >= 0:
+            session.tolerance = min(saved, 2.0)
     actions.add(
         Entry("help.keys", "Keys and Mouse", "Help", lambda: _show_keys(actions, parent), "List every key",
               ("F1", "?"), order=1),

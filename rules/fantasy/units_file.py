@@ -8,8 +8,8 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from rules.core.notation import shape_of
-from rules.core.stored import Angle, InputError, Spot, Stored
-from rules.fantasy.data import data
+from rules.core.stored import Angle, InputError, Spot, Stored, home
+from rules.fantasy.data import NAME, data
 from rules.fantasy.formation import formed, in_the_ranks
 from rules.fantasy.position import Model, Profile, Unit
 from rules.record.reading import MOST_MODELS, naming, typed
@@ -61,7 +61,16 @@ def _with_troop(entry: dict[str, Any], place: str) -> dict[str, Any]:
 
 
 def read_unit(entry: dict[str, Any], place: str) -> Unit:
-    entry = _with_troop(entry, place)
+    try:
+        return _read_unit(_with_troop(entry, place), place)
+    except InputError as error:
+        own = home() / NAME
+        if ("troop" in entry or "characters" in entry) and own.exists() and NAME not in str(error):
+            raise InputError(f"{error} (troops are read from {own})") from error
+        raise
+
+
+def _read_unit(entry: dict[str, Any], place: str) -> Unit:
     shared = {key: entry[key] for key in SHARED_KEYS if key in entry}
     block = {key: entry[key] for key in _BLOCK_KEYS if key in entry}
     own = {key: value for key, value in entry.items() if key not in shared and key not in block}

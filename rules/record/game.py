@@ -18,10 +18,12 @@ from rules.record.reading import MOST_MODELS, typed
 
 
 def _after(position: S, changes: Changes) -> S:
-    """Every ruleset's file has units of models, and their limit holds at every node."""
+    """Every ruleset's file has units of models, and their limits hold at every node."""
     after = changed(position, changes)
-    count = sum(len(unit.models) for unit in getattr(after, "units", ())) if "units" in changes else 0
-    if count > MOST_MODELS:
+    units = getattr(after, "units", ()) if "units" in changes else ()
+    if empty := [unit.id for unit in units if not unit.models]:
+        raise InputError(f'the unit "{empty[0][:40]}" would have no models, not even destroyed ones')
+    if (count := sum(len(unit.models) for unit in units)) > MOST_MODELS:
         raise InputError(f"there would be {count:,} models; the limit is {MOST_MODELS:,}")
     return after
 

@@ -33,6 +33,8 @@ from rules.w40k.rulings.rule_uses import Happened
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Agenda, RuleUse
 
+MOST_DICE = 100_000
+
 
 class IllegalChoice(InputError):
     def __init__(self, violations: list[Violation]) -> None:
@@ -197,6 +199,8 @@ def _run(flow: Flow) -> _Waiting:
         else:
             assert isinstance(step, Throw)
             dice = step.dice(flow.position)
+            if dice and not 0 <= dice.count <= MOST_DICE:
+                raise InputError(f"{dice.count:,} dice cannot be rolled; the limit is {MOST_DICE:,}")
             if dice and (miracle := act_of_faith(flow.position, step, dice)):
                 flow.then(miracle)
                 continue

@@ -112,7 +112,10 @@ def step_from(stored: Any) -> Step:
     name = stored.get("step") if isinstance(stored, dict) else None
     if not isinstance(name, str) or name not in _STEPS:
         raise ValueError(f"unknown step {name!r}")
-    return msgspec.convert(stored, _STEPS[name])
+    step = msgspec.convert(stored, _STEPS[name])
+    if hasattr(step, "of"):
+        step_from(step.of)
+    return step
 
 
 def stored(step: Step | dict[str, Any]) -> Any:

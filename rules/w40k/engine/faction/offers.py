@@ -33,7 +33,7 @@ from rules.w40k.rulings.rule_uses import (
     use_violations,
 )
 from rules.w40k.state.position import Position
-from rules.w40k.state.rules import PICKED, Clause
+from rules.w40k.state.rules import PICKED, TIMES, Clause
 from rules.w40k.state.turn import RuleUse
 from rules.w40k.state.units import Unit
 
@@ -98,7 +98,8 @@ def usable_now(
 ) -> Iterator[tuple[Usable, tuple[str, ...]]]:
     """Each with the open questions that it hangs on."""
     known = {unit.id for unit in position.units}
-    if happened.at not in moments_of(rules_in(position)) or happened.subject not in {"", *known}:
+    subjects = {"", *known} if happened.at in TIMES else known
+    if happened.at not in moments_of(rules_in(position)) or happened.subject not in subjects:
         return
     happened = replace(happened, others=tuple(each for each in happened.others if each in known))
     judge = QuestioningJudge(position)
