@@ -20,7 +20,8 @@ from rules.w40k.engine.faction.offers import way_words
 from rules.w40k.engine.faction.using import Tell
 from rules.w40k.rulings.holders import holding_of, own_holdings
 from rules.w40k.rulings.questions import questions_of, told
-from rules.w40k.rulings.rule_uses import Usable, is_live
+from rules.w40k.rulings.rule_results import is_live
+from rules.w40k.rulings.rule_uses import Usable
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import Rule

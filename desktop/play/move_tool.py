@@ -23,7 +23,8 @@ from geometry.shapes import Point, turned
 from rules.core.pieces import Piece, Pose, Violation
 from rules.w40k.engine.decisions import Choice, Decision
 from rules.w40k.rulings.moves.check import check_move, plain_violations
-from rules.w40k.rulings.moves.proposals import MoveDraft, propose, suggested
+from rules.w40k.rulings.moves.draft import MoveDraft
+from rules.w40k.rulings.moves.proposals import propose, suggested
 from rules.w40k.rulings.moves.spec import Move, Path, allowance, make_move
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model

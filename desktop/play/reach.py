@@ -11,7 +11,7 @@ from desktop.shell import theme
 from desktop.shell.live_query import LiveQuery
 from desktop.shell.theme import colour
 from desktop.shell.worker import Worker
-from rules.w40k.rulings.moves.proposals import MoveDraft, open_ground
+from rules.w40k.rulings.moves.draft import MoveDraft, open_ground
 
 
 class ReachShading(Overlay):

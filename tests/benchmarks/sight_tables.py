@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from geometry.shapes import MM
 from rules.core.terrain import polygon, whole_areas
 from rules.w40k.catalogue.layouts import layout_terrain
-from rules.w40k.rulings.placement import crowded, stacked, standing
+from rules.w40k.rulings.limits import crowded
+from rules.w40k.rulings.placement import stacked, standing
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 

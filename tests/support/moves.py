@@ -2,7 +2,7 @@
 
 from rules.core.pieces import Pose
 from rules.w40k.rulings.moves.check import check_move
-from rules.w40k.rulings.moves.reach import Routes
+from rules.w40k.rulings.moves.routes import Routes
 from rules.w40k.rulings.moves.spec import Move, allowance
 from tests.support.tables import box, unit
 

@@ -16,10 +16,10 @@ from rules.w40k.analysis.foresight.horizon import Horizon
 from rules.w40k.analysis.foresight.judge import Foresight
 from rules.w40k.analysis.foresight.openings import outlook
 from rules.w40k.analysis.ways import Way
+from rules.w40k.rulings.limits import Apart, Inside, Limit
 from rules.w40k.rulings.moves.closer import Either
 from rules.w40k.rulings.moves.room import Room
 from rules.w40k.rulings.moves.spec import DISEMBARKS
-from rules.w40k.rulings.placement import Apart, Inside, Limit
 from rules.w40k.rulings.ranges import engaged_with, measured
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.position import Position

@@ -31,17 +31,16 @@ from rules.w40k.rulings.attacks.weapons import shooting_violations, supposed_sho
 from rules.w40k.rulings.holders import Holding, own_holdings
 from rules.w40k.rulings.objectives import models_in_range
 from rules.w40k.rulings.resolve import resolved_by, unresolved
+from rules.w40k.rulings.rule_results import is_live, with_tokens
 from rules.w40k.rulings.rule_uses import (
     Happened,
     Usable,
     answering,
     is_held,
-    is_live,
     open_modes,
     picker_of,
     picks,
     use_violations,
-    with_tokens,
 )
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import PICKED, Moment, Rule

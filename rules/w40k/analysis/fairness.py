@@ -18,8 +18,9 @@ from rules.w40k.analysis.exposure.proof import unsafe_nodes
 from rules.w40k.analysis.exposure.threat import Threat, stand_in
 from rules.w40k.analysis.exposure.vantages import vantages
 from rules.w40k.analysis.threats.gaps import Gap, gaps_for, walkable
+from rules.w40k.rulings.limits import areas
 from rules.w40k.rulings.objectives import objectives
-from rules.w40k.rulings.placement import areas, footing
+from rules.w40k.rulings.placement import footing
 from rules.w40k.rulings.sight.blockers import terrain_scenery
 from rules.w40k.rulings.sight.visibility import Crowd, Sightlines, new_party
 from rules.w40k.state.position import Position

@@ -10,8 +10,9 @@ from shapely.geometry.base import BaseGeometry
 from geometry.caches import bytes_of, weighed
 from geometry.shapes import MM, waist
 from rules.w40k.analysis.next_turn import Way
-from rules.w40k.rulings.moves.reach import Reach, alike, fitted, levels, reach
+from rules.w40k.rulings.moves.reach import Reach, alike, fitted, reach
 from rules.w40k.rulings.moves.room import BESIDE, Room
+from rules.w40k.rulings.moves.routes import levels
 from rules.w40k.rulings.moves.spec import DISEMBARKS, Move, maximum
 from rules.w40k.rulings.placement import turns_freely
 from rules.w40k.rulings.ranges import measured, vertical

@@ -8,7 +8,7 @@ from rules.core.stored import Side, opponent
 from rules.w40k.abilities.grants import in_phase
 from rules.w40k.rulings.conditions import Judge, Origin
 from rules.w40k.rulings.holders import holding_of
-from rules.w40k.rulings.rule_uses import is_live
+from rules.w40k.rulings.rule_results import is_live
 from rules.w40k.state.conditions import Condition, State
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import TURN_PHASES, Activity, RuleUse, Told, Turn

@@ -9,16 +9,8 @@ from rules.core.stored import Side
 from rules.w40k.abilities.in_force import profile_of, traits_fit, traits_of
 from rules.w40k.analysis.likely_rolls import likely_roll
 from rules.w40k.rulings.conditions import Judge, Origin
-from rules.w40k.rulings.rule_uses import (
-    Usable,
-    is_held,
-    is_live,
-    picker_of,
-    picks,
-    usables,
-    with_use,
-    without_use,
-)
+from rules.w40k.rulings.rule_results import is_live, with_use, without_use
+from rules.w40k.rulings.rule_uses import Usable, is_held, picker_of, picks, usables
 from rules.w40k.state.conditions import ALWAYS, Condition, only
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import BEFORE_BATTLE, Clause

@@ -6,7 +6,7 @@ from rules.core.stored import BySide, opponent
 from rules.w40k.abilities.in_force import allows
 from rules.w40k.abilities.lasting import expired
 from rules.w40k.rulings.objectives import control
-from rules.w40k.rulings.rule_uses import uses_kept
+from rules.w40k.rulings.rule_results import uses_kept
 from rules.w40k.state.effects import PERIODS, Duration
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import ROUNDS, TURN_PHASES, Activity, Hold, Turn

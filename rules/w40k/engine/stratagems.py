@@ -11,9 +11,9 @@ from rules.w40k.engine.decisions import PASS, Decision, Option, Stratagem, legal
 from rules.w40k.engine.moments import happen
 from rules.w40k.engine.steps import Flow
 from rules.w40k.rulings.conditions import Judge
+from rules.w40k.rulings.rule_results import deeds_of
 from rules.w40k.rulings.rule_uses import (
     Happened,
-    deeds_of,
     moments_of,
     rules_in,
     stratagem_bars,

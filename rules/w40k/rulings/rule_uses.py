@@ -1,4 +1,4 @@
-"""Which rules may be used at a moment, on whom and at what cost, and a position with one of them used."""
+"""Which rules may be used at a moment, on whom and at what cost."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,27 +12,17 @@ from rules.w40k.abilities.attacks import named_in
 from rules.w40k.abilities.grants import (
     end_of,
     in_phase,
-    lasts,
-    lines_of,
-    models_named_by,
-    recipients_of,
-    since_recipient,
-    span_of,
 )
 from rules.w40k.abilities.in_force import allows, effects_of, forbidding, model_named
 from rules.w40k.abilities.sense import is_armys
 from rules.w40k.rulings.conditions import Judge, measured_from
-from rules.w40k.rulings.holders import Holding, holding_of, own_holdings, reached
+from rules.w40k.rulings.holders import Holding, own_holdings, reached
 from rules.w40k.rulings.objectives import objectives
-from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.conditions import ALWAYS
 from rules.w40k.state.position import Player, Position
-from rules.w40k.state.rules import BEFORE_BATTLE, PICKED, TIMES, Act, Clause, Moment, Period, Rule
-from rules.w40k.state.turn import RuleUse, Tokens, Turn
+from rules.w40k.state.rules import PICKED, TIMES, Clause, Moment, Period, Rule
+from rules.w40k.state.turn import RuleUse, Turn
 from rules.w40k.state.units import Part, Unit
-
-_THE_ARMYS = ("cp", "discount", "gain", "gain_dice", "discard", "end")
-"""The acts that have no recipient."""
 
 
 class Happened(Stored, frozen=True):
@@ -134,7 +124,7 @@ def is_held(judge: Judge, usable: Usable) -> bool:
     if clause.to == "led_unit" and not any(reached(judge, holding, "led_unit")):
         return False
     asked = (clause.who or ALWAYS, *clause.when)
-    unit = unit and _fallen(_holder(holding, clause) or unit)
+    unit = unit and _fallen(judged_holder(holding, clause) or unit)
     return all(judge.meets(each, unit, holding.side, holding.origin()) for each in asked)
 
 
@@ -144,7 +134,7 @@ def fallen_bearers(holding: Holding, unit: Unit) -> tuple[str, ...]:
     return tuple(m.id for m in unit.models if names and m.destroyed and model_named(unit, m, names))
 
 
-def _holder(holding: Holding, clause: Clause) -> Unit | None:
+def judged_holder(holding: Holding, clause: Clause) -> Unit | None:
     """A rule for one model's death asks about that model, whose keywords its unit has lost."""
     unit = holding.unit
     if (
@@ -254,12 +244,12 @@ def open_modes(judge: Judge, usable: Usable) -> list[Clause]:
         mode
         for mode in usable.clause.modes
         if in_phase(mode.phase, position.turn, holding.side)
-        and all(judge.meets(each, _holder(holding, usable.clause), holding.side) for each in mode.when)
+        and all(judge.meets(each, judged_holder(holding, usable.clause), holding.side) for each in mode.when)
         and not used_up(position, usable, mode)
     ]
 
 
-def _within(period: Period, use: RuleUse, turn: Turn) -> bool:
+def still_in(period: Period, use: RuleUse, turn: Turn) -> bool:
     return use.made <= turn.tick < end_of(period, use.made, use.side == turn.first)
 
 
@@ -274,7 +264,7 @@ def used_up(position: Position, usable: Usable, limited: Clause) -> bool:
         if (use.rule, use.side) == (own.rule, own.side)
         and (use.clause == own.clause or usable.holding.rule.one_limit)
         and (limited.per_army or use.unit == own.unit)
-        and _within(limited.limit or "phase", use, turn)
+        and still_in(limited.limit or "phase", use, turn)
         and (limited.limit or _same_happening(usable.clause, use, own))
     ]
     units = [usable.holding.unit] if usable.holding.unit else position.army(own.side)
@@ -348,102 +338,3 @@ def use_violations(
         if used_up(position, usable, each):
             violations.append(Violation("", f"{each.name or rule.name} has been used up for now"))
     return violations
-
-
-def with_use(position: Position, use: RuleUse) -> Position:
-    """With its effects in force. Nothing is paid, rolled or done, so a plan may suppose it."""
-    return resolve(replace(position, turn=replace(position.turn, uses=(*position.turn.uses, use))))
-
-
-def without_use(position: Position, use: RuleUse) -> Position:
-    uses = tuple(each for each in position.turn.uses if each != use)
-    return resolve(replace(position, turn=replace(position.turn, uses=uses)))
-
-
-def with_tokens(
-    position: Position, side: Side, name: str, count: int, dice: tuple[int, ...] = ()
-) -> Position:
-    turn = position.turn
-    others = (each for each in turn.tokens if (each.side, each.name) != (side, name))
-    pool = Tokens(side, name, min(999, max(0, count)), dice)
-    tokens = tuple(sorted((*others, pool), key=lambda each: (each.side, each.name)))
-    return replace(position, turn=replace(turn, tokens=tokens))
-
-
-class Deed(Stored, frozen=True):
-    act: Act
-    recipient: str = ""
-    """The id of a unit or an objective, or none where the act is the army's."""
-    models: tuple[str, ...] = ()
-    """Which of the unit's models, if not all."""
-
-
-def _models_meant(holding: Holding, line: tuple[Clause, ...], unit: Unit) -> tuple[str, ...] | None:
-    """None if the unit has no such model."""
-    own, (names, barred) = since_recipient(line), models_named_by(line)
-    mourned = line[0].at == "destroyed" and own[0].to in (None, "unit") and is_personal(holding)
-    bearers = holding.bearers if own[0].to == "model" or (mourned and line[0].whose == "own") else ()
-    if not (names or barred or bearers):
-        return ()
-    meant = (m for m in unit.models if (not bearers or m.id in bearers) and not model_named(unit, m, barred))
-    return tuple(m.id for m in meant if not names or model_named(unit, m, names)) or None
-
-
-def deeds_of(judge: Judge, use: RuleUse) -> Iterator[Deed]:
-    position = judge.position
-    if (holding := holding_of(position, use)) is None:
-        return
-    top = holding.rule.clauses[use.clause]
-    for line in (line for line in lines_of(top, use.modes, use.rolled) if line[-1].do):
-        inner = [each for each in line[1:] if each not in top.modes]
-        to, among = recipients_of(line, used=True)
-        origin = holding.origin(any(each.from_unit for each in line))
-        units = [
-            u
-            for u in reached(judge, holding, to, use)
-            if all(judge.meets(c, u, use.side, origin) for c in among)
-        ]
-        asked = [condition for each in inner for condition in each.when]
-        if holder := _holder(holding, top):
-            units = units if all(judge.meets(each, holder, use.side) for each in asked) else []
-        else:
-            units = [unit for unit in units if all(judge.meets(each, unit, use.side) for each in asked)]
-        if not all(in_phase(each.phase, position.turn, use.side) for each in inner):
-            continue
-        for act in line[-1].do:
-            if act.kind in _THE_ARMYS:
-                met = all(judge.meets(each, holder, use.side) for each in asked)
-                yield from [Deed(act)] * met
-            elif to == "objective":
-                yield from (Deed(act, each) for each in use.targets)
-            else:
-                meant = ((unit.id, _models_meant(holding, line, unit)) for unit in units)
-                yield from (Deed(act, name, models) for name, models in meant if models is not None)
-
-
-def is_live(position: Position, use: RuleUse) -> bool:
-    """Whether any of its effects still lasts."""
-    if (holding := holding_of(position, use)) is None:
-        return False
-    lines = lines_of(holding.rule.clauses[use.clause], use.modes, use.rolled)
-    giving = (line for line in lines if line[-1].effects or line[-1].to == "objective")
-    return any(lasts(use, span_of(line), position.turn) for line in giving)
-
-
-def is_supposed(position: Position, use: RuleUse) -> bool:
-    """Whether a plan took it as used before the battle, so that nobody has paid for it."""
-    holding = None if use.made else holding_of(position, use)
-    return holding is not None and holding.rule.clauses[use.clause].at not in BEFORE_BATTLE
-
-
-def uses_kept(position: Position) -> tuple[RuleUse, ...]:
-    """Those that still act, or count against a limit."""
-
-    def counts(use: RuleUse) -> bool:
-        holding = holding_of(position, use)
-        # A rule that is switched off may be switched on again.
-        clauses = holding.rule.clauses[use.clause].every() if holding else [Clause(limit="battle")]
-        return any(_within(each.limit or "phase", use, position.turn) for each in clauses)
-
-    made = (use for use in position.turn.uses if not (position.turn.tick and is_supposed(position, use)))
-    return tuple(use for use in made if counts(use) or is_live(position, use))

@@ -9,6 +9,7 @@ from rules.core.stored import opponent
 from rules.core.terrain import whole_areas
 from rules.w40k.abilities.in_force import forbidding, has_keyword, model_is, shared_distance
 from rules.w40k.rulings.coherency import coherency
+from rules.w40k.rulings.limits import LEVEL
 from rules.w40k.rulings.objectives import (
     Objective,
     control,
@@ -18,7 +19,7 @@ from rules.w40k.rulings.objectives import (
     objective_distance,
     objectives,
 )
-from rules.w40k.rulings.placement import LEVEL, is_deploying, placement
+from rules.w40k.rulings.placement import is_deploying, placement
 from rules.w40k.rulings.ranges import ENGAGEMENT, engaged_with, horizontals, in_reach, may_be_within, measured
 from rules.w40k.rulings.sight.cover import PLUNGING_HEIGHT, TOWERING_RANGE, has_high_ground
 from rules.w40k.rulings.sight.doubts import HEIGHT_ERROR, SIZE_ERROR

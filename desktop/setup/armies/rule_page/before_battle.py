@@ -20,15 +20,8 @@ from rules.w40k.analysis.suppositions import choices_before_battle, uses_of
 from rules.w40k.rulings.conditions import Judge
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.questions import questions_of, with_answer
-from rules.w40k.rulings.rule_uses import (
-    Usable,
-    candidates,
-    open_modes,
-    picker_of,
-    use_violations,
-    with_use,
-    without_use,
-)
+from rules.w40k.rulings.rule_results import with_use, without_use
+from rules.w40k.rulings.rule_uses import Usable, candidates, open_modes, picker_of, use_violations
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import Clause, Rule
 from rules.w40k.state.turn import RuleUse

@@ -14,10 +14,11 @@ from rules.core.pieces import Pose
 from rules.core.stored import Side, opponent
 from rules.core.terrain import Terrain, polygon, table_region
 from rules.w40k.rulings.coherency import LINK, SPAN, coherent
+from rules.w40k.rulings.limits import SHY, Apart
 from rules.w40k.rulings.moves.formation import Formation, Rows, Sheet
 from rules.w40k.rulings.moves.room import Room, end_violations
 from rules.w40k.rulings.moves.spec import Move
-from rules.w40k.rulings.placement import SHY, Apart, blank, footing, turns_freely
+from rules.w40k.rulings.placement import blank, footing, turns_freely
 from rules.w40k.rulings.ranges import measured
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit

@@ -8,7 +8,7 @@ from rules.core.stored import Side
 from rules.w40k.abilities.in_force import has_keyword, model_is, profile_of
 from rules.w40k.analysis.deployment.ground import ground_of
 from rules.w40k.rulings.moves.passage import gait_of, terrain_barriers
-from rules.w40k.rulings.moves.reach import long_way
+from rules.w40k.rulings.moves.routes import long_way
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit

@@ -19,9 +19,9 @@ from rules.w40k.catalogue.army import Army, Entry
 from rules.w40k.catalogue.fielding import army_units, attached, ids_in, told_apart, with_army, without_units
 from rules.w40k.catalogue.missions import with_missions
 from rules.w40k.rulings.coherency import coherent
+from rules.w40k.rulings.limits import SHY
 from rules.w40k.rulings.moves.proposals import propose, set_down_by
 from rules.w40k.rulings.moves.room import largest_first
-from rules.w40k.rulings.placement import SHY
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 

@@ -21,7 +21,8 @@ from rules.w40k.rulings.attacks.allocation import deadly_demise, defence_of, nex
 from rules.w40k.rulings.attacks.modifiers import Amount, chances
 from rules.w40k.rulings.holders import Holding, own_holdings
 from rules.w40k.rulings.ranges import ENGAGEMENT, distances
-from rules.w40k.rulings.rule_uses import Happened, Usable, answering, deeds_of, is_held, picks, used_up
+from rules.w40k.rulings.rule_results import deeds_of
+from rules.w40k.rulings.rule_uses import Happened, Usable, answering, is_held, picks, used_up
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import TIMES, Act, Clause, Moment, Rule
 from rules.w40k.state.turn import Phase

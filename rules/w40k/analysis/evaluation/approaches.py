@@ -9,7 +9,7 @@ from rules.core.stored import BySide, Side, opponent
 from rules.w40k.analysis.next_turn import Way, furthest_ways, next_turn
 from rules.w40k.rulings.moves.spec import FALL_BACKS
 from rules.w40k.rulings.permissions import advances_of
-from rules.w40k.rulings.rule_uses import is_live
+from rules.w40k.rulings.rule_results import is_live
 from rules.w40k.state.position import Position, transport_of
 from rules.w40k.state.turn import Activity
 from rules.w40k.state.units import Unit

@@ -21,7 +21,8 @@ from rules.w40k.rulings.conditions import Judge
 from rules.w40k.rulings.permissions import charge_chance, charge_restrictions
 from rules.w40k.rulings.ranges import engaged, engaged_with, nearest_enemy, unit_distance
 from rules.w40k.rulings.resolve import resolve
-from rules.w40k.rulings.rule_uses import Deed, Happened, deeds_of, is_live, with_use
+from rules.w40k.rulings.rule_results import Deed, deeds_of, is_live, with_use
+from rules.w40k.rulings.rule_uses import Happened
 from rules.w40k.rulings.sight.visibility import lone_operative, unit_visible
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import Clause

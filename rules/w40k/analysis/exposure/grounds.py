@@ -23,16 +23,11 @@ from rules.w40k.abilities.in_force import all_have, detection_change
 from rules.w40k.analysis.arrivals import kept_away
 from rules.w40k.analysis.exposure.keeps import beyond, footing_keeps, in_full, keeps_of, kept_to
 from rules.w40k.analysis.next_turn import Way
+from rules.w40k.rulings.limits import LEVEL, AtEdge, Beside, Inside, Limit, areas
 from rules.w40k.rulings.moves.passage import Gait, gait_of, terrain_barriers
 from rules.w40k.rulings.moves.room import BESIDE, Room
 from rules.w40k.rulings.moves.spec import DISEMBARKS, allowance, maximum
 from rules.w40k.rulings.placement import (
-    LEVEL,
-    AtEdge,
-    Beside,
-    Inside,
-    Limit,
-    areas,
     blank,
     infiltration_limits,
     may_climb,

@@ -14,17 +14,8 @@ from geometry.proof.limbs import limbs
 from geometry.shapes import OUTLINE_ERROR
 from geometry.traced import grown, plainer
 from rules.core.terrain import Terrain, polygon
-from rules.w40k.rulings.placement import (
-    LEVEL,
-    Apart,
-    Inside,
-    Limit,
-    OnTable,
-    Outside,
-    areas,
-    blank,
-    terrain_limits,
-)
+from rules.w40k.rulings.limits import LEVEL, Apart, Inside, Limit, OnTable, Outside, areas
+from rules.w40k.rulings.placement import blank, terrain_limits
 from rules.w40k.state.units import Model
 
 

@@ -22,7 +22,8 @@ from rules.w40k.analysis.exposure.proof import unsafe_nodes
 from rules.w40k.analysis.exposure.threat import Threat, as_target
 from rules.w40k.analysis.exposure.vantages import vantages
 from rules.w40k.rulings.attacks.pools import wounds_left
-from rules.w40k.rulings.placement import areas, footing
+from rules.w40k.rulings.limits import areas
+from rules.w40k.rulings.placement import footing
 from rules.w40k.rulings.sight.spots import table_grid
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit

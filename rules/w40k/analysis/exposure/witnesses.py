@@ -13,7 +13,7 @@ from rules.w40k.analysis.exposure.grounds import grounds, leading_to, starts_on_
 from rules.w40k.analysis.exposure.proof import nearest_pose, posed
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.rulings.moves.check import plain_violations
-from rules.w40k.rulings.moves.reach import Routes
+from rules.w40k.rulings.moves.routes import Routes
 from rules.w40k.rulings.moves.spec import DISEMBARKS, Move, Path, allowance, maximum
 from rules.w40k.rulings.sight.visibility import new_party
 from rules.w40k.state.position import hull_of

@@ -13,7 +13,7 @@ from rules.w40k.analysis.foresight.horizon import Horizon
 from rules.w40k.rulings.coherency import LINK
 from rules.w40k.rulings.moves.aims import CHARGE_RANGE
 from rules.w40k.rulings.moves.spec import Move, MoveKind, maximum
-from rules.w40k.rulings.rule_uses import Deed
+from rules.w40k.rulings.rule_results import Deed
 from rules.w40k.state.conditions import ALWAYS, Condition, State
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.rules import Act, Clause, Moment

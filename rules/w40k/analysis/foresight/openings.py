@@ -29,7 +29,8 @@ from rules.w40k.engine.faction.miracles import ACTS_OF_FAITH
 from rules.w40k.rulings.moves.aims import CHARGE_RANGE
 from rules.w40k.rulings.permissions import FRAY, ingress_violations
 from rules.w40k.rulings.resolve import resolved_by
-from rules.w40k.rulings.rule_uses import deeds_of, stratagem_bars
+from rules.w40k.rulings.rule_results import deeds_of
+from rules.w40k.rulings.rule_uses import stratagem_bars
 from rules.w40k.state.conditions import ALWAYS, Condition
 from rules.w40k.state.effects import Effect
 from rules.w40k.state.rules import Clause, PhaseName

@@ -11,7 +11,8 @@ from rules.w40k.engine.steps import open_moments
 from rules.w40k.rulings.conditions import Judge
 from rules.w40k.rulings.holders import holding_of
 from rules.w40k.rulings.resolve import resolve
-from rules.w40k.rulings.rule_uses import Happened, deeds_of, open_modes, usable_at, use_violations, with_use
+from rules.w40k.rulings.rule_results import deeds_of, with_use
+from rules.w40k.rulings.rule_uses import Happened, open_modes, usable_at, use_violations
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Activity, RuleUse
 

@@ -18,7 +18,7 @@ from rules.w40k.analysis.odds.outcomes import Odds, chosen_for, odds_when
 from rules.w40k.analysis.situation import Situation, SituationJudge, Spend
 from rules.w40k.rulings.holders import own_holdings
 from rules.w40k.rulings.resolve import resolve
-from rules.w40k.rulings.rule_uses import is_live
+from rules.w40k.rulings.rule_results import is_live
 from rules.w40k.state.conditions import ALWAYS
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import TIMES, Clause, Rule

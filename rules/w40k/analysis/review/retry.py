@@ -13,7 +13,7 @@ from rules.w40k.engine.driver import Answer, Pace, run_on, take
 from rules.w40k.engine.engine import check, pending, running
 from rules.w40k.engine.moving import along
 from rules.w40k.engine.phases.movement import STATIONARY
-from rules.w40k.rulings.moves.proposals import MoveDraft
+from rules.w40k.rulings.moves.draft import MoveDraft
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Phase
 

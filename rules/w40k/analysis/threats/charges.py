@@ -33,7 +33,8 @@ from rules.w40k.analysis.next_turn import Way, furthest_ways, next_turn
 from rules.w40k.analysis.reachable import covered, spared, starts, widened
 from rules.w40k.analysis.ways import ground_of
 from rules.w40k.rulings.moves.passage import gait_of
-from rules.w40k.rulings.moves.reach import Routes, alike, journeys_of
+from rules.w40k.rulings.moves.reach import alike, journeys_of
+from rules.w40k.rulings.moves.routes import Routes
 from rules.w40k.rulings.moves.spec import maximum
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.ranges import ENGAGEMENT, measured

@@ -10,9 +10,9 @@ from shapely.geometry.base import BaseGeometry
 from geometry.distance import within
 from geometry.shapes import Point, waist
 from rules.core.terrain import table_edges, table_region
+from rules.w40k.rulings.limits import areas
 from rules.w40k.rulings.moves.passage import Barrier, Passage, gait_of, terrain_barriers
 from rules.w40k.rulings.moves.spec import Move
-from rules.w40k.rulings.placement import areas
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 

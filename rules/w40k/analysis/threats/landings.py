@@ -21,6 +21,7 @@ from rules.w40k.analysis.foresight.openings import outlook
 from rules.w40k.analysis.foresight.prospects import prospects
 from rules.w40k.analysis.next_turn import next_round
 from rules.w40k.analysis.ways import after_moving, chances_by_inches
+from rules.w40k.rulings.limits import areas
 from rules.w40k.rulings.moves.aims import opponents
 from rules.w40k.rulings.moves.check import plain_violations
 from rules.w40k.rulings.moves.formation import Formation
@@ -36,7 +37,6 @@ from rules.w40k.rulings.moves.spec import (
     keeping_its_charge,
 )
 from rules.w40k.rulings.permissions import FIRST_ARRIVAL, ingress_violations
-from rules.w40k.rulings.placement import areas
 from rules.w40k.rulings.ranges import measured
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.effects import Distance, Effect

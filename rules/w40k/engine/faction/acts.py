@@ -38,7 +38,8 @@ from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.objectives import control, models_in_range
 from rules.w40k.rulings.permissions import charge_violations, chargeable, has_just_arrived, move_types
 from rules.w40k.rulings.ranges import ENGAGEMENT, engaged_with, in_reach
-from rules.w40k.rulings.rule_uses import Deed, Happened, fallen_bearers, with_tokens
+from rules.w40k.rulings.rule_results import Deed, with_tokens
+from rules.w40k.rulings.rule_uses import Happened, fallen_bearers
 from rules.w40k.rulings.wording import model_label
 from rules.w40k.state.position import Position, transport_of
 from rules.w40k.state.rules import Act, ActKind

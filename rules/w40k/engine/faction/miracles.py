@@ -9,7 +9,7 @@ from rules.w40k.abilities.in_force import allows, effects_of
 from rules.w40k.engine.decisions import PASS, Choice, Decision, DiceToRoll, Option, RollName
 from rules.w40k.engine.rolls import land, throw_from
 from rules.w40k.engine.steps import Ask, Flow, Step, Throw, stored
-from rules.w40k.rulings.rule_uses import with_tokens
+from rules.w40k.rulings.rule_results import with_tokens
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import Tokens
 from rules.w40k.state.units import Unit

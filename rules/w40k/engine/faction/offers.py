@@ -18,12 +18,12 @@ from rules.w40k.rulings.objectives import control, models_in_range
 from rules.w40k.rulings.questions import QuestioningJudge
 from rules.w40k.rulings.ranges import in_the_fight
 from rules.w40k.rulings.regions import told_places
+from rules.w40k.rulings.rule_results import deeds_of
 from rules.w40k.rulings.rule_uses import (
     Happened,
     Usable,
     candidates,
     cp_cost,
-    deeds_of,
     moments_of,
     open_modes,
     picker_of,

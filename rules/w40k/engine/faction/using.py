@@ -40,7 +40,8 @@ from rules.w40k.rulings.questions import (
     told,
     with_answer,
 )
-from rules.w40k.rulings.rule_uses import Happened, Usable, deeds_of, is_held, open_modes, rules_in, with_use
+from rules.w40k.rulings.rule_results import deeds_of, with_use
+from rules.w40k.rulings.rule_uses import Happened, Usable, is_held, open_modes, rules_in
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import TIMES, Clause, Moment
 from rules.w40k.state.turn import RuleUse

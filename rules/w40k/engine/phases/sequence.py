@@ -19,7 +19,8 @@ from rules.w40k.engine.phases.scoring import MissionMoment, MissionQuestion
 from rules.w40k.engine.phases.shooting import SelectShooter
 from rules.w40k.engine.steps import VERSION, Ask, Event, Flow, Step, Timing
 from rules.w40k.rulings.coherency import coherency, coherent
-from rules.w40k.rulings.rule_uses import Happened, is_supposed
+from rules.w40k.rulings.rule_results import is_supposed
+from rules.w40k.rulings.rule_uses import Happened
 from rules.w40k.rulings.wording import model_label
 from rules.w40k.state.position import Position, passengers
 from rules.w40k.state.rules import Moment

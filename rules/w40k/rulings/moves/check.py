@@ -9,6 +9,7 @@ from geometry.shapes import EPSILON
 from rules.core.pieces import Violation, merged
 from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.rulings.coherency import LINK, coherency
+from rules.w40k.rulings.limits import LEVEL
 from rules.w40k.rulings.moves.aims import (
     CONSOLIDATION_RANGE,
     near_objectives,
@@ -31,7 +32,6 @@ from rules.w40k.rulings.moves.spec import (
     path_length,
     without_returning,
 )
-from rules.w40k.rulings.placement import LEVEL
 from rules.w40k.rulings.ranges import in_reach
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit

@@ -12,8 +12,9 @@ from rules.core.terrain import Terrain
 from rules.w40k.abilities.in_force import in_force, traits_fit, traits_of
 from rules.w40k.abilities.lasting import is_arrival
 from rules.w40k.abilities.sense import ARRIVAL_ZONES
+from rules.w40k.rulings.limits import Inside, Limit, areas
 from rules.w40k.rulings.moves.spec import KEEP_AWAY
-from rules.w40k.rulings.placement import Inside, Limit, areas, away_from
+from rules.w40k.rulings.placement import away_from
 from rules.w40k.rulings.ranges import measured
 from rules.w40k.rulings.regions import region
 from rules.w40k.state.conditions import Condition

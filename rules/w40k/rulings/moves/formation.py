@@ -13,11 +13,12 @@ from geometry.shapes import EPSILON, Flags, Floats, Footprint, Point
 from geometry.sweeps import turn_between
 from rules.core.pieces import Pose
 from rules.w40k.rulings.coherency import LINK, SPAN, coherent
+from rules.w40k.rulings.limits import SHY
 from rules.w40k.rulings.moves.closing import BETTER, Closing, Gaps, aim_of
-from rules.w40k.rulings.moves.reach import Routes, levels
 from rules.w40k.rulings.moves.room import Room
+from rules.w40k.rulings.moves.routes import Routes, levels
 from rules.w40k.rulings.moves.spec import Move, Path, Paths, allowance, arrived, flies, maximum, path_length
-from rules.w40k.rulings.placement import SHY, blank, stacked, turns_freely
+from rules.w40k.rulings.placement import blank, stacked, turns_freely
 from rules.w40k.rulings.ranges import VERTICAL_REACH, measured, vertical
 from rules.w40k.state.position import Position, hull_of, transport_of
 from rules.w40k.state.units import Model, Unit

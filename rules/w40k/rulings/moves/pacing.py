@@ -9,7 +9,7 @@ from rules.core.measuring import Route
 from rules.core.pieces import Pose
 from rules.w40k.abilities.in_force import model_is
 from rules.w40k.rulings.moves.passage import gait_of
-from rules.w40k.rulings.moves.reach import Routes, long_way
+from rules.w40k.rulings.moves.routes import Routes, long_way
 from rules.w40k.rulings.moves.spec import FLIGHT_COST, Move, Path, maximum, path_length
 from rules.w40k.rulings.placement import standing
 from rules.w40k.state.position import Position

@@ -24,8 +24,9 @@ from rules.w40k.abilities.in_force import (
     has_keyword,
     model_is,
 )
+from rules.w40k.rulings.limits import LEVEL
 from rules.w40k.rulings.moves.spec import FIGHT_MOVES, STRIDES, Move, Path, flies, ignores_height
-from rules.w40k.rulings.placement import LEVEL, solids, stacked
+from rules.w40k.rulings.placement import solids, stacked
 from rules.w40k.state.effects import Permission
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit

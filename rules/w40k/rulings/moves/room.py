@@ -15,6 +15,18 @@ from rules.core.pieces import Violation
 from rules.core.stored import opponent
 from rules.core.terrain import outline_of, polygon, table_region
 from rules.w40k.abilities.in_force import all_have, allows, distances_given, has_keyword
+from rules.w40k.rulings.limits import (
+    SHY,
+    Apart,
+    AtEdge,
+    Beside,
+    Inside,
+    Limit,
+    Outside,
+    areas,
+    more_than,
+    trimmed,
+)
 from rules.w40k.rulings.moves.aims import barred_enemies
 from rules.w40k.rulings.moves.closer import closer_limits
 from rules.w40k.rulings.moves.spec import (
@@ -28,25 +40,15 @@ from rules.w40k.rulings.moves.spec import (
     maximum,
 )
 from rules.w40k.rulings.placement import (
-    SHY,
-    Apart,
-    AtEdge,
-    Beside,
-    Inside,
-    Limit,
-    Outside,
-    areas,
     away_from,
     base_limits,
     blank,
     broken,
     footing,
     infiltration_limits,
-    more_than,
     off_bases,
     part_within,
     placement,
-    trimmed,
     zone_limits,
 )
 from rules.w40k.rulings.ranges import ENGAGEMENT, VERTICAL_REACH, bounds, measured, near, vertical

@@ -15,8 +15,10 @@ from rules.core.pieces import Pose
 from rules.core.terrain import polygon
 from rules.w40k.abilities.in_force import all_have
 from rules.w40k.rulings.coherency import coherent
+from rules.w40k.rulings.limits import trimmed
+from rules.w40k.rulings.moves.draft import OFF_LEVEL
 from rules.w40k.rulings.moves.formation import DECIMALS, Formation, Rows, Score, Sheet
-from rules.w40k.rulings.moves.proposals import OFF_LEVEL, middle_of, nearest_to, outward_from
+from rules.w40k.rulings.moves.proposals import middle_of, nearest_to, outward_from
 from rules.w40k.rulings.moves.room import largest_first
 from rules.w40k.rulings.moves.spec import Move
 from rules.w40k.rulings.placement import (
@@ -26,7 +28,6 @@ from rules.w40k.rulings.placement import (
     is_deploying,
     placement,
     surface_at,
-    trimmed,
     zone_limits,
 )
 from rules.w40k.state.position import Position

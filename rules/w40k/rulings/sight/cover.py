@@ -2,7 +2,7 @@
 
 from geometry.distance import within
 from rules.w40k.abilities.in_force import allows, has_keyword, model_is
-from rules.w40k.rulings.placement import LEVEL
+from rules.w40k.rulings.limits import LEVEL
 from rules.w40k.rulings.ranges import distances
 from rules.w40k.rulings.sight import blockers
 from rules.w40k.rulings.sight.visibility import Sightlines, crowd, sees, unit_sightlines

@@ -8,7 +8,8 @@ from rules.w40k.rulings.attacks.aiming import Aiming
 from rules.w40k.rulings.attacks.modifiers import attack_of, save_test
 from rules.w40k.rulings.attacks.pools import suffering, typical_target
 from rules.w40k.rulings.attacks.weapons import supposed
-from rules.w40k.rulings.rule_uses import usables, with_use
+from rules.w40k.rulings.rule_results import with_use
+from rules.w40k.rulings.rule_uses import usables
 from tests.support.attacking import blade, body, duel, gun, line, shoot
 from tests.support.ruled import with_rule
 from tests.support.tables import box

@@ -15,7 +15,8 @@ from rules.w40k.rulings.attacks.modifiers import attack_of
 from rules.w40k.rulings.moves.check import plain_violations
 from rules.w40k.rulings.moves.room import Room
 from rules.w40k.rulings.moves.spec import Move
-from rules.w40k.rulings.rule_uses import usables, use_violations, with_use
+from rules.w40k.rulings.rule_results import with_use
+from rules.w40k.rulings.rule_uses import usables, use_violations
 from rules.w40k.state.units import Part
 from tests.support.attacking import blade, body, duel, gun, line
 from tests.support.ruled import at_turn, rule, with_rule

@@ -19,7 +19,7 @@ from rules.w40k.catalogue.fielding import attached
 from rules.w40k.new_game import new_game
 from rules.w40k.rulings.permissions import scouting
 from rules.w40k.rulings.resolve import resolve
-from rules.w40k.rulings.rule_uses import with_tokens, with_use
+from rules.w40k.rulings.rule_results import with_tokens, with_use
 from rules.w40k.rulings.sight.visibility import lone_operative
 from rules.w40k.state.turn import Agenda, RuleUse, Told
 from tests.support.assuming import assuming

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from rules.w40k.rulings.rule_uses import with_tokens
+from rules.w40k.rulings.rule_results import with_tokens
 from rules.w40k.state.turn import Activity
 from tests.rules.w40k.analysis.test_foresight import STRATAGEM, army, chance, facing, needs, ruled, spends
 from tests.rules.w40k.analysis.test_out_of_turn import checked, report

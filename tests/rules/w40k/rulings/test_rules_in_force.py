@@ -12,16 +12,8 @@ from rules.w40k.engine.clock import phase_changed
 from rules.w40k.ruleset import RULESET
 from rules.w40k.rulings.conditions import Judge
 from rules.w40k.rulings.resolve import resolve
-from rules.w40k.rulings.rule_uses import (
-    Happened,
-    candidates,
-    open_modes,
-    usable_at,
-    usables,
-    use_violations,
-    with_tokens,
-    with_use,
-)
+from rules.w40k.rulings.rule_results import with_tokens, with_use
+from rules.w40k.rulings.rule_uses import Happened, candidates, open_modes, usable_at, usables, use_violations
 from rules.w40k.state.turn import Told
 from tests.support.attacking import having
 from tests.support.ruled import at_turn, with_army_rule, with_rule

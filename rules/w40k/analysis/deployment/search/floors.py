@@ -11,7 +11,7 @@ from rules.w40k.abilities.in_force import model_is
 from rules.w40k.analysis.deployment.aims import FINGER
 from rules.w40k.analysis.deployment.ground import is_legal
 from rules.w40k.analysis.deployment.search.options import Survey
-from rules.w40k.rulings.moves.reach import levels
+from rules.w40k.rulings.moves.routes import levels
 from rules.w40k.rulings.objectives import models_in_range
 from rules.w40k.rulings.placement import turns_freely
 from rules.w40k.state.position import Position

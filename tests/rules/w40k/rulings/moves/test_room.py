@@ -11,7 +11,8 @@ from rules.core.terrain import polygon
 from rules.w40k.analysis.deployment.line_up import deploy_plainly
 from rules.w40k.catalogue.editing import groups_of, regrouped
 from rules.w40k.rulings.coherency import coherency
-from rules.w40k.rulings.moves.proposals import MoveDraft, propose
+from rules.w40k.rulings.moves.draft import MoveDraft
+from rules.w40k.rulings.moves.proposals import propose
 from rules.w40k.rulings.moves.reach import reach
 from rules.w40k.rulings.moves.room import Room, end_violations, oversized
 from rules.w40k.rulings.moves.spec import Move, make_move
