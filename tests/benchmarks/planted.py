@@ -6,7 +6,7 @@ from random import Random
 from msgspec.structs import replace
 
 from geometry.shapes import turned
-from rules.core.stored import SIDES, opponent
+from rules.core.stored import SIDES
 from rules.record.game import Game
 from rules.w40k.analysis.computer.play import computer
 from rules.w40k.analysis.deployment.approaches import watchers
@@ -19,7 +19,6 @@ from rules.w40k.engine.decisions import Choice, Decision, legal
 from rules.w40k.engine.missions.awards import next_command_phase
 from rules.w40k.engine.missions.tasks import forecast
 from rules.w40k.engine.moving import along
-from rules.w40k.engine.phases.movement import STATIONARY
 from rules.w40k.new_game import new_game
 from rules.w40k.rulings.attacks.declarations import Attacker
 from rules.w40k.rulings.moves.proposals import propose
@@ -164,27 +163,3 @@ def planted(seed, blunders):
                     return game, blunder, unit, line[line.index(made) : line.index(node)]
         node = driver.run_on(game, _phase_end(game, node), player=SPARRING, until=_choosing)
     return None
-
-
-def better_played(game, mistake):
-    """A variation with the coach's option in place of the mistake. Returns its first node."""
-    node = mistake.before
-    select, move = Choice("select", mistake.unit), mistake.move
-    if mistake.kind == "target":
-        selected = "selected" in game.position(node).unit(mistake.unit).activity.this_phase
-        return make(game, node, (select, Choice("attack", targets=(mistake.target,)))[selected:])
-    if move is None:
-        return make(game, node, (select, STATIONARY))
-    node = make(game, node, (select, Choice(move.kind, move=Move(move.kind))))
-    node = driver.run_on(game, node, player=lambda *asked: None if asked[1].move else SPARRING(*asked))
-    choice, position = along(mistake.paths), game.position(node)
-    # After too short an advance roll, it goes as far that way as it can.
-    if engine.check(position, choice):
-        unit, asked = position.unit(mistake.unit), engine.pending(position)
-        paths = propose(position, unit, asked.move, centre(arrived(unit, move, mistake.paths)))
-        choice = along(paths) if paths else asked.default
-    return driver.take(game, node, choice)
-
-
-def margin(position, side):
-    return position.turn.vp.of(side) - position.turn.vp.of(opponent(side))

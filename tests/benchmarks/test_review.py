@@ -13,11 +13,12 @@ from rules.games import game_from
 from rules.record.game_file import encode_game
 from rules.w40k.analysis.review.debrief import debrief
 from rules.w40k.engine import driver
-from tests.benchmarks.planted import BLUNDERS, better_played, finish, margin, planted
+from tests.benchmarks.planted import BLUNDERS, finish, planted
+from tests.benchmarks.play_outs import FIGURES, gained
 from tests.benchmarks.sight_tables import baseline, timed
 from tests.support.whole_games import seeded_game
 
-FIRST_SEED = 6000
+FIRST_SEED = 7000
 """The coach was tuned on lower seeds."""
 
 
@@ -26,46 +27,35 @@ def compiled_kernels():
     compiled.warm()
 
 
-def gains_by(game, mistake, blundered, play_outs):
-    """For each seed, the final margin after the better move, less that after the blunder.
-
-    Both leave one node, before any die. The game that the coach saw is not among them.
-    """
-    gains = []
-    for number in range(play_outs):
-        again = game.copy()
-        again.seed = 1000 * game.seed + number
-        ends = (finish(again, node) for node in (better_played(again, mistake), blundered))
-        better, worse = (margin(again.position(end), mistake.side) for end in ends)
-        gains.append(better - worse)
-    return gains
-
-
 def with_its_error(gains):
     error = f"{np.std(gains, ddof=1) / len(gains) ** 0.5:.1f}" if len(gains) > 1 else "unknown"
-    return f"{np.mean(gains):+.1f} VP, standard error {error}"
+    return f"{np.mean(gains):+.1f}, standard error {error}"
 
 
 def test_a_planted_blunder_is_among_the_top_three_and_the_better_move_does_better():
     games, seeds = int(os.environ.get("WARBOARD_GAMES", 50)), count(FIRST_SEED)
-    play_outs = int(os.environ.get("WARBOARD_PLAY_OUTS", 8))
-    found, gains = {each: [] for each in BLUNDERS}, []
+    pairs = int(os.environ.get("WARBOARD_PLAY_OUTS", 2))
+    found, gains, cut_short = {each: [] for each in BLUNDERS}, [], 0
     for _ in range(games):
         wanted = sorted(BLUNDERS, key=lambda each: len(found[each]))[:2]
         game, blunder, unit, nodes = next(filter(None, (planted(seed, wanted) for seed in seeds)))
         top = [each for each in debrief(game, game.line()).mistakes if each.side == unit.side][:3]
         named = next((each for each in top if each.unit == unit.id and each.node in nodes), None)
         found[blunder].append(bool(named))
+        told = "not named"
         if named:
-            gains.append(gains_by(game, named, nodes[0], play_outs))
-        told = f"{named.cost:.0f} points, {with_its_error(gains[-1])}" if named else "not named"
+            played = [gained(game, named, nodes[0], 1000 * game.seed + number) for number in range(pairs)]
+            # One game's play-outs share a blunder, so each game counts once in the error.
+            gains.append(np.mean([gain for gain, _ in played], axis=0))
+            cut_short += sum(not whole for _, whole in played)
+            told = f"{named.cost:.0f} points, gains {[gain.round().tolist() for gain, _ in played]}"
         print(f"\n{game.seed} {blunder.__name__}: {told}", end="", flush=True)
     print("\n" + ", ".join(f"{kind.__name__} {sum(each)} of {len(each)}" for kind, each in found.items()))
-    # One game's play-outs share a blunder, so each game counts once in the error.
-    means = [np.mean(each) for each in gains]
-    print(f"The better move, over {len(means)} games of {play_outs} seeds: {with_its_error(means)}")
+    print(f"The better move, in {len(gains)} games of {pairs} pairs. The computer finished {cut_short}.")
+    for figure, each in zip(FIGURES, np.transpose(gains), strict=True):
+        print(f"{figure}: {with_its_error(each)}")
     assert np.mean([each for kind in found.values() for each in kind]) >= 0.8
-    assert np.mean(means) > 0
+    assert np.mean(gains, axis=0)[0] > 0
 
 
 def whole_game(armies):

@@ -1,7 +1,9 @@
 """The coach: it judges each decision of a line of play by what it cost on average."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from heapq import nlargest
 from itertools import islice
 from typing import Any
 
@@ -20,6 +22,7 @@ from rules.w40k.analysis.review.ledger import ledger
 from rules.w40k.analysis.review.missed import missed_vp
 from rules.w40k.analysis.review.moves import Case, table_after
 from rules.w40k.analysis.review.stands import Table
+from rules.w40k.analysis.review.summary import LEADING
 from rules.w40k.analysis.review.swings import swings
 from rules.w40k.analysis.review.turns import Shift, Step
 from rules.w40k.rulings.objectives import objectives
@@ -28,8 +31,10 @@ from rules.w40k.state.position import Position
 
 LEAST_SHARE, LEAST_POINTS = 0.02, 15.0
 """A mistake costs at least this share of its army, and this many points."""
-MOST_CONFIRMED = 7
-"""Each side's moves that go to the exact rulings."""
+MOST_DOUBTFUL = 7
+"""So many of a side's moves go to the exact rulings first."""
+MAULED = 3.0
+"""So does a move after which the unit lost so many times the least. That picks it, and never faults it."""
 FEW_UNITS = 5
 """The search for safe ground is slow. In a game of more units, it is run for one deployment a side."""
 
@@ -129,21 +134,43 @@ class _Coach:
                     self.passed["use", "of a stratagem that has no estimate"] += 1
 
 
-def _confirmed(cases: list[Case], least: float, progress: Callable[..., object]) -> list[Mistake | None]:
-    suspects = sorted(cases, key=lambda each: -each.suspicion)[:MOST_CONFIRMED]
-    if len(cases) > MOST_CONFIRMED:
-        suspects = [each for each in suspects if each.suspicion >= least / 2]
-    found: dict[Case, Mistake | None] = {}
+def _lost(case: Case, reply: Sequence[Step]) -> float:
+    """The points that its unit lost in that turn."""
+    before, after = (
+        sum(worth(unit) for unit in position.army(case.done.side) if unit.id == case.done.id)
+        for position in (reply[0].before, reply[-1].after)
+    )
+    return before - after
+
+
+def _confirmed(
+    cases: dict[Case, float], least: float, others: list[float], progress: Callable[..., object]
+) -> dict[Case, Mistake | None]:
+    """`cases` has what each unit lost in the next turn, and `others` the costs of the side's other mistakes.
+
+    None is left out that the lattice would put among the side's leading mistakes.
+    """
+    doubtful = sorted(cases, key=lambda each: -each.suspicion)
+    floor = least / 2 if len(cases) > MOST_DOUBTFUL else -math.inf
+    first = [each for each in doubtful[:MOST_DOUBTFUL] if each.suspicion >= floor]
     # In the order of play, as the cases of one turn share most of their work.
-    for case in filter(suspects.__contains__, cases):
-        progress(0.9 * len(found) / len(suspects))
+    suspects = [case for case, lost in cases.items() if case in first or lost >= MAULED * least]
+    found: dict[Case, Mistake | None] = {}
+    for case in suspects:
+        progress(0.8 * len(found) / len(suspects))
         found[case] = case.judged(least)
-    exposed = (each for each in suspects if each.deploying or len(each.position.units) <= FEW_UNITS)
+    for case in (each for each in doubtful if each not in found):
+        costs = [*others, *(each.cost for each in found.values() if each), *[least] * LEADING]
+        if case.suspicion < nlargest(LEADING, costs)[-1]:
+            break
+        progress(0.8)
+        found[case] = case.judged(least)
+    exposed = (c for c in doubtful if c in found and (c.deploying or len(c.position.units) <= FEW_UNITS))
     for case in islice((each for each in exposed if each.unsheltered >= 2 * least), 1):
         progress(0.9)
         case.try_tucking()
         found[case] = case.judged(least)
-    return list(found.values())
+    return found
 
 
 def _gaps(steps: Sequence[Step], every: Sequence[Sequence[Step]]) -> list[str]:
@@ -171,24 +198,31 @@ def debrief(
         )
     if not (steps := turns.steps_of(game, line)):
         return Debrief((), (), (), ("Nothing has been played yet.",))
-    coach, found, cases = _Coach(game, steps), list[Mistake | None](), list[Case]()
+    coach, found, cases = _Coach(game, steps), list[Mistake | None](), dict[Case, float]()
     every, missed = turns.turns_of(steps), list[MissedVp]()
     for index, turn in enumerate(every):
         progress(0.4 * index / len(every))
         found += (mistake for step in turn for mistake in coach.others(step))
         own = sorted((c for side in SIDES for c in coach.cases(turn, side)), key=lambda c: c.suspicion)
-        cases += own
+        cases |= {each: _lost(each, every[index + 1]) if every[index + 1 :] else 0.0 for each in own}
         missed += filter(None, [missed_vp(turn, own)])
+    found, screened = found + coach.found, list[float]()
     for half, side in enumerate(SIDES):
-        own = [each for each in cases if each.done.side == side]
-        found += _confirmed(
-            own, coach.least[side], lambda done, half=half: progress(0.4 + 0.3 * (half + done))
+        moves = {case: lost for case, lost in cases.items() if case.done.side == side}
+        others = [each.cost for each in found if each and each.side == side]
+        judged = _confirmed(
+            moves, coach.least[side], others, lambda done, half=half: progress(0.4 + 0.3 * (half + done))
         )
-    in_points = (
-        replace(each, cost=each.cost / coach.scale[each.side]) for each in found + coach.found if each
-    )
+        found += judged.values()
+        screened += (case.suspicion / coach.scale[side] for case in moves if case not in judged)
+    in_points = (replace(each, cost=each.cost / coach.scale[each.side]) for each in found if each)
     mistakes = sorted(in_points, key=lambda each: -each.cost)
     unjudged = [f"{counted(count, noun)} {why}." for (noun, why), count in coach.passed.items()]
+    if screened:
+        unjudged.append(
+            f"{counted(len(screened), 'move')} had only a rough check, "
+            f"by which none cost over {counted(max(1, math.ceil(max(screened))), 'point')}."
+        )
     unjudged += _gaps(steps, every)
     if any(not unit.points for unit in game.position(line[-1]).units):
         unjudged.append(

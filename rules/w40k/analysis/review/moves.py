@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geometry.shapes import Floats
+from geometry.shapes import Floats, Indices
 from rules.core.stored import Side
 from rules.w40k.analysis.deployment.aims import USUAL_AIMS
 from rules.w40k.analysis.deployment.tuck import tuck
@@ -17,7 +17,7 @@ from rules.w40k.analysis.review.charges import PLAINLY, besides
 from rules.w40k.analysis.review.comparison import compared, evidence
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.names import called, whereabouts
-from rules.w40k.analysis.review.stands import Stand, Table, at_its_best, gain
+from rules.w40k.analysis.review.stands import DOUBTED, Stand, Table, at_its_best, gain
 from rules.w40k.analysis.review.turns import NUDGE, Shift, Step, in_phase, shifted
 from rules.w40k.analysis.stations import centre, spots_of
 from rules.w40k.rulings.moves.check import check_move
@@ -141,14 +141,23 @@ class Case:
 
     @cached_property
     def suspicion(self) -> float:
-        """What the lattice thinks that it cost."""
-        outlook, hopes = self.outlook, [total for total, _, _ in self._goals]
-        plain = self._hopes(self.moves[0] if self.moves else STAY)[0]
-        if self.start.on_table:
-            hopes.append(outlook.value_of(self.start, plain))
+        """What the lattice thinks that it cost. As in `gain`, later turns never fault it."""
+        outlook, under = self.outlook, self.outlook.stations.under
+        plain = made = self._hopes(self.moves[0] if self.moves else STAY)[0]
         if self.done.activity.move == "advance":
-            plain = self._hopes(self._advance(self._rolled or SURE_ROLL))[0]
-        return max(hopes, default=0.0) - outlook.value_of(self.done, plain)
+            made = self._hopes(self._advance(self._rolled or SURE_ROLL))[0]
+        hopes = [(total, self._hopes(move)[0], np.array([at])) for total, move, at in self._goals]
+        if self.start.on_table:
+            hopes.append((outlook.value_of(self.start, plain), plain, under(self.start)))
+        done, there = outlook.value_of(self.done, made), under(self.done)
+        later, danger = (made.later + made.screening)[there].mean(), made.danger[there].mean()
+
+        def gained(total: float, prospect: Prospect, at: Indices) -> float:
+            guessed = max(0.0, (prospect.later + prospect.screening)[at].mean() - later)
+            # The lattice makes light of danger, so what is spared counts twice.
+            return float(total - done - guessed + max(0.0, danger - prospect.danger[at].mean()))
+
+        return max((gained(*each) for each in hopes), default=0.0)
 
     def _accepted(self, move: Move, paths: Paths) -> bool:
         """Both when it moved, and once its friends had."""
@@ -211,7 +220,9 @@ class Case:
         hopeful = (each for each in self._tried if gain(done, each[1], at_most=True).total >= least)
         gains = ((gain(done, better), option, better) for option, better in hopeful)
         costs = ((g.total - self._bad_luck * (o.move.kind != "advance"), g, o, b) for g, o, b in gains)
-        for cost, gained, option, better in sorted(costs, key=lambda each: -each[0]):
+        # Of the options that show it wrong, the advice is the best for the turns to come as well.
+        ranked = sorted(costs, key=lambda each: each[1].later - each[0] - DOUBTED * each[3].later)
+        for cost, gained, option, better in ranked:
             if cost >= least and (words := compared(done, better, gained)):
                 return Mistake(
                     self.shift.last.node,
