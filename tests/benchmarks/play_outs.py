@@ -39,6 +39,7 @@ class Luck:
         return Choice(faces=(dice.among.index(card) + 1,))
 
 
+@driver.seldom_collected()
 def _played(position, luck, until=lambda _: False):
     while not (isinstance(asked := engine.pending(position), BattleOver) or until(position)):
         if isinstance(asked, DiceToRoll):

@@ -138,12 +138,12 @@ def run_on(
     until: Callable[[Position], bool] | None = None,
 ) -> int:
     """Plays until something must be asked, the battle ends, or `until` holds."""
-    with _seldom_collected():
+    with seldom_collected():
         return _Entry(game, begin(game, node)).run(pace, player, until)
 
 
 @contextmanager
-def _seldom_collected() -> Iterator[None]:
+def seldom_collected() -> Iterator[None]:
     """Play fills the rulings' caches and makes few cycles, so a collection walks them for nothing."""
     usual = gc.get_threshold()
     gc.set_threshold(100_000, *usual[1:])

@@ -25,6 +25,7 @@ from rules.w40k.analysis.review.stands import Table
 from rules.w40k.analysis.review.summary import LEADING
 from rules.w40k.analysis.review.swings import swings
 from rules.w40k.analysis.review.turns import Shift, Step
+from rules.w40k.engine.driver import seldom_collected
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.ranges import engaged_with
 from rules.w40k.state.position import Position
@@ -189,6 +190,7 @@ def _gaps(steps: Sequence[Step], every: Sequence[Sequence[Step]]) -> list[str]:
     return [text for text, applies in gaps.items() if applies]
 
 
+@seldom_collected()
 def debrief(
     game: Game[Any], line: Sequence[int], progress: Callable[[float], object] = lambda _: None
 ) -> Debrief:
