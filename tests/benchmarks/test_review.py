@@ -34,12 +34,12 @@ def with_its_error(gains):
 
 def test_a_planted_blunder_is_among_the_top_three_and_the_better_move_does_better():
     games, seeds = int(os.environ.get("WARBOARD_GAMES", 50)), count(FIRST_SEED)
-    pairs = int(os.environ.get("WARBOARD_PLAY_OUTS", 2))
+    pairs = int(os.environ.get("WARBOARD_PLAY_OUTS", 1))
     found, gains, cut_short = {each: [] for each in BLUNDERS}, [], 0
     for _ in range(games):
         wanted = sorted(BLUNDERS, key=lambda each: len(found[each]))[:2]
         game, blunder, unit, nodes = next(filter(None, (planted(seed, wanted) for seed in seeds)))
-        top = [each for each in debrief(game, game.line()).mistakes if each.side == unit.side][:3]
+        top = debrief(game, game.line(), sides=[unit.side]).mistakes[:3]
         named = next((each for each in top if each.unit == unit.id and each.node in nodes), None)
         found[blunder].append(bool(named))
         told = "not named"

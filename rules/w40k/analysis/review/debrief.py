@@ -41,8 +41,8 @@ FEW_UNITS = 5
 
 
 class _Coach:
-    def __init__(self, game: Game[Position], steps: Sequence[Step]) -> None:
-        self._game = game
+    def __init__(self, game: Game[Position], steps: Sequence[Step], sides: Sequence[Side]) -> None:
+        self._game, self._sides = game, sides
         self._keeps_time = any(s.action.kind == "phase" and not (s.refereed or s.after.agenda) for s in steps)
         """A record that never ends a turn has each unit's move taken for one in its own."""
         self.passed = Counter[tuple[str, str]]()
@@ -113,20 +113,21 @@ class _Coach:
         def evaluation(side: Side) -> Evaluation:
             return Evaluation(self._priced(position), side)
 
-        if attacker := targets.attacker_of(step):
+        if (attacker := targets.attacker_of(step)) and attacker.unit.side in self._sides:
             side = attacker.unit.side
             if any(each in units and attacker.can_attack(units[each]) for each in action.targets):
                 yield targets.wrong_target(step, attacker, evaluation(side), self.least[side])
             else:
                 self.passed["attack", "on a unit that was out of reach as the models were recorded"] += 1
-        if action.kind == "charge" and (unit := units.get(action.unit)) and unit.side == active:
+        judged = active in self._sides
+        if judged and action.kind == "charge" and (unit := units.get(action.unit)) and unit.side == active:
             yield charges.bad_charge(step, unit, evaluation(active), self.least[active])
-        if step.ends("shooting"):
+        if judged and step.ends("shooting"):
             yield from targets.held_fire(step, position, evaluation(active), self.least[active])
-        if step.ends("charge"):
+        if judged and step.ends("charge"):
             yield from charges.missed_charges(step, evaluation(active), self.least[active])
         for use in stratagems.uses_in(step):
-            if stratagems.paid(step, use.side) > 0:
+            if use.side in self._sides and stratagems.paid(step, use.side) > 0:
                 arriving = position.army(use.side) if use.name == "Rapid Ingress" else units.values()
                 prices, unit = evaluation(use.side), next((u for u in arriving if u.id == use.unit), None)
                 if unit and (gain := stratagems.bought(step, use, unit, prices)) is not None:
@@ -192,24 +193,28 @@ def _gaps(steps: Sequence[Step], every: Sequence[Sequence[Step]]) -> list[str]:
 
 @seldom_collected()
 def debrief(
-    game: Game[Any], line: Sequence[int], progress: Callable[[float], object] = lambda _: None
+    game: Game[Any],
+    line: Sequence[int],
+    progress: Callable[[float], object] = lambda _: None,
+    sides: Sequence[Side] = SIDES,
 ) -> Debrief:
+    """Only the decisions of `sides` are judged."""
     if not isinstance(game.start, Position):
         return Debrief(
             (), (), (), (f"Decisions are judged only in Warhammer 40,000, not {game.ruleset.title}.",)
         )
     if not (steps := turns.steps_of(game, line)):
         return Debrief((), (), (), ("Nothing has been played yet.",))
-    coach, found, cases = _Coach(game, steps), list[Mistake | None](), dict[Case, float]()
+    coach, found, cases = _Coach(game, steps, sides), list[Mistake | None](), dict[Case, float]()
     every, missed = turns.turns_of(steps), list[MissedVp]()
     for index, turn in enumerate(every):
         progress(0.4 * index / len(every))
         found += (mistake for step in turn for mistake in coach.others(step))
-        own = sorted((c for side in SIDES for c in coach.cases(turn, side)), key=lambda c: c.suspicion)
+        own = sorted((c for side in sides for c in coach.cases(turn, side)), key=lambda c: c.suspicion)
         cases |= {each: _lost(each, every[index + 1]) if every[index + 1 :] else 0.0 for each in own}
-        missed += filter(None, [missed_vp(turn, own)])
+        missed += filter(None, [missed_vp(turn, own)] if turn[0].before.turn.side in sides else [])
     found, screened = found + coach.found, list[float]()
-    for half, side in enumerate(SIDES):
+    for half, side in enumerate(sides):
         moves = {case: lost for case, lost in cases.items() if case.done.side == side}
         others = [each.cost for each in found if each and each.side == side]
         judged = _confirmed(
