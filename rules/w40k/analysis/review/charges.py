@@ -62,15 +62,18 @@ def _trade(unit: Unit, enemy: Unit) -> str:
     return f"deals about {in_points(blows(unit, enemy))}, against up to {blows(enemy, unit):.0f} in return"
 
 
-def besides(evaluation: Evaluation, cost: float, traded: float, unit: Unit, *enemies: Unit) -> str:
-    """What else is at stake, where the blows alone would not bear out the cost."""
+def besides(
+    evaluation: Evaluation, cost: float, traded: float, unit: Unit, *enemies: Unit, fight: bool = True
+) -> str:
+    """What else is at stake, where the harm alone would not bear out the cost."""
     position = evaluation.position
     if cost / scale_of(position, unit.side) <= PLAINLY * traded:
         return ""
-    held = {name for each in (unit, *enemies) for name in models_in_range(position.terrain, each)}
+    held = {name for each in (*[unit] * fight, *enemies) for name in models_in_range(position.terrain, each)}
     stakes = sorted(objective_name(position.terrain, name) for name in held)
     stakes += ["VP for a kill"] * any(evaluation.cards.bounty(each) >= 1 for each in enemies)
-    return f" The cost also counts {listed([*stakes, 'the shooting that a fight stops or invites'])}."
+    stakes += ["the shooting that a fight stops or invites"] * fight
+    return f" The cost also counts {listed(stakes)}." * bool(stakes)
 
 
 def _net(unit: Unit, enemy: Unit) -> float:

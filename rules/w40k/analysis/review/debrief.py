@@ -21,6 +21,7 @@ from rules.w40k.analysis.review.findings import Debrief, MissedVp, Mistake
 from rules.w40k.analysis.review.ledger import ledger
 from rules.w40k.analysis.review.missed import missed_vp
 from rules.w40k.analysis.review.moves import Case, table_after
+from rules.w40k.analysis.review.names import listed
 from rules.w40k.analysis.review.stands import Table
 from rules.w40k.analysis.review.summary import LEADING
 from rules.w40k.analysis.review.swings import swings
@@ -47,6 +48,8 @@ class _Coach:
         """A record that never ends a turn has each unit's move taken for one in its own."""
         self.passed = Counter[tuple[str, str]]()
         """What was not judged: a noun, and why."""
+        self.unpriced = list[str]()
+        """Each use of a stratagem that has no estimate."""
         self.found = list[Mistake | None]()
         """The verdicts on fights and transports."""
         self.scale = {side: scale_of(steps[-1].after, side) for side in SIDES}
@@ -133,7 +136,7 @@ class _Coach:
                 if unit and (gain := stratagems.bought(step, use, unit, prices)) is not None:
                     yield from stratagems.wasted(step, use, unit, prices, gain)
                 else:
-                    self.passed["use", "of a stratagem that has no estimate"] += 1
+                    self.unpriced.append(use.name)
 
 
 def _lost(case: Case, reply: Sequence[Step]) -> float:
@@ -225,6 +228,9 @@ def debrief(
     in_points = (replace(each, cost=each.cost / coach.scale[each.side]) for each in found if each)
     mistakes = sorted(in_points, key=lambda each: -each.cost)
     unjudged = [f"{counted(count, noun)} {why}." for (noun, why), count in coach.passed.items()]
+    if uses := coach.unpriced:
+        names = listed(sorted(set(uses)))
+        unjudged.append(f"{counted(len(uses), 'use')} of a stratagem that has no estimate: {names}.")
     if screened:
         unjudged.append(
             f"{counted(len(screened), 'move')} had only a rough check, "

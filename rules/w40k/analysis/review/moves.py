@@ -17,7 +17,7 @@ from rules.w40k.analysis.review.charges import PLAINLY, besides
 from rules.w40k.analysis.review.comparison import compared, evidence
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.names import called, whereabouts
-from rules.w40k.analysis.review.stands import DOUBTED, Stand, Table, at_its_best, gain
+from rules.w40k.analysis.review.stands import DOUBTED, Gain, Stand, Table, at_its_best, gain
 from rules.w40k.analysis.review.turns import NUDGE, Shift, Step, in_phase, shifted
 from rules.w40k.analysis.stations import centre, spots_of
 from rules.w40k.rulings.moves.check import check_move
@@ -232,7 +232,7 @@ class Case:
                     "deployment" if self.deploying else "move",
                     cost,
                     f"{called(self.done)} {self._did()}. That {words[0]}.",
-                    f"{self._instead(option, better)}, it {words[1]}.{self._stakes(better)}",
+                    f"{self._instead(option, better)}, it {words[1]}.{self._stakes(better, gained)}",
                     {model.id: model.pose for model in better.unit.living},
                     evidence(self.start, done, better),
                     None if option.move == STAY else option.move,
@@ -240,11 +240,15 @@ class Case:
                 )
         return None
 
-    def _stakes(self, better: Stand) -> str:
-        if not (charge := better.charge):
-            return ""
-        unit, enemy = better.unit, charge.target
-        return besides(self.table.evaluation, charge.worth / PLAINLY, blows(unit, enemy), unit, enemy)
+    def _stakes(self, better: Stand, gained: Gain) -> str:
+        unit, evaluation = better.unit, self.table.evaluation
+        if charge := better.charge:
+            return besides(
+                evaluation, charge.worth / PLAINLY, blows(unit, charge.target), unit, charge.target
+            )
+        if shot := better.shot:
+            return besides(evaluation, gained.deeds, shot.estimate.points, unit, shot.target, fight=False)
+        return ""
 
     def _did(self) -> str:
         where = whereabouts(self.table.position, self.done)

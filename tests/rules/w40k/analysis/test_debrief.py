@@ -86,6 +86,34 @@ def test_a_walk_into_the_open_is_a_mistake_before_any_die_is_rolled():
     assert [mark.ink for mark in found.marks] == ["red"]
 
 
+def test_a_doubtful_move_beyond_the_quota_is_still_judged_if_it_could_lead_the_debrief(monkeypatch):
+    monkeypatch.setattr("rules.w40k.analysis.review.debrief.MOST_DOUBTFUL", 0)
+    played = walled()
+    assert [each.unit for each in mistakes(played, place(played, 0, "a", 0, 6))] == ["a"]
+
+
+@pytest.mark.parametrize("destroyed", [False, True])
+def test_a_move_that_the_rough_check_passes_is_owned_up_to_or_judged_if_its_unit_is_mauled(
+    monkeypatch, destroyed
+):
+    monkeypatch.setattr("rules.w40k.analysis.review.debrief.MOST_DOUBTFUL", 0)
+    monkeypatch.setattr("rules.w40k.analysis.review.moves.Case.suspicion", 0.0)
+    played = walled()
+    node = place(played, 0, "a", 0, 6)
+    node = played.play(node, *recording.advanced(played.position(node), "command"))
+    losses = recording.Losses(models=4 * destroyed)
+    node = played.play(node, *recording.struck(played.position(node), "shoot", "gun", "a", losses))
+    found = debrief(played, played.line(node))
+    assert [each.unit for each in found.mistakes] == ["a"] * destroyed
+    assert any("1 move had only a rough check" in each for each in found.unjudged) != destroyed
+
+
+def test_one_side_can_be_judged_alone():
+    played = walled()
+    line = played.line(place(played, 0, "a", 0, 6))
+    assert [len(debrief(played, line, sides=[side]).mistakes) for side in ("attacker", "defender")] == [1, 0]
+
+
 def test_a_table_with_no_points_is_judged_by_wounds():
     units = troopers("a", "attacker", 12, 18, points=0), turret(points=0)
     played = game(*units, features=[WALL], turn=at("movement"))
