@@ -13,6 +13,7 @@ from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.computer.play import play_out
 from rules.w40k.catalogue.armies import SAMPLES
 from rules.w40k.catalogue.layouts import event_terrains
+from rules.w40k.engine import driver
 from rules.w40k.new_game import new_game
 from tests.support.whole_games import army
 
@@ -44,15 +45,18 @@ def mixed_game(seed, points=POINTS):
     whole = new_game(dealt(list(event_terrains()), seed), *map(army, dealt(PAIRS, seed)))
     units = tuple(unit for side in SIDES for unit in part_of(whole.start.army(side), seed, points))
     players = {side: replace(whole.start.player(side), points_limit=points) for side in SIDES}
-    return Game(whole.ruleset, replace(whole.start, units=units, **players))
+    game = Game(whole.ruleset, replace(whole.start, units=units, **players))
+    game.seed = seed
+    return game
 
 
 def played(seed, folder, points=POINTS):
-    """By the sparring partner on both sides. A game that is already in the folder is read instead."""
+    """The sparring partner deploys and plays both sides. A game that is already in the folder is read instead."""
     path = folder / f"{points}-{seed}.warboard"
     if path.exists():
         return game_from(path.read_bytes())
     game = mixed_game(seed, points)
+    game.promote(driver.begin(game, 0, deploy=True))
     play_out(game, seed)
     path.write_bytes(encode_game(game))
     return game

@@ -1,6 +1,6 @@
 """Who will hold each objective when it is next scored, and what hangs on that."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -75,7 +75,7 @@ def _scorings(turn: Turn) -> list[Scoring]:
 
 
 @lru_cache(maxsize=8)
-def _draws(count: int) -> Floats:
+def even_draws(count: int) -> Floats:
     """Evenly spread chances, in another order for each objective."""
     evenly = np.tile((np.arange(SAMPLES) + 0.5) / SAMPLES, (count, 1))
     return np.random.default_rng(0).permuted(evenly, axis=1).T
@@ -173,7 +173,7 @@ class Ground:
         """Samples of who holds each: 1 for us, and -1 for them."""
         chances = np.array([self.lead(name, presences[name]).holders() for name in self.names]).reshape(-1, 2)
         ours, theirs = (0.05 + 0.85 * chances).T
-        draws = _draws(len(self.names))
+        draws = even_draws(len(self.names))
         return np.asarray(1.0 * (draws < ours) - (draws > 1 - theirs))
 
     def _stakes(self, states: Floats, due: list[Scoring], unseen: float) -> dict[str, Floats]:
@@ -214,16 +214,7 @@ class Ground:
             holder = sum(_HOLDER.get(test, 0) for test in things.where) * (1 if side == self.side else -1)
             return np.asarray((states == holder) @ counted[:-1] if holder else counted.sum())
 
-        def met(each: Condition) -> Floats:
-            found = count(each.count)
-            least = count(each.more_than) + 1 if each.more_than else count(each.all_of) if each.all_of else 0
-            most = np.inf if each.most is None else each.most
-            return np.asarray((found >= np.maximum(each.least, least)) & (found <= most))
-
-        paid = np.minimum(line.vp * (count(line.per) if line.per else 1.0), line.most or ROUND_CAP)
-        for each in line.needs:
-            paid = paid * met(each)
-        return np.asarray(paid * (sum(map(met, line.needs_one)) > 0) if line.needs_one else paid)
+        return line_pay(line, count)
 
     def _counts(self, side: Side, things: Things) -> Floats:
         """How many there are on each objective, whoever holds it, and lastly anywhere else."""
@@ -255,6 +246,21 @@ class Ground:
 
         rest = (each for each in presences if each.unit.id != unit.id)
         return [replace(e, chance=counted_on(e)) if e.oc > 0 and e.chance < 1 else e for e in rest]
+
+
+def line_pay(line: ScoringLine, count: Callable[[Things], Floats]) -> Floats:
+    """In each of many supposed cases, given how many of each thing it has."""
+
+    def met(each: Condition) -> Floats:
+        found = count(each.count)
+        least = count(each.more_than) + 1 if each.more_than else count(each.all_of) if each.all_of else 0
+        most = np.inf if each.most is None else each.most
+        return np.asarray((found >= np.maximum(each.least, least)) & (found <= most))
+
+    paid = np.minimum(line.vp * (count(line.per) if line.per else 1.0), line.most or ROUND_CAP)
+    for each in line.needs:
+        paid = paid * met(each)
+    return np.asarray(paid * (sum(map(met, line.needs_one)) > 0) if line.needs_one else paid)
 
 
 def things_of(line: ScoringLine) -> list[Things]:

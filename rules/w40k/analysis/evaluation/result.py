@@ -1,54 +1,80 @@
-"""How a battle is expected to end, from the score, the turns in hand and what is left of each army.
-
-Objectives are left out: once those three were known, they told nothing more of how computer games ended.
-"""
+"""How a battle is expected to end: the score, and what each side's cards would add over the rest of it."""
 
 from statistics import NormalDist
 
+import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from rules.core.stored import Side, opponent
-from rules.w40k.analysis.evaluation.strikes import worth
-from rules.w40k.analysis.evaluation.weights import WEIGHTS
+from geometry.shapes import Floats
+from rules.core.stored import SIDES, Side
+from rules.w40k.analysis.evaluation.attrition import Attrition, Outcome
+from rules.w40k.analysis.evaluation.primary import Primary
+from rules.w40k.analysis.evaluation.secondaries import Secondaries
+from rules.w40k.analysis.evaluation.weights import RESULT, ResultWeights
+from rules.w40k.catalogue.missions import with_missions
 from rules.w40k.state.position import Position
-from rules.w40k.state.turn import ROUNDS, Turn
+from rules.w40k.state.turn import ROUNDS
 
 
-class Standing(Struct, frozen=True):
-    """Each figure but the last is one side's, less the other's."""
+class Expected(Struct, frozen=True):
+    """The attacker's final lead, in VP."""
 
-    vp: int
-    turns: float
-    material: float
-    """As a share of all the points that are left."""
-    rounds_left: float
+    lead: float
+    spread: float
+    """Its standard deviation."""
+    prices: dict[str, float] = {}
+    """What each living unit adds to it."""
 
-
-def _turns_left(turn: Turn, side: Side) -> float:
-    """A turn scores as it begins and as it ends, so between the two it counts for half."""
-    if turn.finished or not turn.tick:
-        return 0.0 if turn.finished else ROUNDS
-    now = 1.0 if turn.phase == "command" else 0.0 if turn.phase == "end" else 0.5
-    return max(0, ROUNDS - turn.round) + (now if turn.side == side else float(side != turn.first))
+    @property
+    def chance(self) -> float:
+        """That the attacker wins. A draw counts as half."""
+        return NormalDist(0.0, self.spread).cdf(self.lead) if self.spread else (1 + float(np.sign(self.lead))) / 2
 
 
-def standing(position: Position, side: Side) -> Standing:
-    turn, enemy = position.turn, opponent(side)
-    ours, theirs = (sum(map(worth, position.army(each))) for each in (side, enemy))
-    own_turns, their_turns = _turns_left(turn, side), _turns_left(turn, enemy)
-    return Standing(
-        turn.vp.of(side) - turn.vp.of(enemy),
-        own_turns - their_turns,
-        (ours - theirs) / max(ours + theirs, 1.0),
-        (own_turns + their_turns) / 2,
-    )
+class Forecast:
+    """Of a battle that is under way."""
+
+    def __init__(self, position: Position) -> None:
+        self.vp, self.attrition = position.turn.vp, Attrition(position)
+        self.primary = {side: Primary(position, side) for side in SIDES}
+        self.secondaries = {side: Secondaries(position, side, self.attrition) for side in SIDES}
+
+    def outcomes(self, weights: ResultWeights, without: list[str]) -> list[Outcome]:
+        """The first case is the armies as they are. Each further one lacks one of these units."""
+        left: dict[Side, Floats] = {
+            side: np.array([[unit.id != gone for unit in army.units] for gone in (None, *without)], float)
+            for side, army in self.attrition.armies.items()
+        }
+        return list(self.attrition.outcomes(left, weights))
+
+    def expected(self, weights: ResultWeights = RESULT) -> Expected:
+        names = [unit.id for army in self.attrition.armies.values() for unit in army.units]
+        outcomes = self.outcomes(weights, names)
+        ours, theirs = (
+            self.vp.of(side) + self.primary[side].pay(outcomes, weights) + self.secondaries[side].pay(outcomes, weights)
+            for side in SIDES
+        )
+        lead, *without = (ours - theirs).tolist()
+        prices = {name: lead - each for name, each in zip(names, without, strict=True)}
+        return Expected(lead, weights.spread * len(outcomes) ** weights.growth, prices)
+
+
+def expected_result(position: Position) -> Expected:
+    """A game that names no missions is given the layout's. Before the battle, either side may go first."""
+    turn = position.turn
+    if turn.finished or turn.round > ROUNDS:
+        return Expected(turn.vp.attacker - turn.vp.defender, 0.0)
+    if not all(position.missions.hand(side).primary for side in SIDES):
+        position = with_missions(position)
+    if turn.tick:
+        return Forecast(position).expected()
+    openings = (replace(turn, round=1, side=side, first=side, phase="command") for side in SIDES)
+    one, other = (Forecast(replace(position, turn=each)).expected() for each in openings)
+    return Expected((one.lead + other.lead) / 2, float(np.hypot(one.spread, (one.lead - other.lead) / 2)))
 
 
 def chance_of_winning(position: Position, side: Side) -> float:
     """A draw counts as half."""
-    now = standing(position, side)
-    if position.turn.finished:
-        return 0.5 if not now.vp else float(now.vp > 0)
-    each_round = WEIGHTS.material_vp * now.material + WEIGHTS.strike_vp * now.turns
-    lead = now.vp + WEIGHTS.turn_vp * now.turns + each_round * now.rounds_left
-    return NormalDist(0.0, WEIGHTS.round_spread * max(now.rounds_left, 0.25) ** 0.5).cdf(lead)
+    chance = expected_result(position).chance
+    return chance if side == "attacker" else 1 - chance

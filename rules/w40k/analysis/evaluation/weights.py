@@ -6,6 +6,31 @@ from msgspec import Struct
 from geometry.shapes import Flags, Floats
 
 
+class ResultWeights(Struct, frozen=True):
+    shots: float = 0.5
+    blows: float = 0.4
+    back: float = 0.3
+    opening: float = 0.5
+    seen: float = 0.5
+    aimed: float = 0.5
+    stride: float = 0.8
+    slowing: float = 0.7
+    loyal: float = 2.0
+    idle: float = 0.3
+    crowding: float = 1.5
+    cling: float = 0.8
+    kills: float = 0.8
+    deeds: float = 0.6
+    narrow: float = 0.6
+    other: float = 0.3
+    due: float = 0.8
+    hopes: float = 0.6
+    card: float = 2.2
+    might: float = 0.7
+    spread: float = 6.0
+    growth: float = 0.55
+
+
 class Weights(Struct, frozen=True):
     """Every judgement of taste, for the computer, the coach and the suggested deployment alike."""
 
@@ -179,6 +204,7 @@ class Weights(Struct, frozen=True):
 
 
 WEIGHTS = Weights()
+RESULT = ResultWeights()
 
 
 def deployment_risk(worst: Floats, shot: Flags, likely: Floats, placed: float) -> Floats:
