@@ -16,6 +16,8 @@ from rules.w40k.catalogue.missions import with_missions
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import ROUNDS
 
+LEAST_LEFT = 0.2
+
 
 class Expected(Struct, frozen=True):
     """The attacker's final lead, in VP."""
@@ -24,7 +26,7 @@ class Expected(Struct, frozen=True):
     spread: float
     """Its standard deviation."""
     prices: dict[str, float] = {}
-    """What each living unit adds to it."""
+    """What each living unit adds to it, by lasting through the turn under way."""
 
     @property
     def chance(self) -> float:
@@ -56,7 +58,8 @@ class Forecast:
             for side in SIDES
         )
         lead, *without = (ours - theirs).tolist()
-        prices = {name: lead - each for name, each in zip(names, without, strict=True)}
+        lasting = np.concatenate([outcomes[0].left[side][0] for side in SIDES]).clip(LEAST_LEFT)
+        prices = dict(zip(names, ((lead - np.array(without)) / lasting).tolist(), strict=True))
         return Expected(lead, weights.spread * len(outcomes) ** weights.growth, prices)
 
 

@@ -41,14 +41,16 @@ class Swing(Struct, frozen=True):
     node: int
     chance: float
     by_decisions: float
-    """What the mistakes that were made in it gave away."""
+    """What both players' choices were worth before the dice. With no dice on record, only their mistakes."""
     by_dice: float
     by_rest: float = 0.0
-    """Cards, scoring, time running out, and play in which no fault was found."""
+    """All else in a turn that has no dice on record."""
+    by_cards: float = 0.0
+    """The secondaries that were drawn."""
 
     @property
     def change(self) -> float:
-        return self.by_decisions + self.by_dice + self.by_rest
+        return self.by_decisions + self.by_dice + self.by_rest + self.by_cards
 
 
 class MissedVp(Struct, frozen=True):
