@@ -17,7 +17,7 @@ from rules.w40k.engine import driver
 from rules.w40k.new_game import new_game
 from tests.support.whole_games import army
 
-POINTS = 1000
+POINTS = 750
 PAIRS = list(product(sorted(SAMPLES), repeat=2))
 
 
