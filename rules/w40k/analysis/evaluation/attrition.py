@@ -25,6 +25,10 @@ from rules.w40k.state.units import Unit
 
 ARRIVAL = 18.0
 """A unit in reserves counts as no further than this from anything."""
+STRIKING_BACK = 0.4
+"""What a unit's blows do in the enemy's turn, beside its own."""
+SLOWING = 0.7
+"""The ground that a unit covers grows as this power of its moves, since it stops to fight."""
 TINY = 1e-9
 
 
@@ -130,26 +134,27 @@ class Attrition:
         shots, blows_ = self._harm[side][:, index]
         to_come = index > 0 or turn.phase in ("command", "movement")
         own = turn.side == side
-        harm = weights.shots * shots * own + weights.blows * blows_ * (1.0 if own else weights.back)
+        harm = weights.shots * shots * own + weights.blows * blows_ * (1.0 if own else STRIKING_BACK)
         aim = harm**2 * theirs[:, None]
         aim /= aim.sum(axis=2, keepdims=True) + TINY
         points = (left[side][:, :, None] * aim * harm).sum(axis=1) * to_come
-        if turn.round == 1:
-            points = points * weights.opening
+        points *= weights.fading**index
         if own and not index:
             points = (1 - weights.seen) * points + weights.aimed * self._aimed
+        if turn.round == 1 and turn.side == turn.first:
+            points = points * weights.opening
         return np.asarray(points / (theirs * self.armies[opponent(side)].worth + TINY))
 
     def _presence(self, index: int, side: Side, left: Floats, weights: ResultWeights) -> tuple[Floats, Floats]:
         """The chance that any unit is on each objective, and the mean Objective Control there."""
         army = self.armies[side]
         moves = army.moves[index][:, None]
-        reach = weights.stride * np.maximum(moves, 1) ** weights.slowing * (army.pace[:, None] + DASH)
+        reach = weights.stride * np.maximum(moves, 1) ** SLOWING * (army.pace[:, None] + DASH)
         near = np.exp(-((army.gaps / reach) ** 2)) * (1 + weights.loyal * (army.held > 0)) * (army.oc > 0)[:, None]
         # A unit leaves an objective to its friends, so that the army spreads out.
         goes = near / (near.sum(axis=1, keepdims=True) + weights.idle)
         crowd = (left @ goes)[:, None] - left[:, :, None] * goes
-        near = near * np.exp(-weights.crowding * crowd)
+        near = near * np.exp(-crowd)
         goes = near / (near.sum(axis=2, keepdims=True) + weights.idle)
         there = np.where(moves > 0, goes, army.held > 0) * left[:, :, None] ** weights.cling
         oc = np.where(moves > 0, army.oc[:, None], army.held)

@@ -14,7 +14,7 @@ from rules.w40k.analysis.evaluation.secondaries import Secondaries
 from rules.w40k.analysis.evaluation.weights import RESULT, ResultWeights
 from rules.w40k.catalogue.missions import with_missions
 from rules.w40k.state.position import Position
-from rules.w40k.state.turn import ROUNDS
+from rules.w40k.state.turn import ROUNDS, TURN_PHASES
 
 LEAST_LEFT = 0.2
 
@@ -42,6 +42,11 @@ class Forecast:
         self.primary = {side: Primary(position, side) for side in SIDES}
         self.secondaries = {side: Secondaries(position, side, self.attrition) for side in SIDES}
 
+    @property
+    def turns_left(self) -> float:
+        turns = self.attrition.turns
+        return len(turns) - TURN_PHASES.index(turns[0].phase) / len(TURN_PHASES)
+
     def outcomes(self, weights: ResultWeights, without: list[str]) -> list[Outcome]:
         """The first case is the armies as they are. Each further one lacks one of these units."""
         left: dict[Side, Floats] = {
@@ -50,17 +55,24 @@ class Forecast:
         }
         return list(self.attrition.outcomes(left, weights))
 
+    def leads(self, outcomes: list[Outcome], weights: ResultWeights) -> Floats:
+        turn = outcomes[0].turn
+        ours, theirs = (
+            self.vp.of(side)
+            + self.primary[side].pay(outcomes, weights)
+            + self.secondaries[side].pay(outcomes, weights)
+            + weights.initiative * (turn.side == side and turn.phase in ("command", "movement"))
+            for side in SIDES
+        )
+        return ours - theirs
+
     def expected(self, weights: ResultWeights = RESULT) -> Expected:
         names = [unit.id for army in self.attrition.armies.values() for unit in army.units]
         outcomes = self.outcomes(weights, names)
-        ours, theirs = (
-            self.vp.of(side) + self.primary[side].pay(outcomes, weights) + self.secondaries[side].pay(outcomes, weights)
-            for side in SIDES
-        )
-        lead, *without = (ours - theirs).tolist()
+        lead, *without = self.leads(outcomes, weights).tolist()
         lasting = np.concatenate([outcomes[0].left[side][0] for side in SIDES]).clip(LEAST_LEFT)
         prices = dict(zip(names, ((lead - np.array(without)) / lasting).tolist(), strict=True))
-        return Expected(lead, weights.spread * len(outcomes) ** weights.growth, prices)
+        return Expected(lead, weights.spread * self.turns_left**weights.growth, prices)
 
 
 def expected_result(position: Position) -> Expected:

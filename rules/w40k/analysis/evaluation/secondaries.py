@@ -18,6 +18,7 @@ from rules.w40k.state.turn import ROUNDS
 
 
 def _in_hand(position: Position, side: Side) -> tuple[float, float]:
+    """What its cards pay as the table stands, and how much more they promise."""
     turn, missions = position.turn, position.missions
     cards = [card for card in missions.in_play(side) if card.kind == "secondary"]
     if not cards:
@@ -45,10 +46,10 @@ class Secondaries:
         self._room = BATTLE_CAPS["secondary"] - scored
 
     def pay(self, outcomes: Sequence[Outcome], weights: ResultWeights) -> Floats:
-        """The mean VP still to come in each case. A card pays more to the side with more of the table."""
+        """The mean VP still to come in each case. A card pays more to the side with more left."""
         side, enemy = self.side, opponent(self.side)
-        total = np.full(len(outcomes[0].lost[side]), weights.due * self._due + weights.hopes * self._hopes)
+        total = np.full(len(outcomes[0].lost[side]), self._due + weights.hopes * self._hopes)
         for outcome, draws in zip(outcomes, self._draws, strict=True):
             ours, theirs = (outcome.left[each] @ self._armies[each].worth for each in (side, enemy))
-            total += draws * weights.card * (2 * ours / (ours + theirs + TINY)) ** weights.might
+            total += draws * weights.card * 2 * ours / (ours + theirs + TINY)
         return np.minimum(total, self._room)

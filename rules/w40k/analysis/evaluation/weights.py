@@ -7,42 +7,42 @@ from geometry.shapes import Flags, Floats
 
 
 class ResultWeights(Struct, frozen=True):
-    shots: float = 0.5
-    blows: float = 0.4
-    back: float = 0.3
-    opening: float = 0.5
-    seen: float = 0.5
-    aimed: float = 0.5
-    stride: float = 0.8
-    slowing: float = 0.7
-    loyal: float = 2.0
-    idle: float = 0.3
-    crowding: float = 1.5
-    cling: float = 0.8
-    kills: float = 0.8
-    deeds: float = 0.6
-    narrow: float = 0.6
-    other: float = 0.3
-    due: float = 0.8
+    """For the expected result. `tests/benchmarks/fit_result.py` fits them to computer games."""
+
+    shots: float = 1.18
+    blows: float = 0.52
+    """How fast a turn's attacks wear their targets down, beside the mean harm of those in reach."""
+    opening: float = 0.82
+    fading: float = 0.92
+    """What is left of that in the battle's first turn, and for each turn further ahead."""
+    seen: float = 0.63
+    aimed: float = 0.97
+    """In the turn under way: the share that lines of sight decide, and what attacks along them count for."""
+    stride: float = 0.65
+    """How far a unit goes for an objective, as a share of its fastest move."""
+    loyal: float = 1.8
+    idle: float = 0.23
+    """Beside an objective at its feet: the further pull of one that it is on, and that of its other jobs."""
+    cling: float = 0.71
+    """The chance that a unit is still there is this power of the share that is left of it."""
+    deeds: float = 0.7
+    """The chance that a primary's action is done on an objective that is held."""
+    narrow: float = 0.58
+    other: float = 0.23
+    """The share that a primary's line pays if it needs a particular kill, or what the outline cannot tell."""
     hopes: float = 0.6
-    card: float = 2.2
-    might: float = 0.7
-    spread: float = 6.0
-    growth: float = 0.55
+    """The share that is scored of what the cards in hand promise."""
+    card: float = 2.0
+    """The VP for each card to be drawn, between equal armies."""
+    initiative: float = 2.0
+    """The VP that the side to move gains by picking its ground, beyond the outline's average turn."""
+    spread: float = 5.7
+    growth: float = 0.7
+    """The final lead's standard deviation with one turn left, and the power of the turns by which it grows."""
 
 
 class Weights(Struct, frozen=True):
     """Every judgement of taste, for the computer, the coach and the suggested deployment alike."""
-
-    # These four are for the expected result, and are in VP. They are a least-squares fit to computer games.
-    turn_vp: float = 9.0
-    """What a turn in hand scores."""
-    strike_vp: float = 1.9
-    """What its attacks are worth, for each round that is left."""
-    material_vp: float = 21.0
-    """Each round with the only army left."""
-    round_spread: float = 11.4
-    """The standard deviation that one more round adds to the final lead."""
 
     vp: float = 22.0
     """The points that one victory point is worth."""

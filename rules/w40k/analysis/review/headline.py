@@ -37,7 +37,7 @@ class _Round(Struct, frozen=True):
     fall: float
     by_dice: float
     by_decisions: float
-    """With those of the round before, as a mistake is paid for in the turns that follow it."""
+    """In a record with no dice, with those of the round before, as a mistake is paid for after it is made."""
     army: float
     lost: float
     dealt: float
@@ -62,8 +62,10 @@ def split(swings: Sequence[Swing], side: Side) -> str:
         change = round(100 * _sign(side) * sum(getattr(each, key) for each in swings))
         return f"{change:+}".replace("-", "−") if change else "0"
 
-    rest = f", scoring and the rest {signed('by_rest')}" * (signed("by_rest") != "0")
-    return f"decisions {signed('by_decisions')}, dice {signed('by_dice')}{rest}"
+    parts = {"decisions": "by_decisions", "dice": "by_dice", "cards drawn": "by_cards"}
+    parts["play with no dice on record"] = "by_rest"
+    always = ("decisions",) if any(each.by_rest for each in swings) else ("decisions", "dice")
+    return ", ".join(f"{name} {signed(key)}" for name, key in parts.items() if name in always or signed(key) != "0")
 
 
 def turn_of(game: Game[Position], node: int) -> tuple[int, Side | None]:
@@ -86,13 +88,13 @@ def _rounds(game: Game[Position], start: int, swings: Sequence[Swing], side: Sid
         own = list(grouped)
         worst, after = min(own, key=lambda each: sign * each.change), 0.5 + sign * (own[-1].chance - 0.5)
         fall, dice = -sign * sum(each.change for each in own), -sign * sum(each.by_dice for each in own)
-        given = sum(max(0.0, -sign * each.by_decisions) for each in own)
+        given = -sign * sum(each.by_decisions for each in own)
         (army, theirs), (left, their_left) = (
             _armies(game.position(at), side) for at in (start, own[-1].node)
         )
         lost, dealt = max(0.0, army - left), max(0.0, theirs - their_left)
         rounds.append(_Round(number, own, worst, after, fall, dice, given + owed, army, lost, dealt))
-        start, owed = own[-1].node, given
+        start, owed = own[-1].node, max(0.0, given) * any(each.by_rest for each in own)
     return rounds
 
 

@@ -173,7 +173,8 @@ def test_a_wrong_target_costs_the_same_whatever_the_dice_and_bad_dice_are_no_mis
     assert lucky.swings[-1].by_dice > 0 > unlucky.swings[-1].by_dice
     missed, _ = shooting("d", {})
     assert missed.mistakes == ()
-    assert lucky.swings[-1].by_decisions < missed.swings[-1].by_decisions == 0 > missed.swings[-1].by_dice
+    assert missed.swings[-1].by_dice < 0
+    assert all(each.swings[-1].by_decisions < missed.swings[-1].by_decisions for each in (lucky, unlucky))
 
 
 def test_a_recorded_kill_is_judged_by_its_odds():

@@ -50,6 +50,14 @@ def test_the_defenders_figures_are_its_own():
     assert [each.name for each in found.sides] == ["Blue", "Red"]
 
 
+def test_cards_are_told_apart_and_a_record_with_no_dice_claims_none():
+    drawn, recorded = Swing(2, 0.7, 0.1, 0, by_cards=0.1), Swing(5, 1, 0.05, 0, by_rest=0.25)
+    assert [each.text.partition(": ")[2] for each in told(four_turns((30, 10)), drawn, recorded).swings] == [
+        "decisions +10, dice 0, cards drawn +10.",
+        "decisions +5, play with no dice on record +25.",
+    ]
+
+
 def five_rounds():
     """Node n + 1 ends round n. Red's 415-point unit falls in the first, and Red loses."""
     start = table(unit("a", "attacker", (5, 5), points=415), unit("b", "attacker", (9, 5), points=85)).start
@@ -67,7 +75,7 @@ def test_the_final_scoring_is_not_blamed_for_an_earlier_loss():
     swings = Swing(2, 0.4, 0, 0, -0.1), Swing(5, 0.15, 0, 0, -0.25), Swing(6, 0, 0, 0, -0.15)
     found = told(five_rounds(), *swings)
     assert found.headline == "Red lost the game in round 1."
-    assert found.because.endswith("the rest −10. In round 1 it lost 415 points, and destroyed 0.")
+    assert found.because.endswith("no dice on record −10. In round 1 it lost 415 points, and destroyed 0.")
     found = told(five_rounds(), Swing(2, 0.6, 0, 0, 0.1), Swing(6, 0, 0, 0, -0.6))
     assert found.headline == "Red lost, but that showed only in the last round's scoring."
     assert "415 points" in found.because
