@@ -25,7 +25,7 @@ SEEDS = range(72)
 
 
 class Case(Struct):
-    """A forecast, and what followed: by turn and side, the points left and the objectives held; and the VP."""
+    """A forecast, and what followed: the points left and objectives held after each turn, and the VP."""
 
     forecast: Forecast
     left: np.ndarray
@@ -36,7 +36,9 @@ class Case(Struct):
 def scored(position):
     awards = position.missions.awards
     groups = ("primary", "secondary")
-    return np.array([[sum(a.vp for a in awards if (a.side, a.group) == (s, g)) for s in SIDES] for g in groups])
+    return np.array(
+        [[sum(a.vp for a in awards if (a.side, a.group) == (s, g)) for s in SIDES] for g in groups]
+    )
 
 
 def cases_of(game, seed):
@@ -47,7 +49,8 @@ def cases_of(game, seed):
     holds = np.array([[[c.side == side for c in control(end).values()] for side in SIDES] for end in ends])
     moments = [(random.choice(turn) if random.random() < 1 / 3 else turn[0]).before for turn in turns]
     return [
-        Case(Forecast(now), left[n:], holds[n:], scored(ends[-1]) - scored(now)) for n, now in enumerate(moments)
+        Case(Forecast(now), left[n:], holds[n:], scored(ends[-1]) - scored(now))
+        for n, now in enumerate(moments)
     ]
 
 
@@ -83,7 +86,9 @@ def least_squares(errors, cases, weights, names, rounds=2):
     for _ in range(rounds):
         now = residuals(logs)
         slopes = np.array([residuals(logs + nudge) - now for nudge in nudges]) / 0.1
-        logs -= np.linalg.solve(slopes @ slopes.T + 20 * now.var() * np.eye(len(names)), slopes @ now).clip(-1, 1)
+        logs -= np.linalg.solve(slopes @ slopes.T + 20 * now.var() * np.eye(len(names)), slopes @ now).clip(
+            -1, 1
+        )
     return with_logs(logs)
 
 
@@ -118,7 +123,9 @@ def fitted(games):
     cases, weights = [case for game in games for case in game], RESULT
     for errors, names in STAGES.items():
         weights = least_squares(errors, cases, weights, names)
-    weights = least_squares(drift, [pair for game in games for pair in pairwise(game)], weights, ("initiative",))
+    weights = least_squares(
+        drift, [pair for game in games for pair in pairwise(game)], weights, ("initiative",)
+    )
     return spread_and_growth(cases, weights)
 
 

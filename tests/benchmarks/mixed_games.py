@@ -1,4 +1,4 @@
-"""Games as players meet them: any sample army against any other, on every layout and so with every mission."""
+"""Games as players meet them: any sample army against any other, on every layout and mission."""
 
 from itertools import product
 from random import Random
@@ -51,7 +51,7 @@ def mixed_game(seed, points=POINTS):
 
 
 def played(seed, folder, points=POINTS):
-    """The sparring partner deploys and plays both sides. A game that is already in the folder is read instead."""
+    """The sparring partner deploys and plays both sides. A game that the folder has is read instead."""
     path = folder / f"{points}-{seed}.warboard"
     if path.exists():
         return game_from(path.read_bytes())

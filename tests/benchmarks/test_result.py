@@ -46,7 +46,9 @@ def test_at_the_end_of_round_two_it_picks_three_winners_in_four(tmp_path):
     mirror, won, *chances = np.array(rows).T
     for title, among in ("All", mirror >= 0), ("Different armies", mirror == 0), ("Mirrors", mirror == 1):
         print(f"\n{title}, {among.sum()} games")
-        for name, each in zip(("The forecast", "The score", "The score and points left"), chances, strict=True):
+        for name, each in zip(
+            ("The forecast", "The score", "The score and points left"), chances, strict=True
+        ):
             error = ((each - won)[among] ** 2).sum() / max(1, among.sum())
             print(f"  {name} picks {picked(each[among], won[among]):g}; squared error {error:.3f}")
     sureness = np.maximum(chances[0], 1 - chances[0]).mean()

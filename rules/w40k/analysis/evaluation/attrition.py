@@ -60,13 +60,18 @@ class Army:
         names = [each.id for each in objectives(terrain)]
         by_objective = len(self.units), len(names)
         self.worth = np.array([worth(unit) for unit in self.units])
-        self.pace = np.array([pace_of(each if each.living else u) for u, each in zip(self.units, rides, strict=True)])
+        self.pace = np.array(
+            [pace_of(each if each.living else u) for u, each in zip(self.units, rides, strict=True)]
+        )
         self.oc = np.array([oc_of(replace(unit, battle_shocked=False)) for unit in self.units], float)
         self.at = np.reshape([each.mean(axis=0) for each in spots], (-1, 2))
         self.waiting = np.array([each.place == "reserves" for each in rides], bool)
         held = [oc_held(terrain, unit) for unit in self.units]
         self.held = np.reshape([each.get(name, 0.0) for each in held for name in names], by_objective)
-        gaps = [gaps_from(terrain, at).min(axis=0) - base_radius(u) for u, at in zip(self.units, spots, strict=True)]
+        gaps = [
+            gaps_from(terrain, at).min(axis=0) - base_radius(u)
+            for u, at in zip(self.units, spots, strict=True)
+        ]
         self.gaps = np.reshape(gaps, by_objective).clip(0)
         self.gaps[self.waiting] = ARRIVAL
         moves = [
@@ -145,12 +150,18 @@ class Attrition:
             points = points * weights.opening
         return np.asarray(points / (theirs * self.armies[opponent(side)].worth + TINY))
 
-    def _presence(self, index: int, side: Side, left: Floats, weights: ResultWeights) -> tuple[Floats, Floats]:
+    def _presence(
+        self, index: int, side: Side, left: Floats, weights: ResultWeights
+    ) -> tuple[Floats, Floats]:
         """The chance that any unit is on each objective, and the mean Objective Control there."""
         army = self.armies[side]
         moves = army.moves[index][:, None]
         reach = weights.stride * np.maximum(moves, 1) ** SLOWING * (army.pace[:, None] + DASH)
-        near = np.exp(-((army.gaps / reach) ** 2)) * (1 + weights.loyal * (army.held > 0)) * (army.oc > 0)[:, None]
+        near = (
+            np.exp(-((army.gaps / reach) ** 2))
+            * (1 + weights.loyal * (army.held > 0))
+            * (army.oc > 0)[:, None]
+        )
         # A unit leaves an objective to its friends, so that the army spreads out.
         goes = near / (near.sum(axis=1, keepdims=True) + weights.idle)
         crowd = (left @ goes)[:, None] - left[:, :, None] * goes

@@ -31,7 +31,11 @@ class Expected(Struct, frozen=True):
     @property
     def chance(self) -> float:
         """That the attacker wins. A draw counts as half."""
-        return NormalDist(0.0, self.spread).cdf(self.lead) if self.spread else (1 + float(np.sign(self.lead))) / 2
+        return (
+            NormalDist(0.0, self.spread).cdf(self.lead)
+            if self.spread
+            else (1 + float(np.sign(self.lead))) / 2
+        )
 
 
 class Forecast:

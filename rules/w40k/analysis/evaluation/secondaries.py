@@ -1,4 +1,4 @@
-"""What a side's secondaries should pay over the outline of the battle: those in hand, and those to be drawn."""
+"""What a side's secondaries should pay in the rest of the battle: those in hand, and those to be drawn."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,9 @@ def _in_hand(position: Position, side: Side) -> tuple[float, float]:
     playing = turn.side == side and turn.phase not in ("command", "end")
     evaluation = Evaluation(position, side) if playing else about_to_move(position, side)
     hopes = [promise(evaluation, card) if evaluation.position.turn.round <= ROUNDS else 0.0 for card in cards]
-    return sum(due[card.id] for card in cards), sum(max(0.0, hope - due[card.id]) for card, hope in zip(cards, hopes, strict=True))
+    return sum(due[card.id] for card in cards), sum(
+        max(0.0, hope - due[card.id]) for card, hope in zip(cards, hopes, strict=True)
+    )
 
 
 class Secondaries:

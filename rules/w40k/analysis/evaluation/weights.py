@@ -38,7 +38,7 @@ class ResultWeights(Struct, frozen=True):
     """The VP that the side to move gains by picking its ground, beyond the outline's average turn."""
     spread: float = 5.7
     growth: float = 0.7
-    """The final lead's standard deviation with one turn left, and the power of the turns by which it grows."""
+    """The final lead's standard deviation with one turn left. It grows as this power of the turns."""
 
 
 class Weights(Struct, frozen=True):

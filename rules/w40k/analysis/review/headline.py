@@ -65,7 +65,9 @@ def split(swings: Sequence[Swing], side: Side) -> str:
     parts = {"decisions": "by_decisions", "dice": "by_dice", "cards drawn": "by_cards"}
     parts["play with no dice on record"] = "by_rest"
     always = ("decisions",) if any(each.by_rest for each in swings) else ("decisions", "dice")
-    return ", ".join(f"{name} {signed(key)}" for name, key in parts.items() if name in always or signed(key) != "0")
+    return ", ".join(
+        f"{name} {signed(key)}" for name, key in parts.items() if name in always or signed(key) != "0"
+    )
 
 
 def turn_of(game: Game[Position], node: int) -> tuple[int, Side | None]:

@@ -26,7 +26,7 @@ def field(ours=ON, theirs=58, primary="purge-and-secure", weapons=(), their_body
     position = table(
         unit("a", "attacker", (ours, 22), profile=body(OC=2, W=5), points=100, weapons=list(weapons)),
         unit("d", "defender", (theirs, 22), profile=their_body or body(OC=2, W=5), points=100),
-        terrain={"markers": [{"id": "flag", "at": [30, 24]}]},
+        markers=[{"id": "flag", "at": [30, 24]}],
     )
     hand = Hand(primary)
     missions = replace(position.missions, cards=(cards()[primary],), attacker=hand, defender=hand)
