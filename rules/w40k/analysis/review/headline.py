@@ -41,6 +41,8 @@ class _Round(Struct, frozen=True):
     army: float
     lost: float
     dealt: float
+    mistake: Mistake | None
+    """Its costliest in this round or the one before."""
 
     @property
     def mauled(self) -> bool:
@@ -50,6 +52,8 @@ class _Round(Struct, frozen=True):
     def cause(self) -> str:
         if self.by_dice > max(2 / 3 * self.fall, self.by_decisions):
             return "the dice"
+        if self.number == ROUNDS and not self.mistake:
+            return ""  # A lead that is merely kept to the end is no decision.
         return "decisions" if self.by_decisions > max(self.fall / 2, self.by_dice) else ""
 
 
@@ -84,9 +88,9 @@ def _armies(position: Position, side: Side) -> list[float]:
     return [sum(map(worth, position.army(each))) for each in (side, opponent(side))]
 
 
-def _rounds(game: Game[Position], start: int, swings: Sequence[Swing], side: Side) -> list[_Round]:
+def _rounds(game: Game[Position], start: int, found: Debrief, side: Side) -> list[_Round]:
     sign, rounds, owed = _sign(side), [], 0.0
-    for number, grouped in groupby(swings, lambda swing: turn_of(game, swing.node)[0]):
+    for number, grouped in groupby(found.swings, lambda swing: turn_of(game, swing.node)[0]):
         own = list(grouped)
         worst, after = min(own, key=lambda each: sign * each.change), 0.5 + sign * (own[-1].chance - 0.5)
         fall, dice = -sign * sum(each.change for each in own), -sign * sum(each.by_dice for each in own)
@@ -95,7 +99,8 @@ def _rounds(game: Game[Position], start: int, swings: Sequence[Swing], side: Sid
             _armies(game.position(at), side) for at in (start, own[-1].node)
         )
         lost, dealt = max(0.0, army - left), max(0.0, theirs - their_left)
-        rounds.append(_Round(number, own, worst, after, fall, dice, given + owed, army, lost, dealt))
+        blamed = _blamed(game, found, side, number)
+        rounds.append(_Round(number, own, worst, after, fall, dice, given + owed, army, lost, dealt, blamed))
         start, owed = own[-1].node, max(0.0, given) * any(each.by_rest for each in own)
     return rounds
 
@@ -135,7 +140,7 @@ def headline(game: Game[Position], line: Sequence[int], found: Debrief, behind: 
         return Headline("There is too little to say where the game turned.")
     if behind is None:
         return Headline("Neither side lost this game." if finished else "The game is in the balance.")
-    name, rounds = board.names[behind], _rounds(game, line[0], found.swings, behind)
+    name, rounds = board.names[behind], _rounds(game, line[0], found, behind)
     if not (worst := _decisive(rounds)):
         late = finished and rounds[-1].number == ROUNDS and rounds[-1].fall >= TELLING
         why = "that showed only in the last round's scoring" if late else "no one round did it"
@@ -147,10 +152,12 @@ def headline(game: Game[Position], line: Sequence[int], found: Debrief, behind: 
         f"Its chance of winning fell from {as_percent(worst.after + worst.fall)} to {as_percent(worst.after)}"
         f" {_where(number)}: {split(worst.swings, behind)}.{_losses(rounds, worst)}"
     )
-    if worst.cause == "decisions" and (mistake := _blamed(game, found, behind, number)):
+    if worst.cause == "decisions" and (mistake := worst.mistake):
         number, node = turn_of(game, mistake.node)[0], mistake.node
         unit = called(game.position(node).unit(mistake.unit))
         because = f"The worst was with {unit}. {because}"
+    elif worst.cause == "decisions":
+        because = f"No one mistake stands out. {because}"
     lost = f"{name} lost {'the game' if worst.cause or worst.mauled else 'most ground'}"
     cause = f", mostly by {worst.cause}" * bool(worst.cause)
     turned = lost if finished else f"The game turned against {name}"

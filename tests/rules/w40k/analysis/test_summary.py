@@ -81,6 +81,12 @@ def test_the_final_scoring_is_not_blamed_for_an_earlier_loss():
     assert "415 points" in found.because
 
 
+def test_a_lead_that_is_kept_through_the_last_round_is_not_put_down_to_decisions():
+    found = told(five_rounds(), Swing(2, 0.6, 0.1, 0), Swing(5, 0.35, -0.25, 0), Swing(6, 0, -0.35, 0))
+    assert found.headline == "Red lost the game in round 4, mostly by decisions."
+    assert found.because.startswith("No one mistake stands out.")
+
+
 def test_a_round_that_pays_for_a_deployment_is_put_down_to_it():
     swings = Swing(1, 0.5, -0.2, 0, 0.2), Swing(2, 0.2, 0, 0, -0.3), Swing(6, 0, 0, 0, -0.2)
     exposed = Mistake(1, 0, "attacker", "a", "deployment", 200, "", "")
