@@ -54,4 +54,4 @@ class Secondaries:
         for outcome, draws in zip(outcomes, self._draws, strict=True):
             ours, theirs = (outcome.left[each] @ self._armies[each].worth for each in (side, enemy))
             total += draws * weights.card * 2 * ours / (ours + theirs + TINY)
-        return np.minimum(total, self._room)
+        return np.asarray(np.minimum(total, self._room))
