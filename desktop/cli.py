@@ -1,6 +1,7 @@
 """The `warboard` command."""
 
 import io
+import os
 import sys
 from pathlib import Path
 
@@ -9,8 +10,13 @@ from desktop.launch import launch
 from desktop.shell.advice import missing_library
 from rules.core.stored import InputError
 
+NUMPY = {"OPENBLAS_NUM_THREADS": "1", "NUMPY_MADVISE_HUGEPAGE": "0"}
+"""No sum here is worth a thread for each core, and the proof's large arrays are mostly left untouched."""
+
 
 def main(arguments: list[str] | None = None) -> None:
+    for name, value in NUMPY.items():
+        os.environ.setdefault(name, value)
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

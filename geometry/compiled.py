@@ -1,4 +1,4 @@
-"""Hot loops, which run as plain Python until Numba is worth its start-up.
+"""Hot loops, which run as plain Python until their machine code is worth loading or compiling.
 
 A kernel and the `inner` functions that it calls are written in the subset of Python that Numba compiles.
 They allocate nothing: the caller brings every array.
@@ -10,10 +10,17 @@ import inspect
 import os
 import sys
 import threading
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from geometry.machine_code import Linked, admit, assemble, flattened, this_processor
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -27,14 +34,10 @@ REHEARSED = (
     "geometry.huddles",
 )
 """Modules whose `rehearse()` calls each of their kernels once."""
-LOADING, COMPILING = 1.0, 8.0
+LOADING, COMPILING = 0.3, 8.0
 """Seconds of plain work after which it pays to load the kernels from their cache, or to compile them."""
-SHORT_CUTS = {"_nrt": False, "no_cfunc_wrapper": True}
-"""Undocumented options, used only while Numba has them. The first drops the counting of references to
-arrays, which kernels that allocate nothing do not need, and which slows them by a fifth to three quarters."""
-PATCHED_UP_TO = (0, 68)
-"""The newest Numba on which `_compile_kernels_only` has been tried. A later one compiles in its own way."""
-_INNER = "_in_kernel"
+SHIPPED = Path(__file__).parent / "kernels"
+"""The bundle brings its kernels, compiled for any processor."""
 
 
 class _Switch:
@@ -60,73 +63,79 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
 
 
 class Kernel(Generic[P, R]):
-    """Decorates a loop that Python calls."""
+    """Decorates a loop that Python calls. It returns an int, or nothing."""
 
     def __init__(self, function: Callable[P, R]) -> None:
         self.plain = function
-        self._fast: Callable[P, R] | None = None
+        self._returns = function.__annotations__.get("return", int) is not None
+        self._fast: dict[object, Linked] = {}
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if not in_use():
             return self.plain(*args, **kwargs)
-        if self._fast is None:
+        words: list[Any] = []
+        kinds = flattened(args, words)
+        if kinds not in self._fast:
             with _Switch.lock:
-                self._fast = self._fast or _compile(self.plain)
-        return self._fast(*args, **kwargs)
+                if kinds not in self._fast:
+                    self._fast[kinds] = Linked(_code(self.plain, args, kinds), args)
+        found = self._fast[kinds](words)
+        return cast(R, found if self._returns else None)
 
 
-def _compile(function: Callable[P, R]) -> Callable[P, R]:
-    import numba
-    from numba.extending import register_jitable
+def _folder() -> Path:
+    """Machine code suits one processor, and a home folder may be shared by several."""
+    if given := os.environ.get("WARBOARD_KERNELS"):
+        return Path(given)
+    return user_cache_path("warboard", appauthor=False) / "kernels" / _digest(sys.platform, this_processor())
 
-    known = getattr(sys.modules.get("numba.core.options"), "DefaultOptions", None)
-    options: dict[str, Any] = {name: on for name, on in SHORT_CUTS.items() if hasattr(known, name)}
-    options["error_model"] = "numpy"
-    if numba.version_info.short <= PATCHED_UP_TO:
-        _compile_kernels_only()
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _code(function: Callable[..., Any], arguments: Sequence[Any], kinds: object) -> bytes:
+    """It is kept compressed, for the checksum: damaged code must never run."""
+    name = f"{function.__name__}-{_digest(kinds, _source(flattened), *_behind(function, set()))}"
+    for folder in (SHIPPED, _folder()):
+        with suppress(OSError, zlib.error):
+            return zlib.decompress((folder / name).read_bytes())
     while _Switch.unregistered:
-        called, inline = _Switch.unregistered.pop()
-        called.__qualname__ += _INNER
-        register_jitable(**options, forceinline=inline)(called)
-    # Numba's cache watches only the kernel's own file, so its name carries a digest of all that it calls.
-    sources = b"".join(path.read_bytes() for path in sorted(_files_behind(function, set())))
-    function.__qualname__ = f"{function.__name__}_{hashlib.sha256(sources).hexdigest()[:12]}"
-    fast: Callable[P, R] = numba.njit(cache=True, nogil=True, **options)(function)
-    return fast
+        admit(*_Switch.unregistered.pop())
+    code = assemble(function, arguments)
+    with suppress(OSError):  # The next process will only have to compile it again.
+        _folder().mkdir(parents=True, exist_ok=True)
+        (_folder() / name).write_bytes(zlib.compress(code))
+    return code
+
+
+def _behind(value: Any, seen: set[Any]) -> Iterator[object]:
+    """All that goes into a function's code: its file, and the functions and constants that it names."""
+    if inspect.isfunction(value) and value not in seen:
+        seen.add(value)
+        yield _source(value)
+        names, own = value.__code__.co_names, value.__globals__
+        ours = (
+            vars(m) for m in map(own.get, names) if inspect.ismodule(m) and m.__name__.startswith("geometry")
+        )
+        for space in (own, *ours):
+            for name in (each for each in names if each in space):
+                yield from _behind(space[name], seen)
+    elif isinstance(value, np.ndarray):
+        yield value.tolist()
+    elif isinstance(value, (int, float, tuple)):
+        yield value
+    elif isinstance(value, type):
+        yield getattr(value, "_fields", ())
+
+
+def _source(function: Any) -> str:
+    return _file_digest(function.__globals__["__file__"])
 
 
 @cache
-def _compile_kernels_only() -> None:
-    """Numba would optimise and assemble each inner function with all that it calls, and use none of that.
-
-    The steps that are skipped are private, and a change in what they do could crash rather than raise.
-    """
-    codegen = importlib.import_module("numba.core.codegen")
-    library, engine = codegen.JITCodeLibrary, codegen.JITCPUCodegen
-    optimise, assemble, bind = library._optimize_final_module, library._finalize_final_module, engine.set_env
-
-    def finish(self: Any) -> None:
-        if self.name.endswith(_INNER):
-            self._finalized = True
-        else:
-            assemble(self)
-
-    def skip(self: Any) -> None:
-        if not self.name.endswith(_INNER):
-            optimise(self)
-
-    library._optimize_final_module, library._finalize_final_module = skip, finish
-    engine.set_env = lambda self, name, env: None if _INNER in name else bind(self, name, env)
-
-
-def _files_behind(function: Any, seen: set[Any]) -> set[Path]:
-    seen.add(function)
-    files = {Path(function.__globals__["__file__"])}
-    for name in function.__code__.co_names:
-        called = function.__globals__.get(name)
-        if inspect.isfunction(called) and called not in seen:
-            files |= _files_behind(called, seen)
-    return files
+def _file_digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
 def in_use() -> bool:
@@ -144,13 +153,11 @@ def expect(seconds: float) -> bool:
 
 @cache
 def _may_be_cached() -> bool:
-    """Numba caches beside the source, or where that is read-only, somewhere that only it knows."""
-    folder = Path(__file__).parent
-    return not os.access(folder, os.W_OK) or any(folder.rglob("*.nbi"))
+    return SHIPPED.exists() or _folder().exists()
 
 
 def defer() -> None:
-    """Keeps this process from loading Numba, however much work comes, until `warm` has run."""
+    """Keeps this process from compiling, however much work comes, until `warm` has run."""
     _Switch.deferred = True
 
 

@@ -1,6 +1,5 @@
 """Builds the application for the system that this runs on, into `dist/`."""
 
-import hashlib
 import os
 import platform
 import shutil
@@ -14,7 +13,6 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 import assets
-from desktop.bundle import kernels
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -31,13 +29,11 @@ def _draw_icon() -> None:
 
 
 def _compile_kernels() -> None:
-    """Into a folder named for all that they depend on, which also keeps one release's from another's."""
-    sources = b"".join(path.read_bytes() for path in sorted((ROOT / "geometry").rglob("*.py")))
-    name = hashlib.sha256(sources + f"{sys.version}{metadata.version('numba')}".encode()).hexdigest()[:16]
-    for stale in (each for each in BUILD.glob("kernels/*") if each.name != name):
-        shutil.rmtree(stale)
+    """For any processor, so that a first start is quick."""
+    shutil.rmtree(BUILD / "kernels", ignore_errors=True)
     warm = [sys.executable, "-c", "from geometry import compiled; compiled.warm()"]
-    subprocess.run(warm, cwd=ROOT, env=os.environ | kernels.environment(BUILD / "kernels" / name), check=True)
+    settings = {"WARBOARD_KERNELS": str(BUILD / "kernels"), "NUMBA_CPU_NAME": "generic"}
+    subprocess.run(warm, cwd=ROOT, env=os.environ | settings, check=True)
 
 
 def build() -> Path:

@@ -37,6 +37,7 @@ class _Lane:
     def __init__(self, heard: Callable[[Job, str, Any], None]) -> None:
         context = multiprocessing.get_context("spawn")
         self.job: Job | None = None
+        self.bloated = False
         self.cancelled = context.RawValue("b", 0)
         self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._pipe, far = context.Pipe()
@@ -56,7 +57,7 @@ class _Lane:
                 self._pipe.send_bytes(job.payload)
                 kind = "progress"
                 while kind == "progress":
-                    kind, value = self._pipe.recv()
+                    kind, value, self.bloated = self._pipe.recv()
                     heard(job, kind, value)
             except (EOFError, OSError):
                 heard(job, "lost", None)
@@ -176,7 +177,7 @@ class Worker(QObject):
             return
         for lane in [lane for lane in self._lanes if lane.job is job]:
             lane.job = None
-            if kind == "lost":
+            if kind == "lost" or lane.bloated:
                 self._lanes.remove(lane)
                 lane.stop()
         QTimer.singleShot(0, self, self._dispatch)

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -42,8 +43,13 @@ def serve(pipe: Connection, cancelled: c_byte) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)  # A drag comes before any analysis.
+
+    def send(message: tuple[str, object]) -> None:
+        """A process that has compiled a kernel holds hundreds of megabytes that it cannot give back."""
+        pipe.send((*message, "numba" in sys.modules))
+
     try:
         while True:
-            run_job(pipe.recv_bytes(), pipe.send, lambda: bool(cancelled.value))
+            run_job(pipe.recv_bytes(), send, lambda: bool(cancelled.value))
     except (EOFError, OSError):
         return

@@ -4,12 +4,11 @@ import difflib
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-import charset_normalizer
 import msgspec
 from msgspec import inspect
 
@@ -55,15 +54,19 @@ def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
 
 def decode_text(data: bytes) -> str:
     """Text as editors save it: UTF-8, UTF-16 or UTF-32 with or without a mark, or Windows-1252."""
+    # Warboard saves UTF-8, which must read back as it was however odd a player's names look.
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode().lstrip("\ufeff")
+    import charset_normalizer
+
     encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
     readings = charset_normalizer.from_bytes(
         data, threshold=1, cp_isolation=encodings, preemptive_behaviour=False, language_threshold=1
     )
     if not readings:
         raise InputError("is not a text file")
-    # Warboard saves UTF-8, which must read back as it was however odd a player's names look.
-    text = max(readings, key=lambda each: each.encoding == "utf_8" and "\0" not in str(each))
-    return str(text).lstrip("\ufeff")
+    return str(readings.best()).lstrip("\ufeff")
 
 
 class _Irregular(Exception):

@@ -20,7 +20,8 @@ def seconds(function, *arguments):
 
 
 def test_a_usual_list_is_read_in_under_a_second():
-    data = dataset()
+    dataset()
+    data = wh40kdc.Dataset.embedded()
     lists = [assets.read(f"armies/{name}.txt") for name in SAMPLES]
     ours = [seconds(read_army, each) for each in lists]
     theirs = [seconds(wh40kdc.try_import_roster, each.decode(), data) for each in lists]

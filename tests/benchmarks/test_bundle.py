@@ -65,8 +65,7 @@ def test_it_plans_a_deployment_as_the_checkout_does_and_compiles_nothing(program
     source = run(*asked, start=(sys.executable, "-m", "desktop"), env=os.environ | {"PYTHONPATH": str(ROOT)})
     assert json.loads(run(*asked)) == json.loads(source)
     assert (tmp_path / "b.pdf").read_bytes().startswith(b"%PDF")
-    shipped, used = ({each.name for each in top.rglob("*.nb[ic]")} for top in (program.parent, tmp_path))
-    assert shipped and used == shipped
+    assert list(program.parent.rglob("kernels/shade-*")) and not list(tmp_path.rglob("kernels"))
 
 
 def seconds_to_show(command, env):

@@ -25,7 +25,7 @@ from desktop.canvas.view import Canvas
 paint = Canvas.drawBackground
 def painted(*arguments):
     paint(*arguments)
-    os._exit(3 if {"numba", "wh40kdc"} & set(sys.modules) else 0)
+    os._exit(3 if {"llvmlite", "wh40kdc"} & set(sys.modules) else 0)
 Canvas.drawBackground = painted
 from desktop.cli import main
 main([])
@@ -35,7 +35,7 @@ main([])
 def seconds(code, cache):
     began = time.perf_counter()
     # No kernel is compiled, as on a first start. Bytecode is kept, as it is by an install.
-    caches = {"NUMBA_CACHE_DIR": cache, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    caches = {"WARBOARD_KERNELS": cache, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=os.environ | caches, check=True)
     return time.perf_counter() - began
 

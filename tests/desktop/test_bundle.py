@@ -7,19 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from desktop.bundle import file_type, kernels
+from desktop.bundle import file_type
 from tests.desktop.test_cli import in_a_process
-
-
-def test_the_shipped_kernels_are_copied_once_and_what_numba_adds_is_kept(tmp_path):
-    (shipped := tmp_path / "shipped").mkdir()
-    (shipped / "index").write_text("built")
-    kernels.unpack(shipped, cache := tmp_path / "cache/one")
-    assert (cache / "index").read_text() == "built"
-    (cache / "index").write_text("added to")
-    kernels.unpack(shipped, cache)
-    assert (cache / "index").read_text() == "added to"
-    assert list(cache.parent.iterdir()) == [cache]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no desktop entries")

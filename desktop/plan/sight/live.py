@@ -62,7 +62,7 @@ class LiveSight(QObject):
             self.reasons.drop()
 
     def compile_kernels(self) -> None:
-        """Compiling happens in the worker. This process then only loads the result from Numba's cache."""
+        """Compiling happens in the worker. This process then only loads the result."""
         load = threading.Thread(target=compiled.warm, daemon=True)
         compiled.defer()
         self._worker.run(COMPILE, compiled.warm, done=lambda _: load.start())

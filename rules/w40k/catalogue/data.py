@@ -1,8 +1,11 @@
-"""The wh40kdc data set, loaded on first use: it costs most of a second."""
+"""The wh40kdc data set, loaded on first use."""
 
 from datetime import date
 from functools import cache
-from typing import Any
+from importlib.resources import files
+from typing import Any, TypedDict
+
+import msgspec
 
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Part
@@ -29,9 +32,46 @@ def older_data(position: Position) -> set[str]:
     return found | {source.layout} if older else found
 
 
-@cache
-def dataset() -> Any:
-    """Everyone shares its records, so never change one."""
+class _Named(TypedDict, total=False):
+    """All that is read of an ability or a stratagem: the rule book says what they do."""
+
+    id: str
+    ability_id: str | None
+    faction_id: str | None
+    name: str
+
+
+_OF_TABLES = dict.fromkeys(
+    ("deployment_patterns", "force_dispositions", "mission_cards", "mission_matchups", "terrain_layouts",
+     "terrain_templates"), Any,
+)  # fmt: skip
+_OF_ARMIES = dict.fromkeys(
+    ("detachments", "enhancements", "factions", "hull_shapes", "leader_attachments", "unit_compositions",
+     "units", "wargear", "wargear_options", "weapon_keywords", "weapons"), Any,
+) | dict.fromkeys(("abilities", "stratagems"), list[_Named])  # fmt: skip
+
+
+def _only(wanted: dict[str, Any]) -> Any:
+    """wh40kdc's own loader reads every collection whole, which takes 90 MB."""
     import wh40kdc
 
-    return wh40kdc.Dataset.embedded()
+    written = files(wh40kdc).joinpath("_bundle.json").read_bytes()
+    found = msgspec.json.decode(written, type=dict[str, msgspec.Raw])
+    return wh40kdc.Dataset(
+        {
+            key: msgspec.json.decode(raw, type=wanted[key]) if key in wanted else []
+            for key, raw in found.items()
+        }
+    )
+
+
+@cache
+def dataset() -> Any:
+    """What armies are made of. Everyone shares its records, so never change one."""
+    return _only(_OF_ARMIES)
+
+
+@cache
+def table_data() -> Any:
+    """The same, of layouts and missions."""
+    return _only(_OF_TABLES)

@@ -20,7 +20,7 @@ from shapely import affinity
 import assets
 from geometry.shapes import Floats, Point, turned
 from rules.core.terrain import CATEGORIES, Area, Feature, Floor, Source, Terrain, Zones, outline_of
-from rules.w40k.catalogue.data import REVISION, dataset
+from rules.w40k.catalogue.data import REVISION, table_data
 from rules.w40k.catalogue.terrain_parts import estimate_for
 
 Record = dict[str, Any]
@@ -73,18 +73,18 @@ def _fixes() -> _Fixes:
 
 @cache
 def event_records() -> dict[str, Record]:
-    found = (each for each in dataset().terrain_layouts.all if each.get("source") == "battlemaster-11e")
+    found = (each for each in table_data().terrain_layouts.all if each.get("source") == "battlemaster-11e")
     return {each["id"]: each for each in sorted(found, key=lambda each: each["id"])}
 
 
 @cache
 def _templates() -> dict[str, Record]:
-    return {template["id"]: template for template in dataset().terrain_templates.all}
+    return {template["id"]: template for template in table_data().terrain_templates.all}
 
 
 def event_source(layout_id: str) -> Source:
     layout = event_records()[layout_id]
-    matchup = dataset().mission_matchups.get(layout["mission_matchup_id"])
+    matchup = table_data().mission_matchups.get(layout["mission_matchup_id"])
     fix = _fixes().layouts.get(layout_id, _LayoutFix())
     used = [piece["template"] for piece in layout["pieces"]]
     mended = [each.why for each in _fixes().pieces if any(name.startswith(each.template) for name in used)]
@@ -96,7 +96,7 @@ def event_source(layout_id: str) -> Source:
         dispositions=(matchup["disposition"], matchup["opponent_disposition"]),
         doubts=fix.doubts,
         corrections=(*mended, *fix.corrections),
-        deployment=dataset().deployment_patterns.get(layout["deployment_pattern_id"])["name"],
+        deployment=table_data().deployment_patterns.get(layout["deployment_pattern_id"])["name"],
         revision=REVISION,
     )
 
@@ -110,7 +110,7 @@ def event_terrain(layout_id: str) -> Terrain:
         _piece(piece, (x, y), fix.moves.get(piece["id"], _Move()))
         for piece, (x, y) in zip(layout["pieces"], spots.tolist(), strict=True)
     ]
-    pattern = dataset().deployment_patterns.get(layout["deployment_pattern_id"])
+    pattern = table_data().deployment_patterns.get(layout["deployment_pattern_id"])
     return Terrain(
         areas=_joined(tuple(area for piece in pieces for area in piece.areas), fix.joins),
         features=tuple(feature for piece in pieces for feature in piece.features),

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 import assets
 from rules.core.stored import InputError
-from rules.w40k.catalogue.data import dataset
+from rules.w40k.catalogue.data import table_data
 from rules.w40k.state.missions import Card, Condition, Operation, Redraw, ScoringLine, Subject, Things
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import ROUNDS
@@ -40,7 +40,7 @@ class _Terms(msgspec.Struct):
 
 def dispositions() -> dict[str, str]:
     """Each force disposition's id and name."""
-    return {each["id"]: each["name"] for each in dataset().force_dispositions.all}
+    return {each["id"]: each["name"] for each in table_data().force_dispositions.all}
 
 
 def primary_for(own: str, opposing: str) -> Card:
@@ -49,7 +49,7 @@ def primary_for(own: str, opposing: str) -> Card:
             raise InputError(
                 f'"{disposition[:40]}" is not a force disposition; it may be {", ".join(dispositions())}'
             )
-    return cards()[dataset().mission_matchups.get(f"{own}-vs-{opposing}")["mission_id"]]
+    return cards()[table_data().mission_matchups.get(f"{own}-vs-{opposing}")["mission_id"]]
 
 
 def with_missions(position: Position, chosen: tuple[str, ...] = ()) -> Position:
@@ -79,7 +79,7 @@ def with_missions(position: Position, chosen: tuple[str, ...] = ()) -> Position:
 @cache
 def cards() -> dict[str, Card]:
     terms = msgspec.json.decode(assets.read("mission_terms.json"), type=_Terms)
-    return {raw["id"]: _card(raw, terms) for raw in dataset().mission_cards.all}
+    return {raw["id"]: _card(raw, terms) for raw in table_data().mission_cards.all}
 
 
 def _card(raw: _Raw, terms: _Terms) -> Card:

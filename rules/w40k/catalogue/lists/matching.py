@@ -8,7 +8,7 @@ from itertools import chain, takewhile
 
 from rapidfuzz import fuzz
 
-from rules.w40k.catalogue.data import dataset
+from rules.w40k.catalogue.data import table_data
 from rules.w40k.catalogue.datasheets import Heading, datasheet, headings, named
 from rules.w40k.catalogue.factions import detachments_of, factions, family
 from rules.w40k.catalogue.lists import wording
@@ -129,7 +129,7 @@ def disposition_in(heading: Sequence[str]) -> str:
     """The app lists all that the detachments allow, until the player chooses. The first is taken."""
     pieces = _pieces([each for line in heading for each in in_english(line).split(" / ")])
     labelled = (found[1] for found in map(wording.DISPOSITION.fullmatch, heading) if found)
-    ids = {stem(each["name"]): str(each["id"]) for each in dataset().force_dispositions.all}
+    ids = {stem(each["name"]): str(each["id"]) for each in table_data().force_dispositions.all}
     misspelt = (name for written in labelled for name in ids if likeness(written, name) >= 85)
     return next(filter(None, map(ids.get, chain(pieces, misspelt))), "")
 

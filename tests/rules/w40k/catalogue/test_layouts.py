@@ -14,7 +14,7 @@ from rules.core.terrain import Floor, Terrain, polygon, table_region, whole_area
 from rules.games import load_game
 from rules.record.table_file import check_terrain
 from rules.w40k.catalogue import terrain_parts
-from rules.w40k.catalogue.data import dataset
+from rules.w40k.catalogue.data import table_data
 from rules.w40k.catalogue.layouts import (
     Shelf,
     event_terrains,
@@ -168,7 +168,7 @@ def test_uncorrected_terrain_stands_where_the_library_puts_it():
         if terrain.source.corrections:
             continue
         ours = {each.id: polygon(each.outline) for each in (*terrain.areas, *terrain.features)}
-        for piece in dataset().resolve_terrain(dataset().terrain_layouts.get(terrain.source.layout)):
+        for piece in table_data().resolve_terrain(table_data().terrain_layouts.get(terrain.source.layout)):
             theirs = shapely.Polygon([(point["x"], point["y"]) for point in piece["vertices"]])
             assert theirs.buffer(0.02).covers(ours[piece["id"]])
             for point in (point for wall in piece.get("walls", ()) for point in wall["points"]):
