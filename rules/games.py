@@ -8,8 +8,8 @@ from typing import Any
 from rules.core.ruleset import Ruleset
 from rules.core.stored import InputError
 from rules.record.game import Game
-from rules.record.game_file import decode_game, encode_game
-from rules.record.reading import LARGEST_FILE, MEGABYTE, naming, read_bytes
+from rules.record.game_file import decode_game, encode_game, read_game
+from rules.record.reading import LARGEST_FILE, MEGABYTE, naming, parse_json, read_bytes
 from rules.record.writing import write_atomically
 
 RULESETS = {"40k-11": "rules.w40k.ruleset", "fantasy-5": "rules.fantasy.ruleset"}
@@ -42,7 +42,7 @@ def save_game(game: Game[Any], path: Path) -> Path | None:
 
 def _outlives(game: Game[Any], saved: bytes) -> bool:
     try:
-        return contains(game, game_from(saved))
+        return contains(game, read_game(parse_json(saved), ruleset_named, checked=False))
     except InputError:
         return False
 

@@ -11,7 +11,7 @@ from desktop.canvas.thumbnails import Thumbnails
 from desktop.event.desk import EventDesk
 from desktop.event.jobs import SUGGESTING, EventJobs
 from desktop.event.orders import EXPORTING, Orders
-from desktop.event.tiles import PICTURE, CellButton, layout_tile, line
+from desktop.event.tiles import PICTURE, CellButton, layout_tile, line, tile_width
 from desktop.shell import theme
 from desktop.shell.files import Files
 from desktop.shell.layout import column, row, scrolling, stack
@@ -20,7 +20,9 @@ from desktop.shell.worker import Worker
 from rules.w40k.event.departures import departures
 from rules.w40k.event.event import Event, Key
 
-MOST_ACROSS, NAME_PIXELS, TILE_PIXELS = 3, 190, 370
+MOST_ACROSS, NAME_PIXELS, SPACING = 3, 190, 14
+EDGE_PIXELS = 2 * 14 + 2 * 10 + 4 + 9
+"""The page's margins, a row's, and the scroll bar."""
 KEY = (
     "Lose: your points lost on average if they go first. Take: theirs, if you go first, with the objectives "
     "that you reach. For Lose, they start anywhere that they could set up, make any move and spend nothing. "
@@ -74,7 +76,9 @@ class Grid(QWidget):
 
     @property
     def _across(self) -> int:
-        return max(1, min(MOST_ACROSS, (self.width() - NAME_PIXELS) // TILE_PIXELS))
+        return max(
+            1, min(MOST_ACROSS, (self.width() - NAME_PIXELS - EDGE_PIXELS) // (tile_width() + SPACING))
+        )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh()
@@ -143,7 +147,7 @@ class Grid(QWidget):
 
     def _row(self, event: Event, number: int) -> QFrame:
         them, tiles, frame = event.opponents[number], QGridLayout(), QFrame()
-        tiles.setSpacing(14)
+        tiles.setSpacing(SPACING)
         for index, name in enumerate(event.layouts_of(number)):
             keys = [key for key in event.row(number) if key.layout == name]
             tile = layout_tile(
@@ -168,8 +172,7 @@ class Grid(QWidget):
         )
         who.setFixedWidth(NAME_PIXELS)
         frame.setObjectName("opponent")
-        frame.setStyleSheet(f"#opponent {{ background: {theme.BACKDROP}; border-radius: 8px; }}")
-        stack(frame, row(who, tiles, spacing=14, grow=tiles), margin=10)
+        stack(frame, row(who, tiles, spacing=SPACING, grow=tiles), margin=10)
         return frame
 
     def menu_of(self, key: Key) -> QMenu:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPalette
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QVBoxLayout
 
 from desktop.canvas.thumbnails import Thumbnail, Thumbnails
@@ -12,16 +13,32 @@ from desktop.shell.layout import add_widgets, row, stack
 from desktop.shell.widgets import label, tip
 from rules.core.terrain import Terrain
 from rules.w40k.event.departures import departures
-from rules.w40k.event.event import Event, Key, enemy_is_placed, unplaced
+from rules.w40k.event.event import Event, Key, Score, enemy_is_placed, unplaced
 
 PICTURE = QSize(104, 78)
-LINE_PIXELS = 17
+GAP, PADDING = 8, 9
+LONGEST = Score(1888, 1888, 8)
 INKS = {"To do": theme.WARNING, "Suggested": theme.MUTED, "Mine": theme.ACCENT}
+
+
+def tile_width() -> int:
+    """The least that has room for any scores, in this system's font."""
+    figures = QFontMetrics(theme.font(13, bold=True)).horizontalAdvance(str(LONGEST))
+    return PICTURE.width() + GAP + 2 * PADDING + figures
+
+
+def _ink(text: QLabel, ink: str) -> None:
+    """A style sheet for each of a grid's hundreds of labels would take far longer."""
+    palette = text.palette()
+    palette.setColor(text.foregroundRole(), QColor(ink))
+    text.setPalette(palette)
 
 
 def line(text: str = "", pixels: int = 12, ink: str = theme.TEXT, *, bold: bool = False) -> QLabel:
     """One line, which long words cannot widen."""
-    made = label(text, wrap=False, style=f"color: {ink}; background: transparent")
+    made = label(text, wrap=False)
+    made.setForegroundRole(QPalette.ColorRole.WindowText)
+    _ink(made, ink)
     made.setFont(theme.font(pixels, bold=bold))
     made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     made.setToolTip(tip(text))
@@ -56,7 +73,7 @@ class CellButton(QPushButton):
         self.figures = line(pixels=13, bold=True)
         self.whose.setFont(theme.font(12, bold=True))
         parts = row(self.zone, self.whose, grow=self.zone), self.figures, self.caution
-        stack(self, *parts, spacing=0).setContentsMargins(9, 4, 9, 4)
+        stack(self, *parts, spacing=0).setContentsMargins(PADDING, 4, PADDING, 4)
         for part in parts:
             part.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -79,13 +96,13 @@ class CellButton(QPushButton):
         warned = " · ".join(filter(None, (problem, *cautions(event, key))))
         self.zone.setText(event.zone_name(key).capitalize())
         self.whose.setText(whose)
-        self.whose.setStyleSheet(f"color: {ink}; background: transparent")
+        _ink(self.whose, ink)
         self.figures.setText(doing or figures)
         self.figures.setFont(theme.font(13, bold=bool(score)))
-        self.figures.setStyleSheet(f"color: {theme.TEXT if score else theme.MUTED}; background: transparent")
+        _ink(self.figures, theme.TEXT if score else theme.MUTED)
         self.caution.setText(f"▲ {warned}")
         self.caution.setVisible(bool(warned))
-        self.setFixedHeight(10 + LINE_PIXELS * (2 + bool(warned)))
+        self.setFixedHeight(10 + (self.figures.fontMetrics().height() + 1) * (2 + bool(warned)))
         self.setAccessibleName(f"{event.name_of(key)}: {whose}")
         self.setToolTip(tip("\n".join(filter(None, (event.name_of(key), told, warned, *cell.notes)))))
 
@@ -95,7 +112,7 @@ def layout_tile(name: str, terrain: Terrain, buttons: Sequence[CellButton], pict
     cells.setSpacing(4)
     add_widgets(cells, *buttons)
     cells.addStretch(1)
-    body = row(picture := Thumbnail(pictures, terrain), cells, spacing=8, grow=cells)
+    body = row(picture := Thumbnail(pictures, terrain), cells, spacing=GAP, grow=cells)
     if layout := body.layout():
         layout.setAlignment(picture, Qt.AlignmentFlag.AlignTop)
     title = " · ".join(filter(None, (name, terrain.source.deployment)))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFormLayout, QTreeWidget, QTreeWidgetItem
 
 from desktop.canvas.view import Canvas, Extra
 from desktop.export.sharing import DEBRIEF, DEBRIEFED, check_suffix, exported, has_debrief
-from desktop.export.still import STILLS, has_ghosts, painting_of, still
+from desktop.export.still import STILLS, has_ghosts, image_file, painting_of, picture_size, recorded, still
 from desktop.review.coach.coach import Coach
 from desktop.review.recording.photo import photo_layers
 from desktop.shell.banner import Banner, reporting
@@ -189,7 +189,15 @@ class ExportDialog(Dialog):
             painting = painting_of(
                 canvas, without, photo_layers(self._game) if self.photo.isChecked() else ()
             )
-            _write(canvas.banner, path, left_out, (still(suffix, painting, canvas.board), []))
+            banner, size = canvas.banner, picture_size(canvas.board)
+            if suffix == ".svg":
+                _write(banner, path, left_out, (still(suffix, painting, canvas.board), []))
+            else:
+                self._worker.run(
+                    f"export {path}", image_file, recorded(painting, size), size,
+                    done=lambda data: _write(banner, path, left_out, (data, [])),
+                    label=f"Exporting {path.name}",
+                )  # fmt: skip
             return
         game, left_out = self._shared()
         span = [node for node in self._spans[self.span.currentIndex()] if node in game.nodes]

@@ -3,7 +3,7 @@
 import re
 
 from PySide6.QtCore import QSettings
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QImage
 
 from desktop.canvas.view import Canvas, Extra
 from desktop.review.coach.coach import Coach
@@ -35,12 +35,17 @@ def add_export(
         export_debrief(session, coach, canvas.banner, worker, files)
 
     def copy() -> None:
-        from desktop.export.still import has_ghosts, image_of, painting_of, picture_size
+        from desktop.export.still import has_ghosts, image_file, painting_of, picture_size, recorded
 
         size = picture_size(session.board)
-        QGuiApplication.clipboard().setImage(image_of(painting_of(canvas, [Extra.GHOSTS]), size))
         without = f", without {Extra.GHOSTS.value}" * has_ghosts(canvas)
-        canvas.banner.tell(f"A picture of the table is on the clipboard{without}.")
+
+        def done(data: bytes) -> None:
+            QGuiApplication.clipboard().setImage(QImage.fromData(data))
+            canvas.banner.tell(f"A picture of the table is on the clipboard{without}.")
+
+        strokes = recorded(painting_of(canvas, [Extra.GHOSTS]), size)
+        worker.run("copy", image_file, strokes, size, "BMP", done=done, label="Copying the picture")
 
     actions.add(
         Entry("file.export", "Export…", "File", ask,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QRectF, QSize
-from PySide6.QtGui import QFont, QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QFont, QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter, QPicture
 from PySide6.QtSvg import QSvgGenerator
 
 from desktop.canvas.picture import MARGIN, Layer, key_height, paint_board
@@ -72,13 +72,35 @@ def image_of(painting: Painting, size: QSize, sharpness: float = 2.0) -> QImage:
     return image
 
 
-def still(suffix: str, painting: Painting, board: Board) -> bytes:
-    if suffix == ".svg":
-        return svg_of(painting, picture_size(board)).encode()
+def recorded(painting: Painting, size: QSize) -> bytes:
+    """Its strokes, for `image_file` in the worker. Only the window has the overlays."""
+    buffer, strokes = QBuffer(), QPicture()
+    with QPainter(strokes) as painter:
+        painting(painter, QRectF(0, 0, size.width(), size.height()))
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    strokes.save(buffer)
+    return bytes(buffer.data().data())
+
+
+def image_file(strokes: bytes, size: QSize, kind: str = "PNG") -> bytes:
+    need_fonts()
+    buffer, picture = QBuffer(), QPicture()
+    buffer.setData(strokes)
+    buffer.open(QIODevice.OpenModeFlag.ReadOnly)
+    picture.load(buffer)
+    return _file_of(image_of(lambda painter, _: painter.drawPicture(0, 0, picture), size), kind)
+
+
+def _file_of(image: QImage, kind: str) -> bytes:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    image_of(painting, picture_size(board)).save(buffer, "PNG")  # type: ignore[call-overload]
+    image.save(buffer, kind)  # type: ignore[call-overload]
     return bytes(buffer.data().data())
+
+
+def still(suffix: str, painting: Painting, board: Board) -> bytes:
+    size = picture_size(board)
+    return svg_of(painting, size).encode() if suffix == ".svg" else _file_of(image_of(painting, size), "PNG")
 
 
 def a4_writer(buffer: QBuffer, title: str, dots_per_inch: int) -> QPdfWriter:

@@ -1,6 +1,5 @@
 """Long work, run in other processes: a busy Python thread would stall every drag."""
 
-import multiprocessing
 import os
 import pickle
 import queue
@@ -35,6 +34,8 @@ class _Lane:
     """One process, and the thread that waits on its pipe."""
 
     def __init__(self, heard: Callable[[Job, str, Any], None]) -> None:
+        import multiprocessing  # Not before the table shows.
+
         context = multiprocessing.get_context("spawn")
         self.job: Job | None = None
         self.bloated = False

@@ -8,9 +8,12 @@ import time
 import traceback
 from collections.abc import Callable
 from ctypes import c_byte
-from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
 
 from rules.core.stored import InputError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 
 class Cancelled(BaseException):
@@ -39,7 +42,7 @@ def run_job(job: bytes, send: Callable[[tuple[str, object]], None], cancelled: C
         send(("crashed", traceback.format_exc()))
 
 
-def serve(pipe: Connection, cancelled: c_byte) -> None:
+def serve(pipe: "Connection", cancelled: c_byte) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)  # A drag comes before any analysis.

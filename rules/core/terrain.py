@@ -4,6 +4,7 @@ from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import shapely
 from msgspec import Meta
 from msgspec.structs import astuple
@@ -130,7 +131,7 @@ class WholeArea(Stored, frozen=True):
 
 @lru_cache(maxsize=4096)
 def polygon(outline: Outline) -> shapely.Polygon:
-    made = shapely.Polygon(outline)
+    made = shapely.Polygon(np.array(outline, float))  # It would convert tuples one by one.
     shapely.prepare(made)
     return made
 

@@ -52,7 +52,10 @@ def decode_game(data: bytes, ruleset_named: Callable[[str], Ruleset[Any]]) -> Ga
 
 
 @_uncollected()
-def read_game(table: dict[str, Any], ruleset_named: Callable[[str], Ruleset[Any]]) -> Game[Any]:
+def read_game(
+    table: dict[str, Any], ruleset_named: Callable[[str], Ruleset[Any]], *, checked: bool = True
+) -> Game[Any]:
+    """Checking that each node's changes make a position takes most of the time."""
     check_format(table, FORMAT)
     if EVENT in table:
         raise InputError(
@@ -65,6 +68,8 @@ def read_game(table: dict[str, Any], ruleset_named: Callable[[str], Ruleset[Any]
     for index, node in enumerate(header.history):
         with naming(f"history[{index}]"):
             _add(game, node, first=index == 0)
+            if checked:
+                game.position(node.id)
     return game
 
 
@@ -81,7 +86,6 @@ def _add(game: Game[Any], node: Node, first: bool) -> None:
     if node.terrain:
         check_terrain(node.terrain)
     game.attach(node)
-    game.position(node.id)
 
 
 class GameEncoder:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
 from desktop.canvas.picture import paint_board
-from desktop.canvas.sketch import Sketch
+from desktop.canvas.sketch import Sketch, clear_pixmap
 from desktop.plan.deployment.scoreboard import Scoreboard, Scored
 from desktop.plan.verdicts import both_scores
 from desktop.shell import theme
@@ -33,6 +33,7 @@ class _Map(QWidget):
         self.board = board
         self.exposed: set[str] = set()
         self.setMinimumSize(290, 220)
+        self._kept: tuple[object, QPixmap] = None, QPixmap()
 
     def _ring_exposed(self, sketch: Sketch) -> None:
         for piece in self.board.pieces():
@@ -40,8 +41,12 @@ class _Map(QWidget):
                 sketch.draw(piece.base.grown(0.3), theme.DANGER)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if (look := (self.size(), self.devicePixelRatioF(), frozenset(self.exposed))) != self._kept[0]:
+            self._kept = look, clear_pixmap(*look[:2])
+            with QPainter(self._kept[1]) as painter:
+                paint_board(painter, QRectF(self.rect()), self.board, ground=[self._ring_exposed], bare=True)
         with QPainter(self) as painter:
-            paint_board(painter, QRectF(self.rect()), self.board, ground=[self._ring_exposed], bare=True)
+            painter.drawPixmap(0, 0, self._kept[1])
 
 
 class _Column:

@@ -239,7 +239,8 @@ def test_a_folder_that_goes_during_an_export_gives_a_message(exporting):
 
 
 def test_the_table_is_copied_to_the_clipboard(make_window):
-    make_window(short_game()).key("Ctrl+Shift+C")
+    (player := make_window(short_game())).key("Ctrl+Shift+C")
+    player.settle()
     image = QGuiApplication.clipboard().image()
     QGuiApplication.clipboard().clear()
     assert image.width() > image.height() > 1000
