@@ -87,7 +87,8 @@ def furnish(window: Window) -> None:
     # One session, as each ruleset's features see it. They act only `Where` their ruleset is in play.
     w40k, fantasy = cast("Session[Position]", session), cast("Session[FantasyPosition]", session)
     sight, desk, playback = LiveSight(w40k, worker), Desk(w40k, banner, settings), Playback(session, canvas)
-    layouts, coach = LiveQuery[Gallery](window, worker), Coach(w40k, worker)
+    layouts, coach = LiveQuery[Gallery](window, worker, hungry=True), Coach(w40k, worker)
+    layouts.changed.connect(lambda: worker.slim() if layouts.answer else None)
     evidence = SightEvidence(canvas, worker, sight)
     eye = add_models_eye(w40k, canvas, worker, actions, evidence)
 

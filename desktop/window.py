@@ -87,6 +87,7 @@ class Window(QMainWindow):
         self.canvas.tool_changed.connect(self.action_table.refresh)
         self.canvas.menu_asked.connect(lambda: self.action_table.right_click_menu().popup(QCursor.pos()))
         self.canvas.legend_changed.connect(self.key.show_items, Qt.ConnectionType.QueuedConnection)
+        self.session.opened.connect(self.worker.slim)
         self.worker.refused.connect(self.banner.complain)
         self.session.held_changed.connect(self._offer_override)
         self.banner.closed.connect(self._put_back)

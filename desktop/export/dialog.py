@@ -196,7 +196,7 @@ class ExportDialog(Dialog):
                 self._worker.run(
                     f"export {path}", image_file, recorded(painting, size), size,
                     done=lambda data: _write(banner, path, left_out, (data, [])),
-                    label=f"Exporting {path.name}",
+                    label=f"Exporting {path.name}", hungry=True,
                 )  # fmt: skip
             return
         game, left_out = self._shared()
@@ -230,6 +230,7 @@ def _start(
     worker.run(
         f"export {path}", exported, encode_game(game), form, span, debrief,
         done=partial(_write, banner, path, left_out), label=f"Exporting {path.name}", progress=True,
+        hungry=True,
     )  # fmt: skip
 
 

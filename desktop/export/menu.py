@@ -45,7 +45,9 @@ def add_export(
             canvas.banner.tell(f"A picture of the table is on the clipboard{without}.")
 
         strokes = recorded(painting_of(canvas, [Extra.GHOSTS]), size)
-        worker.run("copy", image_file, strokes, size, "BMP", done=done, label="Copying the picture")
+        worker.run(
+            "copy", image_file, strokes, size, "BMP", done=done, label="Copying the picture", hungry=True
+        )
 
     actions.add(
         Entry("file.export", "Export…", "File", ask,

@@ -1,10 +1,9 @@
 """Long work, run in other processes: a busy Python thread would stall every drag."""
 
-import os
 import pickle
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -13,7 +12,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from desktop.shell.worker_process import run_job, serve
 
 T = TypeVar("T")
-MOST_PROCESSES = min(4, max(3, os.cpu_count() or 1))
+USUAL_PROCESSES, MOST_PROCESSES = 2, 4
+"""Each takes 100 MB or more, so another starts only when none has come free for `PATIENCE_MS`."""
 PATIENCE_MS = 3000
 IDLE_MS = 60_000
 
@@ -26,6 +26,7 @@ class Job:
     done: Callable[[Any], object]
     failed: Callable[[str], object] | None
     partial: Callable[[Any], object] | None
+    hungry: bool
     fraction: float | None = None
     cancelled: bool = False
 
@@ -38,7 +39,8 @@ class _Lane:
 
         context = multiprocessing.get_context("spawn")
         self.job: Job | None = None
-        self.bloated = False
+        self.holds: set[str] = set()
+        """The large libraries that it has loaded, and cannot give back."""
         self.cancelled = context.RawValue("b", 0)
         self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._pipe, far = context.Pipe()
@@ -55,10 +57,10 @@ class _Lane:
     def _relay(self, heard: Callable[[Job, str, Any], None]) -> None:
         while job := self._jobs.get():
             try:
-                self._pipe.send_bytes(job.payload)
+                self._pipe.send((job.payload, job.hungry))
                 kind = "progress"
                 while kind == "progress":
-                    kind, value, self.bloated = self._pipe.recv()
+                    kind, value, self.holds = self._pipe.recv()
                     heard(job, kind, value)
             except (EOFError, OSError):
                 heard(job, "lost", None)
@@ -92,6 +94,8 @@ class Worker(QObject):
         self.idle = QTimer(self, singleShot=True, interval=IDLE_MS)
         self.idle.timeout.connect(self._retire)
         self.changed.connect(self.idle.start)
+        self.held_up = QTimer(self, singleShot=True, interval=PATIENCE_MS)
+        self.held_up.timeout.connect(lambda: self._dispatch(min(MOST_PROCESSES, len(self._lanes) + 1)))
 
     def run(
         self,
@@ -103,18 +107,21 @@ class Worker(QObject):
         progress: bool = False,
         partial: Callable[[Any], object] | None = None,
         failed: Callable[[str], object] | None = None,
+        hungry: bool = False,
     ) -> None:
         """Calls a module-level function with picklable arguments, then `done` with its result.
 
         With `progress`, the function also gets `progress(fraction, partial=None)`, which raises once the
         job is cancelled, and whose partial results go to `partial`. A `label` shows the job, with a cancel
         button, in the status bar. An InputError's message goes to `failed`, or else to the player.
+        A `hungry` job needs much memory. It keeps out of the first process, whose caches make the card
+        quick, and the other's are emptied round it.
         """
         if self._closed:
             return
         self.cancel(key)
         job = self.jobs[key] = Job(
-            key, pickle.dumps((function, arguments, progress)), label, done, failed, partial
+            key, pickle.dumps((function, arguments, progress)), label, done, failed, partial, hungry
         )
         self._waiting.append(job)
         QTimer.singleShot(0, self, self._dispatch)
@@ -137,31 +144,49 @@ class Worker(QObject):
         while self._lanes:
             self._lanes.pop().stop()
 
+    def slim(self) -> None:
+        """Ends the idle processes that have read the data set or painted an export."""
+        self._end(lane for lane in self._lanes if lane.job is None and lane.holds)
+
     def _retire(self) -> None:
-        """Each process holds about 100 MB, so only the first, which is the warmest, waits for long."""
-        for lane in [lane for lane in self._lanes[1:] if lane.job is None]:
-            self._lanes.remove(lane)
-            lane.stop()
+        """Only the first, which is the warmest, waits for long."""
+        self._end(lane for lane in self._lanes[1:] if lane.job is None)
+        self.slim()
 
     def _abandon(self, job: Job) -> None:
-        for lane in [lane for lane in self._lanes if lane.job is job]:
-            self._lanes.remove(lane)
-            lane.stop()
+        self._end(lane for lane in self._lanes if lane.job is job)
         self._dispatch()
 
-    def _dispatch(self) -> None:
-        while self._waiting:
-            job = self._waiting[0]
-            if job.cancelled:
-                self._waiting.pop(0)
-            elif not self._processes:
-                self._run_here(self._waiting.pop(0))
-            elif lane := next((lane for lane in self._lanes if lane.job is None), None):
-                lane.start(self._waiting.pop(0))
-            elif len(self._lanes) < MOST_PROCESSES:
-                self._lanes.append(_Lane(self._heard.emit))
-            else:
-                return
+    def _end(self, lanes: Iterable[_Lane]) -> None:
+        for lane in list(lanes):
+            self._lanes.remove(lane)
+            lane.stop()
+
+    def _dispatch(self, most: int = USUAL_PROCESSES) -> None:
+        for job in list(self._waiting):
+            if job not in self._waiting:  # One that was run here has let the event loop turn.
+                continue
+            if job.cancelled or not self._processes:
+                self._waiting.remove(job)
+                if not job.cancelled:
+                    self._run_here(job)
+            elif lane := self._free_lane(job, most):
+                self._waiting.remove(job)
+                lane.start(job)
+                self.held_up.stop()
+        if sum(lane.job is not None for lane in self._lanes) < USUAL_PROCESSES:
+            self._end(lane for lane in self._lanes[USUAL_PROCESSES:] if lane.job is None)
+        if not self._waiting:
+            self.held_up.stop()
+        elif not self.held_up.isActive():
+            self.held_up.start()
+
+    def _free_lane(self, job: Job, most: int) -> _Lane | None:
+        while not (free := [lane for lane in self._lanes[job.hungry :] if lane.job is None]):
+            if len(self._lanes) >= most:
+                return None
+            self._lanes.append(_Lane(self._heard.emit))
+        return free[0]
 
     def _run_here(self, job: Job) -> None:
         heard: list[tuple[str, Any]] = []
@@ -178,9 +203,8 @@ class Worker(QObject):
             return
         for lane in [lane for lane in self._lanes if lane.job is job]:
             lane.job = None
-            if kind == "lost" or lane.bloated:
-                self._lanes.remove(lane)
-                lane.stop()
+            if kind == "lost" or "numba" in lane.holds:
+                self._end([lane])
         QTimer.singleShot(0, self, self._dispatch)
         if job.cancelled:
             return

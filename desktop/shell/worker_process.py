@@ -1,19 +1,25 @@
 """The far end of the worker: a process that runs one job after another. It needs no Qt."""
 
+import gc
 import os
 import pickle
+import platform
 import signal
 import sys
 import time
 import traceback
 from collections.abc import Callable
-from ctypes import c_byte
+from ctypes import CDLL, c_byte
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rules.core.stored import InputError
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
+
+LARGE = {"numba", "wh40kdc", "PySide6"}
+_CACHE = type(lru_cache(abs))
 
 
 class Cancelled(BaseException):
@@ -48,11 +54,25 @@ def serve(pipe: "Connection", cancelled: c_byte) -> None:
         os.nice(5)  # A drag comes before any analysis.
 
     def send(message: tuple[str, object]) -> None:
-        """A process that has compiled a kernel holds hundreds of megabytes that it cannot give back."""
-        pipe.send((*message, "numba" in sys.modules))
+        pipe.send((*message, LARGE & sys.modules.keys()))
 
     try:
         while True:
-            run_job(pipe.recv_bytes(), send, lambda: bool(cancelled.value))
+            job, hungry = pipe.recv()
+            if hungry:
+                forget()
+            run_job(job, send, lambda: bool(cancelled.value))
+            if hungry:
+                forget()
     except (EOFError, OSError):
         return
+
+
+def forget() -> None:
+    """Empties every cache that has a bound. Those without one hold fixed data."""
+    for each in gc.get_objects():
+        if type(each) is _CACHE and each.cache_info().maxsize:
+            each.cache_clear()
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":  # It alone keeps large blocks that have been freed.
+        CDLL(None).malloc_trim(0)

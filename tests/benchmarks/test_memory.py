@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from desktop.cli import NUMPY
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -23,31 +25,35 @@ def megabytes(process):
     return {line.split(":")[0]: int(line.split()[1]) / 1024 for line in lines}
 
 
-def in_all(processes):
-    """RSS counts a library once in each process that has it, and PSS counts it once in all."""
-    return {kind: sum(each[kind] for each in processes) for kind in ("Pss", "Rss", "Anonymous")}
+def peaks(app):
+    """Each step's name, and by kind, the megabytes of each process when their sum was greatest."""
+    step, most = "The start", {}
+    while step:
+        with suppress(OSError, KeyError):  # A process has just ended.
+            now = [*map(megabytes, family(app.pid))]
+            for kind in ("Pss", "Rss", "Anonymous"):
+                most[kind] = max(most.get(kind, []), [round(each[kind]) for each in now], key=sum)
+        if select.select([app.stdout], [], [], 0.2)[0]:
+            yield step, most
+            step, most = app.stdout.readline().decode().strip(), {}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc")
 def test_the_whole_application_stays_under_500_mb(tmp_path):
-    """Run it alone: another program that uses the same libraries takes a share of them off the PSS."""
-    subprocess.run(
-        [sys.executable, "-c", "from geometry import compiled; compiled.warm()"], cwd=ROOT, check=True
-    )
-    code = f"from tests.benchmarks.evening import spend; spend({str(tmp_path)!r})"
-    step, peaks = "The start", {}
-    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT, stdout=subprocess.PIPE, bufsize=0) as app:
-        while app.poll() is None:
-            if select.select([app.stdout], [], [], 0.1)[0]:
-                step = app.stdout.readline().decode().strip() or step
-            with suppress(OSError, KeyError):  # A process has just ended.
-                now = [*map(megabytes, family(app.pid))]
-                for kind, total in in_all(now).items():
-                    peaks[step, kind] = max(
-                        peaks.get((step, kind), (0,)), (total, [round(each[kind]) for each in now])
-                    )
-    print()
-    for (step, kind), (total, parts) in peaks.items():
-        print(f"{step:30} {kind.upper()} {total:.0f} MB {parts}")
+    """RSS counts a library once in each process that has it, and PSS once in all.
+
+    Run this alone: another program that uses the same libraries takes a share of them off the PSS.
+    """
+    warm = "from geometry import compiled; compiled.warm()"
+    subprocess.run([sys.executable, "-c", warm], cwd=ROOT, check=True)
+    code, highest = f"from tests.benchmarks.evening import spend; spend({str(tmp_path)!r})", 0
+    # The script imports NumPy before `main` can set these.
+    command, env = [sys.executable, "-c", code], os.environ | NUMPY
+    with subprocess.Popen(command, cwd=ROOT, env=env, stdout=subprocess.PIPE, bufsize=0) as app:
+        for step, most in peaks(app):
+            print(
+                f"{step}:", *(f"{kind} {sum(parts)} MB {parts}" for kind, parts in most.items()), flush=True
+            )
+            highest = max(highest, sum(most.get("Pss", ())))
     assert app.returncode == 0
-    assert max(total for (_, kind), (total, _) in peaks.items() if kind == "Pss") < 500
+    assert highest < 500

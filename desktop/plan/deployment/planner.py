@@ -94,7 +94,7 @@ class DeploymentPlanner(QObject):
             self._worker.run(
                 PLACING, suggest, position, unit.side, aims, [unit.id],
                 done=partial(self._land, self.session.node, position), label="Placing the unit",
-                progress=True,
+                progress=True, hungry=True,
             )  # fmt: skip
 
     def _land(self, node: int, asked: Position, found: "Suggestion") -> None:
@@ -210,5 +210,5 @@ class DeploymentPlanner(QObject):
         if path := self._files.ask_to_write("Set-up sheet", PDF, f"{self._files.name} set-up.pdf"):
             self._worker.run(
                 "deployment.sheet", score_and_save, path, title, position, self.side, self.aims,
-                done=lambda _: self._banner.wrote(path), label="Printing", progress=True,
+                done=lambda _: self._banner.wrote(path), label="Printing", progress=True, hungry=True,
             )  # fmt: skip

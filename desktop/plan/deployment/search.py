@@ -90,7 +90,7 @@ class Search(QObject):
         self._worker.run(
             SEARCH, suggestions, position, side, replace(aims, formations=self.formations), free,
             done=partial(self._finish, side, aims), partial=self._hear, failed=self._fail,
-            label="Searching for a deployment", progress=True,
+            label="Searching for a deployment", progress=True, hungry=True,
         )  # fmt: skip
         self._run = _Run(node, position, self._session.game.next_id, node)
         self._banner.hide()

@@ -134,7 +134,7 @@ class WhatIfs(QObject):
         asked, aims = self.session.position, Aims(tolerance=self.session.tolerance)
         self._worker.run(
             ANSWER, work, position, against, aims, done=partial(self._hear, asked, then), failed=self._fail,
-            label=label, progress=True,
+            label=label, progress=True, hungry=True,
         )  # fmt: skip
         self._asked = asked
         self.changed.emit()

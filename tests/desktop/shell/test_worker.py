@@ -9,11 +9,18 @@ import pytest
 import desktop
 from desktop.shell.worker import Worker
 from rules.core.notation import shape_of
+from rules.w40k.catalogue.missions import dispositions
 
 
 def count(progress):
     for step in range(3000):
         progress(step / 3000, step)
+        time.sleep(0.01)
+
+
+def endless(progress):
+    while True:
+        progress(0.5)
         time.sleep(0.01)
 
 
@@ -45,14 +52,54 @@ def test_bad_input_and_a_dead_process_are_reported_and_work_goes_on(worker, qtbo
     qtbot.waitUntil(lambda: answers == [2], timeout=30_000)
 
 
+def answer(worker, qtbot, function, *arguments, **keys):
+    answers = []
+    worker.run("asked", function, *arguments, done=answers.append, **keys)
+    qtbot.waitUntil(lambda: bool(answers), timeout=60_000)
+    return answers[0]
+
+
+def running():
+    return {each.pid for each in multiprocessing.active_children()}
+
+
 def test_all_processes_but_the_first_retire_when_idle(worker, qtbot):
-    others, answers = set(multiprocessing.active_children()), []
+    others, answers = running(), []
+    worker.held_up.setInterval(600_000)
     for key in "abc":
         worker.run(key, os.getpid, done=answers.append)
     qtbot.waitUntil(lambda: len(answers) == 3, timeout=30_000)
-    assert len(set(answers)) == 3
+    assert len(set(answers)) == 2
     worker.idle.start(0)
-    qtbot.waitUntil(lambda: len(set(multiprocessing.active_children()) - others) == 1)
+    qtbot.waitUntil(lambda: len(running() - others) == 1)
+
+
+def test_a_job_that_two_long_ones_hold_up_gets_a_process_until_one_of_them_ends(worker, qtbot):
+    others = running()
+    worker.held_up.setInterval(1)
+    for key in "ab":
+        worker.run(key, endless, done=pytest.fail, progress=True)
+    third = answer(worker, qtbot, os.getpid)
+    assert answer(worker, qtbot, os.getpid) == third
+    worker.cancel("a")
+    qtbot.waitUntil(lambda: len(running() - others) == 2, timeout=60_000)
+
+
+def test_a_hungry_job_leaves_the_first_process_its_caches_and_keeps_none(worker, qtbot):
+    shapes = "__import__('rules.core.notation').core.notation.shape_of.cache_info().currsize"
+    answer(worker, qtbot, shape_of, "32")
+    answer(worker, qtbot, shape_of, "32", hungry=True)
+    assert answer(worker, qtbot, eval, shapes, hungry=True) == 0
+    assert answer(worker, qtbot, eval, shapes) == 1
+
+
+def test_a_process_that_has_read_the_data_set_ends_when_asked_to_slim(worker, qtbot):
+    first = answer(worker, qtbot, os.getpid)
+    worker.slim()
+    assert first in running()
+    answer(worker, qtbot, dispositions)
+    worker.slim()
+    assert first not in running()
 
 
 def test_only_an_export_makes_the_worker_load_qt():

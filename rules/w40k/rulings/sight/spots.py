@@ -43,7 +43,7 @@ class Probes(Struct, frozen=True):
     grid: Grid
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def terrain_prover(terrain: Terrain) -> Prover:
     obscuring = (area for area in whole_areas(terrain) if area.category != "exposed")
     areas = [(blockers.area_group(area), area.region) for area in obscuring]
