@@ -1,5 +1,6 @@
 """The memory of the whole application, its workers included, through a player's evening."""
 
+import os
 import select
 import subprocess
 import sys
