@@ -35,9 +35,7 @@ def flattened(values: Sequence[Any], words: list[Any]) -> tuple[Any, ...]:
     return tuple(kinds)
 
 
-@cache
-def _scalar(kind: type) -> str:
-    return np.dtype(kind).str
+_scalar: Callable[[type], str] = cache(lambda kind: np.dtype(kind).str)
 
 
 def _c_types(values: Sequence[Any]) -> list[Any]:

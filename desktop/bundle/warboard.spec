@@ -24,6 +24,7 @@ found = Analysis(
     datas=[
         *collect_data_files("assets"),
         *collect_data_files("wh40kdc"),
+        *collect_data_files("qtawesome", includes=["fonts/materialdesignicons6-*"]),
         *copy_metadata("warboard", recursive=True),  # Versions, and the libraries' licences.
         (str(ROOT / "build/kernels"), "geometry/kernels"),
     ],

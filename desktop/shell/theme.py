@@ -1,11 +1,13 @@
 """Colours, type and icons. The sides are blue and orange, which colour-blind players can tell apart."""
 
-from functools import lru_cache
+import json
+from functools import cache, lru_cache
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 import assets
@@ -64,16 +66,35 @@ def font(pixels: int = 12, *, bold: bool = False) -> QFont:
     return made
 
 
+@cache
+def _icon_font() -> tuple[str, dict[str, str]]:
+    """Its family, and each icon's code. Importing QtAwesome would load all its fonts and all of Qt: 22 MB."""
+    package = find_spec("qtawesome")
+    assert package and package.submodule_search_locations
+    folder = Path(*package.submodule_search_locations, "fonts")
+    face, codes = (
+        next(folder.glob(f"materialdesignicons6-*.{kind}")).read_bytes() for kind in ("ttf", "json")
+    )
+    (family, *_) = QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFontFromData(face))
+    return family, json.loads(codes)
+
+
 @lru_cache(maxsize=256)
 def icon(name: str, tint: str = TEXT) -> QIcon:
-    """A Material Design icon, such as "ruler"."""
-    import qtawesome
-
-    # QtAwesome draws the glyph in Python on every paint, so it is drawn here once for each likely size.
-    glyph, made = qtawesome.icon(f"mdi6.{name}", color=tint, color_disabled=FAINT), QIcon()
+    """A Material Design icon, such as "ruler", drawn once for each likely size."""
+    (family, codes), made = _icon_font(), QIcon()
+    face = QFont(family)
+    face.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     for size in (18, 20, 30, 40, 60):
-        for mode in (QIcon.Mode.Normal, QIcon.Mode.Disabled):
-            made.addPixmap(glyph.pixmap(QSize(size, size), 1.0, mode), mode)
+        face.setPixelSize(round(0.875 * size))
+        for mode, ink in ((QIcon.Mode.Normal, tint), (QIcon.Mode.Disabled, FAINT)):
+            picture = QPixmap(size, size)
+            picture.fill(Qt.GlobalColor.transparent)
+            with QPainter(picture) as painter:
+                painter.setFont(face)
+                painter.setPen(QColor(ink))
+                painter.drawText(picture.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(codes[name], 16)))
+            made.addPixmap(picture, mode)
     return made
 
 
