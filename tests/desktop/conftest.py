@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from desktop.features import furnish
@@ -5,6 +7,14 @@ from desktop.shell.theme import apply_theme
 from desktop.shell.worker import Worker
 from desktop.window import Window
 from tests.desktop.player import Player
+
+
+@pytest.fixture
+def qtbot(qtbot):
+    """Patient enough for a slow machine that is also compiling kernels."""
+    for name in ("waitUntil", "waitSignal", "waitActive"):
+        setattr(qtbot, name, partial(getattr(qtbot, name), timeout=120_000))
+    return qtbot
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
+from desktop.shell.live_query import LiveQuery
+
 LEFT, RIGHT, MIDDLE = Qt.LeftButton, Qt.RightButton, Qt.MiddleButton
 
 
@@ -67,12 +69,16 @@ class Player:
         assert found, f"no button {text!r} among {[b.text() for b in buttons if b.isVisible()]}"
         QTest.mouseClick(min(found, key=lambda b: b.text() != text), LEFT)
 
-    def settle(self, timeout=60_000):
+    def settle(self, timeout=120_000):
         """Waits for delayed refreshes and background work."""
+
+        def quiet():
+            QApplication.processEvents()  # On a slow machine a timer may be due, but not yet have fired.
+            return not (self.window.worker.jobs or any(q.busy for q in self.window.findChildren(LiveQuery)))
+
         self.qtbot.wait(100)
-        QApplication.processEvents()  # On a slow machine a timer may be due, but not yet have fired.
-        self.qtbot.waitUntil(lambda: not self.window.worker.jobs, timeout=timeout)
-        QApplication.processEvents()
+        self.qtbot.waitUntil(quiet, timeout=timeout)
+        self.qtbot.waitUntil(quiet, timeout=timeout)  # The last answer may have raised another question.
 
     def reads(self, within=None):
         """All the text on show in labels."""
