@@ -126,6 +126,8 @@ class UnitCard(QWidget):
         if not found.check.threats:
             unless = f", unless {found.check.unless}" if found.check.unless else " in their next turn"
             yield linked(f"Nothing can shoot or charge it{unless}", theme.MUTED)
+            if found.check.spill:
+                yield linked(found.check.spill, theme.MUTED)
             if lost := checks.blast(found.check):
                 yield linked(
                     f"Expect to lose {counted(lost, checks.army_counts)} to Deadly Demise", theme.MUTED

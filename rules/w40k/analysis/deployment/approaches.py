@@ -25,7 +25,7 @@ from rules.w40k.analysis.foresight.extras import fight_moves
 from rules.w40k.analysis.foresight.harms import Harm
 from rules.w40k.analysis.foresight.provocations import is_provoked, staying_put
 from rules.w40k.analysis.next_turn import Table, Way
-from rules.w40k.analysis.threats.charges import chances_by_way
+from rules.w40k.analysis.threats.charges import beyond_charges, chances_by_way
 from rules.w40k.rulings.coherency import SPAN
 from rules.w40k.rulings.moves.spec import FALL_BACKS
 from rules.w40k.rulings.ranges import ENGAGEMENT, distances, engaged, measured, unit_distance
@@ -137,13 +137,26 @@ def _woundings(
 
 def _reaches_by_a_neighbour(position: Position, harm: Harm, ways: tuple[Way, ...], unit: Unit) -> bool:
     """Whether a rule for the end of a charge or a fight could, once its holder has charged a unit near by."""
-    if harm.stage != "fighting":
-        return False
-    holder = ways[0].unit
-    across = SPAN * (len(holder.living) > 1) + 2 * max(measured(m).shape.reach for m in holder.living)
-    inches = (harm.aim.inches or 0.0) + ENGAGEMENT + across + fight_moves(holder)
+    return harm.stage == "fighting" and _charges_near(position, ways, unit, harm.aim.inches or 0.0)
+
+
+def _charges_near(position: Position, ways: tuple[Way, ...], unit: Unit, inches: float) -> bool:
+    """Whether it could charge a unit from which its moves in the fight might bring it so near to this one."""
+    charger = ways[0].unit
+    across = SPAN * (len(charger.living) > 1) + 2 * max(measured(m).shape.reach for m in charger.living)
+    inches += ENGAGEMENT + across + fight_moves(charger)
     near = (each for each in position.on_table(unit.side) if within(unit_distance(each, unit), inches))
     return any(chances_by_way(ways, each) for each in near)
+
+
+def pilers(position: Position, unit: Unit, threat: Threat) -> tuple[str, ...]:
+    """The enemies that could charge a neighbour, and pile in or consolidate into the unit (12.03, 12.08)."""
+    return tuple(
+        enemy
+        for enemy, ways in ways_against(position, unit.side, threat).items()
+        if _charges_near(position, ways, unit, 0.0)
+        and within(beyond_charges(ways, unit, inches := fight_moves(ways[0].unit)), inches)
+    )
 
 
 def _moves(way: Way) -> object:

@@ -103,9 +103,16 @@ class Check(Struct, frozen=True):
     violations: tuple[str, ...]
     reminders: tuple[str, ...] = ()
     """Those of the `unsure` rules that are known to add reach or sight, so that it is not proved safe."""
+    piled_into_by: tuple[str, ...] = ()
+    """If nothing gets at it directly, the enemies that could from a charge on a neighbour."""
 
     @property
     def verdict(self) -> Verdict:
+        return "at_risk" if self.piled_into_by else self.as_a_target
+
+    @property
+    def as_a_target(self) -> Verdict:
+        """Whatever befalls its neighbours."""
         if self.threats.shot_by or self.threats.charge > 0.5:
             return "exposed"
         return "at_risk" if self.close or self.threats or self.if_they_spend or self.reminders else "safe"
@@ -123,6 +130,7 @@ class Check(Struct, frozen=True):
             f"It can be charged: {percent(threats.charge)}": threats.charge,
             "Mortal wounds can reach it": threats.wounded_by,
             "Only indirect fire reaches it": threats.shelled_by,
+            "A fight could spill into it": self.piled_into_by,
             f"At risk only {IF_PROVOKED}": self._only_if_provoked,
             "At risk only if they spend": self.if_they_spend,
             f"{few(self.reminders, 1)} may get at it": self.reminders,
@@ -147,9 +155,15 @@ class Check(Struct, frozen=True):
         return rules and f"they use {rules}"
 
     @property
+    def spill(self) -> str:
+        pilers = few([self.names[each] for each in self.piled_into_by])
+        return pilers and f"{pilers} could charge a neighbour, and pile in or consolidate into it."
+
+    @property
     def details(self) -> list[str]:
         count = len(self.seen_by)
         lines = {
+            self.spill: self.spill,
             f"The most exposed is {self.culprit}.": self.culprit,
             f"Seen by {count} unit{'s' * (count > 1)}, but not in range.": count and not self.threats.shot_by,
             f"Reaches {objectives_named(self.objectives)} with a normal move.": True,

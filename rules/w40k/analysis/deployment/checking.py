@@ -13,6 +13,7 @@ from rules.w40k.analysis.deployment.approaches import (
     helps_all,
     open_to_them,
     opened_by,
+    pilers,
     watchers,
     wounding_harms,
 )
@@ -122,6 +123,7 @@ class Checking:
             ),
             violations=tuple(map(str, broken)),
             reminders=reminders,
+            piled_into_by=() if threats else pilers(position, unit, threat),
         )
 
     def _margin(self, threat: Threat, tolerance: float, widest: float) -> float:

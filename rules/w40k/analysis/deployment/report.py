@@ -35,7 +35,8 @@ def checklist_report(position: Position, side: Side, aims: Aims) -> Report:
 
     units = {
         check.unit: {
-            "verdict": check.verdict,
+            "verdict": check.as_a_target,
+            "piled_into_by": ordered(check.piled_into_by),
             "seen_by": ordered(check.seen_by),
             **threats(check.threats),
             "margin": None if check.margin is None else round(check.margin, 2),

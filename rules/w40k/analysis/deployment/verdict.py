@@ -43,7 +43,13 @@ class UnitVerdict(Struct, frozen=True):
     @property
     def headline(self) -> str:
         check = self.check
-        if check.threats or check.if_they_spend or check.reminders or self.exposure is None:
+        if (
+            check.threats
+            or check.if_they_spend
+            or check.reminders
+            or check.piled_into_by
+            or self.exposure is None
+        ):
             return check.headline
         if check.margin is None:
             return f'Safe by over {WIDEST_MARGIN:g}"'

@@ -252,11 +252,16 @@ def charge_chances(position: Position, unit: Unit, threat: Threat = USUAL) -> di
     return {enemy: max(chances.values()) for enemy, chances in found.items() if chances}
 
 
+def beyond_charges(ways: tuple[Way, ...], unit: Unit, enough: float) -> float:
+    """How far the unit stands outside one enemy's longest charge. Past `enough` it may be further still."""
+    gaps = (charger.short_by(unit, max(_rolls(way).values()), enough) for way, charger in _able(ways, unit))
+    return min(gaps, default=math.inf)
+
+
 def charge_margin(position: Position, unit: Unit, threat: Threat, widest: float = math.inf) -> float:
     """How far the unit stands outside the longest charge. Infinite beyond `widest`."""
     army = ways_against(position, unit.side, replace(threat, settled=True)).values()
-    able = (each for ways in army for each in _able(ways, unit))
-    gaps = (charger.short_by(unit, max(_rolls(way).values()), widest) for way, charger in able)
+    gaps = (beyond_charges(ways, unit, widest) for ways in army)
     return max(0.0, min((gap for gap in gaps if gap < widest), default=math.inf))
 
 

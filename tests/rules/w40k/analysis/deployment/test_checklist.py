@@ -40,6 +40,19 @@ def us(id="us", y=10, points=90):
     return ours(id, (10, y), points=points)
 
 
+@pytest.mark.parametrize(
+    ("behind", "screen", "verdict"), [(23.5, 10, "at_risk"), (24.5, 10, "safe"), (23.5, 40, "safe")]
+)
+def test_a_charge_on_a_neighbour_can_go_on_into_a_unit_beyond_all_charges(behind, screen, verdict):
+    # A move of 6", a roll of 12, and 3" each to pile in and consolidate. A screen at y = 40 is too far.
+    units = theirs("them", (10, 10)), ours("screen", gap(17.5, y=screen)), ours("us", gap(behind))
+    position = table(*units)
+    check = unit_verdict(position, "us", Aims())
+    assert (check.check.verdict, check.headline.startswith("Safe")) == (verdict, verdict == "safe")
+    printed = report(position)["units"]["us"]
+    assert (printed["verdict"], printed["piled_into_by"]) == ("safe", ["them"] * (verdict == "at_risk"))
+
+
 def test_passengers_make_their_hazard_rolls_if_their_transport_is_destroyed():
     truck = ours("truck", points=90, capacity={"space": 5})
     aboard = ours("in", (1, 1), (3, 1), (5, 1), points=60, place="embarked", aboard="truck")
