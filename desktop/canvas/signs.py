@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from desktop.canvas.sketch import PLATE, Sketch, tag_size
 from desktop.shell import theme
-from geometry.shapes import Floats, Point
+from geometry.shapes import Floats, Footprint, Point, Shape
 from rules.core.landmarks import Landmark, landmarks
 from rules.core.pieces import Board
 from rules.core.stored import SIDES, BySide, Side
@@ -75,7 +75,8 @@ def paint_letters(sketch: Sketch, terrain: Terrain) -> None:
 
 def paint_badges(sketch: Sketch, board: Board, before: Places | None = None) -> Places:
     """A badge stays where it was `before` while it can, so that it does not flit about during a drag."""
-    places = {}
+    places, markers = {}, (each for each in board.marks if each.kind == "circle" and each.radius)
+    sketch.keep_clear(Footprint(Shape.round(2 * each.radius), each.points[0]) for each in markers)
     for each in (each for each in landmarks(board.terrain) if each.objective):
         holder = board.control.get(each.id)
         if sketch.px > SMALLEST:

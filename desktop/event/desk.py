@@ -46,9 +46,9 @@ class EventDesk(QObject):
             self._banner.hide()
             then(parcel.unpacked(), parcel.seen)
 
-        self._worker.run(READING, parcel_of, path, done=done, label=f"Opening {path.name}")
+        self._worker.run(READING, parcel_of, path, done=done, label="Opening the file")
         if self.on_grid:  # It has no status bar.
-            self._banner.tell(f"Opening {path.name}…")
+            self._banner.tell("Opening the file…")
 
     def open(self, event: Event, path: Path | None, dirty: bool) -> None:
         self.contents, self.on_grid = event, True

@@ -16,7 +16,7 @@ from desktop.shell import theme
 from desktop.shell.files import Files
 from desktop.shell.layout import column, row, scrolling, stack
 from desktop.shell.widgets import button, label, show_progress, soon
-from desktop.shell.worker import Worker
+from desktop.shell.worker import Job, Worker
 from rules.w40k.event.departures import departures
 from rules.w40k.event.event import Event, Key
 
@@ -83,11 +83,17 @@ class Grid(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh()
 
+    @property
+    def _job(self) -> Job | None:
+        jobs = self._worker.jobs
+        return next((jobs[key] for key in jobs if key.startswith(EXPORTING)), jobs.get(SUGGESTING))
+
     def _stop_work(self) -> None:
-        self._worker.cancel(EXPORTING if EXPORTING in self._worker.jobs else SUGGESTING)
+        if self._job:
+            self._worker.cancel(self._job.key)
 
     def _show_work(self) -> None:
-        job = self._worker.jobs.get(EXPORTING) or self._worker.jobs.get(SUGGESTING)
+        job = self._job
         for each in (self._doing, self._bar, self._stop):
             each.setVisible(job is not None)
         if job:

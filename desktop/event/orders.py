@@ -227,7 +227,8 @@ class Orders:
         event, name = self._event, self._files.name
         if path := self._files.ask_to_write("PDF or phone page", FILTERS[suffix], name + suffix):
             self._worker.run(
-                EXPORTING, brief_and_save, path, event.title or name, [wanted_of(event, key) for key in keys],
+                f"{EXPORTING} {path}", brief_and_save, path, event.title or name,
+                [wanted_of(event, key) for key in keys],
                 done=lambda _: self._banner.wrote(path), label=f"Writing {path.name}", progress=True,
             )  # fmt: skip
         return path is not None

@@ -110,7 +110,7 @@ def _paint_part(painter: QPainter, above: QRectF, part: QRectF, briefing: Briefi
         _paint_model(sketch, drop, model, model in leaders(position.unit(drop.unit)))
     for drop in briefing.drops:
         # It would hide the number of a base that stands right on it.
-        if all(math.dist(drop.anchor.corner.at, model.at) > 7 * sketch.px for _, model in models):
+        if all(math.dist(drop.anchor.corner.at, model.at) > 12 * sketch.px for _, model in models):
             _paint_cross(sketch, drop)
     paint_letters(sketch, position.terrain)
     painter.setClipping(False)

@@ -4,7 +4,8 @@ from functools import partial
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QMenu, QWidget
 
 from desktop.canvas import arrange
 from desktop.canvas.pointer import Pointer
@@ -29,6 +30,7 @@ from rules.w40k.engine.phases.muster import whereabouts_violations
 from rules.w40k.engine.recording import ALL, last_fallen, wounded
 from rules.w40k.rulings.placement import is_deploying
 from rules.w40k.state.position import Position, split
+from rules.w40k.state.units import Unit
 
 
 class SetDown(Tool):
@@ -93,17 +95,34 @@ class Whereabouts(QWidget):
         """What is not folded, for a unit off the table."""
 
     def refresh(self) -> bool:
-        unit, position = selected_unit(self._session), self._session.position
+        unit = selected_unit(self._session)
         if unit is None or not unit.living:
             return False
-        carriers = [u for u in position.units if u.capacity and u.side == unit.side and u.living]
         places = {("table", ""): "On the table", ("reserves", ""): "In reserves"}
         places |= {("undeployed", ""): "Not deployed"}
-        places |= {("embarked", u.id): f"Aboard {u.title}" for u in carriers if not unit.capacity}
+        places |= {("embarked", u.id): f"Aboard {u.title}" for u in self.transports()}
         now = (unit.place, unit.aboard or "")
         places.setdefault(now, unit.place.capitalize())
         fill(self.place, places, now)
         return True
+
+    def transports(self) -> list[Unit]:
+        """Those of the selected unit's side, whether or not they have room for it."""
+        unit = selected_unit(self._session)
+        if unit is None or unit.capacity or not unit.living:
+            return []
+        return [each for each in self._session.position.army(unit.side) if each.capacity]
+
+    def embark(self) -> None:
+        first, *others = self.transports()
+        if not others:
+            self.send("embarked", first.id)
+            return
+        menu = QMenu(self._canvas)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for each in (first, *others):
+            menu.addAction(each.title.replace("&", "&&"), partial(self.send, "embarked", each.id))
+        menu.popup(QCursor.pos())
 
     def refresh_away(self) -> bool:
         unit, position = selected_unit(self._session), self._session.position
@@ -196,6 +215,8 @@ def add_whereabouts(
     actions.add(
         entry("unit.reserves", "Put in Reserves", run=partial(box.send, "reserves"), order=50,
               tip="Take the unit off the table, into reserves"),
+        entry("unit.embark", "Put in a Transport", run=box.embark, order=50,
+              tip="Take the unit off the table, aboard a transport", enabled=lambda: bool(box.transports())),
         entry("unit.set_down", "Set Down on the Table", run=box.set_down, order=51, enabled=away, keys=("B",),
               tip="Bring the unit from reserves or a transport to where you click"),
         entry("unit.split", "Split the Unit", run=box.split, order=52, on_right_click=False,

@@ -70,6 +70,7 @@ class AttackEditor(Answering):
         self._go.setText("Fight" if decision.kind == "fight" else "Shoot")
         self._spread.setToolTip(tip(labels.get("spread", "")))
         self._spread.setVisible("spread" in labels)
+        self._spread_uses = len(attacker.spread()[0].aims) if "spread" in labels else 0
         self._hold.setVisible("hold" in labels)
         able = [offer for offer in attacker.offers() if offer.shots]
         attacks = [(each.target, attacker.pools(each.target, each.manner, each.shots)) for each in able]
@@ -169,9 +170,12 @@ class AttackEditor(Answering):
             odds = results[targets[0]]
             models = len({aim.model for aim in self.declaration.aims})
             able = len(attacker.unit.living)
-            self._told.say(
-                summary(odds) + f"\nOnly {models} of its {able} models can attack it" * (models < able)
-            )
+            idle = self._spread_uses - len(self.declaration.aims)
+            remarks = {
+                f"Only {models} of its {able} models can attack it": models < able,
+                f"Spread would fire {idle} more weapon{'s' * (idle > 1)}": idle > 0,
+            }
+            self._told.say("\n".join((summary(odds), *(text for text, true in remarks.items() if true))))
         elif results:
             lines = (f"{attacker.position.unit(unit).title}: {mean_text(o)}" for unit, o in results.items())
             self._told.say("\n".join(lines))

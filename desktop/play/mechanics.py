@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import chain
 
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
@@ -50,6 +51,13 @@ def _marks_on(unit: Unit) -> tuple[Effect, ...]:
     return tuple(effects_of(unit, "mark"))
 
 
+def _innate_marks(rule: Rule) -> Iterator[tuple[str, str]]:
+    """Those that its units have all game, which are no news."""
+    for clause in rule.clauses:
+        if not (clause.at or clause.when or clause.phase or clause.to):
+            yield from ((rule.name, each.subject) for each in clause.effects if each.kind == "mark")
+
+
 def mechanics(position: Position, side: Side) -> list[Shown]:
     """Its pools, then the uses that are in force, then the marks that its rules have put on units."""
     turn, found, modes = position.turn, dict[str, list[str]](), set[str]()
@@ -63,10 +71,11 @@ def mechanics(position: Position, side: Side) -> list[Shown]:
             words = f"{holder.title} ({way})".removesuffix(" ()") if holder and at_home else way
             found.setdefault(usable.clause.name or use.rule, []).extend(filter(None, [words]))
             modes.update(use.modes)
-    used, names = set(found), {rule.name for rule in _rules_of(position, side)}
+    rules = _rules_of(position, side)
+    names, innate = {rule.name for rule in rules} - set(found), {*chain(*map(_innate_marks, rules))}
     for unit in position.on_table():
         for mark in _marks_on(unit):
-            if mark.name in names - used and mark.subject not in modes:
+            if mark.name in names and mark.subject not in modes and (mark.name, mark.subject) not in innate:
                 found.setdefault(mark.subject[:1].upper() + mark.subject[1:], []).append(unit.title)
     return [(name, list(dict.fromkeys(details))) for name, details in found.items()]
 
@@ -87,7 +96,7 @@ def reminders(position: Position, side: Side) -> Iterator[str]:
 def _chip(name: str, details: list[str]) -> str:
     beside = ", ".join(details)
     if len(beside) > LONGEST:
-        beside = f"×{len(details)}" if len(details) > 1 else short_name(beside)
+        beside = f"{len(details)} units" if len(details) > 1 else short_name(beside)
     return linked(name, theme.MUTED) + f" <b>{html.escape(beside)}</b>" * bool(beside)
 
 

@@ -119,7 +119,8 @@ class OfferList(Choices):
         tooltip = f"Whether play stops for {first.name}"
         pace = Row("⋯", tooltip, lambda: self.pace_menu(first.name).popup(QCursor.pos()), "quiet")
         only = [linked(f"Only if {' and '.join(first.provided)}")] * bool(first.provided)
-        return [(Row(text, words, take, detail=whom, edge=theme.SIDE[key[0]]), pace), *only]
+        does = [linked(words)] * (self.stops and len(self._offers) <= MOST_ROWS)
+        return [(Row(text, words, take, detail=whom, edge=theme.SIDE[key[0]]), pace), *does, *only]
 
     def pace_menu(self, name: str) -> QMenu:
         menu, pace = QMenu(self), self._desk.pace

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings, QSignalBlocker, QVariantAnimation, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
@@ -22,9 +23,13 @@ from rules.core.stored import SIDES, Side, opponent
 from rules.record.game import Game
 from rules.record.story.motion import Frame, Motion
 from rules.w40k.analysis.computer.play import play_side, play_their_turn
+from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.engine.decisions import Decision
 from rules.w40k.engine.engine import pending, running
 from rules.w40k.state.position import Position
+
+if TYPE_CHECKING:
+    from rules.w40k.analysis.deployment.suggestion import Draft
 
 LINGER = 1.6
 """An action stays on show for this many times as long as it moves."""
@@ -111,6 +116,7 @@ class Opponent(QWidget):
         self._session.changed.connect(lambda: worker.cancel(JOB))
         self._session.opened.connect(self._retries.clear)
         self._session.changed.connect(self._follow_cursor)
+        self._session.side_taken.connect(self._leave_side)
         worker.changed.connect(self._follow_worker)
 
     @property
@@ -152,6 +158,28 @@ class Opponent(QWidget):
         self.think()
         if self._desk.asked:
             self._desk.changed.emit()
+
+    def _leave_side(self, taken: Side) -> None:
+        if self.side.currentData() == taken:
+            self.side.setCurrentIndex(self.side.findData(opponent(taken)))
+
+    def deploy_then(self, begin: Callable[[], object]) -> None:
+        """A line-up is no deployment, so the computer first sets up what no player has placed."""
+        from rules.w40k.analysis.deployment.replies import reply
+
+        def done(found: "Draft") -> None:
+            self._session.commit(found.action, found.position)
+            begin()
+
+        side, position = self.side.currentData(), self._session.position
+        lined_up = side and any(unit.provisional and not unit.pinned for unit in position.on_table(side))
+        if lined_up and not position.turn.round:
+            self._worker.run(
+                JOB, reply, position, opponent(side), Aims(tolerance=self._session.tolerance), done=done,
+                label="The computer deploys", progress=True,
+            )  # fmt: skip
+        else:
+            begin()
 
     def think(self) -> None:
         if self.to_decide:

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from PySide6.QtCore import Signal
+
 from desktop.play.choices import Choices, Line, Row
 from desktop.play.desk import Desk
 from desktop.shell.live_query import LiveQuery
@@ -36,6 +38,9 @@ def ending(asked: object) -> Option | None:
 
 
 class OptionList(Choices):
+    weighed = Signal()
+    """The charges' odds have come, and may change what Enter takes."""
+
     def __init__(self, desk: Desk, worker: Worker) -> None:
         super().__init__(desk.session)
         self._desk = desk
@@ -89,6 +94,7 @@ class OptionList(Choices):
         if self._decision and self._charges.answer:
             self._prospects = self._charges.answer
             self.pose(self._decision)
+            self.weighed.emit()
 
     def _unfold(self) -> None:
         if self._decision:

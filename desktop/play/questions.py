@@ -11,11 +11,9 @@ from desktop.shell.banner import reporting
 from desktop.shell.fields import combo, tick_box
 from desktop.shell.input_guard import KEEPS_KEYBOARD
 from desktop.shell.layout import form_of, row, stack
-from desktop.shell.session import Session
 from desktop.shell.widgets import button, label
 from rules.core.stored import SIDES, InputError
 from rules.w40k.engine.decisions import Choice, DiceToRoll
-from rules.w40k.state.position import Position
 from rules.w40k.state.turn import ROUNDS, TURN_PHASES
 
 
@@ -86,10 +84,13 @@ class DiceEntry(_Column):
 
 
 class Start(_Column):
-    def __init__(self, desk: Desk, session: Session[Position], earlier: "Start | None" = None) -> None:
+    def __init__(
+        self, desk: Desk, deploy_then: Callable[[Callable[[], object]], None], earlier: "Start | None"
+    ) -> None:
         """It keeps what was filled in on the `earlier` form, if only the table has changed since."""
         super().__init__()
-        self._desk, self.turn = desk, session.position.turn
+        session = desk.session
+        self._desk, self._deploy_then, self.turn = desk, deploy_then, session.position.turn
         turn, sides = self.turn, {side: session.board.names[side] for side in SIDES}
         rounds = {0: "Before the battle"} | {n: f"Round {n}" for n in range(1, ROUNDS + 1)}
         phases = {phase: phase.capitalize() for phase in TURN_PHASES[:-1]}
@@ -123,9 +124,11 @@ class Start(_Column):
     def confirm(self) -> None:
         number, first, side, phase = (box.currentData() for box in self._boxes.values())
         turn = self.turn
-        if not number:
-            self._desk.begin(round=0, first=first, deploy=self.deploy.isChecked())
+        if not number and self.deploy.isChecked():
+            self._desk.begin(round=0, first=first, deploy=True)
+        elif not number:
+            self._deploy_then(partial(self._desk.begin, round=0, first=first))
         elif (number, first, side, phase) == (turn.round, turn.first, turn.side, turn.phase):
             self._desk.begin()
         else:
-            self._desk.begin(round=number, first=first, side=side, phase=phase)
+            self._deploy_then(partial(self._desk.begin, round=number, first=first, side=side, phase=phase))

@@ -23,7 +23,7 @@ FRESH_ACTIONS = 30
 
 def _dice(roll: Roll) -> str:
     def die(face: int, count: int = 1) -> str:
-        failed = roll.need is not None and roll.name not in SUMMED and face < roll.need
+        failed = roll.passed == 0 if roll.name.startswith(SUMMED) else face < (roll.need or 0)
         fill, ink = (theme.LINE, theme.MUTED) if failed else (theme.TEXT, theme.BACKDROP)
         times = f"×{count}" if count > 1 else ""
         return (
@@ -40,7 +40,7 @@ def roll_markup(roll: Roll) -> str:
     head = f"<b>{html.escape(roll.name.capitalize())}</b>"
     if roll.need is not None:
         head += f" on {roll.need}+"
-    if roll.passed is not None and roll.name not in SUMMED:
+    if roll.passed is not None and not roll.name.startswith(SUMMED):
         head += f": {roll.passed} of {len(roll.faces)}"
     why = f' <span style="font-size:11px">{linked(roll.why, theme.MUTED)}</span>' if roll.why else ""
     return f'<p style="margin:3px 0; font-size:12px">{head} &nbsp;{_dice(roll)}{why}</p>'

@@ -31,7 +31,7 @@ from rules.core.stored import opponent as other_side
 from rules.w40k.engine.decisions import DONE, BattleOver, Decision, DiceToRoll
 
 MARGIN, SPACING = 10, 6
-LOG_PIXELS = {"shoot": 0, "fight": 0, "select_move": 110}
+LOG_PIXELS = {"shoot": 0, "fight": 0, "move_type": 0, "select_move": 110}
 USUAL_LOG, LEAST_QUESTION, LEAST_OFFERS = 170, 150, 110
 """Pixels that each keeps, where the panel is too short for them all."""
 
@@ -93,6 +93,7 @@ class Tracker(QWidget):
         self.setAutoFillBackground(True)  # So that nothing behind it is painted again.
         for area in (self._asking, self._offering):
             area.outgrown.connect(self._arrange)
+        self.options.weighed.connect(self._follow_options)
         desk.changed.connect(self.refresh)
         desk.played.connect(self._select_acting_unit)
         session.selection_changed.connect(self._follow_selection)
@@ -130,7 +131,7 @@ class Tracker(QWidget):
             return DiceEntry(desk, asked)
         if not isinstance(asked, Decision):
             earlier = self.question if isinstance(self.question, Start) else None
-            return None if asked or desk.thinking else Start(desk, self._session, earlier)
+            return None if asked or desk.thinking else Start(desk, self._opponent.deploy_then, earlier)
         self._decision = asked
         self.offers.pose(asked)
         if self.offers.stops:
@@ -191,6 +192,14 @@ class Tracker(QWidget):
         self._title.setGeometry(MARGIN, top, width, title)
         self.recent.setGeometry(0, top + title, self.width(), max(0, told))
 
+    def event(self, event: QEvent) -> bool:
+        """A part of the head knows its new height only once Qt has laid it out."""
+        if event.type() == QEvent.Type.LayoutRequest:
+            shown = (part for part in self._head if not part.isHidden())
+            if any(part.heightForWidth(part.width()) != part.height() for part in shown):
+                self._arrange()
+        return super().event(event)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
@@ -234,8 +243,11 @@ class Tracker(QWidget):
         if self.question is self.options and any(option.unit for option in asked.options):
             self.options.pose(asked)
             self._asking.verticalScrollBar().setValue(0)
-            self._show_ways_out()
-            self._arrange()
+            self._follow_options()
+
+    def _follow_options(self) -> None:
+        self._show_ways_out()
+        self._arrange()
 
     def confirm(self) -> None:
         if self.question:

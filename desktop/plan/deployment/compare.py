@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 from desktop.canvas.picture import paint_board
 from desktop.canvas.sketch import Sketch, clear_pixmap
 from desktop.plan.deployment.scoreboard import Scoreboard, Scored
-from desktop.plan.verdicts import both_scores
+from desktop.plan.verdicts import INKS, MARKS, both_scores, small
 from desktop.shell import theme
 from desktop.shell.layout import DIALOG_MARGIN, Dialog, row, stack
 from desktop.shell.names import short_name
@@ -18,10 +18,12 @@ from desktop.shell.session import Session
 from desktop.shell.widgets import LinkLabel, button, label, linked
 from rules.core.pieces import Board
 from rules.core.stored import Side
+from rules.w40k.analysis.deployment.check import Check
 from rules.w40k.analysis.deployment.checklist import Checklist
 from rules.w40k.analysis.deployment.plans import plans, side_in
 from rules.w40k.analysis.deployment.scores import FirstTurn
 from rules.w40k.analysis.deployment.what_ifs import plan_at
+from rules.w40k.rulings.wording import percent
 from rules.w40k.state.position import Position
 
 ODD = f"font-size: 12px; color: {theme.WARNING}"
@@ -32,7 +34,7 @@ class _Map(QWidget):
         super().__init__()
         self.board = board
         self.exposed: set[str] = set()
-        self.setMinimumSize(290, 220)
+        self.setMinimumSize(250, 190)
         self._kept: tuple[object, QPixmap] = None, QPixmap()
 
     def _ring_exposed(self, sketch: Sketch) -> None:
@@ -49,12 +51,26 @@ class _Map(QWidget):
             painter.drawPixmap(0, 0, self._kept[1])
 
 
+def _summary(check: Check, lost: float) -> str:
+    """The mark and the loss lead, as in the roster, so that a row can be read across the plans."""
+    charge = check.threats.charge
+    parts = {
+        "Not legal": check.violations,
+        check.headline: True,
+        f"charge {percent(charge)}": charge and check.threats.shot_by,
+        f"reaches {', '.join(check.objectives)}": check.objectives,
+    }
+    mark = small(MARKS[check.verdict], INKS[check.verdict])
+    loss = f"<b>{small(f'−{lost:.0f}', theme.TEXT)}</b>" * bool(round(lost))
+    return f"{mark} {loss} {small(' · '.join(text for text, applies in parts.items() if applies))}"
+
+
 class _Column:
     """One plan's widgets, from the top down."""
 
     def __init__(self, name: str, board: Board, units: Sequence[str], choose: Callable[[], object]) -> None:
         self.map, self._scores, self._odd = _Map(board), LinkLabel(str), label(style=ODD)
-        self._units = {unit: label(style="font-size: 12px") for unit in units}
+        self._units = {unit: LinkLabel(str) for unit in units}
         self._totals = LinkLabel(str)
         heading = row(
             title := label(name, "title"), button("Open", "Put it on the table", choose), grow=title
@@ -75,18 +91,18 @@ class _Column:
         self.map.exposed = {check.unit for check in checks.units if check.threats.shot_by}
         self.map.update()
         lines = (
-            "<br>".join(f"{linked(name, theme.MUTED)} {linked(value)}" for name, value in totals[1:4])
+            "<br>".join(
+                f"{linked(name, theme.MUTED)} {linked(value.removesuffix(' pts'))}"
+                for name, value in totals[1:4]
+            )
             for totals in (checks.totals, first.totals if first else [])
         )
         cells = "".join(f'<td width="50%">{each}</td>' for each in lines)
         self._totals.setText(f'<table width="100%" style="font-size:12px"><tr>{cells}</tr></table>')
-        verdicts = {check.unit: checks.summary(check) for check in checks.units}
+        verdicts = {check.unit: _summary(check, checks.loss.of(check.unit)) for check in checks.units}
         for unit, cell in self._units.items():
             squad = self.map.board.squad(unit)
-            cell.setText(verdicts.get(unit) or (squad.away if squad else "Not in this plan"))
-            cell.setStyleSheet(
-                f"font-size: 12px; color: {theme.DANGER if unit in self.map.exposed else theme.TEXT}"
-            )
+            cell.setText(verdicts.get(unit) or small(squad.away if squad else "Not in this plan", theme.TEXT))
 
 
 class CompareDialog(Dialog):
@@ -106,7 +122,7 @@ class CompareDialog(Dialog):
         self._plans = [(table, side_in(table, session.position, side)) for table in tables.values()]
         units = {unit.id: unit.title for table, mine in self._plans for unit in table.army(mine)}
         grid, self._columns = QGridLayout(sheet := QWidget()), []
-        grid.setHorizontalSpacing(18)
+        grid.setHorizontalSpacing(12)
         for index, (node, table) in enumerate(tables.items(), 1):
             name = game.nodes[node].name or "On the table now"
             made = _Column(name, game.ruleset.board(table), list(units), partial(self._open, node))
@@ -143,4 +159,4 @@ class CompareDialog(Dialog):
         )
         told = {"If they go first": usual, "If I go first": ", or ".join(firsts)}
         said = " ".join(f"{when}: {text}." for when, text in told.items() if text)
-        self._status.setText(f"{said} A red rim marks what they can shoot.".strip())
+        self._status.setText(f"{said} Figures are army points. A red rim marks what they can shoot.".strip())

@@ -209,6 +209,6 @@ class DeploymentPlanner(QObject):
         title = game.nodes[self.session.node].name or game.title or "Set-up sheet"
         if path := self._files.ask_to_write("Set-up sheet", PDF, f"{self._files.name} set-up.pdf"):
             self._worker.run(
-                "deployment.sheet", score_and_save, path, title, position, self.side, self.aims,
+                f"deployment.sheet {path}", score_and_save, path, title, position, self.side, self.aims,
                 done=lambda _: self._banner.wrote(path), label="Printing", progress=True, hungry=True,
             )  # fmt: skip

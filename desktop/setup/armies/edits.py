@@ -193,7 +193,7 @@ class ArmyEdits(QObject):
         def chosen(found: Heading, size: int) -> None:
             side = sides.currentData()
             self._worker.run(
-                "armies.add", new_entry, found.key, size, load_measurements(quietly=True),
+                f"armies.add {found.key}", new_entry, found.key, size, load_measurements(quietly=True),
                 done=lambda entry: self._add(entry.unit, side), label="Adding the unit",
             )  # fmt: skip
 

@@ -67,7 +67,7 @@ class ArmyReview(Form):
         warning = f"color: {theme.WARNING}"
         self.summary, self.notes = label(role="muted"), label(style=warning)
         headings = ("Unit", "Models", "Base (mm)", "Points", "Attached to", "Problems")
-        self.table = table_of("The list's units. ≈ marks an estimate", headings, (280, 58, 110, 54, 190))
+        self.table = table_of("The list's units. ≈ marks an estimate", headings, (280, 58, 140, 54, 190))
         self.datasheet = combo("Which datasheet this is. Your choice is remembered for later lists")
         self.joins = combo("The unit that this leader or support unit is attached to")
         self.agree = button("Confirm", "This is the right datasheet: remember it", self._datasheet_chosen)

@@ -52,7 +52,7 @@ def _of(position: Position, decision: Decision, option: Option) -> Prospect:
         return Prospect(" and ".join(f'{gap:.1f}"' for gap in gaps))
     if kind == "select_move" and choice.unit and (unit := position.unit(choice.unit)).on_table:
         return Prospect("engaged" if engaged_with(position, unit) else _span(_reaches(unit, Move("normal"))))
-    if kind == "move_type" and choice.move and not choice.move.sets_up:
+    if kind == "move_type" and choice.move:
         return _moving(position, position.unit(decision.unit), choice.move)
     return Prospect()
 
@@ -95,6 +95,8 @@ def _span(inches: Iterable[float]) -> str:
 def _moving(position: Position, unit: Unit, move: Move) -> Prospect:
     extras = advances_of(unit) if move.kind == "advance" else [0]
     after = having_moved(unit, move)
+    if move.sets_up:
+        return Prospect(detail="It cannot then charge" * bool(charge_restrictions(after)))
     shooting = shooting_violations(position, after)
     # Falling back ends the engagement that bars its guns here, so only the fall-back itself counts.
     silent = any(each.rule == "09.07" for each in shooting) if move.kind in FALL_BACKS else bool(shooting)
@@ -106,8 +108,8 @@ def _moving(position: Position, unit: Unit, move: Move) -> Prospect:
 def next_step(decision: Decision, outlook: list[Prospect], unit: str | None = None) -> Choice:
     """With `unit`, the one that the player has selected. It spends no CP and gives up no card."""
     kind, allowed = decision.kind, legal(decision.options)
-    if kind == "mission":
-        return next((each.choice for each in allowed if not each.choice.targets), decision.default)
+    if decision.mission and decision.mission.kind in ("swap", "discard"):
+        return next(each.choice for each in allowed if not each.choice.targets)
     if kind == "move_type" and decision.default.key in FALL_BACKS:
         return STATIONARY
     # Selecting a unit to look at it must not propose a stratagem, an action or reserves.

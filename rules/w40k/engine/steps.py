@@ -194,7 +194,9 @@ def joined(first: Action, second: Action) -> Action:
     lists = isinstance(first.detail, list) and isinstance(second.detail, list)
     return Action(
         first.kind or second.kind,
-        ". ".join(text for text in (first.text, second.text) if text),
+        f"{first.text.removesuffix('.')}. {second.text}"
+        if first.text and second.text
+        else first.text or second.text,
         first.side or second.side,
         first.unit or second.unit,
         tuple(dict.fromkeys(first.targets + second.targets)),

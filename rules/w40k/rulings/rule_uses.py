@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from rules.core.pieces import Violation
 from rules.core.stored import Side, Stored
 from rules.w40k.abilities.attacks import named_in
+from rules.w40k.abilities.condition_wording import so_many
 from rules.w40k.abilities.grants import (
     end_of,
     in_phase,
@@ -334,7 +335,9 @@ def use_violations(
         violations.append(Violation("", f"It costs {cost} CP and you have {held}"))
     for each in clause.with_modes(modes):
         if (held := position.turn.tokens_of(side, each.token).count) < each.spend:
-            violations.append(Violation("", f"It costs {each.spend} {each.token} and you have {held}"))
+            violations.append(
+                Violation("", f"It costs {so_many(each.spend, each.token)} and you have {held}")
+            )
         if used_up(position, usable, each):
             violations.append(Violation("", f"{each.name or rule.name} has been used up for now"))
     return violations

@@ -246,6 +246,17 @@ def test_the_chosen_plans_are_written_for_a_phone(player, tmp_path, monkeypatch)
     ]
 
 
+def test_asking_for_the_phone_page_does_not_stop_the_pdf(player, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out"), ""))
+    for kind in (0, 1):
+        player.do("event.export")
+        form = next(each for each in player.window.findChildren(ExportForm) if each.isVisible())
+        form.kind.setCurrentIndex(kind)
+        form.confirm.click()
+    player.settle()
+    assert sorted(each.name for each in tmp_path.glob("out.*")) == ["out.html", "out.pdf"]
+
+
 def test_a_game_becomes_an_event_and_then_gives_way_to_a_game(make_window, monkeypatch, tmp_path):
     plan = planned(small_event(), NEAR_END, lambda p: in_a_row(p, "a-troops", 22)).cells[NEAR_END].game
     save_document(plan, tmp_path / "g.warboard")

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMenu
 
 from desktop.plan.whereabouts import Whereabouts
 from rules.games import game_from
@@ -54,6 +55,21 @@ def test_embarking_too_many_is_marked_and_not_forbidden(player):
         player.settle()
     assert (squad(player).place, squad(player).aboard) == ("embarked", "truck")
     assert 'href="18.01"' in player.reads(player.window.inspector)
+
+
+def test_a_right_click_puts_a_unit_in_a_transport_and_asks_which_of_two(player):
+    assert "Put in a Transport" in [a.text() for a in player.window.action_table.right_click_menu().actions()]
+    player.do("unit.embark")
+    assert squad(player).aboard == "truck"
+    trucks = (unit(name, "attacker", (x, 20), capacity={"space": 9}) for name, x in (("a", 20), ("b", 30)))
+    player.session.open(game(unit("squad", "attacker", (10, 10)), *trucks))
+    player.click((10, 10))
+    player.do("unit.embark")
+    (menu := player.canvas.findChild(QMenu)).actions()[1].trigger()
+    menu.close()
+    assert squad(player).aboard == "b"
+    player.click((30, 20))
+    assert not player.window.action_table["unit.embark"].isEnabled()
 
 
 def test_wounds_and_casualties_are_marked_by_key(player):

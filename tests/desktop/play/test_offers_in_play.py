@@ -189,3 +189,30 @@ def test_a_rule_for_the_end_of_any_phase_halts_nothing_and_play_goes_back_for_it
     )
     press(player, "Orb", "Orb")
     assert (player.desk.asked.kind, len(player.session.position.unit("us").living)) == ("select_charge", 3)
+
+
+def test_a_mark_that_units_have_all_game_is_no_news(play):
+    innate = {"name": "Birthright", "who": {"has": "Infantry"}, "effects": {"mark": "nimble"}}
+    text = strip(
+        play(innate, innate | {"name": "Mood", "phase": "shooting", "effects": {"mark": "keen"}})
+    ).text()
+    assert ("Keen" in text, "Nimble" in text) == (True, False)
+
+
+def test_the_strip_is_not_cut_off_when_it_grows(play):
+    long = {"name": "A stratagem whose name is long enough to take a second line", "at": "selected"}
+    player = play(STRATAGEM | long, {"name": "Income", "at": "start", "do": {"gain": 3, "of": "Pain tokens"}})
+    label = strip(player)
+    one_line = label.height()
+    press(player, "Troopers", "A stratagem")
+    player.qtbot.waitUntil(lambda: label.height() >= label.heightForWidth(label.width()) > one_line)
+
+
+def test_where_play_stops_for_a_rule_it_says_what_that_does_and_costs(play):
+    income = {"name": "Income", "at": "start", "do": {"gain": 3, "of": "Pain tokens"}}
+    frenzy = {"name": "Frenzy", "at": "selected", "spend": 1, "token": "Pain tokens", "effects": {"hit": 1}}
+    modes = [{"name": name, "effects": {"S": 1}} for name in ("Left", "Right")]
+    player = play(income, us=[frenzy, {"name": "Stance", "at": "selected", "modes": modes}])
+    press(player, "Troopers")
+    assert player.desk.asked.kind == "rules" and "Frenzy (1 Pain token)" in on_offer(player)
+    assert "+1 to hit" in player.reads(player.tracker.offers)

@@ -17,6 +17,7 @@ from desktop.shell.rulebook import Rulebook
 from rules.core.stored import InputError
 from rules.record.node import Roll
 from tests.desktop.player import LEFT
+from tests.rules.w40k.analysis.deployment.test_suggestion import TABLE, troops
 from tests.support.tables import game, unit
 
 GUN = {"name": "Lasgun", "range": 24, "A": 1, "skill": 3, "S": 3, "AP": 0, "D": 1}
@@ -343,3 +344,46 @@ def test_the_account_grows_at_the_top_and_follows_undo(player):
 def test_the_opponent_is_remembered_for_a_reopened_game(player, make_window):
     player.do("opponent.defender")
     assert make_window(player.session.game).window.findChild(Opponent).side.currentData() == "defender"
+
+
+def test_a_charge_phase_can_be_ended_while_a_charge_is_proposed(player):
+    player.drag((20, 18), (26, 18))
+    start(player, "charge")
+    player.settle()
+    assert [(look, text) for look, text, _ in rows(player)] == [
+        ("next", "Troopers"),
+        ("plain", "End the Charge phase"),
+    ]
+
+
+def test_a_rerolled_charge_succeeds_or_fails_as_one():
+    made, failed = (roll_markup(Roll("charge re-roll", (3, 5), need=n, passed=n <= 8)) for n in (8, 9))
+    assert "of 2" not in made + failed
+    assert [each.count(f"background:{theme.TEXT}") for each in (made, failed)] == [2, 0]
+
+
+def test_the_computer_deploys_its_line_up_before_the_battle_and_never_takes_my_side(make_window):
+    theirs = unit("gunner", "defender", (2, 1), weapons=[GUN], points=50, provisional=True)
+    player = make_window(game(theirs, troops(), **TABLE))
+    player.key("Ctrl+2")
+    player.do("opponent.attacker")
+    player.session.side_taken.emit("attacker")
+    player.push("Start the battle")
+    player.settle()
+    nodes, start = player.session.game.nodes, player.session.game.start
+    deployed = player.session.game.position(1)
+    assert "deploys against this plan" in nodes[1].action.text and player.session.game.in_battle(2)
+    assert deployed.unit("gunner").models != start.unit("gunner").models
+    assert deployed.unit("troops").models == start.unit("troops").models
+
+
+def test_a_target_that_leaves_a_gun_idle_says_so(make_window):
+    tank = unit("tank", "attacker", (10, 10), weapons=[GUN, GUN | {"name": "Flamer", "range": 8}])
+    player = make_window(game(tank, unit("near", "defender", (16, 10)), unit("far", "defender", (10, 30))))
+    player.key("Ctrl+2")
+    player.desk, player.tracker = player.find(Desk), player.find(Tracker)
+    start(player, "shooting")
+    go_on(player, "shoot")
+    for target, idle in (("far", True), ("near", False)):
+        player.tracker.question.aim_at(target)
+        assert ("Spread would fire 1 more weapon" in player.reads(player.tracker)) == idle

@@ -170,9 +170,10 @@ def briefing(
     for number, unit in enumerate(placed, 1):
         anchor = anchor_of(position, seat, unit, unit.id in hiding)
         riders = tuple(each.title for each in passengers(position, unit))
+        role = "Not planned, only lined up" if unit.provisional else ROLE_NAMES[given[unit.id]]
         drops.append(
             Drop(
-                number, unit.id, unit.title, ROLE_NAMES[given[unit.id]], anchor,
+                number, unit.id, unit.title, role, anchor,
                 the_rest(terrain, seat, unit, anchor), riders,
                 *_danger(checks, unit.id), why[unit.id],
             )

@@ -13,7 +13,6 @@ from rules.w40k.analysis.deployment.check import (
     Check,
     Threats,
     Verdict,
-    objectives_named,
 )
 from rules.w40k.analysis.deployment.checking import Checking, at_a_glance
 from rules.w40k.analysis.deployment.loss import Loss, Reckoning
@@ -28,7 +27,6 @@ from rules.w40k.analysis.exposure.threat import (
 from rules.w40k.analysis.foresight.caveats import caveats
 from rules.w40k.rulings.objectives import objectives
 from rules.w40k.rulings.resolve import resolve
-from rules.w40k.rulings.wording import percent
 from rules.w40k.state.position import Position, passengers
 
 __all__ = ["Check", "Checking", "Checklist", "Threats", "Verdict", "at_a_glance"]
@@ -89,17 +87,6 @@ class Checklist(Struct, frozen=True):
             ("In charge reach", f"{charged:,} pts"),
             ("Objectives", f"{len(self.objectives)} of {self.objective_count}"),
         ]
-
-    def summary(self, check: Check) -> str:
-        lost, charge = self.loss.of(check.unit), check.threats.charge
-        parts = {
-            "Not legal": check.violations,
-            check.headline: True,
-            f"charge {percent(charge)}": charge and check.threats.shot_by,
-            f"loses {lost:.0f} pts": round(lost),
-            f"reaches {objectives_named(check.objectives)}": check.objectives,
-        }
-        return " · ".join(text for text, applies in parts.items() if applies)
 
 
 def checklist(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from rules.core.pieces import Violation
 from rules.core.stored import InputError, Side
+from rules.w40k.abilities.condition_wording import so_many
 from rules.w40k.abilities.grants import lines_of
 from rules.w40k.abilities.sense import conditions_in, conditions_of
 from rules.w40k.engine.faction.acts import can_do
@@ -294,7 +295,7 @@ def cost_words(position: Position, usable: Usable, use: RuleUse) -> str:
     clause, cp = usable.clause, price_of(position, usable, use).cp
     chosen = clause.with_modes(use.modes)
     words = [f"{cp} CP"] * bool(cp or usable.holding.rule.is_stratagem(clause))
-    words += (f"{each.spend} {each.token}" for each in chosen if each.spend)
+    words += (so_many(each.spend, each.token) for each in chosen if each.spend)
     few = [each for each in chosen if each.limit == "battle" and position.turn.round]
     return ", ".join(words + ["once a battle" if each.times == 1 else "limited uses" for each in few[:1]])
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from rules.core.notation import dice_of
 from rules.core.stored import Side, opponent
+from rules.w40k.abilities.condition_wording import so_many
 from rules.w40k.abilities.grants import holds_sets, lines_of
 from rules.w40k.abilities.in_force import roll_bonus, rolled_again
 from rules.w40k.engine.decisions import PASS, Choice, Decision, DiceToRoll, Option
@@ -210,7 +211,7 @@ class UseRule(Event, frozen=True):
             return
         clause, holder, cost = usable.clause, usable.holding.unit, price_of(position, usable, use)
         chosen = clause.with_modes(use.modes)
-        paid = [f"{each.spend} {each.token}" for each in chosen if each.spend]
+        paid = [so_many(each.spend, each.token) for each in chosen if each.spend]
         for each in (each for each in chosen if each.spend):
             add_tokens(flow, use, each.token, -each.spend)
         if stratagem := usable.holding.rule.is_stratagem(clause):

@@ -99,7 +99,13 @@ class ChooseMove(Ask, frozen=True):
         unit = position.unit(self.unit)
         if not unit.living:
             return None
-        still = "Go no further" if self.onward else "Remain stationary"
+        still = (
+            "Go no further"
+            if self.onward
+            else "Stay aboard"
+            if unit.place == "embarked"
+            else "Remain stationary"
+        )
         options = (*self._options(position, unit), Option(still, STATIONARY, rule="09.04"))
         prompt = f"How does {unit.title} move?"
         default = legal(options)[0].choice

@@ -114,7 +114,7 @@ def test_plans_are_kept_turned_round_and_compared(player, monkeypatch):
     dialog = player.window.findChild(CompareDialog)
     shown = player.reads(dialog).splitlines()
     assert {"Going <b>first", "Balanced 1", "On the table now"} <= set(shown)
-    assert any(line.startswith("1 unit can shoot it") for line in shown)
+    assert any("1 unit can shoot it" in line for line in shown)
     player.push("Open", dialog)
     assert player.session.position == player.session.game.start
     assert choose(player, "Balanced 1").text() == "Balanced 1 ▾"

@@ -4,6 +4,7 @@ import pytest
 
 from rules.w40k.analysis.prospects import next_step, prospects
 from rules.w40k.engine.decisions import DONE, PASS, Choice, Decision, Option
+from rules.w40k.engine.missions.questions import Question
 from tests.support.referee import RIFLE, Battle, gap, ours, theirs
 
 
@@ -55,14 +56,25 @@ def test_an_engaged_unit_is_not_made_to_fall_back():
     assert prospect(battle, "ordered_retreat").detail == "It cannot then shoot or charge"
 
 
-@pytest.mark.parametrize(
-    ("kind", "costly", "safe"),
-    [
-        ("mission", Choice("choose", targets=("beacon",)), Choice("choose")),
-        ("select_shoot", Choice("explosives", "troopers"), Choice("done")),
-    ],
-)
-def test_the_next_step_discards_no_card_and_spends_no_cp(kind, costly, safe):
-    options = Option("Costly", costly, costly.unit), Option("Safe", safe)
-    decision = Decision(kind, "attacker", "", "", options, costly if kind == "mission" else safe)
-    assert next_step(decision, [], "troopers") == safe
+def test_the_next_step_spends_no_cp():
+    options = Option("Costly", Choice("explosives", "troopers"), "troopers"), Option("Safe", DONE)
+    assert next_step(Decision("select_shoot", "attacker", "", "", options, DONE), [], "troopers") == DONE
+
+
+@pytest.mark.parametrize(("kind", "taken"), [("discard", ()), ("swap", ()), ("choose", ("it",))])
+def test_the_next_step_gives_up_no_card_and_makes_a_cards_free_choice(kind, taken):
+    ask = Question(kind, "attacker", "", {"it": "It"}, 0, 1, ("it",))
+    options = tuple(Option("", Choice("chosen", targets=each)) for each in (("it",), ()))
+    decision = Decision("mission", "attacker", "", "", options, options[0].choice, mission=ask)
+    assert next_step(decision, []).targets == taken
+
+
+def test_getting_out_says_when_it_bars_a_charge():
+    truck = ours("truck", (10, 10), keywords=["Vehicle", "Transport"], capacity={"space": 5})
+    riders = ours("riders", (0, 0), place="embarked", aboard="truck")
+    battle = Battle(truck, riders, theirs("them", (50, 30))).until("select_move").select("riders")
+    assert prospect(battle, "tactical_disembark").detail == ""
+    assert battle.option("stationary").label == "Stay aboard"
+    battle = Battle(truck, riders, theirs("them", (50, 30)))
+    battle.until("select_move").select("truck").pick("normal").shift(1).until("select_move")
+    assert prospect(battle.select("riders"), "rapid_disembark").detail == "It cannot then charge"

@@ -71,3 +71,9 @@ def test_ranges_name_each_datasheet_once_and_a_placed_enemy_is_said_to_be_no_wor
     assert "not the worst case" in found.facts
     lined_up = position.with_units(*(replace(each, provisional=True) for each in position.army("defender")))
     assert "not the worst case" not in briefed(lined_up).facts
+
+
+def test_a_unit_that_was_only_lined_up_is_not_passed_off_as_planned():
+    position = table(gunner(), troops(), troops("late", 35) | {"provisional": True}, **TABLE)
+    roles = {drop.unit: drop.role for drop in briefed(position).drops}
+    assert ["only lined up" in roles[each] for each in ("late", "troops")] == [True, False]
