@@ -28,7 +28,6 @@ def add_retry(banner: Banner, desk: Desk, computer: Opponent, coach: Coach) -> N
             computer.stand_in(next(at for at in session.game.ancestors(start) if is_retry(at)), other)
             session.explored(start)
             session.set_mode("play")
-            session.select_unit(mistake.unit)
             coach.point_out(mistake, start)
             told = f"This is a variation, and the computer plays {session.board.names[other]}."
             if not session.game.in_battle(start):
@@ -38,6 +37,7 @@ def add_retry(banner: Banner, desk: Desk, computer: Opponent, coach: Coach) -> N
             else:
                 banner.tell(f"{told} {mistake.better}")
             desk.played.emit()
+            session.select_unit(getattr(desk.asked, "unit", "") or mistake.unit)
 
     def play(mistake: Mistake, start: int) -> None:
         from rules.w40k.analysis.review.retry import play_better
