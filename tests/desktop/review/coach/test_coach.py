@@ -132,7 +132,7 @@ def test_a_retry_is_a_variation_against_the_computer_with_the_better_move_on_off
     player.push("Retry from here")
     session, desk = player.session, player.find(Desk)
     assert (session.mode, desk.pace.computer, desk.asked.kind) == ("play", "defender", "select_move")
-    assert player.find(BetterMove).ghost
+    assert player.find(BetterMove).ghost and session.unit_id == "blue"
     player.push("Play the better move")
     assert [model.at for model in session.position.unit("blue").models] == [(10, 6), (12, 6)]
     assert session.game.line() == list(range(8)) and 1 in session.line() and not session.on_main_line
