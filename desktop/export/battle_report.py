@@ -52,7 +52,9 @@ def battle_report(
     for variation in variations(game):
         line = game.line(variation.node)
         told += [(variation.name, turn) for turn in turns(game, line[line.index(variation.node) :])]
-    pages = [(name, part) for name, turn in told for part in _parts(game, turn)]
+    pages = [
+        (name, part) for name, turn in told if name or _is_told(game, turn) for part in _parts(game, turn)
+    ]
     debrief = DebriefPage(game, main, found) if found else None
     buffer = QBuffer()
     writer = a4_writer(buffer, log.title_of(game), DOTS_PER_INCH)
@@ -66,6 +68,12 @@ def battle_report(
             progress(index / len(pages))
             report.turn(part, name)
     return bytes(buffer.data().data())
+
+
+def _is_told(game: Game[State], turn: Chapter) -> bool:
+    """A record may pass through turns for their scores alone, which the first page has."""
+    nodes = map(game.nodes.__getitem__, turn.nodes)
+    return not turn.round or any(each.action.kind != "phase" or each.note or each.marks for each in nodes)
 
 
 def _arrows(game: Game[State], nodes: Sequence[int]) -> int:

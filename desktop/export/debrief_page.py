@@ -1,6 +1,6 @@
 """The coach's debrief on one sheet of A4."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
 from typing import cast
@@ -30,10 +30,12 @@ from desktop.review.coach.ghost import better_ghost, paint_better
 from desktop.shell import theme
 from desktop.shell.names import short_name, shortener
 from rules.core.ruleset import State
+from rules.core.stored import Side
 from rules.record.game import Game
 from rules.record.story.log import board_at, title_of
 from rules.w40k.analysis.review import summary as words
 from rules.w40k.analysis.review.findings import Mistake
+from rules.w40k.analysis.review.ledger import Ledger
 from rules.w40k.analysis.review.luck import overall, verdict
 from rules.w40k.analysis.review.summary import SideSummary, Summary
 from rules.w40k.analysis.review.tally import review
@@ -156,20 +158,21 @@ class DebriefPage:
         return f'<p style="margin:0"><b>{verdict(luck).capitalize()}.</b> {escaped(told)}</p>'
 
     def _units(self, side: SideSummary) -> str:
-        def row(name: str, figures: Sequence[object], style: str = "") -> str:
+        def row(name: str, *figures: object, style: str = "") -> str:
             cells = "".join(f'<td width="11%" align="right">{each}</td>' for each in figures)
             return f'<tr style="{style}"><td>{escaped(name)}</td>{cells}</tr>'
 
-        own = (each for each in self._tally.ledger.accounts if each.unit.side == side.side)
-        rows = (
-            row(
-                "† " * (not each.unit.living) + short_name(each.unit.title),
-                [*map(round, (each.unit.points, each.dealt.points, each.taken.points, each.scored))],
-            )
-            for each in sorted(own, key=lambda each: -each.dealt.points)
-        )
-        head = row("In points († destroyed)", ("Costs", "Dealt", "Took", "VP"), f"background:{BAND}")
+        rows = (row(*each) for each in account_rows(self._tally.ledger, side.side))
+        head = row("In points († destroyed)", "Costs", "Dealt", "Took", "VP", style=f"background:{BAND}")
         return f'<table width="100%" cellspacing="0" cellpadding="0">{head}{"".join(rows)}</table>'
+
+
+def account_rows(found: Ledger, side: Side) -> Iterator[tuple[str, int, int, int, int]]:
+    """Each unit's name, the points that it costs, dealt and took, and its VP. The deadliest comes first."""
+    for each in sorted(found.accounts, key=lambda each: -each.dealt.points):
+        if (unit := each.unit).side == side:
+            name = "† " * (not unit.living) + short_name(unit.title)
+            yield name, unit.points, round(each.dealt.points), round(each.taken.points), round(each.scored)
 
 
 def _name(side: SideSummary) -> str:

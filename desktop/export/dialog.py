@@ -98,7 +98,8 @@ class ExportDialog(Dialog):
         self.form.currentIndexChanged.connect(self._show_fields)
         for box in (self.pins, self.photo, self.ghosts, self.debrief, self.everything):
             box.toggled.connect(self._show_fields)
-        usual = settings.value("export", ".html") if self._line[1:] else ".png"
+        self._fought = self._game.in_battle(self._line[-1])
+        usual = settings.value("export", ".html") if self._fought else ".png"
         self.form.setCurrentIndex(max(0, self.form.findData(usual)))
         self.setMinimumWidth(600)
         self._show_fields()
@@ -177,7 +178,8 @@ class ExportDialog(Dialog):
             return
         name = files.name + (" (shared)" if suffix == ".warboard" else "") + suffix
         if path := files.ask_to_write("Export", f"{FORMS[suffix][0]} (*{suffix})", name):
-            self._settings.setValue("export", suffix)
+            if self._fought:
+                self._settings.setValue("export", suffix)
             self.accept()
             with reporting(self._canvas.banner.complain):
                 self._export(path)

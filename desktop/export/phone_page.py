@@ -6,13 +6,13 @@ from html import escape
 from itertools import groupby
 from string import Template
 
-from PySide6.QtCore import QBuffer, QIODevice, QRectF, QSize
+from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QImage, QPainter
 
 import assets
 from desktop.export import sheet_map
 from desktop.export.paper import WHITE
-from desktop.export.still import image_of
+from desktop.export.still import file_of, image_of
 from rules.w40k.analysis.deployment.briefing import HOW, Briefing, Drop
 from rules.w40k.event.event import enemy_is_placed
 
@@ -26,11 +26,8 @@ def _picture(paint: Callable[[QPainter, QRectF, Briefing], None], plan: Briefing
         painter.fillRect(frame, QColor(WHITE))
         paint(painter, frame, plan)
 
-    buffer = QBuffer()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     grey = image_of(painting, size, SHARPNESS).convertToFormat(QImage.Format.Format_Grayscale8)
-    grey.save(buffer, "PNG")  # type: ignore[call-overload]
-    return "data:image/png;base64," + base64.b64encode(buffer.data().data()).decode()
+    return "data:image/png;base64," + base64.b64encode(file_of(grey, "PNG")).decode()
 
 
 def _tag(name: str, text: str, look: str = "") -> str:
@@ -60,6 +57,7 @@ def _plan(name: str, plan: Briefing) -> str:
     figures = f"Lose {plan.checklist.loss.points:,.0f}", f"Take {first.damage:,.0f}" if first else ""
     placed = "enemy as placed" * enemy_is_placed(plan.position, plan.side)
     brief = " · ".join(filter(None, (plan.position.terrain.source.deployment, *figures, placed)))
+    credit = plan.position.terrain.source.credit
     zone = _picture(sheet_map.paint_zone, plan, QSize(MAP_WIDTH, round(height)))
     overview = _picture(sheet_map.paint_overview, plan, OVERVIEW)
     parts = (
@@ -76,11 +74,7 @@ def _plan(name: str, plan: Briefing) -> str:
         _list("Their longest charges", plan.longest_charges()),
         _list("Their worst tricks", map(str, plan.tricks[:MOST_TRICKS])),
         _list("Assumed", plan.assumed),
-        _tag(
-            "p",
-            plan.position.terrain.source.credit and f"Layout: {plan.position.terrain.source.credit}.",
-            "small",
-        ),
+        _tag("p", credit and f"Layout: {credit}.", "small"),
         "</details>",
     )
     return "\n".join(filter(None, parts))

@@ -15,12 +15,16 @@ from desktop.canvas.view import Canvas, Extra
 from desktop.shell import theme
 from rules.core.pieces import Board
 
+Painting = Callable[[QPainter, QRectF], None]
+"""Paints a picture into a frame: usually `paint_board` with its board filled in."""
+STILLS = (".png", ".svg")
+LONGEST_SIDE = 1100
 _DASHED = re.compile(r'(<g [^>]*?stroke-dasharray=")([\d.,]+)("[^>]*?stroke-width=")([\d.e-]+)')
 # Qt drops some of the characters that XML forbids, but not all.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def svg_of(painting: Callable[[QPainter, QRectF], None], size: QSize) -> str:
+def svg_of(painting: Painting, size: QSize) -> str:
     buffer, svg = QBuffer(), QSvgGenerator()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     svg.setOutputDevice(buffer)
@@ -38,12 +42,6 @@ def _true_dashes(match: re.Match[str]) -> str:
     width = float(match[4])
     dashes = (float(dash) * (width if 0 < width < 0.5 else 1) for dash in match[2].split(","))
     return f"{match[1]}{','.join(f'{dash:g}' for dash in dashes)}{match[3]}{match[4]}"
-
-
-Painting = Callable[[QPainter, QRectF], None]
-"""Paints a picture into a frame: usually `paint_board` with its board filled in."""
-STILLS = (".png", ".svg")
-LONGEST_SIDE = 1100
 
 
 def need_fonts() -> None:
@@ -88,10 +86,10 @@ def image_file(strokes: bytes, size: QSize, kind: str = "PNG") -> bytes:
     buffer.setData(strokes)
     buffer.open(QIODevice.OpenModeFlag.ReadOnly)
     picture.load(buffer)
-    return _file_of(image_of(lambda painter, _: painter.drawPicture(0, 0, picture), size), kind)
+    return file_of(image_of(lambda painter, _: painter.drawPicture(0, 0, picture), size), kind)
 
 
-def _file_of(image: QImage, kind: str) -> bytes:
+def file_of(image: QImage, kind: str) -> bytes:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     image.save(buffer, kind)  # type: ignore[call-overload]
@@ -100,7 +98,7 @@ def _file_of(image: QImage, kind: str) -> bytes:
 
 def still(suffix: str, painting: Painting, board: Board) -> bytes:
     size = picture_size(board)
-    return svg_of(painting, size).encode() if suffix == ".svg" else _file_of(image_of(painting, size), "PNG")
+    return svg_of(painting, size).encode() if suffix == ".svg" else file_of(image_of(painting, size), "PNG")
 
 
 def a4_writer(buffer: QBuffer, title: str, dots_per_inch: int) -> QPdfWriter:

@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from desktop.export.debrief_page import account_rows
 from desktop.export.web_story import Story, drawn, pose
 from desktop.review.coach.ghost import better_ghost
 from desktop.shell.names import short_name
@@ -19,6 +20,7 @@ from rules.w40k.state.position import Position
 
 def web_debrief(any_game: Game[State], story: Story, found: words.Summary) -> dict[str, object]:
     game, order = cast("Game[Position]", any_game), story.order
+    accounts = ledger(game, game.line())
     return {
         "result": found.result,
         "headline": found.headline,
@@ -55,7 +57,7 @@ def web_debrief(any_game: Game[State], story: Story, found: words.Summary) -> di
             }
             for each in found.swings
         ],
-        "accounts": _accounts(game, game.line()),
+        "accounts": [(side, *each) for side in SIDES for each in account_rows(accounts, side)],
         "unjudged": found.unjudged,
         "leading": words.LEADING,
         "none": words.NO_MISTAKES,
@@ -79,16 +81,3 @@ def _mistake(game: Game[Position], story: Story, told: ToldMistake) -> dict[str,
         "better": story.brief(told.better),
         **{key: getattr(told, key) for key in ("number", "when", "cost")},
     }
-
-
-def _accounts(game: Game[Position], line: list[int]) -> list[tuple[object, ...]]:
-    """Side, name, and the points that it costs, dealt and took, and its VP."""
-    accounts = ledger(game, line).accounts
-    return [
-        (
-            each.unit.side,
-            "† " * (not each.unit.living) + short_name(each.unit.title),
-            *map(round, (each.unit.points, each.dealt.points, each.taken.points, each.scored)),
-        )
-        for each in sorted(accounts, key=lambda each: (SIDES.index(each.unit.side), -each.dealt.points))
-    ]

@@ -82,8 +82,10 @@ class Checks(QObject):
 
     @property
     def wanted(self) -> bool:
-        """There is a next turn to ask about."""
-        return self.begun and self.in_40k and not self.session.position.turn.finished
+        """There is a next turn to ask about, and the player is not just writing a game down."""
+        session = self.session
+        writing = session.recording and session.mode == "plan"
+        return self.begun and self.in_40k and not (session.position.turn.finished or writing)
 
     def has_enemy(self, side: Side) -> bool:
         """Plain troopers stand in for an army that has a zone. With neither, "safe" would say nothing."""

@@ -115,7 +115,7 @@ def open_on_safe_ground(session: Session[Position], actions: Actions, planner: E
         position = session.position
         planning = session.mode == "plan" and not position.turn.round and position.turn.deploying is not False
         zoned = position.terrain.zones.attacker and position.terrain.zones.defender
-        if due and planning and zoned and position.on_table():
+        if due and planning and zoned and position.on_table() and not session.recording:
             due = False
             if not planner.maps:
                 actions["exposure.map"].trigger()

@@ -85,10 +85,6 @@ class BetterMove(Overlay):
         return Extra.GHOSTS if self.mistake else None
 
     def legend(self) -> Legend:
-        return better_legend(self.mistake) if self.mistake else []
-
-
-def better_legend(mistake: "Mistake") -> Legend:
-    inks = {mark.ink for mark in mistake.marks}
-    better = [(theme.GOOD, "The better option")] * bool(mistake.ghost or "green" in inks)
-    return better + [(theme.DANGER, "The shot that it allowed")] * ("red" in inks)
+        inks = {mark.ink for mark in self.mistake.marks} if self.mistake else set()
+        better = [(theme.GOOD, "The better option")] * bool(self.ghost or "green" in inks)
+        return better + [(theme.DANGER, "The shot that it allowed")] * ("red" in inks)

@@ -64,8 +64,14 @@ class RecordBar(Strip):
         self.row.addWidget(self.first)
         about = "End this turn and begin the next (Shift+J)"
         self._next = button("Next turn", about, actions["record.turn"].trigger, primary=True)
+
+        def review() -> None:
+            actions["record"].trigger()
+            session.set_mode("review")
+
+        self._review = button("Review it", "Stop recording, and hear from the coach", review, primary=True)
         self.row.addSpacing(4)
-        self.row.addWidget(self._next)
+        add_widgets(self.row, self._next, self._review)
         session.changed.connect(self._refresh)
         canvas.tool_changed.connect(self._refresh)
 
@@ -123,7 +129,8 @@ class RecordBar(Strip):
                 box.setValue(turn.cp.of(side))
         self.first.setVisible(not turn.round)
         fill(self.first, {side: f"{name_of(side)} first" for side in SIDES}, turn.first)
-        self._next.setEnabled(not turn.finished)
+        self._next.setVisible(not turn.finished)
+        self._review.setVisible(turn.finished)
         self._fit()
 
     def _fit(self) -> None:

@@ -113,6 +113,8 @@ def add_recording(
 
     def show(on: bool) -> None:
         bar().setVisible(on)
+        if on and actions["exposure.map"].isChecked():  # It would be worked out afresh after every drag.
+            actions["exposure.map"].trigger()
         if on:
             inspector.bring_forward()
 

@@ -24,7 +24,9 @@ class DropTool(Tool):
     session: Session[Position]
     where = IN_40K
     cursor = Qt.CursorShape.CrossCursor
-    hint = "Click to drop it; right-click for the other side. Q and E turn it. Esc when you are done."
+    hint = (
+        "Click to drop it; right-click for the other side. Q and E turn it. Click a model when you are done."
+    )
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__(canvas)
@@ -53,6 +55,10 @@ class DropTool(Tool):
         from rules.w40k.analysis.deployment.line_up import with_unit_added
 
         session, side = self.session, opponent(self.side) if pointer.right else self.side
+        if pointer.piece and pointer.left:
+            self.canvas.put_down_tool()
+            session.select_unit(pointer.piece.unit)
+            return
         if self.unit is None:
             return
         with reporting(self.canvas.banner.complain):

@@ -218,7 +218,13 @@ def search(among: Iterable[Heading], text: str, faction: str = "", most: int = 6
     def score(heading: Heading) -> float:
         name = stem(f"{heading.name} {heading.armies[0]}")
         holds = all(word in name for word in wanted.split())
-        return 200 * holds + fuzz.WRatio(wanted, stem(heading.name)) + 15 * (faction in heading.armies)
+        own = stem(heading.name)
+        return (
+            200 * holds
+            + fuzz.WRatio(wanted, own)
+            + 10 * own.startswith(wanted)
+            + 25 * (faction in heading.armies)
+        )
 
     ranked = sorted(
         ((score(heading), heading) for heading in among), key=lambda each: (-each[0], each[1].name)

@@ -7,6 +7,8 @@ from PySide6.QtTest import QTest
 from desktop.canvas.by_tape import ByTape
 from desktop.canvas.ruler import Ruler
 from desktop.canvas.selection import Selection
+from desktop.export.dialog import ExportDialog
+from desktop.plan.sight.evidence import SightEvidence
 from desktop.setup.drop.palette import Palette
 from geometry.distance import gap, gap_to
 from rules.core.terrain import polygon
@@ -45,6 +47,18 @@ def test_four_units_stand_on_a_blank_table_after_seven_inputs(player):
     ]
     player.settle()
     assert not any(player.find(Selection).violations.values())
+
+
+def test_a_click_on_a_dropped_model_selects_it_and_its_ruling_is_shared_as_a_picture(player):
+    player.key("Ctrl+Shift+N")
+    player.click((20, 20))
+    player.click((30, 20), RIGHT)
+    player.click((20, 20))
+    player.hover((30, 20))
+    mine, theirs = player.session.position.units
+    assert [end.unit for end in player.find(SightEvidence).hovered()] == [mine.id, theirs.id]
+    player.do("file.export")
+    assert player.find(ExportDialog).form.currentData() == ".png"
 
 
 def test_a_named_unit_or_a_typed_size_is_dropped_and_a_bad_size_is_explained(player):

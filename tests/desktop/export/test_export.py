@@ -18,6 +18,8 @@ from rules.core.pieces import Mark
 from rules.core.stored import SIDES
 from rules.games import load_game, save_game
 from rules.record.node import ROOT, Action
+from rules.w40k.engine.filing import Filing
+from rules.w40k.engine.recording import Losses
 from tests.support.fantasy import archers, fantasy_game
 from tests.support.games import move, phase, short_game, skirmish
 from tests.support.tables import game, unit
@@ -122,6 +124,14 @@ def test_a_busy_turn_has_a_page_for_its_moves_and_one_for_its_shots(run):
     for n in range(9):
         at = played.play(at, Action("shoot", "It shoots", "attacker", f"u{n}", ("e",)), played.position(at))
     assert pages(run("out.pdf", game=played)[1]) == 2 + 1 + 2
+
+
+def test_a_turn_that_a_record_only_passes_through_has_no_page(run):
+    filing = Filing(skirmish(), ROOT, None, reordering=True, correcting=False)
+    filing.end_turn()
+    filing.strike("shoot", "blue", "red", Losses(models=1))
+    filing.end_battle()
+    assert pages(run("out.pdf", "--no-debrief", game=filing.game)[1]) == 1 + 1 + 1
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler's pdftotext")

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QToolButton
 
 from desktop.canvas.selection import Selection
+from desktop.plan.card.checks import Checks
 from desktop.plan.card.widgets import Chips
 from desktop.play.missions.forms import AskDialog
 from desktop.review.recording.bar import RecordBar
@@ -223,6 +224,17 @@ def test_hidden_follows_from_who_shot(player):
         states.append(lurking(player.session.position))
         player.push("Next turn")
     assert states == [True, False, False, True]
+
+
+def test_a_record_asks_for_no_verdicts_and_leads_to_the_review_at_its_end(player):
+    checks = player.find(Checks)
+    checks.begin()
+    player.click((12, 12))
+    assert (checks.army_question, checks.unit_question) == (None, None)
+    for _ in range(1 + 2 * 5):
+        player.push("Next turn")
+    player.push("Review it")
+    assert (player.session.mode, player.session.recording) == ("review", False)
 
 
 def test_a_shot_can_be_recorded_from_the_keyboard(player):

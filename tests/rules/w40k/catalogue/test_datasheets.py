@@ -84,6 +84,7 @@ def test_search_puts_the_armys_own_datasheet_first_and_forgives_a_slip():
     every = headings().values()
     assert search(every, "rhino", "Death Guard")[0].key == "death-guard/chaos-rhino"
     assert search(every, "hormagant")[0].name == "Hormagaunts"
+    assert search(every, "kabalite warr")[0].name == "Kabalite Warriors"
 
 
 @pytest.mark.parametrize("name", SAMPLES)
