@@ -164,7 +164,10 @@ class Opponent(QWidget):
             self.side.setCurrentIndex(self.side.findData(opponent(taken)))
 
     def deploy_then(self, begin: Callable[[], object]) -> None:
-        """A line-up is no deployment, so the computer first sets up what no player has placed."""
+        """A line-up is no deployment, so the computer first sets up what no player has placed.
+
+        A retry keeps the table of its game.
+        """
         from rules.w40k.analysis.deployment.replies import reply
 
         def done(found: "Draft") -> None:
@@ -173,7 +176,7 @@ class Opponent(QWidget):
 
         side, position = self.side.currentData(), self._session.position
         lined_up = side and any(unit.provisional and not unit.pinned for unit in position.on_table(side))
-        if lined_up and not position.turn.round:
+        if lined_up and not position.turn.round and self._retry() is None:
             self._worker.run(
                 JOB, reply, position, opponent(side), Aims(tolerance=self._session.tolerance), done=done,
                 label="The computer deploys", progress=True,

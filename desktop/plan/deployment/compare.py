@@ -61,7 +61,7 @@ def _summary(check: Check, lost: float) -> str:
         f"reaches {', '.join(check.objectives)}": check.objectives,
     }
     mark = small(MARKS[check.verdict], INKS[check.verdict])
-    loss = f"<b>{small(f'−{lost:.0f}', theme.TEXT)}</b>" * bool(round(lost))
+    loss = f"<b>{small(f'−{lost:.0f}', theme.TEXT)}</b> {small('·')}" * bool(round(lost))
     return f"{mark} {loss} {small(' · '.join(text for text, applies in parts.items() if applies))}"
 
 

@@ -15,7 +15,7 @@ from desktop.shell.fields import combo
 from desktop.shell.inspector import Inspector
 from desktop.shell.layout import row, stack
 from desktop.shell.session import Session
-from desktop.shell.widgets import RulingLabel, linked, tip
+from desktop.shell.widgets import RulingLabel, linked, soon, tip
 from rules.w40k.analysis.exposure.threat import few, flagged
 from rules.w40k.rulings.wording import model_label
 from rules.w40k.state.position import Position
@@ -110,7 +110,7 @@ def open_on_safe_ground(session: Session[Position], actions: Actions, planner: E
 
     def follow() -> None:
         nonlocal due
-        if not IN_40K.holds(session):
+        if not (IN_40K.holds(session) and actions["exposure.map"].isEnabled()):
             return
         position = session.position
         planning = session.mode == "plan" and not position.turn.round and position.turn.deploying is not False
@@ -134,4 +134,6 @@ def open_on_safe_ground(session: Session[Position], actions: Actions, planner: E
     session.opened.connect(start_afresh)
     session.changed.connect(follow)
     session.mode_changed.connect(change_mode)
+    # An event's cell reaches the table while the grid still covers it.
+    actions["exposure.map"].enabledChanged.connect(soon(planner, follow, 0))
     follow()

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from desktop.event.desk import EventDesk
 from desktop.event.forms import ExportForm, MyListForm, OpponentForm
 from desktop.event.grid import Grid
+from desktop.plan.exposure.planner import ExposurePlanner
+from desktop.plan.exposure.section import open_on_safe_ground
 from desktop.setup.update import QUIET_MS
 from desktop.shell.autosave import Autosave
 from rules.core.stored import home
@@ -92,6 +94,13 @@ def test_the_grid_scores_a_plan_and_never_shows_the_score_of_another(player):
     assert ("Scoring" in words(player, EVEN), "Lose" in words(player, EVEN)) == (True, False)
     player.settle()
     assert "Lose" in words(player, EVEN)
+
+
+def test_a_cell_opens_on_safe_ground(player):
+    exposure = player.find(ExposurePlanner)
+    open_on_safe_ground(player.session, player.window.action_table, exposure)
+    show(player, EVEN)
+    assert "safe" in exposure.maps
 
 
 def test_what_is_done_on_the_table_is_saved_with_the_event(player, tmp_path):
