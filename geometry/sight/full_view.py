@@ -134,6 +134,8 @@ def in_full_view(field: Field, observer: Body, target: Body, kinds: int, points:
     ):
         return True
     count, eye = list_facing(field.rings, observer, target, points), 0
+    if count == 0:  # The observer's centre is within the target, so no side faces it.
+        return True
     # Both ends come first, as the likeliest to be hidden, and then every fourth point.
     for turn in range(-1, 2 * count):
         point = turn % count

@@ -183,3 +183,9 @@ def test_the_width_of_the_line_is_the_callers():
     slit = [Blocker(shapely.box(4, 0.015, 5, 9)), Blocker(shapely.box(4, -9, 5, -0.015))]
     assert sight(Scene(slit, 0.0), post(0, 0), post(10, 0)).line
     assert sight(Scene(slit, MM), post(0, 0), post(10, 0)).line is None
+
+
+def test_a_model_whose_centre_is_within_a_hull_has_it_in_full_view():
+    """No side of the hull faces it, so there is none for the wall to hide."""
+    scene = Scene([Blocker(shapely.box(3, 1, 3.2, 5))], MM)
+    assert fully_visible(scene, post(0, 0), Prism(Footprint(Shape.rectangle(6, 4), (2, 0))))

@@ -90,6 +90,8 @@ class ArmyLibrary(SavedThings):
             self.ask(open_army, path, recall(), done=keep)
 
     def finish(self) -> None:
+        if not self._paths:
+            raise InputError("There is no army here to use.")
         path = self._paths[current_row(self.table)]
 
         def read(army: Army) -> None:

@@ -1,4 +1,5 @@
 from msgspec.structs import replace
+from PySide6.QtWidgets import QFileDialog
 
 from rules.record.writing import kept_copies
 from rules.w40k.catalogue.armies import sample_army
@@ -45,3 +46,13 @@ def test_a_command_that_writes_over_an_army_keeps_it(capsys):
     status, _, said = run(capsys, "new", "--ruleset", "fantasy-5", "-o", str(path))
     assert (status, "held an army" in said) == (0, True)
     assert [each.read_bytes() for each in kept_copies(".warmy")] == [before]
+
+
+def test_an_empty_library_has_nothing_to_use_after_an_import_fails(player, monkeypatch, tmp_path):
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "missing.txt"), ""))
+    player.do("army.library")
+    player.push("Import", dialog())
+    player.settle()
+    assert "missing.txt" in dialog().error.text()
+    dialog().confirm.click()
+    assert "no army" in dialog().error.text()
