@@ -11,6 +11,14 @@ from rules.core.stored import InputError
 
 
 def launch(path: Path | None) -> int:
+    gc.disable()  # Until the table shows: a collection now would only walk what has just been imported.
+    try:
+        return _open(path)
+    finally:
+        gc.enable()
+
+
+def _open(path: Path | None) -> int:
     from rules.documents import load_document
     from rules.games import game_from
 
@@ -26,7 +34,6 @@ def launch(path: Path | None) -> int:
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         raise InputError(NO_DISPLAY)
-    gc.disable()  # Until the table shows: a collection now would only walk what has just been imported.
     from desktop.application import run
 
     return run(game, path, problem)

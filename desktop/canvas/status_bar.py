@@ -16,7 +16,7 @@ def add_status_bar(session: AnySession, canvas: Canvas, worker: Worker, status_b
     hint, work, spot = Hint(), label(wrap=False), label(role="muted", wrap=False)
     bar, cancel = QProgressBar(), QToolButton()
     bar.setFixedWidth(110)
-    spot.setFixedSize(96, 20)
+    spot.setFixedSize(spot.fontMetrics().horizontalAdvance('888.8", 888.8"'), 20)
     spot.setAlignment(Qt.AlignmentFlag.AlignCenter)
     cancel.setIcon(theme.icon("close"))
     cancel.setToolTip("Cancel this work")

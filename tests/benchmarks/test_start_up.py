@@ -22,12 +22,16 @@ app.exec()
 """
 WARBOARD = """
 import os, sys
-from desktop.canvas.view import Canvas
-paint = Canvas.drawBackground
-def painted(*arguments):
-    paint(*arguments)
-    os._exit(3 if {"llvmlite", "wh40kdc"} & set(sys.modules) else 0)
-Canvas.drawBackground = painted
+class Watch:  # It imports nothing sooner than the application would.
+    def find_spec(self, name, *_):
+        if name == "desktop.application":
+            from desktop.canvas.view import Canvas
+            paint = Canvas.drawBackground
+            def painted(*arguments):
+                paint(*arguments)
+                os._exit(3 if {"llvmlite", "wh40kdc"} & set(sys.modules) else 0)
+            Canvas.drawBackground = painted
+sys.meta_path.insert(0, Watch())
 from desktop.cli import main
 main([])
 """
