@@ -112,7 +112,9 @@ class Grid(QWidget):
                 frame.deleteLater()
                 del self._built[number]
         self.cells = {key: cell for key, cell in self.cells.items() if key.opponent in self._built}
-        if len(self._built) < len(event.opponents):
+        if event.opponents and not self._built:
+            self._build_row()  # The first at once, so that the page is never blank.
+        elif len(self._built) < len(event.opponents):
             self._build_soon()
         self._nobody.setVisible(not event.opponents)
         wanted = event.to_suggest

@@ -60,7 +60,7 @@ class EventJobs(QObject):
             self._worker.run(
                 SUGGESTING, on_all_cores, suggested_and_scored, [*map(event.matchup, keys)], done=self._ended,
                 failed=self._ended, partial=partial(self._suggested, event, keys), progress=True,
-                label="Suggesting for the empty cells",
+                label="Suggesting for the empty cells", hungry=True,
             )  # fmt: skip
             self.queued, self.asked = list(keys), len(keys)
             self.changed.emit()
