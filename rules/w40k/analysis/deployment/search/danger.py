@@ -30,10 +30,11 @@ BARE = 0.15
 """The margin of a model that is only just out of sight."""
 TOPS = (1.7, 2.3, 2.9, 3.9, 5.5, 99.0)
 """Heights are rounded up to one of these."""
+_LOBBED, _CHARGED = 2, 3
 
 
 class Danger:
-    """A model's `layers` have two columns for each reach: the shortest line from it, and the gap to it."""
+    """A model's layers have two columns for each reach: the shortest line from it, and the gap to it."""
 
     def __init__(self, position: Position, side: Side, aims: Aims, chart: Chart, wanted: Flags) -> None:
         self._chart, self._margin = chart, max(aims.tolerance + chart.blur, FINGER)
@@ -43,7 +44,7 @@ class Danger:
         guessed = sum(reach.sector == 0 for _, reach in self._likely)
         self.placed = 1 - guessed / max(1, len(self._worst))
         reaches = list(dict.fromkeys(reach for ways in (*self._worst, self._likely) for _, reach in ways))
-        self._columns = {reach: column for column, reach in enumerate(reaches)}
+        self._reaches = reaches
         gaps = list(gaps_to(chart, reaches))
         self._gaps = chart.steps(np.reshape(gaps, (len(gaps), chart.table.size)).T).copy()
         heights = {model.height for unit in position.army(side) for model in unit.living} or {1.0}
@@ -78,7 +79,7 @@ class Danger:
         """Of the enemy units that can attack."""
         return len(self._worst)
 
-    def layers(self, unit: Unit, model: Model, nodes: Indices, bare: bool = False) -> Steps:
+    def _layers(self, unit: Unit, model: Model, nodes: Indices, bare: bool = False) -> Steps:
         """With the model's centre on each of these nodes, and unless it is `bare` a margin all round."""
         chart, base, margin = self._chart, measured(model).shape, BARE if bare else self._margin
         top = min(int(np.searchsorted(self._tops, model.elevation + model.height)), len(self._tops) - 1)
@@ -88,73 +89,77 @@ class Danger:
                 self._under.clear()
             under = np.full_like(self._lines[top], NEVER)
             under[self._window] = chart.under(self._lines[top][self._window], model.outline, margin)
-            self._under[key] = under.reshape(chart.table.size, len(self._columns))
+            self._under[key] = under.reshape(chart.table.size, len(self._reaches))
         lines = self._under[key].take(nodes, axis=0)
-        if may_hide(unit) and model_is(unit, model, *SMALL):
+        if may_hide(unit):
             limit = int(detection_range(detection_change(unit, model, looking=False)) / chart.step)
-            lines |= (self.sheltered(model, nodes)[:, None] & (lines > limit)) * np.uint8(NEVER)
+            lines |= (self.sheltered(unit, model, nodes)[:, None] & (lines > limit)) * np.uint8(NEVER)
         if lone := lone_operative(unit):
             lines |= (lines > lone / chart.step) * np.uint8(NEVER)
         out = np.uint8(min(NEVER, math.ceil((base.reach + margin) / chart.step)))
         return np.hstack([lines, np.maximum(self._gaps.take(nodes, axis=0), out) - out])
 
-    def sheltered(self, model: Model, nodes: Indices) -> Flags:
-        """Whether it is well within an area."""
-        return self._chart.to_area.take(nodes) <= max(0.0, waist(model.footprint.shape).radius - FINGER / 2)
+    def sheltered(self, unit: Unit, model: Model, nodes: Indices) -> Flags:
+        """Whether it is small, and well within an area."""
+        within = self._chart.to_area.take(nodes) <= max(0.0, waist(model.footprint.shape).radius - FINGER / 2)
+        return within & model_is(unit, model, *SMALL)
 
     def _by_steps(self, way: Way, unit: Unit) -> Floats:
-        """The points for each length of line; and for each gap, by indirect fire and by a charge."""
+        """The points for each length of line, open and into cover; and for each gap, lobbed and charging."""
         if (way, unit) not in self._tables:
             inches, whole = self._chart.step * np.arange(NEVER + 1), worth(unit)
-            direct = lobbed = charged = np.zeros_like(inches)
+            found = self._tables[way, unit] = np.zeros((4, NEVER + 1), np.float32)
             if way.shoots:
-                direct, lobbed = volley(way.acting, unit, self._chart.step, way.lenders)
-                lobbed = (
-                    lobbed * (inches <= (lone_operative(unit) or math.inf)) * (not must_assault(way.acting))
-                )
+                found[:3] = volley(way.acting, unit, self._chart.step, way.lenders)
+                found[_LOBBED] *= (inches <= (lone_operative(unit) or math.inf)) * (not must_assault(way.acting))
             if way.chances[0]:
                 left = np.ceil(inches + gone(way) - gone(way.unrolled)).astype(int)
                 blow = np.clip(melee(way.unit, unit), WEIGHTS.pinned * whole, whole)
-                charged = blow * np.take(way.chances, left, mode="clip")
-            self._tables[way, unit] = np.array([direct, lobbed, charged], np.float32)
+                found[_CHARGED] = blow * np.take(way.chances, left, mode="clip")
         return self._tables[way, unit]
 
-    def _column(self, layers: Steps, reach: Reach) -> Steps:
-        return layers[self._columns[reach] :: len(self._columns)]
+    def _looked_up(self, layers: Steps, covered: Flags) -> dict[Reach, tuple[Indices, Indices]]:
+        """For each reach, where in a flattened table to find each place's direct fire, and its gap."""
+        lines, gaps = np.split(layers.T.astype(np.intp, order="C"), 2)
+        lines += covered * (NEVER + 1)
+        return dict(zip(self._reaches, zip(lines, gaps, strict=True), strict=True))
 
-    def harm(self, unit: Unit, layers: Steps) -> Floats:
-        """The most that each enemy unit takes, at each place. The layers are given with a column for each."""
-        found = np.zeros((self.count, layers.shape[1]), np.float32)
+    def _harm(self, unit: Unit, places: dict[Reach, tuple[Indices, Indices]], count: int) -> Floats:
+        found = np.zeros((self.count, count), np.float32)
         for row, ways in zip(found, self._worst, strict=True):
             for way, reach in ways:
-                (direct, lobbed, charged), (line, gap) = (
-                    self._by_steps(way, unit),
-                    self._column(layers, reach),
-                )
-                harm = np.maximum(direct.take(line), lobbed.take(gap)) if lobbed.any() else direct.take(line)
-                np.maximum(row, harm + charged.take(gap) if way.chances[0] else harm, out=row)
+                table, (line, gap) = self._by_steps(way, unit), places[reach]
+                harm = table.take(line)
+                if table[_LOBBED].any():
+                    np.maximum(harm, table[_LOBBED].take(gap), out=harm)
+                np.maximum(row, harm + table[_CHARGED].take(gap) if way.chances[0] else harm, out=row)
         return np.minimum(found, worth(unit))
 
-    def _likely_harm(self, unit: Unit, layers: Steps) -> tuple[Flags, Floats]:
+    def _likely_harm(
+        self, unit: Unit, places: dict[Reach, tuple[Indices, Indices]], count: int
+    ) -> tuple[Flags, Floats]:
         """For each sector and place, whether it is shot after plain moves, and what their army takes."""
         tables: dict[Reach, Floats] = {}
         for way, reach in self._likely:
-            direct, _, charged = self._by_steps(way, unit)
-            tables[reach] = tables.get(reach, 0.0) + np.array([direct, charged])
-        shot, struck = np.zeros((2, SECTORS if self.placed < 1 else 1, layers.shape[1]), np.float32)
-        for reach, (direct, charged) in tables.items():
-            (line, gap), sectors = (
-                self._column(layers, reach),
-                slice(None) if reach.sector is None else reach.sector,
-            )
-            shot[sectors] += direct.take(line)
-            struck[sectors] += charged.take(gap)
+            tables[reach] = tables.get(reach, 0.0) + self._by_steps(way, unit)
+        shot, struck = np.zeros((2, SECTORS if self.placed < 1 else 1, count), np.float32)
+        for reach, table in tables.items():
+            (line, gap), sectors = places[reach], slice(None) if reach.sector is None else reach.sector
+            shot[sectors] += table.take(line)
+            struck[sectors] += table[_CHARGED].take(gap)
         return shot > 0, np.asarray(shot + struck)
+
+    def harm(self, unit: Unit, model: Model, nodes: Indices) -> Floats:
+        """By node, the most that each enemy unit takes."""
+        places = self._looked_up(self._layers(unit, model, nodes), self.sheltered(unit, model, nodes))
+        return self._harm(unit, places, len(nodes)).T
 
     def shares(self, unit: Unit, model: Model, nodes: Indices) -> tuple[Floats, Floats]:
         """By node, the share of the unit that each enemy unit would take, and the share that is at stake."""
-        layers = np.vstack([self.layers(unit, model, nodes, bare) for bare in (True, False)]).T.copy()
-        worst, (shot, likely) = self.harm(unit, layers) / worth(unit), self._likely_harm(unit, layers)
+        layers = np.vstack([self._layers(unit, model, nodes, bare) for bare in (True, False)])
+        places = self._looked_up(layers, np.tile(self.sheltered(unit, model, nodes), 2))
+        worst = self._harm(unit, places, len(layers)) / worth(unit)
+        shot, likely = self._likely_harm(unit, places, len(layers))
         risk = deployment_risk(worst.sum(axis=0), shot, likely / worth(unit), self.placed)
 
         def blended(both: Floats) -> Floats:
@@ -166,5 +171,5 @@ class Danger:
 
     def to_models(self, unit: Unit, models: Sequence[Model]) -> Floats:
         """What each enemy unit would take from these, where they stand."""
-        every = [self.layers(unit, model, np.array([self._chart.node(model.at)])) for model in models]
-        return np.asarray(self.harm(unit, np.min(every, axis=0).T)[:, 0])
+        every = [self.harm(unit, model, np.array([self._chart.node(model.at)]))[0] for model in models]
+        return np.asarray(np.max(every, axis=0))

@@ -15,9 +15,6 @@ from rules.w40k.rulings.attacks.pools import Shot, shot_wounds
 from rules.w40k.rulings.attacks.weapons import supposed_shots
 from rules.w40k.state.units import Model, Unit
 
-INDIRECT = 0.5
-"""What is left of a shot that has no line."""
-
 
 @lru_cache(maxsize=256)
 def _one_of_each(unit: Unit) -> tuple[Unit, dict[str, int]]:
@@ -31,22 +28,29 @@ def _points(unit: Unit, target: Unit, shot: Shot) -> float:
     return _one_of_each(unit)[1].get(shot.model.id, 1) * shot_wounds(target, shot) * wound_price(target)
 
 
+def _through_cover(shot: Shot) -> float:
+    """About what is left of it when its skill is one worse (13.08)."""
+    has, hits = weapon_abilities(shot.equipped), 7 - (shot.weapon.skill or 6)
+    return 1.0 if has.torrent or has.ignores_cover or has.psychic or shot.where.cover else max(1, hits - 1) / hits
+
+
 @lru_cache(maxsize=4096)
 def _volley(unit: Unit, target: Unit, step: float, lent: tuple[Model, ...]) -> Floats:
-    inches, found = step * np.arange(NEVER + 1), np.zeros((2, NEVER + 1))
+    inches, found = step * np.arange(NEVER + 1), np.zeros((3, NEVER + 1))
     for shot in supposed_shots(_one_of_each(unit)[0], target, 1.0, lent=lent):
         has, longest = weapon_abilities(shot.equipped), longest_shot(shot.equipped, target_of(target))
         far = near = _points(unit, target, shot)
         if has.rapid_fire or has.melta:
             far = _points(unit, target, replace(shot, where=replace(shot.where, half_range=False)))
         points = np.where(inches <= longest / 2, near, far) * (inches <= longest)
-        found += points, points * INDIRECT * has.indirect
-    found[0, NEVER] = 0.0
+        covered = points * _through_cover(shot)
+        found += points, covered, covered * has.indirect
+    found[:2, NEVER] = 0.0
     return found
 
 
 def volley(unit: Unit, target: Unit, step: float, lent: Sequence[Model] = ()) -> Floats:
-    """The points for each number of steps: down a clear line, and by indirect fire."""
+    """The points for each number of steps: down a clear line, the same into cover, and by indirect fire."""
     return _volley(anywhere(unit), anywhere(target), step, tuple(lent))
 
 

@@ -53,7 +53,7 @@ def _perches(survey: Survey, position: Position, unit: Unit, model: Model, most:
             gaps = apart(chart.grid.points(nodes), np.array([other.at]))[:, 0] - other.footprint.shape.reach
             nodes = nodes[gaps >= model.footprint.radius + FINGER]
         if len(nodes):
-            harm = survey.danger.harm(unit, survey.danger.layers(unit, raised, nodes).T).T
+            harm = survey.danger.harm(unit, raised, nodes)
             spots = [(x, y) for x, y in chart.grid.points(nodes[(harm <= most + 1e-3).all(axis=1)]).tolist()]
             if spots:
                 middle = np.mean(spots, axis=0).tolist()

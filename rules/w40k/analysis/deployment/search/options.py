@@ -163,8 +163,7 @@ class Survey:
         """The shares of it that each enemy unit would take, and that are at stake."""
         shares, risk = self.danger.shares(unit, spots.model, spots.nodes)
         if model_is(unit, spots.model, *SMALL):
-            sheltered = self.danger.sheltered(spots.model, spots.nodes)
-            shares[sheltered] *= WEIGHTS.cover
+            sheltered = self.danger.sheltered(unit, spots.model, spots.nodes)
             bare = WEIGHTS.in_the_open if self.roles[unit.id] == "infiltrate" else 1.0
             risk *= np.where(sheltered, WEIGHTS.cover, bare)
         return shares, risk
