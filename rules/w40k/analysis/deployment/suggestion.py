@@ -16,8 +16,8 @@ from rules.w40k.analysis.deployment.search.rounds import searched
 from rules.w40k.state.position import Position
 
 CAREFUL = 0.5
-"""Up to this boldness, a suggestion never exposes more than the sound deployment that it started from."""
-SEARCHING = 0.4
+"""Up to this boldness, a suggestion never loses or exposes more than a sound deployment that it started from."""
+SEARCHING = 0.5
 """About how much of the time goes on the search."""
 
 
@@ -65,7 +65,7 @@ def suggestions(
     units: Collection[str] | None = None,
     progress: Callable[..., object] = lambda *_: None,
 ) -> list[Suggestion]:
-    """A cautious, a balanced and a bold plan. `progress` also gets each one's `Draft`s."""
+    """A cautious, a balanced and a bold plan. `progress` also gets each one's `Draft`s, a rough one first."""
     return _suggested(position, side, aims, units, TEMPERS, progress)
 
 
@@ -89,6 +89,10 @@ def _suggested(
         progress(SEARCHING * part, best and Draft(best, action, names[index]))
 
     asked = replace(aims, formations=aims.formations and not alone)
+    if len(tempers) > 1:
+        searched(
+            position, side, asked, movers, list(tempers.values()), lambda _, *best: report(0.0, *best), 0
+        )
     plans = searched(position, side, asked, movers, list(tempers.values()), report)
     checked: list[Checklist] = []
 
@@ -98,9 +102,8 @@ def _suggested(
     for plan in (position, *plans):
         checked.append(checklist(plan, side, aims, checking, brief=True))
     before, found = checked[0], []
-    careful = len(plans) == 1 and aims.boldness <= CAREFUL
     for name, plan, after in zip(names, plans, checked[1:], strict=True):
-        if careful and _is_worse(after, before) and _would_do(position, plan, side, movers):
+        if tempers[name] <= CAREFUL and _is_worse(after, before) and _would_do(position, plan, side, movers):
             plan = position.with_units(*(replace(position.unit(each), provisional=False) for each in movers))
             after = before
         found.append(Suggestion(plan, before, after, _told(side, movers, before, after), name))
@@ -115,9 +118,7 @@ def _told(side: Side, movers: list[str], before: Checklist, after: Checklist) ->
 
 
 def _is_worse(after: Checklist, before: Checklist) -> bool:
-    """More can be shot; or just as much, with more lost and no objective gained."""
-    costlier = round(after.loss.points) > round(before.loss.points) and after.objectives <= before.objectives
-    return after.exposed > before.exposed or (after.exposed == before.exposed and costlier)
+    return round(after.loss.points) > round(before.loss.points) or after.exposed > before.exposed
 
 
 def _would_do(start: Position, plan: Position, side: Side, movers: list[str]) -> bool:

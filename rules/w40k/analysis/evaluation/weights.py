@@ -220,7 +220,7 @@ def deployment_risk(worst: Floats, shot: Flags, likely: Floats, placed: float) -
 
 def wariness(boldness: float) -> float:
     """The share of a unit that a cautious plan would pay to be a table's length from the enemy's tricks."""
-    return 0.2 * max(0.0, 1 - 4 * boldness)
+    return 0.1 * max(0.0, 1 - 4 * boldness)
 
 
 def zeal(boldness: float) -> float:

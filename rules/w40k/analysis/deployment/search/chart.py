@@ -38,9 +38,10 @@ def walker_of(terrain: Terrain, unit: Unit, model: Model) -> Walker:
 class Chart:
     """Its maps have a row for each y. A node's number counts along the rows."""
 
-    def __init__(self, terrain: Terrain) -> None:
-        width, depth = terrain.table
-        self.terrain, self.step = terrain, FINEST * math.ceil(math.sqrt(width * depth / MOST_NODES) / FINEST)
+    def __init__(self, terrain: Terrain, rough: bool) -> None:
+        """A `rough` one has a quarter of the nodes, for a first draft."""
+        (width, depth), self.terrain, self.rough = terrain.table, terrain, rough
+        self.step = (1 + rough) * FINEST * math.ceil(math.sqrt(width * depth / MOST_NODES) / FINEST)
         self.grid = grid = Grid.over((-BORDER, -BORDER, width + BORDER, depth + BORDER), self.step)
         self.blur = self.step / math.sqrt(2)
         """The furthest that a point lies from a node."""
@@ -132,6 +133,6 @@ class Chart:
         return nearest_sight(self.areas, self.walls, on_table, np.array(eyes), np.array(tops), wanted, turns)
 
 
-@lru_cache(maxsize=2)
-def chart_of(terrain: Terrain) -> Chart:
-    return Chart(terrain)
+@lru_cache(maxsize=3)
+def chart_of(terrain: Terrain, rough: bool) -> Chart:
+    return Chart(terrain, rough)

@@ -9,13 +9,14 @@ from geometry.rasters import NEVER, Steps
 from geometry.shapes import Flags, Floats, Indices, waist
 from rules.core.stored import Side
 from rules.w40k.abilities.in_force import detection_change, model_is
+from rules.w40k.analysis.choices import Tried
 from rules.w40k.analysis.deployment.aims import FINGER, Aims
 from rules.w40k.analysis.deployment.search.chart import Chart
 from rules.w40k.analysis.deployment.search.comings import SECTORS, Reach, gaps_to, gone, likely, worst
-from rules.w40k.analysis.deployment.search.firepower import melee, volley
+from rules.w40k.analysis.deployment.search.firepower import boost, melee, volley
 from rules.w40k.analysis.evaluation.strikes import worth
 from rules.w40k.analysis.evaluation.weights import WEIGHTS, deployment_risk
-from rules.w40k.analysis.exposure.threat import ways_against
+from rules.w40k.analysis.exposure.threat import opposed, ways_against
 from rules.w40k.analysis.next_turn import Way
 from rules.w40k.rulings.attacks.weapons import must_assault
 from rules.w40k.rulings.placement import turns_freely
@@ -55,6 +56,16 @@ class Danger:
         self._window = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
         self._under: dict[object, Steps] = {}
         self._tables: dict[tuple[Way, Unit], Floats] = {}
+        self._boosts = {} if chart.rough else self._boosted(opposed(position, side, aims.shooting), side)
+
+    def _boosted(self, position: Position, side: Side) -> dict[str, float]:
+        """Orders and the like may double a unit's fire, and so change which enemy is best hidden from."""
+        tried: Tried = {}
+        shooters = {way.unit.id: way.acting for ways in self._worst for way, _ in ways[::-1] if way.shoots}
+        return {
+            id: boost(position, unit, position.army(side), self._chart.step, tried)
+            for id, unit in shooters.items()
+        }
 
     def _sight(self, reaches: list[Reach], gaps: list[Floats], wanted: Flags) -> Steps:
         """From the ground, and from the floors that are left in reach after the climb."""
@@ -69,7 +80,7 @@ class Danger:
             perches = {up: on & (gaps[n] <= -min(up, start or up)) for up, on in chart.floors.items()}
             sources.append(np.any(list(perches.values()), axis=0))
             eyes.append(eyes[n] + max((up for up, on in perches.items() if on.any()), default=0.0))
-        lines = chart.sight(sources, eyes, self._tops, wanted, TURNS)
+        lines = chart.sight(sources, eyes, self._tops, wanted, TURNS // (1 + chart.rough))
         found = lines[..., : len(reaches)].copy()
         found[..., climbers] = np.minimum(found[..., climbers], lines[..., len(reaches) :])
         return found
@@ -111,7 +122,10 @@ class Danger:
             found = self._tables[way, unit] = np.zeros((4, NEVER + 1), np.float32)
             if way.shoots:
                 found[:3] = volley(way.acting, unit, self._chart.step, way.lenders)
-                found[_LOBBED] *= (inches <= (lone_operative(unit) or math.inf)) * (not must_assault(way.acting))
+                found *= self._boosts.get(way.unit.id, 1.0)
+                found[_LOBBED] *= (inches <= (lone_operative(unit) or math.inf)) * (
+                    not must_assault(way.acting)
+                )
             if way.chances[0]:
                 left = np.ceil(inches + gone(way) - gone(way.unrolled)).astype(int)
                 blow = np.clip(melee(way.unit, unit), WEIGHTS.pinned * whole, whole)

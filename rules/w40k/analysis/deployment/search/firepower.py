@@ -10,10 +10,15 @@ from msgspec.structs import replace
 from geometry.rasters import NEVER
 from geometry.shapes import Floats
 from rules.w40k.abilities.attacks import longest_shot, target_of, weapon_abilities
+from rules.w40k.analysis.choices import Tried, at_best
 from rules.w40k.analysis.evaluation.strikes import anywhere, wound_price
+from rules.w40k.analysis.situation import Situation
 from rules.w40k.rulings.attacks.pools import Shot, shot_wounds
 from rules.w40k.rulings.attacks.weapons import supposed_shots
+from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
+
+_TYPICAL_RANGE = 12.0
 
 
 @lru_cache(maxsize=256)
@@ -31,7 +36,11 @@ def _points(unit: Unit, target: Unit, shot: Shot) -> float:
 def _through_cover(shot: Shot) -> float:
     """About what is left of it when its skill is one worse (13.08)."""
     has, hits = weapon_abilities(shot.equipped), 7 - (shot.weapon.skill or 6)
-    return 1.0 if has.torrent or has.ignores_cover or has.psychic or shot.where.cover else max(1, hits - 1) / hits
+    return (
+        1.0
+        if has.torrent or has.ignores_cover or has.psychic or shot.where.cover
+        else max(1, hits - 1) / hits
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -52,6 +61,15 @@ def _volley(unit: Unit, target: Unit, step: float, lent: tuple[Model, ...]) -> F
 def volley(unit: Unit, target: Unit, step: float, lent: Sequence[Model] = ()) -> Floats:
     """The points for each number of steps: down a clear line, the same into cover, and by indirect fire."""
     return _volley(anywhere(unit), anywhere(target), step, tuple(lent))
+
+
+def boost(position: Position, unit: Unit, targets: Sequence[Unit], step: float, tried: Tried) -> float:
+    """How many times its `volley` it does with its army's free choices and re-rolls, to its best target."""
+    at = int(_TYPICAL_RANGE / step)
+    target = max(targets, key=lambda each: volley(unit, each, step)[0, at])
+    plain = sum(shot_wounds(target, shot) for shot in supposed_shots(unit, target, _TYPICAL_RANGE))
+    situation = Situation(supposed=True, inches=_TYPICAL_RANGE, hopeful=True)
+    return max(1.0, at_best(position, unit, target, situation, tried).wounds / plain) if plain else 1.0
 
 
 @lru_cache(maxsize=4096)

@@ -66,12 +66,10 @@ class Market(Struct, frozen=True):
     """The worth of each spot of the back field, or 0 if it is denied."""
 
     def danger(self, each: Options, harm: Floats, risk: Floats) -> Floats:
-        """An enemy adds to the army's loss only if it would change target."""
-        turning = (harm > self.takings).astype(np.float32)
-        dealt = (harm * turning) @ np.ones(len(self.takings), np.float32)
-        return np.asarray(
-            risk + (dealt - turning @ self.takings) * each.stake / np.maximum(dealt, each.stake)
-        )
+        """An enemy adds to the army's loss as far as it would change target, and a little if it nearly would."""
+        soft_most = np.sqrt(np.sqrt(np.square(np.square(harm)) + self.takings**4))
+        more = soft_most @ np.ones_like(self.takings) - self.takings.sum()
+        return np.asarray(risk + np.minimum(more, each.stake))
 
     def use(self, each: Options, groups: Indices) -> Floats:
         """For each group of the unit's rows. Its first model answers for its role."""
@@ -116,9 +114,11 @@ class Fitting:
 
     def best(self, former: Place | None, tight: bool) -> tuple[float, Place] | None:
         """With what it adds to the army's price. If room is `tight`, a large squad closes its ranks."""
-        each = self._each
+        each, stances = self._each, list(self._each.rows)
+        if former and not former.awkward:
+            stances = list(dict.fromkeys((former.stance, stances[self._luck.integers(len(stances))])))
         offers = (
-            o for free in filter(None, map(self._free, each.rows)) for o in self._offers(free, former, tight)
+            o for free in filter(None, map(self._free, stances)) for o in self._offers(free, former, tight)
         )
         if not (offer := min(offers, key=lambda offer: offer.rank, default=None)):
             return None

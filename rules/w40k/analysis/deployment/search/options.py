@@ -81,11 +81,11 @@ class Survey:
     """The maps for one side on one table. The `movers` are off it, and the rest stay as they are."""
 
     def __init__(
-        self, asked: Position, position: Position, side: Side, aims: Aims, movers: list[str]
+        self, asked: Position, position: Position, side: Side, aims: Aims, movers: list[str], rough: bool
     ) -> None:
         """The enemy's next turn is that of the table `asked` about, which the checklist shares."""
         self.position, self.side = position, side
-        self.chart = chart = chart_of(position.terrain)
+        self.chart = chart = chart_of(position.terrain, rough)
         self.ground, self.roles = ground_of(position.terrain, side), roles(position, side)
         self._from_zone = chart.walk(chart.paint(self.ground.zone))
         wanted = self._from_zone <= FINGER + aims.tolerance + 1

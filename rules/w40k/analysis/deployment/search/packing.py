@@ -20,7 +20,7 @@ from rules.w40k.rulings.moves.spec import arrives_anywhere
 UNPLACED = 10_000.0
 TILT, TIDY = 0.006, 12.0
 """The most that an inch to one side costs, as a share of a unit; and in points, when all must just fit in."""
-HEAT = 0.006
+HEAT = 0.012
 """The share of the army by which a step may at first be for the worse."""
 
 Picks = dict[str, Place | Literal["reserves", "undeployed"]]
@@ -32,7 +32,9 @@ class Packing:
         self._zeal = self._daring * (1 + WEIGHTS.overstated * (1 - survey.danger.placed))
         nearness = wariness(boldness) * (1 - survey.gains.to_enemy / max(survey.position.terrain.table))
         self._options = {
-            unit: replace(each, risk=each.risk + each.stake * nearness[each.nodes])
+            unit: replace(
+                each, risk=each.risk + each.stake * nearness[each.nodes], faults=_faults(each, boldness)
+            )
             for unit, each in survey.options.items()
             if each
         }
@@ -78,7 +80,9 @@ class Packing:
             return
         picks, luck = self._picks, self._luck
         ids = list(picks)
+        drawing = self._fire_drawn(self._standing(picks))
         regrets = np.array([self._own(u, picks[u]) - self._wishes[u].min() for u in ids]).clip(0, 300) + 15
+        regrets += [2 * drawing.get(unit, 0.0) for unit in ids]
         first = ids[luck.choice(len(ids), p=regrets / regrets.sum())]
         wishes = self._wishes[first]
         drawn = luck.integers(len(wishes), size=luck.choice((3, 30, 300)))
@@ -153,6 +157,14 @@ class Packing:
                 left[taken.index(most)] -= most
         return np.asarray(found)
 
+    def _fire_drawn(self, places: dict[str, Place]) -> dict[str, float]:
+        """Each one's part in the army's loss. Of targets that are about as good, all have a part."""
+        if not places:
+            return {}
+        lure = np.array([place.harm for place in places.values()]) ** 4
+        parts = lure / (lure.sum(axis=0) + 1e-9) @ self._takings(places)
+        return dict(zip(places, parts.tolist(), strict=True))
+
     def _market(self, picks: Picks) -> tuple[Market, float]:
         """With what the objectives in reach and the screens are worth. Each further unit adds less."""
         places, gains = self._standing(picks), self._survey.gains
@@ -204,6 +216,11 @@ class Packing:
         return worth(each.unit) * share * math.sqrt(self._daring) - self._zeal * min(
             0.0, float(each.gain.max())
         )
+
+
+def _faults(each: Options, boldness: float) -> Floats:
+    """A plan that puts safety before all else may keep Infiltrators at home, unless the player sends them."""
+    return each.faults * bool(boldness or each.unit.role or each.role != "infiltrate")
 
 
 def _is_flawed(pick: Place | str) -> bool:

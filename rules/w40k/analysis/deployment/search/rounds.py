@@ -20,8 +20,7 @@ from rules.w40k.state.position import Position
 
 STARTS, MOST_STARTS = 3, 12
 ROUNDS = 4
-STEPS = 2
-"""In each round, for each unit."""
+"""A round has as many steps for each unit as there are rounds."""
 RETRIES = 12
 SURVEYING = 0.4
 """About how much of the time goes on the maps."""
@@ -36,7 +35,10 @@ def searched(
     progress: Callable[[float, int, Position | None], object],
     rounds: int = ROUNDS,
 ) -> list[Position]:
-    """One for each boldness, from the least. `progress` gets the share done, and any that is bettered."""
+    """One for each boldness, from the least. `progress` gets the share done, and any that is bettered.
+
+    With no `rounds` they are only drafts, from rough maps.
+    """
     progress(0.0, 0, None)
     start = declared(position, side, units) if aims.formations else position
     for unit in map(start.unit, units):
@@ -46,22 +48,22 @@ def searched(
     if not (movers and ground_of(position.terrain, side).x.size):
         return [start] * len(tempers)
     lifted = resolve(start).with_units(*(replace(resolve(start).unit(u), place="undeployed") for u in movers))
-    survey = Survey(resolve(position), lifted, side, aims, movers)
+    survey = Survey(resolve(position), lifted, side, aims, movers, rough=not rounds)
     packings = [Packing(survey, boldness, aims.formations) for boldness in tempers]
     found, attempts = [start] * len(tempers), [0] * len(tempers)
     for turn in range(rounds + 1):
         for index, packing in enumerate(packings):
             known, done = packing.best, (turn + (index + 1) / len(packings)) / (rounds + 1)
-            while attempts[index] < (MOST_STARTS if packing.flawed else STARTS if turn else 1):
+            while attempts[index] < (MOST_STARTS if packing.flawed and rounds else STARTS if turn else 1):
                 packing.start(attempts[index])
                 attempts[index] += 1
             if index == 0 and len(packings) > 1 and 1 < turn < rounds:
                 # A bolder search may have stumbled on a safer plan.
                 packing.learn_from(packings[1])
-            for _ in range(STEPS * len(movers) * bool(turn)):
+            for _ in range(rounds * len(movers) * bool(turn)):
                 packing.improve(heat=(rounds - turn) / rounds)
             if fresh := packing.best is not known or turn in (0, rounds):
-                found[index] = _set_down(survey, packing, start, last=turn == rounds)
+                found[index] = _set_down(survey, packing, start, last=0 < turn == rounds)
             progress(SURVEYING + (1 - SURVEYING) * done, index, found[index] if fresh else None)
     return found
 
