@@ -16,7 +16,7 @@ from rules.w40k.analysis.deployment.search.rounds import searched
 from rules.w40k.state.position import Position
 
 CAREFUL = 0.5
-"""Up to this boldness, a suggestion never loses or exposes more than a sound deployment that it started from."""
+"""Up to this boldness, a suggestion never loses or exposes more than a sound start."""
 SEARCHING = 0.5
 """About how much of the time goes on the search."""
 

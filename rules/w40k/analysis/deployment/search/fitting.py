@@ -66,7 +66,7 @@ class Market(Struct, frozen=True):
     """The worth of each spot of the back field, or 0 if it is denied."""
 
     def danger(self, each: Options, harm: Floats, risk: Floats) -> Floats:
-        """An enemy adds to the army's loss as far as it would change target, and a little if it nearly would."""
+        """An enemy adds to the army's loss if it would change target, and a little if it nearly would."""
         soft_most = np.sqrt(np.sqrt(np.square(np.square(harm)) + self.takings**4))
         more = soft_most @ np.ones_like(self.takings) - self.takings.sum()
         return np.asarray(risk + np.minimum(more, each.stake))
