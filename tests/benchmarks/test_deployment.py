@@ -14,7 +14,7 @@ from geometry import compiled
 from rules.core.stored import SIDES, opponent
 from rules.record.game import Game
 from rules.w40k.analysis.computer.play import play_out
-from rules.w40k.analysis.deployment.aims import Aims
+from rules.w40k.analysis.deployment.aims import TEMPERS, Aims
 from rules.w40k.analysis.deployment.checklist import checklist
 from rules.w40k.analysis.deployment.ground import is_legal
 from rules.w40k.analysis.deployment.lanes import boxed_in
@@ -22,7 +22,7 @@ from rules.w40k.analysis.deployment.line_up import deploy_plainly, lined_up
 from rules.w40k.analysis.deployment.roles import holds_home
 from rules.w40k.analysis.deployment.scores import first_turn
 from rules.w40k.analysis.deployment.search.rounds import searched
-from rules.w40k.analysis.deployment.suggestion import suggest
+from rules.w40k.analysis.deployment.suggestion import suggest, suggestions
 from rules.w40k.catalogue.armies import SAMPLES
 from rules.w40k.catalogue.fielding import without_units
 from rules.w40k.catalogue.layouts import event_terrains
@@ -66,12 +66,27 @@ def test_a_suggestion_halves_the_points_exposed_to_an_enemy_as_placed():
     assert median(shares) <= 0.5
 
 
+class Drafted(Exception):
+    pass
+
+
+def first_draft(position, side):
+    """The seconds until the window has a balanced plan to show."""
+
+    def stop(_, best=None):
+        if best and best.name == "Balanced":
+            raise Drafted
+
+    start = time.process_time()
+    with pytest.raises(Drafted):
+        suggestions(position, side, USUAL, progress=stop)
+    return time.process_time() - start
+
+
 def measured(position, side, both_ways):
     """The figures for one army on one layout, and what is wrong with either of its plans."""
-    start, drafts = time.process_time(), []
-    found = suggest(
-        position, side, USUAL, progress=lambda _, best=None: best and drafts.append(time.process_time())
-    )
+    start, draft = time.process_time(), first_draft(position, side)
+    found = suggest(position, side, USUAL)
     seconds, kept = time.process_time() - start, search(position, side, Aims())
     before, mine = found.before.loss.points, position.army(side)
     held = sum(unit.points for unit in found.position.army(side) if unit.place == "reserves")
@@ -79,8 +94,10 @@ def measured(position, side, both_ways):
         "loss": found.after.loss.points / before,
         "loss with all on the table": checklist(kept, side, Aims(), brief=True).loss.points / before,
         "in reserves": held / sum(unit.points for unit in mine),
-        "first draft s": drafts[0] - start,
+        "first draft s": draft,
         "finished s": seconds,
+        "line-up's objectives in a move": len(found.before.objectives),
+        "its objectives in a move": len(found.after.objectives),
     }
     for name, plan in (("line-up's", position), ("its", found.position)) * both_ways:
         first = first_turn(plan, side, USUAL)
@@ -89,9 +106,9 @@ def measured(position, side, both_ways):
             f"{name} objectives": len(first.objectives),
             f"{name} VP": first.vp,
         }
-    if both_ways:
-        cautious = search(position, side, Aims(boldness=0, formations=True))
-        figures["cautious loss"] = checklist(cautious, side, Aims(), brief=True).loss.points / before
+    for name in ("Cautious", "Bold") * both_ways:
+        other = search(position, side, Aims(TEMPERS[name], formations=True))
+        figures[f"{name} loss"] = checklist(other, side, Aims(), brief=True).loss.points / before
     return figures, faults(found.position, side) + faults(kept, side)
 
 

@@ -154,7 +154,7 @@ class Weights(Struct, frozen=True):
     """What is left of an attack from an enemy that could be anywhere."""
 
     # The rest are for deploying, where a point of expected loss costs 1.
-    overstated: float = 0.4
+    overstated: float = 0.7
     """How much more a gain counts against an enemy that is counted in all its best places at once."""
     exposed: float = 0.12
     singled_out: float = 0.2
@@ -173,8 +173,8 @@ class Weights(Struct, frozen=True):
     """The least share of a unit that being charged costs."""
     stranded: float = 0.5
     """The share of its passengers that a transport stakes: they are left on foot, and in the open."""
-    opening: float = 1.2
-    """The share of an objective's worth that reaching it in the first turn earns."""
+    opening: float = 2.6
+    """The rounds of an objective that reaching it in the first turn earns: the first there tends to stay."""
     next_turn: float = 0.6
     support: float = 0.5
     """What is left of that for a unit that falls short, and for each further unit."""

@@ -1,8 +1,11 @@
 """Cover that a search finds only if its maps are true and its units take any shape."""
 
+import pytest
+
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.replies import next_drop
-from rules.w40k.analysis.deployment.suggestion import suggest
+from rules.w40k.analysis.deployment.search.firepower import volley
+from rules.w40k.analysis.deployment.suggestion import suggest, suggestions
 from rules.w40k.rulings.sight.visibility import party
 from tests.support.hosts import gun
 from tests.support.tables import box, table, unit
@@ -55,3 +58,23 @@ def test_infiltrators_that_cannot_hide_are_dropped_in_cover():
     }
     found = next_drop(table(gunner(provisional=True), scouts, **ground, **TABLE), "defender").position
     assert all(party(found.terrain, found.unit("squad")).sheltered)
+
+
+def test_cover_is_worth_one_pip_of_skill_and_nothing_against_a_torrent():
+    def left(**keys):
+        shooter = unit("gunner", "defender", (15, 3), weapons=[gun(24, A=6, **keys)])
+        bare, covered, _ = volley(shooter, squad(5), step=1.0)[:, 12]
+        return covered / bare
+
+    assert [left(skill=3), left(skill=4), left(skill=6)] == pytest.approx([3 / 4, 2 / 3, 1])
+    assert left(abilities=["Torrent"]) == 1
+
+
+def test_only_a_cautious_plan_keeps_infiltrators_where_they_can_hide():
+    # The gun sees all the table but the ground in the ruin, where they are Hidden.
+    start = table(
+        gunner(), squad(3, abilities=["Infiltrators"]), areas=[area("ruin", box(2, 31, 12, 40))], **TABLE
+    )
+    cautious, balanced, _ = (each.position.unit("squad") for each in suggestions(start, "attacker", Aims()))
+    assert all(party(start.terrain, cautious).hidden)
+    assert all(model.at[1] < 28 for model in balanced.models)

@@ -3,7 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
+from rules.core.pieces import Pose
 from rules.core.stored import InputError
+from rules.w40k.analysis.deployment import suggestion
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.checklist import checklist
 from rules.w40k.analysis.deployment.ground import is_legal
@@ -124,3 +126,15 @@ def test_on_an_odd_table_no_unit_is_lost_or_made_illegal(name):
     found = suggest(position, "attacker", Aims()).position
     assert [each.id for each in found.on_table()] == [each.id for each in position.on_table()]
     assert all(is_legal(found, each.id) for each in position.units if is_legal(position, each.id))
+
+
+def test_only_a_bold_plan_may_lose_more_than_the_sound_deployment_that_it_started_from(monkeypatch):
+    # The gun sees both spots. Rapid Fire doubles its shots at the nearer, from which the prize is in reach.
+    far = table(gunner(40, abilities=["Rapid Fire 1"]), troops(y=39), **{**TABLE, "areas": []})
+    near = far.with_units(table(troops(y=30.7), **TABLE).unit("troops"))
+    far, near = (each.placed({each.unit("gunner").models[0].id: Pose((25, 5.3))}) for each in (far, near))
+    monkeypatch.setattr(suggestion, "searched", lambda *_: [near] * 3)
+    cautious, balanced, bold = suggestion.suggestions(far, "attacker", Aims())
+    assert bold.position == near and bold.after.objectives == {"prize"}
+    assert bold.after.loss.points == pytest.approx(2 * bold.before.loss.points, rel=0.05)
+    assert cautious.position == balanced.position == far
