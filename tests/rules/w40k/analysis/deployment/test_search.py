@@ -63,7 +63,7 @@ def test_infiltrators_that_cannot_hide_are_dropped_in_cover():
 def test_cover_is_worth_one_pip_of_skill_and_nothing_against_a_torrent():
     def left(**keys):
         shooter = unit("gunner", "defender", (15, 3), weapons=[gun(24, A=6, **keys)])
-        bare, covered, _ = volley(shooter, squad(5), step=1.0)[:, 12]
+        bare, covered, _ = volley(*table(shooter, squad(5), **TABLE).units, step=1.0)[:, 12]
         return covered / bare
 
     assert [left(skill=3), left(skill=4), left(skill=6)] == pytest.approx([3 / 4, 2 / 3, 1])

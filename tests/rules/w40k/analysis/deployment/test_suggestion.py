@@ -130,7 +130,7 @@ def test_on_an_odd_table_no_unit_is_lost_or_made_illegal(name):
 
 def test_only_a_bold_plan_may_lose_more_than_the_sound_deployment_that_it_started_from(monkeypatch):
     # The gun sees both spots. Rapid Fire doubles its shots at the nearer, from which the prize is in reach.
-    far = table(gunner(40, abilities=["Rapid Fire 1"]), troops(y=39), **{**TABLE, "areas": []})
+    far = table(gunner(40, A=1, abilities=["Rapid Fire 1"]), troops(y=39), **{**TABLE, "areas": []})
     near = far.with_units(table(troops(y=30.7), **TABLE).unit("troops"))
     far, near = (each.placed({each.unit("gunner").models[0].id: Pose((25, 5.3))}) for each in (far, near))
     monkeypatch.setattr(suggestion, "searched", lambda *_: [near] * 3)
