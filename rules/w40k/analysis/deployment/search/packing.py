@@ -22,6 +22,8 @@ TILT, TIDY = 0.006, 12.0
 """The most that an inch to one side costs, as a share of a unit; and in points, when all must just fit in."""
 HEAT = 0.012
 """The share of the army by which a step may at first be for the worse."""
+MENDING = 120
+"""The most steps that are spent on freeing a unit which has turned out to be boxed in."""
 
 Picks = dict[str, Place | Literal["reserves", "undeployed"]]
 
@@ -82,7 +84,7 @@ class Packing:
         ids = list(picks)
         drawing = self._fire_drawn(self._standing(picks))
         regrets = np.array([self._own(u, picks[u]) - self._wishes[u].min() for u in ids]).clip(0, 300) + 15
-        regrets += [2 * drawing.get(unit, 0.0) for unit in ids]
+        regrets += [2 * drawing.get(u, 0.0) + WEIGHTS.boxed_in * _is_flawed(picks[u]) for u in ids]
         first = ids[luck.choice(len(ids), p=regrets / regrets.sum())]
         wishes = self._wishes[first]
         drawn = luck.integers(len(wishes), size=luck.choice((3, 30, 300)))
@@ -119,6 +121,10 @@ class Packing:
         each = self._options[unit]
         each.lanes[(apart(each.spots, each.spots[places[unit].rows]) <= 1).any(axis=1)] = 0
         self._move(unit)
+        # In a full zone, others must make room for it.
+        for _ in range(MENDING):
+            if self.flawed:
+                self.improve(heat=1.0)
         return True
 
     def _move(self, unit: str) -> None:
