@@ -174,6 +174,7 @@ def typed(value: Any, kind: type[T], place: str = "", also: tuple[str, ...] = ()
             known = [f.encode_name for t in found if isinstance(t, inspect.StructType) for f in t.fields]
             raise refuse_unknown(unknown[1], [*known, *(() if path else also)], where) from error
         cause = cause.replace("`float` > 0.0", "a positive number")
+        cause = re.sub(r"`\w+(?: \| \w+)+`", lambda kinds: kinds[0].replace(" | ", "` or `"), cause)
         for jargon, plain in _WORDS.items():
             cause = cause.replace(jargon, plain)
         if choices := [f'"{v}"' for t in found if isinstance(t, inspect.LiteralType) for v in t.values]:

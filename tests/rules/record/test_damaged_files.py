@@ -67,3 +67,10 @@ def test_a_fault_in_the_players_own_troops_names_their_file():
     (home() / "fantasy.json").write_text(json.dumps(written))
     with pytest.raises(InputError, match=r"profile\.T.*fantasy\.json"):
         sample_game()
+
+
+def test_a_value_that_may_be_of_two_types_is_refused_in_plain_words():
+    written = json.loads(encode_game(short_game()))
+    written["history"][1]["parent"] = "none"
+    with pytest.raises(InputError, match="expected a whole number or null, got text"):
+        game_from(json.dumps(written).encode())
