@@ -27,6 +27,8 @@ from rules.w40k.state.turn import RuleUse
 
 MOST_ROWS = 3
 """More would push the question itself out of sight, so the rest are folded."""
+MOST_LETTERS = 320
+"""Of what the rules on offer do. More would push the way on out of sight, so it is left to the tooltip."""
 _LATER_FIRST = ("damage", "save", "wound", "hit")
 _GOING_BACK = "Play goes back to that roll. The dice before it stand, and those after it are rolled again"
 _words = lru_cache(maxsize=512)(clause_words)
@@ -119,7 +121,7 @@ class OfferList(Choices):
         tooltip = f"Whether play stops for {first.name}"
         pace = Row("⋯", tooltip, lambda: self.pace_menu(first.name).popup(QCursor.pos()), "quiet")
         only = [linked(f"Only if {' and '.join(first.provided)}")] * bool(first.provided)
-        does = [linked(words)] * (self.stops and len(self._offers) <= MOST_ROWS)
+        does = [linked(words)] * (self.stops and len(words) * len(self._offers) <= MOST_LETTERS)
         return [(Row(text, words, take, detail=whom, edge=theme.SIDE[key[0]]), pace), *does, *only]
 
     def pace_menu(self, name: str) -> QMenu:
