@@ -1,6 +1,7 @@
 """Fits `ResultWeights` by least squares: python -m tests.benchmarks.fit_result FOLDER
 
 The games are played into the folder, or read from it. Each stage fits its weights to what they describe.
+The present weights rest on 14 of these games and 30 mirror games, so a fresh fit will differ a little.
 """
 
 import sys
@@ -21,7 +22,7 @@ from rules.w40k.analysis.review.turns import steps_of, turns_of
 from rules.w40k.rulings.objectives import control
 from tests.benchmarks.mixed_games import played
 
-SEEDS = range(72)
+SEEDS = range(36)
 
 
 class Case(Struct):
