@@ -47,8 +47,8 @@ class Banner(QFrame):
         """Errors and offers stay until they are closed."""
         self.message.setText(text)
         clear(self._offers)
-        for name, run in offers:
-            self._offers.addWidget(made := button(name, name, partial(self._take, run), primary=True))
+        for index, (name, run) in enumerate(offers):
+            self._offers.addWidget(made := button(name, name, partial(self._take, run), primary=not index))
             made.show()  # Or it is not yet counted in the width.
         self.setProperty("error", error)
         self.style().polish(self)

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from desktop.plan.deployment.planner import PLANNING, DeploymentPlanner
+from desktop.plan.deployment.search import offered
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.bars import menu_button
 from rules.core.stored import opponent
@@ -69,6 +70,12 @@ def add_deployment(actions: Actions, planner: DeploymentPlanner) -> None:
         actions["deploy.suggest"].setIconText("Stop and keep this" if search.running else SUGGEST)
         actions.refresh()
 
+    def may_improve() -> bool:
+        if search.running or what_ifs.current or not has_army():
+            return False
+        ours = session.game.nodes[session.node].action.side == planner.side
+        return ours and session.node in offered(session.game, session.node).values()
+
     def pinned() -> bool:
         return PLANNING.holds(session) and planner.unit is not None and planner.unit.pinned
 
@@ -82,6 +89,9 @@ def add_deployment(actions: Actions, planner: DeploymentPlanner) -> None:
         Entry("deploy.suggest", "Suggest a Deployment", "Plan", planner.suggest,
               "Search for a cautious, a balanced and a bold plan, or stop at the best so far", ("Ctrl+D",),
               "auto-fix", 60, "main", where=PLANNING, enabled=has_army, short=SUGGEST),
+        Entry("deploy.improve", "Keep Improving", "Plan", lambda: search.improve(planner.side, planner.aims),
+              "Search on from these three plans until you stop it", order=60, where=PLANNING,
+              enabled=may_improve),
         Entry("deploy.place", "Suggest a Place for This Unit", "Plan", planner.place_unit,
               "Find the best place for the selected unit alone", ("Ctrl+Shift+D",), order=61,
               on_right_click=True, where=PLANNING, enabled=planner.can_place),

@@ -1,6 +1,7 @@
 """A suggestion under way: its best so far on the table, and at the end three plans to choose from."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 SEARCH = "deployment.search"
 USUAL_TEMPER = "Balanced"
 PACE_MS = 120
+NOTHING_BETTER = "The search found nothing better."
 
 
 def offered(game: Game[Position], node: int) -> dict[str, int]:
@@ -84,15 +86,30 @@ class Search(QObject):
     def start(self, side: Side, aims: Aims) -> None:
         from rules.w40k.analysis.deployment.suggestion import suggestions
 
-        position, node = self._session.position, self._session.node
+        self._begin(suggestions, self._session.node, side, aims)
+
+    def improve(self, side: Side, aims: Aims) -> None:
+        """Goes on from the plans on offer, until it is stopped."""
+        from rules.w40k.analysis.deployment.improving import improved
+
+        game, node = self._session.game, self._session.node
+        nodes = offered(game, node)
+        self.temper = next(name for name in nodes if nodes[name] == node)
+        plans = {name: game.position(each) for name, each in nodes.items()}
+        self._begin(improved, game.nodes[node].parent or ROOT, side, aims, plans)
+
+    def _begin(
+        self, search: "Callable[..., list[Suggestion]]", start: int, side: Side, aims: Aims, *more: object
+    ) -> None:
+        position = self._session.game.position(start)
         mine = position.army(side)
         free = [each.id for each in mine if each.place == "undeployed" or (each.on_table and not each.pinned)]
         self._worker.run(
-            SEARCH, suggestions, position, side, replace(aims, formations=self.formations), free,
+            SEARCH, search, position, side, replace(aims, formations=self.formations), free, *more,
             done=partial(self._finish, side, aims), partial=self._hear, failed=self._fail,
             label="Searching for a deployment", progress=True, hungry=True,
         )  # fmt: skip
-        self._run = _Run(node, position, self._session.game.next_id, node)
+        self._run = _Run(start, position, self._session.game.next_id, self._session.node)
         self._banner.hide()
         self.changed.emit()
 
@@ -132,6 +149,8 @@ class Search(QObject):
             self._run.plans = {each.name: each for each in found}
             self._end()
             self._catch_up()
+            if not found:
+                self._banner.tell(NOTHING_BETTER)
 
     def _fail(self, cause: str) -> None:
         self._end()
@@ -178,7 +197,7 @@ class Search(QObject):
         if all(plan.position == run.asked for plan in run.plans.values()):
             if following and run.at != run.start:
                 session.take_back(run.start)
-            self._banner.tell("The search found nothing better.")
+            self._banner.tell(NOTHING_BETTER)
             return
         names = {node.name for node in game.nodes.values()}
         number = next(n for n in itertools.count(1) if not names & {f"{each} {n}" for each in TEMPERS})

@@ -109,10 +109,11 @@ class PlansOnOffer(QWidget):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._choice, self._away = row(*self.tempers.values()), label(style="font-size: 12px")
         why = actions.entries["deploy.formations"].tip
-        self.formations = tick_box("Suggest reserves and transports", why, run=search.allow_formations)
+        self.formations = tick_box("Reserves and transports", why, run=search.allow_formations)
         self._reply = actions.button("deploy.reply", "Deploy their army against me")
         self._trials = row(self._reply, actions.button("deploy.drops", "Drop by drop"))
-        stack(self, self._choice, self._away, self.formations, self._trials, spacing=5)
+        self._improve = actions.button("deploy.improve", "Keep improving")
+        stack(self, self._choice, self._away, row(self.formations, self._improve), self._trials, spacing=5)
 
     def refresh(self) -> bool:
         planner, search, what_ifs = self._planner, self._planner.search, self._planner.what_ifs
@@ -130,6 +131,7 @@ class PlansOnOffer(QWidget):
         self.formations.setChecked(search.formations)
         free = not (search.running or what_ifs.current)
         self.formations.setVisible(free and bool(away or nodes or not search.formations))
+        self._improve.setVisible(self._actions["deploy.improve"].isEnabled())
         self._trials.setVisible(free and self._actions["deploy.reply"].isEnabled())
         self._trials.setEnabled(not what_ifs.busy)
         return True

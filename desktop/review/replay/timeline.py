@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QToolTip, QWidget
 
 from desktop.canvas.sketch import clear_pixmap, polygon_of
@@ -34,7 +34,7 @@ BAR = (6.0, 15.0)
 REACH = 8
 FLAG = 5
 """Half the width of a mistake's mark."""
-STATUS_PIXELS = 310
+WIDEST_STATUS = "Round 5 · Movement   VP 100–100  CP 10–10"
 """Fixed, so that the track stays still under the pointer."""
 
 
@@ -185,7 +185,7 @@ class Timeline(Strip):
         super().__init__()
         self._session, self._actions, self._playback = session, actions, playback
         self.status = QLabel(textFormat=Qt.TextFormat.RichText)
-        self.status.setFixedWidth(STATUS_PIXELS)
+        self.status.setFixedWidth(QFontMetrics(theme.font(12, bold=True)).horizontalAdvance(WIDEST_STATUS))
         self.setMinimumWidth(800)  # On a narrow screen its buttons give way, not the window.
         self.row.setContentsMargins(10, 0, 8, 0)
         self.setStyleSheet(f"{self.styleSheet()} * {{ font-size: 12px }} QToolButton {{ padding: 2px 4px }}")

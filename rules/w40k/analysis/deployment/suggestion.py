@@ -80,15 +80,13 @@ def _suggested(
     before_battle(position)
     names = list(tempers)
     alone = units is not None and len(units) == 1
-    movers = [u.id for u in position.on_table(side) if not u.pinned] if units is None else list(units)
-    if aims.formations and not alone:
-        movers += (u.id for u in position.army(side) if u.role and not u.on_table and u.id not in movers)
+    asked = replace(aims, formations=aims.formations and not alone)
+    movers = movers_of(position, side, asked, units)
 
     def report(part: float, index: int, best: Position | None) -> None:
         action = Action("place", "Suggested: the best so far", side)
         progress(SEARCHING * part, best and Draft(best, action, names[index]))
 
-    asked = replace(aims, formations=aims.formations and not alone)
     if len(tempers) > 1:
         searched(
             position, side, asked, movers, list(tempers.values()), lambda _, *best: report(0.0, *best), 0
@@ -103,11 +101,19 @@ def _suggested(
         checked.append(checklist(plan, side, aims, checking, brief=True))
     before, found = checked[0], []
     for name, plan, after in zip(names, plans, checked[1:], strict=True):
-        if tempers[name] <= CAREFUL and _is_worse(after, before) and _would_do(position, plan, side, movers):
+        if tempers[name] <= CAREFUL and is_worse(after, before) and _would_do(position, plan, side, movers):
             plan = position.with_units(*(replace(position.unit(each), provisional=False) for each in movers))
             after = before
         found.append(Suggestion(plan, before, after, _told(side, movers, before, after), name))
     return found
+
+
+def movers_of(position: Position, side: Side, aims: Aims, units: Collection[str] | None) -> list[str]:
+    """With `formations`, a role can also bring a unit out of reserves or a transport."""
+    movers = [u.id for u in position.on_table(side) if not u.pinned] if units is None else list(units)
+    if aims.formations:
+        movers += (u.id for u in position.army(side) if u.role and not u.on_table and u.id not in movers)
+    return movers
 
 
 def _told(side: Side, movers: list[str], before: Checklist, after: Checklist) -> Action:
@@ -117,7 +123,7 @@ def _told(side: Side, movers: list[str], before: Checklist, after: Checklist) ->
     return Action("place", f"{text}. {after.safety}", side)
 
 
-def _is_worse(after: Checklist, before: Checklist) -> bool:
+def is_worse(after: Checklist, before: Checklist) -> bool:
     return round(after.loss.points) > round(before.loss.points) or after.exposed > before.exposed
 
 

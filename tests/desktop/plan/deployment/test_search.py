@@ -5,7 +5,9 @@ import pytest
 from desktop.plan.deployment.compare import CompareDialog
 from desktop.plan.deployment.search import SEARCH, Search
 from desktop.plan.deployment.sections import PlansOnOffer, RoleSection
+from rules.core.pieces import Pose
 from rules.games import load_game, save_game
+from rules.record.node import Action
 from rules.w40k.analysis.deployment.plans import plans
 from tests.desktop.plan.deployment.test_planning import checked, planning
 from tests.rules.w40k.analysis.deployment.test_suggestion import TABLE, gunner, troops
@@ -65,6 +67,28 @@ def test_three_plans_are_a_click_apart_and_one_undo_from_the_start(player):
     assert not player.window.inspector.area.horizontalScrollBar().maximum()
     session.undo()
     assert session.position == session.game.start
+
+
+def test_keep_improving_offers_a_new_set_if_it_betters_a_plan_and_else_says_so(player):
+    session = player.session
+    player.push("Suggest a deployment")
+    checked(player)
+    player.push("Cautious")
+    player.push("Keep improving")
+    checked(player)
+    assert "nothing better" in player.window.banner.message.text() and len(names(player)) == 3
+    # In the place of that plan, one that stands in the open.
+    with session.editing() as edited:
+        edited.annotate(session.node, name="")
+        spoilt = edited.play(
+            0, Action("place", "Spoilt", "attacker"), edited.start.placed({"troops.0": Pose((22, 31))})
+        )
+        edited.annotate(spoilt, name="Cautious 1")
+    session.go_to(spoilt)
+    assert checked(player).loss.points > 0
+    player.push("Keep improving")
+    assert checked(player).loss.points == 0 and session.game.nodes[session.node].name == "Cautious 2"
+    assert {"Cautious 1", "Balanced 2", "Bold 2"} < set(names(player))
 
 
 def test_stopping_keeps_the_best_so_far_as_one_step(player, monkeypatch):

@@ -1,6 +1,7 @@
 """Deployments of some boldness, from one survey: quickly, and then better."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain, cycle
 
 from msgspec.structs import replace
 
@@ -39,6 +40,19 @@ def searched(
 
     With no `rounds` they are only drafts, from rough maps.
     """
+    return next(searches(position, side, aims, units, tempers, progress, rounds))
+
+
+def searches(
+    position: Position,
+    side: Side,
+    aims: Aims,
+    units: Collection[str],
+    tempers: Sequence[float],
+    progress: Callable[[float, int, Position | None], object],
+    rounds: int = ROUNDS,
+) -> Iterator[list[Position]]:
+    """The same, and then the best after each further run of the rounds, without end."""
     progress(0.0, 0, None)
     start = declared(position, side, units) if aims.formations else position
     for unit in map(start.unit, units):
@@ -46,12 +60,13 @@ def searched(
             start = start.with_units(replace(unit, place="reserves"))
     movers = [u.id for u in start.army(side) if u.id in units and u.place in ("table", "undeployed")]
     if not (movers and ground_of(position.terrain, side).x.size):
-        return [start] * len(tempers)
+        yield [start] * len(tempers)
+        return
     lifted = resolve(start).with_units(*(replace(resolve(start).unit(u), place="undeployed") for u in movers))
     survey = Survey(resolve(position), lifted, side, aims, movers, rough=not rounds)
     packings = [Packing(survey, boldness, aims.formations) for boldness in tempers]
     found, attempts = [start] * len(tempers), [0] * len(tempers)
-    for turn in range(rounds + 1):
+    for turn in chain([0], cycle(range(1, rounds + 1))):
         for index, packing in enumerate(packings):
             known, done = packing.best, (turn + (index + 1) / len(packings)) / (rounds + 1)
             while attempts[index] < (MOST_STARTS if packing.flawed and rounds else STARTS if turn else 1):
@@ -65,7 +80,8 @@ def searched(
             if fresh := packing.best is not known or turn in (0, rounds):
                 found[index] = _set_down(survey, packing, start, last=0 < turn == rounds)
             progress(SURVEYING + (1 - SURVEYING) * done, index, found[index] if fresh else None)
-    return found
+        if turn == rounds:
+            yield list(found)
 
 
 def _set_down(survey: Survey, packing: Packing, start: Position, last: bool) -> Position:
