@@ -51,7 +51,7 @@ def test_a_planted_blunder_is_among_the_top_three_and_the_better_move_does_bette
             told = f"{named.cost:.0f} points, gains {[gain.round().tolist() for gain, _ in played]}"
         print(f"\n{game.seed} {blunder.__name__}: {told}", end="", flush=True)
     print("\n" + ", ".join(f"{kind.__name__} {sum(each)} of {len(each)}" for kind, each in found.items()))
-    print(f"The better move, in {len(gains)} games of {pairs} pairs. The computer finished {cut_short}.")
+    print(f"The better move, in {len(gains) * pairs} pairs of play-outs. It was cut short in {cut_short}.")
     for figure, each in zip(FIGURES, np.transpose(gains), strict=True):
         print(f"{figure}: {with_its_error(each)}")
     assert np.mean([each for kind in found.values() for each in kind]) >= 0.8
