@@ -173,7 +173,7 @@ def _confirmed(
     exposed = (c for c in doubtful if c in found and (c.deploying or len(c.position.units) <= FEW_UNITS))
     for case in islice((each for each in exposed if each.unsheltered >= 2 * least), 1):
         progress(0.9)
-        case.try_tucking()
+        case.try_tucking(least)
         found[case] = case.judged(least)
     return found
 

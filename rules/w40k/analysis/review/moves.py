@@ -17,7 +17,7 @@ from rules.w40k.analysis.review.charges import PLAINLY, besides
 from rules.w40k.analysis.review.comparison import compared, evidence
 from rules.w40k.analysis.review.findings import Mistake
 from rules.w40k.analysis.review.names import called, whereabouts
-from rules.w40k.analysis.review.stands import DOUBTED, Gain, Stand, Table, at_its_best, gain
+from rules.w40k.analysis.review.stands import DOUBTED, GOING_SECOND, Gain, Stand, Table, at_its_best, gain
 from rules.w40k.analysis.review.turns import NUDGE, Shift, Step, in_phase, shifted
 from rules.w40k.analysis.stations import centre, spots_of
 from rules.w40k.rulings.moves.check import check_move
@@ -212,7 +212,11 @@ class Case:
         """The least that it stood to lose, wherever it was tried."""
         return min(each.at_worst for each in (self.stand, *(stand for _, stand in self._tried)))
 
-    def try_tucking(self) -> None:
+    def try_tucking(self, least: float) -> None:
+        """The search is slow, so it is spared where even perfect safety would show no mistake."""
+        done = self.stand
+        if self.deploying and GOING_SECOND * (done.at_stake - done.friends_at_stake) < least:
+            return
         self._tried += [(option, self._stand(option)) for option in self._tucked()]
 
     def judged(self, least: float) -> Mistake | None:

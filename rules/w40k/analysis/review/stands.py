@@ -149,6 +149,13 @@ class Stand:
         own = self._felt(loss, self.unit.id)
         return float(evaluation.cost(self.unit, own)) + evaluation.strength * (self._felt(loss) - own) / 2
 
+    @property
+    def friends_at_stake(self) -> float:
+        """The same, if nothing could attack this unit."""
+        table = self.table
+        attacks = [attack for name, each in table.attacks.items() if name != self.unit.id for attack in each]
+        return table.evaluation.strength * self._felt(table.reckoning.loss(attacks)) / 2
+
 
 class Gain(Struct, frozen=True):
     """One stand beside another, in points."""
@@ -188,5 +195,6 @@ def at_its_best(table: Table, outlook: Outlook, unit: Unit) -> Stand:
     loud = Stand(table, outlook, unit)
     if loud.shot and all(party(table.position.terrain, loud.unit).hidden) and loud.at_worst > loud.deeds:
         quiet = Stand(table, outlook, unit, holds_fire=True)
-        return quiet if gain(loud, quiet).total > 0 else loud
+        if gain(loud, quiet, at_most=True).total > 0 and gain(loud, quiet).total > 0:
+            return quiet
     return loud

@@ -54,11 +54,7 @@ class Aboard(Stand):
 
     @cached_property
     def at_stake(self) -> float:
-        attacks = [
-            attack for name, each in self.table.attacks.items() if name != self.unit.id for attack in each
-        ]
-        felt = self._felt(self.table.reckoning.loss(attacks))
-        return self.at_worst + self.table.evaluation.strength * felt / 2
+        return self.at_worst + self.friends_at_stake
 
 
 def _outlook(table: Table, unit: Unit) -> Outlook:
