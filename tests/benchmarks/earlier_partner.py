@@ -9,6 +9,13 @@ from pathlib import Path
 COMMIT = "f85a3bd"
 HOME = "rules/w40k/analysis"
 PARTS = ("computer", "evaluation", "stations.py")
+MOVED = {
+    r"rules\.w40k\.analysis\.(computer|evaluation|stations)": r"earlier.\1",
+    r"rule_uses import Deed, Happened, (.*)": (
+        r"rule_results import Deed, \1\nfrom rules.w40k.rulings.rule_uses import Happened"
+    ),
+}
+"""Its imports, and where those names live today."""
 
 
 def _git(*words):
@@ -21,8 +28,8 @@ def earlier_sparring(folder):
         copy = folder / "earlier" / Path(path).relative_to(HOME)
         copy.parent.mkdir(parents=True, exist_ok=True)
         source = _git("show", f"{COMMIT}:{path}")
-        copy.write_text(
-            re.sub(r"rules\.w40k\.analysis\.(computer|evaluation|stations)", r"earlier.\1", source)
-        )
+        for old, new in MOVED.items():
+            source = re.sub(old, new, source)
+        copy.write_text(source)
     sys.path.append(str(folder))
     return importlib.import_module("earlier.computer.sparring").sparring

@@ -49,9 +49,17 @@ def way_in(position: Position, unit: Unit, move: Move, enemies: Targets) -> Targ
 
 
 def charge_need(
-    position: Position, unit: Unit, flying: bool = False, mode: ChargeMode = "", only: str = ""
+    position: Position,
+    unit: Unit,
+    flying: bool = False,
+    mode: ChargeMode = "",
+    only: str = "",
+    least: float = 0.0,
 ) -> Need:
+    """Rolls with less than the `least` chance are not searched."""
     for total in range(2, 13):
+        if least and chance_of_rolling(unit, tuple(range(total, 13))) < least:
+            break
         move = rolled_charge(unit, total, flying, mode)
         if targets := way_in(position, unit, move, within_roll(position, unit, move, mode, only)):
             good = tuple(range(total, 13))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, zip_longest
 
 import numpy as np
 from msgspec.structs import replace
 
+from rules.w40k.analysis.computer.orders import Orders, is_order
 from rules.w40k.analysis.evaluation.rule_gains import MOST_TRIED, effects_gain, rule_gain
 from rules.w40k.analysis.evaluation.strikes import worth
 from rules.w40k.analysis.evaluation.table import Evaluation
@@ -26,17 +27,36 @@ SLIGHT = 0.5
 
 def offers(position: Position, decision: Decision) -> Answer:
     """It uses no rule that hangs on a question which only the players can answer."""
-    evaluation, best, most = Evaluation(position, decision.side), PASS, 0.0
+    trials = _Trials(Evaluation(position, decision.side))
     sure = [each for each in offered(position, decision.side) if not each.provided]
     for _, alike in groupby(sure, lambda offer: (offer.name, offer.usable.index)):
-        for gain, use in _tried(evaluation, list(alike)):
-            if gain > most:
-                best, most = Choice("rule", use=use), gain
-    return Answer(best, f"That should gain about {most:.0f} points beyond its cost" * (most >= 2))
+        _try_holders(trials, list(alike))
+    why = f"That should gain about {trials.most:.0f} points beyond its cost"
+    return Answer(trials.best, why * (trials.most >= 2))
 
 
-def _tried(evaluation: Evaluation, alike: list[Offer]) -> Iterator[tuple[float, RuleUse]]:
-    """Uses of one rule, with their gains. A target is marked by the weakest guns that it pays to use."""
+class _Trials:
+    """The best use so far."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        self.evaluation, self.best, self.most = evaluation, PASS, 0.0
+        self._orders = Orders(evaluation)
+
+    def weigh(self, offer: Offer, use: RuleUse, forgone: float) -> float:
+        """Its gain beyond its price."""
+        price = _price(self.evaluation, offer, use) + forgone
+        if is_order(offer.usable.clause):
+            gain = self._orders.gain(offer, use, price) - price
+        else:
+            gain = rule_gain(self.evaluation, offer, use) - price
+        if gain > self.most:
+            self.best, self.most = Choice("rule", use=use), gain
+        return gain
+
+
+def _try_holders(trials: _Trials, alike: list[Offer]) -> None:
+    """Weighs the uses of one rule. A target is marked by the weakest guns that it pays to use."""
+    evaluation = trials.evaluation
 
     def guns(offer: Offer) -> float:
         unit = offer.usable.holding.unit
@@ -45,9 +65,8 @@ def _tried(evaluation: Evaluation, alike: list[Offer]) -> Iterator[tuple[float, 
     spots = _spots_for_others(alike[0])
     for offer in sorted(alike, key=guns if spots else partial(_remoteness, evaluation.position))[:MOST_TRIED]:
         forgone = WEIGHTS.spotting * guns(offer) if spots else 0.0
-        found = [(_net_gain(evaluation, offer, use) - forgone, use) for use in _ways(evaluation, offer)]
-        yield from found
-        if spots and any(gain > 0 for gain, _ in found):
+        gains = [trials.weigh(offer, use, forgone) for use in _ways(evaluation, offer)]
+        if spots and any(gain > 0 for gain in gains):
             return
 
 
@@ -93,13 +112,16 @@ def _remoteness(position: Position, offer: Offer) -> float:
 
 
 def _ways(evaluation: Evaluation, offer: Offer) -> Iterator[RuleUse]:
+    """Every mode for its likeliest pick, then every mode for its next."""
     position = evaluation.position
-    for use in islice(ways_of(position, offer), 2 * MOST_TRIED):
-        if len(use.targets) == 1:
-            picks = picks_of(position, offer, use.modes)
-            yield from (replace(use, targets=(pick,)) for pick in _likeliest(evaluation, picks))
-        else:
-            yield use
+
+    def aimed(use: RuleUse) -> list[RuleUse]:
+        if len(use.targets) != 1:
+            return [use]
+        picks = _likeliest(evaluation, picks_of(position, offer, use.modes))
+        return [replace(use, targets=(pick,)) for pick in picks]
+
+    return filter(None, chain(*zip_longest(*map(aimed, islice(ways_of(position, offer), 2 * MOST_TRIED)))))
 
 
 def _likeliest(evaluation: Evaluation, picks: list[str]) -> list[str]:
@@ -110,7 +132,7 @@ def _likeliest(evaluation: Evaluation, picks: list[str]) -> list[str]:
     return list(dict.fromkeys((picks[0], *sorted(gaps, key=gaps.__getitem__))))[:MOST_TRIED]
 
 
-def _net_gain(evaluation: Evaluation, offer: Offer, use: RuleUse) -> float:
+def _price(evaluation: Evaluation, offer: Offer, use: RuleUse) -> float:
     position, clause = evaluation.position, offer.usable.clause
     chosen = (clause, *(mode for mode in clause.modes if mode.name in use.modes))
     cost = evaluation.cp_price() * price_of(position, offer.usable, use).cp
@@ -118,7 +140,4 @@ def _net_gain(evaluation: Evaluation, offer: Offer, use: RuleUse) -> float:
     if position.turn.round and any(each.limit == "battle" for each in chosen):
         # A choice among several such modes comes round again, so it need not be hoarded as one rule is.
         cost += WEIGHTS.once * (ROUNDS - position.turn.round) / (ROUNDS - 1) / max(1, len(clause.modes))
-    gain = rule_gain(evaluation, offer, use)
-    return (
-        gain - cost + SLIGHT * (-1 if cost or clause.cp or any(each.may for each in chosen) else clause.acts)
-    )
+    return cost - SLIGHT * (-1 if cost or clause.cp or any(each.may for each in chosen) else clause.acts)

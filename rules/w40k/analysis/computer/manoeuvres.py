@@ -10,6 +10,7 @@ from rules.core.pieces import Pose
 from rules.core.stored import opponent
 from rules.w40k.abilities.in_force import all_have, has_keyword, scout_distance
 from rules.w40k.analysis.computer.choosing import best_option
+from rules.w40k.analysis.computer.piling_in import keeping_clear
 from rules.w40k.analysis.evaluation.approaches import without_steps
 from rules.w40k.analysis.evaluation.hopes import (
     best_apart,
@@ -34,6 +35,7 @@ from rules.w40k.rulings.moves.proposals import propose, suggested
 from rules.w40k.rulings.moves.spec import (
     DISEMBARKS,
     FALL_BACKS,
+    FIGHT_MOVES,
     KEEP_AWAY,
     TARGETED,
     Move,
@@ -195,6 +197,8 @@ def move(position: Position, decision: Decision) -> Answer:
     """Tries the best few stations, and keeps the legal move that really does best."""
     unit, spec = position.unit(decision.unit), decision.move
     assert spec
+    if spec.kind in FIGHT_MOVES and (wary := keeping_clear(position, decision)):
+        return wary
     if spec.kind not in (
         "normal",
         "advance",

@@ -60,11 +60,15 @@ def _price(evaluation: Evaluation, decision: Decision, unit: str) -> float:
 def _select_charger(position: Position, decision: Decision) -> Answer | None:
     if not (options := keyed(decision, "select")):
         return None
-    evaluation = Evaluation(position, decision.side)
-    why = "The charge should gain {}"
-    return best_option(
-        options, lambda o: charge_gain(evaluation, position.unit(o.unit)), WEIGHTS.worthwhile, why
-    )
+    evaluation, best = Evaluation(position, decision.side), WEIGHTS.worthwhile
+
+    def best_so_far(option: Option) -> float:
+        """A way in is searched for only with the rolls that would beat the units before it."""
+        nonlocal best
+        best = charge_gain(evaluation, position.unit(option.unit), best=best)
+        return best
+
+    return best_option(options, best_so_far, WEIGHTS.worthwhile, "The charge should gain {}")
 
 
 def _charge_targets(position: Position, decision: Decision) -> Answer | None:

@@ -38,9 +38,9 @@ def melee_gain(evaluation: Evaluation, unit: Unit, enemy: Unit) -> float:
     return outlook.in_a_fight(enemy) - outlook.in_place()
 
 
-def charge_gain(evaluation: Evaluation, unit: Unit, mode: ChargeMode = "") -> float:
-    """The best charge, by the roll that it really needs. That is slow to find, and open ground bounds it."""
-    position, best = evaluation.position, 0.0
+def charge_gain(evaluation: Evaluation, unit: Unit, mode: ChargeMode = "", best: float = 0.0) -> float:
+    """The best charge, or `best` if none beats that. The roll that it really needs is slow to find."""
+    position = evaluation.position
     odds = [(charge_chance(unit, unit_distance(unit, e), mode), e) for e in chargeable(position, unit, mode)]
     if not (odds := [each for each in odds if each[0] >= WEIGHTS.long_odds]):
         return best
@@ -49,8 +49,8 @@ def charge_gain(evaluation: Evaluation, unit: Unit, mode: ChargeMode = "") -> fl
     hopes = [(hope, outlook.in_a_fight(enemy) - staying, enemy.id) for hope, enemy in odds]
     for hope, gain, name in sorted(hopes, key=lambda each: -each[0] * each[1]):
         if hope * gain > max(best, WEIGHTS.worthwhile):
-            chance = charge_need(position, unit, mode=mode, only=name).chance
-            best = max(best, gain * chance * (chance >= WEIGHTS.long_odds))
+            least = max(WEIGHTS.long_odds, best / gain)
+            best = max(best, gain * charge_need(position, unit, mode=mode, only=name, least=least).chance)
     return best
 
 

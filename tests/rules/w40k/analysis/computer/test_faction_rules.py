@@ -1,7 +1,10 @@
 """The sparring partner uses a rule where it pays, and keeps its CP where it does not."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from rules.w40k.analysis.computer import orders
 from rules.w40k.analysis.computer.play import easy
 from rules.w40k.analysis.computer.sparring import sparring
 from rules.w40k.analysis.evaluation.strikes import blows
@@ -98,3 +101,21 @@ def test_the_weakest_guns_mark_the_target_of_the_strongest():
     battle = Battle(*guns, scout, theirs("them", (34, 10), **TANK), phase="shooting", ruled=ruled)
     use = thought(battle).use
     assert (use.unit, use.targets) == ("scout", ("them",))
+
+
+@pytest.mark.parametrize(("cp", "most"), [(0, 3 * 4), (1, 4 + 2 * orders.AUDITIONS)])
+def test_many_officers_find_the_best_order_and_weigh_none_twice(monkeypatch, cp, most):
+    """Four officers have three orders for four units. Only better aim helps, and the cannon most."""
+    effects = {"March": {"M": 3}, "Aim": {"hit": 1}, "Hold": {"OC": 1}}
+    modes = [{"name": name, "effects": {**each, "mark": "ordered"}} for name, each in effects.items()]
+    order = {"who": {"state": "on_table"}, "at": "start", "to": "friend", "among": {"unmarked": "ordered"}}
+    ruled = having(order | {"modes": modes, "cp": cp, "limit": "round"})
+    rifles = (ours(f"rifle{n}", (10, 13 + 3 * n), weapons=[RIFLE], points=50) for n in range(3))
+    units = *rifles, ours(weapons=[{**CANNON, "A": 18}], points=60), theirs("them", gap(15), **TANK)
+    battle = Battle(*units, phase="shooting", cp=(cp, 0), ruled=ruled)
+    monkeypatch.setattr(orders, "rule_gain", weighed := Mock(wraps=orders.rule_gain))
+    choice = thought(battle)
+    assert (choice.use.modes, choice.use.targets) == (("Aim",), ("us",))
+    while not cp and battle.take(choice).kind == "rules":
+        choice = thought(battle)
+    assert weighed.call_count <= most

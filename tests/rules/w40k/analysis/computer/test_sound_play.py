@@ -13,7 +13,7 @@ from rules.w40k.catalogue.missions import with_missions
 from rules.w40k.engine.missions import tasks
 from rules.w40k.engine.phases.scoring import MissionQuestion
 from rules.w40k.rulings.objectives import control
-from rules.w40k.rulings.ranges import unit_distance
+from rules.w40k.rulings.ranges import engaged, unit_distance
 from rules.w40k.state.missions import Task
 from tests.rules.w40k.analysis.computer.test_sparring import CANNON, CLAWS, TANK, thought, through
 from tests.support.referee import KNIFE, RIFLE, Battle, gap, ours, theirs
@@ -209,3 +209,28 @@ def test_a_foe_that_fights_two_units_is_half_the_threat_to_each():
 
     # Two attacks take 2 x 5/6 x 2/3 x 5/6 x 6 = 5.6 wounds of 12, or 93 points, and half of that is spared.
     assert staying((gap(1)[0] + 2, 10)) - staying((50, 40)) == pytest.approx(46, abs=15)
+
+
+BANSHEES = {"weapons": [CLAWS], "abilities": ["Fights First"], "points": 100}
+GUNNERS = {"weapons": [CANNON], "points": 200}
+
+
+@pytest.mark.parametrize(("bystander", "drawn_in"), [(BANSHEES, False), (GUNNERS, True)])
+def test_it_piles_in_to_a_second_unit_only_if_that_pays(bystander, drawn_in):
+    """The north model's way to its foe ends beside the bystander, and the south model's does not."""
+    us = ours("us", (10, 10), (10, 13), weapons=[{**KNIFE, "A": 6, "S": 5}], points=100)
+    foe = theirs("foe", (13, 10), (13, 13), points=10)
+    played = Battle(us, foe, theirs("bystander", (13.2, 15.6), **bystander), phase="fight")
+    assert not engaged(played["us"], played["bystander"])
+    played.take(thought(played.select("us")))
+    assert engaged(played["us"], played["bystander"]) == drawn_in
+    assert played["us"].living[0].at[0] > 11
+
+
+@pytest.mark.parametrize(("bystander", "drawn_in"), [(BANSHEES, False), (GUNNERS, True)])
+def test_it_consolidates_into_a_fresh_unit_only_if_that_pays(bystander, drawn_in):
+    units = ours(weapons=[CLAWS], points=100), theirs("foe", gap(0), points=10)
+    played = Battle(*units, theirs("bystander", (10, 14), **bystander), phase="fight")
+    through(played, "consolidate")
+    played.take(thought(played.select("us")))
+    assert engaged(played["us"], played["bystander"]) == drawn_in
