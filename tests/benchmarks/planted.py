@@ -22,16 +22,17 @@ from rules.w40k.engine.moving import along
 from rules.w40k.new_game import new_game
 from rules.w40k.rulings.attacks.declarations import Attacker
 from rules.w40k.rulings.moves.proposals import propose
-from rules.w40k.rulings.moves.spec import Move, arrived
+from rules.w40k.rulings.moves.spec import Move, allowance, arrived
 from rules.w40k.rulings.objectives import control, models_in_range
 from rules.w40k.rulings.permissions import move_types
-from rules.w40k.rulings.ranges import nearest_enemy
+from rules.w40k.rulings.ranges import nearest_enemy, unit_distance
 from rules.w40k.state.position import passengers
 from rules.w40k.state.turn import Activity
 from tests.support.whole_games import army
 
 SPARRING = computer(dict.fromkeys(SIDES, "sparring"))
 WALK = Move("normal")
+LONG_CHARGE = 9
 
 
 def small_game(seed):
@@ -49,41 +50,68 @@ def _walkers(position, decision):
 
 
 def _walks(position, unit):
-    """Legal normal moves in eight directions that end off every objective."""
+    """Legal normal moves in eight directions that gain no objective, no VP and no likely charge."""
     x, y = here = centre(unit)
     for angle in range(0, 360, 45):
         if paths := propose(position, unit, WALK, turned((x + 12, y), angle, here)):
-            after = arrived(unit, WALK, paths)
-            if not models_in_range(position.terrain, after):
+            there = position.with_units(after := arrived(unit, WALK, paths))
+            idle = (
+                not models_in_range(position.terrain, after) and nearest_enemy(there, after)[1] > LONG_CHARGE
+            )
+            if idle and _vp(there, unit.side) <= _vp(position, unit.side):
                 yield after, (Choice("select", unit.id), Choice("normal", move=WALK), along(paths))
+
+
+def _vp(position, side):
+    return sum(each.vp for each in forecast(position, side))
 
 
 def _shots(position, unit):
     return [offer for offer in Attacker(position, unit, "shoot").offers() if offer.shots]
 
 
-def _under_fire(position, unit):
-    """The points that the enemy could shoot off it without moving, less the best that it could shoot."""
+def _fire(position, unit):
+    """The points that each enemy with sight and range could shoot off it without moving."""
     position = position.with_units(unit)
-    fire = (
-        Attacker(position, replace(enemy, activity=Activity()), "shoot").offer(unit).estimate.points
-        for enemy in position.enemies(unit)
-    )
-    return min(sum(fire), unit.points) - max((o.estimate.points for o in _shots(position, unit)), default=0)
+    enemies = (replace(enemy, activity=Activity()) for enemy in position.enemies(unit))
+    offers = (Attacker(position, enemy, "shoot").offer(unit) for enemy in enemies)
+    return [offer.estimate.points for offer in offers if offer.shots]
+
+
+def _exchange(position, unit):
+    """The sum of those, less the best that it could shoot."""
+    best = max((o.estimate.points for o in _shots(position.with_units(unit), unit)), default=0)
+    return min(sum(_fire(position, unit)), unit.points) - best
 
 
 def _shooters(position, unit):
-    return len(watchers(position.with_units(unit), unit, USUAL.walking))
+    """The enemies that could see it after a normal move."""
+    return set(watchers(position.with_units(unit), unit, USUAL.walking))
+
+
+def _out_of_charge(position, unit):
+    """Any enemy would need a long charge after a normal move."""
+    enemies = position.enemies(unit)
+    return enemies and all(
+        unit_distance(unit, enemy)
+        > LONG_CHARGE + max(allowance(enemy, model, WALK) for model in enemy.living)
+        for enemy in enemies
+    )
 
 
 def into_the_open(position, decision):
-    """A unit ends where the exchange of fire is 40 points worse, and twice as many units could shoot it."""
+    """A unit that no enemy can shoot or likely charge walks to where it loses the exchange by 40 points.
+
+    Several enemies could then move to see it, and at least twice as many as before.
+    """
     for unit in _walkers(position, decision):
-        walks = ((_under_fire(position, after), after, choices) for after, choices in _walks(position, unit))
-        fire, after, choices = max(walks, key=lambda each: each[0], default=(0, unit, ()))
-        worse = fire >= max(0, _under_fire(position, unit)) + 40
-        if worse and _shooters(position, after) >= 2 * _shooters(position, unit):
-            return choices
+        if _out_of_charge(position, unit) and not _fire(position, unit):
+            walks = (
+                (_exchange(position, after), after, choices) for after, choices in _walks(position, unit)
+            )
+            lost, after, choices = max(walks, key=lambda each: each[0], default=(0, unit, ()))
+            if lost >= 40 and len(_shooters(position, after)) >= 2 * max(1, len(_shooters(position, unit))):
+                return choices
     return ()
 
 
@@ -93,22 +121,44 @@ def _primary(position, side):
     return sum(each.vp for each in awards if each.group == "primary")
 
 
+def _held(position, unit):
+    """The objectives in its range that its side controls."""
+    return {n for n in models_in_range(position.terrain, unit) if control(position)[n].side == unit.side}
+
+
+def _escapes(position, unit, after):
+    """Whether it gets out of the sight of a shooter, or further from one."""
+    shooters = _shooters(position, unit)
+    further = (unit_distance(after, e) > unit_distance(unit, e) for e in map(position.unit, shooters))
+    return any(further) or not shooters <= _shooters(position, after)
+
+
 def off_an_objective(position, decision):
-    """The only unit on an objective that pays 3 VP, with no enemy within 12", walks away from the enemy."""
+    """A unit that is out of charge range gives up an objective that pays 3 VP, and escapes no shooter."""
     for unit in _walkers(position, decision):
-        near, gone = nearest_enemy(position, unit), position.with_units(replace(unit, place="reserves"))
-        pays = _primary(position, unit.side) - _primary(gone, unit.side) >= 3
-        if pays and near and near[1] > 12 and (walks := list(_walks(position, unit))):
-            return max(walks, key=lambda each: math.dist(centre(each[0]), centre(near[0])))[1]
+        if _held(position, unit) and _out_of_charge(position, unit):
+            pay = _primary(position, unit.side)
+            if pay - _primary(position.with_units(replace(unit, place="reserves")), unit.side) < 3:
+                continue
+            near = centre(nearest_enemy(position, unit)[0])
+            for after, choices in sorted(
+                _walks(position, unit), key=lambda e: -math.dist(centre(e[0]), near)
+            ):
+                costs = pay - _primary(position.with_units(after), unit.side) >= 3
+                if costs and not _escapes(position, unit, after):
+                    return choices
     return ()
 
 
 def wrong_target(position, decision):
-    """A unit shoots its worst target, for under half the points of its best and at least 30 fewer."""
+    """A unit shoots its worst target, for under half the points of its best and at least 30 fewer.
+
+    It takes under half of what is left of that target, so it is not finishing it off.
+    """
     for option in (each for each in legal(decision.options) if each.choice.key == "select"):
         offers = _shots(position, position.unit(option.unit))
         best, worst = offers[0].estimate.points, offers[-1].estimate.points
-        if worst <= best / 2 and worst <= best - 30:
+        if worst <= best / 2 and worst <= best - 30 and offers[-1].estimate.share < 0.5:
             return option.choice, Choice("attack", targets=(offers[-1].target.id,))
     return ()
 

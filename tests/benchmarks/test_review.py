@@ -18,7 +18,7 @@ from tests.benchmarks.play_outs import FIGURES, gained
 from tests.benchmarks.sight_tables import baseline, timed
 from tests.support.whole_games import seeded_game
 
-FIRST_SEED = 7000
+FIRST_SEED = 8000
 """The coach was tuned on lower seeds."""
 
 

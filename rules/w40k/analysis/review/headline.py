@@ -37,7 +37,10 @@ class _Round(Struct, frozen=True):
     fall: float
     by_dice: float
     by_decisions: float
-    """In a record with no dice, with those of the round before, as a mistake is paid for after it is made."""
+    owed: float
+    """What a record with no dice paid for the decisions of the round before."""
+    by_others: float
+    """The larger of the cards and what is left unexplained."""
     army: float
     lost: float
     dealt: float
@@ -50,28 +53,38 @@ class _Round(Struct, frozen=True):
 
     @property
     def cause(self) -> str:
-        if self.by_dice > max(2 / 3 * self.fall, self.by_decisions):
+        chosen = self.by_decisions + self.owed
+        if self.by_dice > max(2 / 3 * self.fall, chosen, self.by_others):
             return "the dice"
         if self.number == ROUNDS and not self.mistake:
             return ""  # A lead that is merely kept to the end is no decision.
-        return "decisions" if self.by_decisions > max(self.fall / 2, self.by_dice) else ""
+        return "decisions" if chosen > max(self.fall / 2, self.by_dice, self.by_others) else ""
 
 
 def as_percent(chance: float) -> str:
     return f"{min(1.0, max(0.0, chance)):.0%}"
 
 
-def split(swings: Sequence[Swing], side: Side) -> str:
-    def signed(key: str) -> str:
-        change = round(100 * _sign(side) * sum(getattr(each, key) for each in swings))
-        return f"{change:+}".replace("-", "−") if change else "0"
-
-    parts = {"decisions": "by_decisions", "dice": "by_dice", "cards drawn": "by_cards"}
-    parts["play with no dice on record"] = "by_rest"
+def split(swings: Sequence[Swing], side: Side, owed: float = 0.0) -> str:
+    """`owed` is the part of a fall with no dice on record that paid for earlier decisions."""
+    parts = {
+        "decisions": _change(swings, side, "by_decisions"),
+        "earlier decisions": -owed,
+        "dice": _change(swings, side, "by_dice"),
+        "cards drawn": _change(swings, side, "by_cards"),
+        "play with no dice on record": _change(swings, side, "by_rest") + owed,
+    }
     always = ("decisions",) if any(each.by_rest for each in swings) else ("decisions", "dice")
+    points = {name: round(100 * change) for name, change in parts.items()}
     return ", ".join(
-        f"{name} {signed(key)}" for name, key in parts.items() if name in always or signed(key) != "0"
+        f"{name} {change:+}".replace("-", "−") if change else f"{name} 0"
+        for name, change in points.items()
+        if change or name in always
     )
+
+
+def _change(swings: Sequence[Swing], side: Side, key: str) -> float:
+    return float(_sign(side) * sum(getattr(each, key) for each in swings))
 
 
 def turn_of(game: Game[Position], node: int) -> tuple[int, Side | None]:
@@ -93,14 +106,17 @@ def _rounds(game: Game[Position], start: int, found: Debrief, side: Side) -> lis
     for number, grouped in groupby(found.swings, lambda swing: turn_of(game, swing.node)[0]):
         own = list(grouped)
         worst, after = min(own, key=lambda each: sign * each.change), 0.5 + sign * (own[-1].chance - 0.5)
-        fall, dice = -sign * sum(each.change for each in own), -sign * sum(each.by_dice for each in own)
-        given = -sign * sum(each.by_decisions for each in own)
+        fall, dice, given, cards, rest = (
+            -_change(own, side, key) for key in ("change", "by_dice", "by_decisions", "by_cards", "by_rest")
+        )
+        owed = min(owed, max(0.0, rest))
+        causes = dice, given, owed, max(cards, rest - owed)
         (army, theirs), (left, their_left) = (
             _armies(game.position(at), side) for at in (start, own[-1].node)
         )
         lost, dealt = max(0.0, army - left), max(0.0, theirs - their_left)
         blamed = _blamed(game, found, side, number)
-        rounds.append(_Round(number, own, worst, after, fall, dice, given + owed, army, lost, dealt, blamed))
+        rounds.append(_Round(number, own, worst, after, fall, *causes, army, lost, dealt, blamed))
         start, owed = own[-1].node, max(0.0, given) * any(each.by_rest for each in own)
     return rounds
 
@@ -150,14 +166,14 @@ def headline(game: Game[Position], line: Sequence[int], found: Debrief, behind: 
     number, node = worst.number, worst.worst.node
     because = (
         f"Its chance of winning fell from {as_percent(worst.after + worst.fall)} to {as_percent(worst.after)}"
-        f" {_where(number)}: {split(worst.swings, behind)}.{_losses(rounds, worst)}"
+        f" {_where(number)}: {split(worst.swings, behind, worst.owed)}.{_losses(rounds, worst)}"
     )
     if worst.cause == "decisions" and (mistake := worst.mistake):
         number, node = turn_of(game, mistake.node)[0], mistake.node
         unit = called(game.position(node).unit(mistake.unit))
-        because = f"The worst was with {unit}. {because}"
+        because += f" The worst mistake was with {unit}."
     elif worst.cause == "decisions":
-        because = f"No one mistake stands out. {because}"
+        because += " No one mistake stands out."
     lost = f"{name} lost {'the game' if worst.cause or worst.mauled else 'most ground'}"
     cause = f", mostly by {worst.cause}" * bool(worst.cause)
     turned = lost if finished else f"The game turned against {name}"

@@ -208,6 +208,11 @@ class Case:
         return [(option, self._stand(option)) for option in self._options()]
 
     @property
+    def _courted(self) -> float:
+        stayed = (stand for option, stand in self._tried if option.move == STAY)
+        return max(0.0, self.stand.at_worst - next(stayed, self.stand).at_worst)
+
+    @property
     def unsheltered(self) -> float:
         """The least that it stood to lose, wherever it was tried."""
         return min(each.at_worst for each in (self.stand, *(stand for _, stand in self._tried)))
@@ -222,7 +227,7 @@ class Case:
     def judged(self, least: float) -> Mistake | None:
         done = self.stand
         hopeful = (each for each in self._tried if gain(done, each[1], at_most=True).total >= least)
-        gains = ((gain(done, better), option, better) for option, better in hopeful)
+        gains = ((gain(done, better, courted=self._courted), option, better) for option, better in hopeful)
         costs = ((g.total - self._bad_luck * (o.move.kind != "advance"), g, o, b) for g, o, b in gains)
         # Of the options that show it wrong, the advice is the best for the turns to come as well.
         ranked = sorted(costs, key=lambda each: each[1].later - each[0] - DOUBTED * each[3].later)

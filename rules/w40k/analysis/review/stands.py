@@ -37,6 +37,8 @@ DOUBTED = 0.5
 """The share that counts of what only the lattice shows."""
 TEMPTING = 0.3
 """The least share that counts of a new risk, even if the enemy has better targets."""
+COURTED = 0.5
+"""The same, of a risk that the unit did walk into."""
 
 
 class Table:
@@ -170,15 +172,18 @@ class Gain(Struct, frozen=True):
         return self.safety + self.scoring + self.deeds + self.later
 
 
-def gain(done: Stand, better: Stand, *, at_most: bool = False) -> Gain:
+def gain(done: Stand, better: Stand, *, at_most: bool = False, courted: float = 0.0) -> Gain:
     """With `at_most`, the enemy's other targets are left out, which is far quicker.
+
+    `courted` is the risk that the move added to that of staying. Other targets excuse only part of it.
 
     What the unit may go on to do in later turns is a guess, so that can excuse a move but never fault one.
     """
     spared = done.at_worst - better.at_worst
     safety = max(spared, TEMPTING * spared)
     if abs(spared) >= 1 and not at_most:
-        safety = max(min(safety, done.at_stake - better.at_stake), min(0.0, spared))
+        unexcused = COURTED * min(spared, courted) if spared > 0 else spared
+        safety = max(min(safety, done.at_stake - better.at_stake), unexcused)
     ground, cards = better.ground - done.ground, WEIGHTS.vp * (better.vp - done.vp)
     if ground > 0 and cards <= 0 and not better.held - done.held:
         ground *= DOUBTED

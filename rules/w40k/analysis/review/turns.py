@@ -150,7 +150,9 @@ def stays(turn: Sequence[Step], side: Side, moved: Sequence[Shift]) -> list[Shif
         ending, told = turn[min(last, len(turn) - 1)] if whole else None, {}
     if now.side != side or ending is None:
         return []
-    gone = {each.end.id for each in moved}
+    # In a record by hand, one drag into a fight stands for both the move and the charge.
+    chargers = {step.action.unit for step in turn if step.action.kind == "charge" and not step.refereed}
+    gone = chargers | {each.end.id for each in moved}
     still = ((told.get(unit.id, ending), unit.id) for unit in turn[0].before.on_table(side))
     return [
         Shift(step, step, unit, unit)

@@ -121,6 +121,27 @@ def test_a_table_with_no_points_is_judged_by_wounds():
     assert "for 48 points" in found.did  # 3.96 of its four wounds, at 12 each.
 
 
+def test_a_walk_into_the_open_is_not_excused_by_a_better_target():
+    bait = troopers("b", "attacker", 12, 36, profile=body(M=0), points=300)
+    played = game(troopers("a", "attacker", 12, 18), bait, turret(), features=[WALL], turn=at("movement"))
+    (found,) = mistakes(played, place(played, 0, "a", 0, 6))
+    assert found.unit == "a" and "was safe" in found.better
+    assert 30 < found.cost < 60
+
+
+def test_a_unit_that_is_dragged_straight_into_a_charge_did_not_stay():
+    units = troopers("a", "attacker", 12, 18, weapons=[blade(A=4, AP=-3)]), troopers("b", "attacker", 5, 40)
+    foe = troopers("d", "defender", 27, 18, weapons=[], profile=body(M=0))
+    played, node = game(*units, foe, turn=at("movement")), 0
+    for name, dx, phase in (("b", 1, "movement"), ("a", 12, "charge")):
+        for _ in range(2 * (phase == "charge")):
+            node = played.play(node, *recording.advanced(played.position(node)))
+        position = played.position(node)
+        node = played.play(node, *recording.moved(position, name, shifted(position, name, dx, 0), phase))
+    node = played.play(node, *recording.advanced(played.position(node), "command"))
+    assert mistakes(played, node) == ()
+
+
 def test_a_move_that_stays_in_shelter_is_none():
     played = walled()
     assert mistakes(played, walk(played, 0, "a", 0, -5)) == ()

@@ -45,7 +45,7 @@ def test_a_fall_that_was_made_good_is_not_where_the_game_was_lost():
 def test_the_defenders_figures_are_its_own():
     found = told(four_turns((30, 10)), Swing(2, 0.9, 0.5, -0.1), Swing(5, 1, 0.1, 0))
     assert found.headline == "Blue lost the game in round 1, mostly by decisions."
-    assert found.because.endswith("fell from 50% to 10% in round 1: decisions −50, dice +10.")
+    assert "fell from 50% to 10% in round 1: decisions −50, dice +10." in found.because
     assert found.swings[0].text == "Red goes from 50% to 90%: decisions +50, dice −10."
     assert [each.name for each in found.sides] == ["Blue", "Red"]
 
@@ -84,7 +84,7 @@ def test_the_final_scoring_is_not_blamed_for_an_earlier_loss():
 def test_a_lead_that_is_kept_through_the_last_round_is_not_put_down_to_decisions():
     found = told(five_rounds(), Swing(2, 0.6, 0.1, 0), Swing(5, 0.35, -0.25, 0), Swing(6, 0, -0.35, 0))
     assert found.headline == "Red lost the game in round 4, mostly by decisions."
-    assert found.because.startswith("No one mistake stands out.")
+    assert found.because.endswith("No one mistake stands out.")
 
 
 def test_a_round_that_pays_for_a_deployment_is_put_down_to_it():
@@ -92,6 +92,13 @@ def test_a_round_that_pays_for_a_deployment_is_put_down_to_it():
     exposed = Mistake(1, 0, "attacker", "a", "deployment", 200, "", "")
     found = told(five_rounds(), *swings, mistakes=(exposed,))
     assert (found.headline, found.node) == ("Red lost the game in deployment, mostly by decisions.", 1)
+    assert "round 1: decisions 0, earlier decisions −20, play with no dice on record −10." in found.because
+    assert found.because.startswith("Its chance") and found.because.endswith("The worst mistake was with a.")
+
+
+def test_decisions_are_not_blamed_beside_a_larger_part():
+    swings = Swing(2, 0.34, -0.1, 0, by_rest=-0.31, by_cards=0.25), Swing(6, 0, 0, 0, -0.34)
+    assert told(five_rounds(), *swings).headline == "Red lost the game in round 1."
 
 
 def test_an_unfinished_game_goes_by_the_chance_and_not_by_the_score():
