@@ -32,7 +32,7 @@ def improved(
     found, fruitless = list[Suggestion](), 0
 
     def told(name: str) -> Suggestion:
-        text = f"Improved: expect to lose {after[name].loss.points:,.0f} points"
+        text = f"After a longer search, expect to lose {after[name].loss.points:,.0f} points"
         text += f", from {before[name].loss.points:,.0f}. {after[name].safety}"
         return Suggestion(best[name], before[name], after[name], Action("place", text, side), name)
 
