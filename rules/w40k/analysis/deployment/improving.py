@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from rules.core.stored import Side
 from rules.record.node import Action
 from rules.w40k.analysis.deployment.aims import TEMPERS, Aims
-from rules.w40k.analysis.deployment.checklist import checklist
+from rules.w40k.analysis.deployment.checklist import Checklist, checklist
+from rules.w40k.analysis.deployment.scores import Scores, first_turn
 from rules.w40k.analysis.deployment.search.rounds import searches
 from rules.w40k.analysis.deployment.suggestion import Suggestion, is_worse, movers_of
 from rules.w40k.state.position import Position
@@ -24,7 +25,7 @@ def improved(
 ) -> list[Suggestion]:
     """The `plans` that were suggested from this position, by temper, or nothing if none was bettered.
 
-    A plan gives way only to one that the search prefers and that, by the checklist, loses less.
+    A plan gives way only to one that loses less, and does not give up more than that if it goes first.
     `progress` then gets every `Suggestion`, so that whoever stops it has them all.
     """
     before = {name: checklist(plan, side, aims, brief=True) for name, plan in plans.items()}
@@ -39,6 +40,9 @@ def improved(
     def report(*_: object) -> None:
         progress(fruitless / FRUITLESS)
 
+    def balance(plan: Position, checked: Checklist) -> float:
+        return Scores(checked, first_turn(plan, side, aims, report)).balance
+
     movers, tempers = movers_of(position, side, aims, units), [TEMPERS[name] for name in plans]
     for run in searches(position, side, aims, movers, tempers, report):
         fruitless += 1
@@ -46,7 +50,8 @@ def improved(
             if plan not in tried:
                 tried.append(plan)
                 checked = checklist(plan, side, aims, report, brief=True)
-                if is_worse(after[name], checked) and not is_worse(checked, after[name]):
+                safer = is_worse(after[name], checked) and not is_worse(checked, after[name])
+                if safer and balance(plan, checked) >= balance(best[name], after[name]):
                     best[name], after[name], fruitless = plan, checked, 0
         if not fruitless:
             for each in (found := [*map(told, plans)]):
