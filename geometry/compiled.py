@@ -50,15 +50,21 @@ class _Switch:
     warming = threading.local()
 
 
+def _noted(function: Callable[P, R]) -> Callable[P, R]:
+    """Digests its file on import, or after an upgrade a running process would give old code a new name."""
+    _source(function)
+    return function
+
+
 def inner(function: Callable[P, R]) -> Callable[P, R]:
     """Lets kernels call this function."""
-    _Switch.unregistered.append((function, False))
+    _Switch.unregistered.append((_noted(function), False))
     return function
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """The same, for one whose call would cost more than its work: each array is passed as seven words."""
-    _Switch.unregistered.append((function, True))
+    _Switch.unregistered.append((_noted(function), True))
     return function
 
 
@@ -66,7 +72,7 @@ class Kernel(Generic[P, R]):
     """Decorates a loop that Python calls. It returns an int, or nothing."""
 
     def __init__(self, function: Callable[P, R]) -> None:
-        self.plain = function
+        self.plain = _noted(function)
         self._returns = function.__annotations__.get("return", int) is not None
         self._fast: dict[object, Linked] = {}
 

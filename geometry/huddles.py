@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from geometry import compiled
 from geometry.compiled import Kernel, inner
-from geometry.shadows import Grid
+from geometry.grids import Grid
 from geometry.shapes import Floats, Indices
 
 Bits = NDArray[np.uint8]

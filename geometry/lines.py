@@ -155,9 +155,8 @@ class Fan(Struct, frozen=True):
         a, b = ((points - self.starts[:, None]) * (1 / ways) for points in (edges.starts, edges.ends))
         slope = (b.imag - a.imag) / np.where(abs(b.real - a.real) < _TINY, _TINY, b.real - a.real)
         beside = np.tile((np.maximum(a.real, b.real) >= 0) & (np.minimum(a.real, b.real) <= 1), 2)
-        offsets = np.hstack([end.imag + slope * (end.real.clip(0, 1) - end.real) for end in (a, b)]) * abs(
-            ways
-        )
+        offsets = np.hstack([end.imag + slope * (end.real.clip(0, 1) - end.real) for end in (a, b)])
+        offsets *= abs(ways)
         least = offsets.min(axis=1, initial=np.inf, where=beside)
         return least[:, None] - _ROUGH, offsets.max(axis=1, initial=-np.inf, where=beside)[:, None] + _ROUGH
 

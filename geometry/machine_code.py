@@ -65,6 +65,7 @@ def this_processor() -> tuple[str, str]:
 
 
 def _machine(name: str = "", features: str = "") -> Any:
+    """Set up as Numba's own is, so that its code links wherever Numba's does."""
     target = _llvm().Target.from_triple(_llvm().get_process_triple())
     placing = "static" if target.name.startswith("x86") else "default"
     return target.create_target_machine(name, features, opt=3, reloc=placing, jit=True)
@@ -130,7 +131,7 @@ class Linked:
 
     def __init__(self, code: bytes, arguments: Sequence[Any]) -> None:
         llvm = _llvm()
-        self._code = code
+        self._code = code  # LLVM reads it in place.
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()

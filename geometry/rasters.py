@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry import compiled
 from geometry.compiled import Kernel
-from geometry.shadows import Grid
+from geometry.grids import Grid
 from geometry.shapes import Flags, Floats, Indices
 
 Steps = NDArray[np.uint8]

@@ -120,10 +120,17 @@ def _core(footprint: Footprint) -> shapely.Point | shapely.Polygon:
     return cast(shapely.Polygon, shapely.polygons(footprint.ring))
 
 
+@lru_cache(maxsize=1024)
+def inradius(shape: Shape) -> float:
+    """That of the widest circle about the origin that the shape holds, or 0 if the origin is outside it."""
+    if shape.kind == "round":
+        return shape.reach
+    outline, origin = shapely.Polygon(corners(shape)), shapely.Point(0, 0)
+    return float(outline.exterior.distance(origin)) if outline.contains(origin) else 0.0
+
+
 @lru_cache(maxsize=256)
 def waist(shape: Shape) -> Footprint:
-    """The widest circle about the centre that fits in the shape."""
-    if shape.kind == "outline":
-        across = 2 * shapely.LinearRing(corners(shape)).distance(shapely.Point(0, 0))
-        return Footprint(Shape.round(max(across, 0.01)), (0.0, 0.0))
-    return Footprint(Shape.round(min(shape.length, shape.width)), (0.0, 0.0))
+    """The widest circle about the centre that fits in the shape, or a speck if none does."""
+    across = max(2 * inradius(shape), 0.01) if shape.kind == "outline" else min(shape.length, shape.width)
+    return Footprint(Shape.round(across), (0.0, 0.0))

@@ -51,20 +51,20 @@ _ROUNDING = 1e-9
 
 
 @inlined
-def _corners_of(level: int, kind: int) -> int:
-    return CARVED + (2 * level + kind) * _MOST_CORNERS
+def _corners_of(level: int, bound: int) -> int:
+    return CARVED + (2 * level + bound) * _MOST_CORNERS
 
 
 @inner
 def fewest_open(
-    rings: Floats, sheet: Map, stack: Indices, level: int, kind: int, first: int, last: int
+    rings: Floats, sheet: Map, stack: Indices, level: int, bound: int, first: int, last: int
 ) -> tuple[int, int]:
     """A slice of the queue, or a shorter one that is open to a piece which holds all the square's nodes."""
     x, y, out = nodes_of(sheet, stack, level)
     for above in range(level + 1, len(stack) - KNOWN - 1):
-        kind = inherits(stack, above - 1, kind)
-        at, count = _corners_of(above, kind), stack[above, CORNERS + kind]
-        start, end = stack[above, UNPROVED + kind], stack[above, UNPROVED_END + kind]
+        bound = inherits(stack, above - 1, bound)
+        at, count = _corners_of(above, bound), stack[above, CORNERS + bound]
+        start, end = stack[above, UNPROVED + bound], stack[above, UNPROVED_END + bound]
         inside = count > 0 and end - start < last - first
         for i in range(at, at + count * inside):
             before = i - 1 if i > at else at + count - 1
@@ -83,9 +83,9 @@ def _kept(rings: Floats, sheet: Map, count: int, at: int) -> int:
 
 
 @inner
-def _begin(rings: Floats, sheet: Map, stack: Indices, level: int, kind: int) -> tuple[int, int, int]:
+def _begin(rings: Floats, sheet: Map, stack: Indices, level: int, bound: int) -> tuple[int, int, int]:
     """Its share of a piece that the square above left unproved, or else all of it; and their open cells."""
-    (x, y, out), theirs = nodes_of(sheet, stack, level), inherits(stack, level, kind)
+    (x, y, out), theirs = nodes_of(sheet, stack, level), inherits(stack, level, bound)
     first, last = stack[level + 1, UNPROVED + theirs], stack[level + 1, UNPROVED_END + theirs]
     count = copy(
         rings, _corners_of(level + 1, theirs), stack[level + 1, CORNERS + theirs] * (first < last), CELL
@@ -93,11 +93,11 @@ def _begin(rings: Floats, sheet: Map, stack: Indices, level: int, kind: int) -> 
     nx, ny = 1.0, 0.0
     for _ in range(4):
         count, nx, ny = clip(rings, CELL, count, nx, ny, x * nx + y * ny + out, 0.0), -ny, nx
-    count = _kept(rings, sheet, count, _corners_of(level, kind))
+    count = _kept(rings, sheet, count, _corners_of(level, bound))
     if count:
         return count, first, last
-    count = box(rings, _corners_of(level, kind), x - out, y - out, x + out, y + out)
-    return count, stack[level, OPEN + kind], stack[level, OPEN_END + kind]
+    count = box(rings, _corners_of(level, bound), x - out, y - out, x + out, y + out)
+    return count, stack[level, OPEN + bound], stack[level, OPEN_END + bound]
 
 
 @inner
@@ -144,10 +144,10 @@ def _cut(
     witness: int,
 ) -> int:
     """Cuts off the piece's corners that a witness sees. Returns their new count, or -1 if it sees none."""
-    (level, kind), rings, loose = square, tree.rings, model_of(question, 0, LOOSE)
-    at, seen, kept = _corners_of(level, kind), 0, 0
+    (level, bound), rings, loose = square, tree.rings, model_of(question, 0, LOOSE)
+    at, seen, kept = _corners_of(level, bound), 0, 0
     for i in range(count):
-        aim(question.marks, sheet, stack, level, kind, loose, rings[at + i, 0], rings[at + i, 1])
+        aim(question.marks, sheet, stack, level, bound, loose, rings[at + i, 0], rings[at + i, 1])
         seen |= sees(field, tree, question, ranges, stack, witness) << i
     if not seen:
         return -1
@@ -161,7 +161,7 @@ def _cut(
             # The cut errs to the side that is seen, so that no node is left between the two.
             while abs(x1 - x) + abs(y1 - y) > sheet.slack / 3:
                 mx, my = (x + x1) / 2, (y + y1) / 2
-                aim(question.marks, sheet, stack, level, kind, loose, mx, my)
+                aim(question.marks, sheet, stack, level, bound, loose, mx, my)
                 x, y, x1, y1 = (
                     (mx, my, x1, y1)
                     if sees(field, tree, question, ranges, stack, witness)
@@ -180,24 +180,24 @@ def carve(
     sheet: Map,
     stack: Indices,
     level: int,
-    kind: int,
+    bound: int,
 ) -> None:
     """Gives the square a piece and its open cells. A cut only shrinks it, so what is blind stays so."""
-    count, first, last = _begin(tree.rings, sheet, stack, level, kind)
-    out, finest = list_of(sheet, level, kind, True), sheet.finest / 2
+    count, first, last = _begin(tree.rings, sheet, stack, level, bound)
+    out, finest = list_of(sheet, level, bound, True), sheet.finest / 2
     for turn in range(KNOWN + _MOST_CUTS):
         if turn >= KNOWN:
-            piece = _shape_piece(tree, question, sheet, _corners_of(level, kind), count)
-            mark = aim(question.marks, sheet, stack, level, kind, piece, 0.0, 0.0)
+            piece = _shape_piece(tree, question, sheet, _corners_of(level, bound), count)
+            mark = aim(question.marks, sheet, stack, level, bound, piece, 0.0, 0.0)
             goal = Goal(mark, HURRY, finest, splits_left(sheet, stack) // 3, 0.0)
             verdict, cell, watcher, last = settle(field, tree, question, ranges, (first, last, out), goal)
             first = out
             if verdict == BLIND or (verdict != SEEN and tree.cells[cell, SIZE] > finest):
                 break
             remember(stack, cell, watcher)
-        left = _cut(field, tree, question, ranges, sheet, stack, (level, kind), count, turn * (turn < KNOWN))
+        left = _cut(field, tree, question, ranges, sheet, stack, (level, bound), count, turn * (turn < KNOWN))
         count = left if left >= 0 else count
         if left == 0 or (left < 0 and turn >= KNOWN):
             break
-    stack[level, CORNERS + kind] = count
-    stack[level, UNPROVED + kind], stack[level, UNPROVED_END + kind] = first, last
+    stack[level, CORNERS + bound] = count
+    stack[level, UNPROVED + bound], stack[level, UNPROVED_END + bound] = first, last

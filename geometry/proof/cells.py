@@ -42,18 +42,8 @@ from geometry.sight.packed import FAR, HIGH, IGNORED, LOW, REACH, RING, Body, X,
 
 # A ground has the shapes that its model sees from and is measured from, their heights, slices of the sources
 # and the limits, the most that a turn of a radian moves any part of the model, and the table's size.
-EYE_SHAPE, BASE_SHAPE, FOOT, EYE_LOW, EYE_HIGH, BASE_HIGH, SOURCES, LIMITS, SWING, TABLE = (
-    0,
-    1,
-    2,
-    3,
-    4,
-    5,
-    6,
-    8,
-    10,
-    11,
-)
+EYE_SHAPE, BASE_SHAPE, FOOT, EYE_LOW, EYE_HIGH, BASE_HIGH = range(6)
+SOURCES, LIMITS, SWING, TABLE = 6, 8, 10, 11
 GROUP = 5
 """The number that an area's blocker goes by, in the area's region."""
 
@@ -69,6 +59,7 @@ SPINE, HINT = 42, 43
 # And the circle of the last mark that it was open to, and how many more like that it is presumed open to.
 OPENED, PRESUMED, COLUMNS = 47, 50, 51
 
+# The counts in a tree's `used`.
 CELLS_USED, RINGS_USED, AREAS_USED, OVERFLOWED, ASKED = 0, 1, 2, 3, 4
 _MOST_MAYBES = 5
 _OVERHANG = 1e-4

@@ -16,8 +16,7 @@ SPARE, CELL, PIECE, BODY, FAN, FAN_REACH, NORMALS, NORMAL_REACH = range(0, 8 * S
 CARVED, CARVING, FIRST_FREE = 8 * SLOT, 9 * SLOT, 12 * SLOT
 _SAME = 1e-10
 
-# Shapes, regions, runs and barriers start with a bounding circle, and a slice of the rows that they are made
-# of.
+# Shapes, regions, runs and barriers start with a bounding circle, and the slice of their own rows.
 FIRST, LAST = 3, 4
 # A shape holds the circle of radius WAIST about its origin. Turning it by a radian moves no side by more than
 # TWIST. A FILLED one is its own convex hull, whose middle is LOPSIDED from the origin. Row 0 is the shape of

@@ -15,7 +15,7 @@ from geometry.caches import weighed
 from geometry.proof import trimming
 from geometry.proof.convex import SLOT, TWIST
 from geometry.proof.detours import spread
-from geometry.shapes import Box, Floats, Footprint, Shape, corners
+from geometry.shapes import Box, Floats, Footprint, Shape, corners, inradius
 from geometry.sight.scene import SKIN
 
 COLUMNS = 13
@@ -62,15 +62,6 @@ class Ground(Struct, frozen=True, cache_hash=True):
     """In degrees. None for any."""
 
 
-@lru_cache(maxsize=1024)
-def inradius(shape: Shape) -> float:
-    """That of the widest circle about the origin that the shape holds, or 0 if the origin is outside it."""
-    if shape.kind == "round":
-        return shape.reach
-    outline, origin = shapely.Polygon(corners(shape)), shapely.Point(0, 0)
-    return float(outline.exterior.distance(origin)) if outline.contains(origin) else 0.0
-
-
 def _sides(ring: Floats) -> Floats:
     along = np.roll(ring, -1, axis=0) - ring
     lengths = np.hypot(*along.T)
@@ -79,9 +70,8 @@ def _sides(ring: Floats) -> Floats:
 
 
 def _hull_ring(points: Floats) -> Floats:
-    return shapely.get_coordinates(shapely.orient_polygons(shapely.convex_hull(shapely.linestrings(points))))[
-        :-1
-    ]
+    hull = shapely.orient_polygons(shapely.convex_hull(shapely.linestrings(points)))
+    return shapely.get_coordinates(hull)[:-1]
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,7 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry import compiled
 from geometry.compiled import Kernel, inner
-from geometry.shadows import Grid
+from geometry.grids import Grid
 from geometry.shapes import Flags, Indices
 
 _WITHIN = 1.47

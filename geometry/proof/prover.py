@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from geometry import compiled
+from geometry.grids import Grid
 from geometry.proof import cells, settling, squares
 from geometry.proof.cells import Tree
 from geometry.proof.convex import FIRST_FREE
@@ -22,9 +23,8 @@ from geometry.proof.settling import NOT_ASKED, Question, settle_marks
 from geometry.proof.shading import SAFE, UNSAFE, WANTED, shade
 from geometry.proof.squares import Map
 from geometry.proof.veils import MARK_COLUMNS
-from geometry.shadows import Grid
 from geometry.shapes import Floats, Footprint, Indices, Point, Shape
-from geometry.sight.packed import FAR, HIGH, IGNORED, LOW, RING
+from geometry.sight.packed import BODY_COLUMNS, FAR, HIGH, IGNORED, LOW, RING
 from geometry.sight.queries import field_of
 from geometry.sight.scene import Prism, Prisms, Scene, group_number
 
@@ -94,7 +94,9 @@ class Prover:
         self._every = _MOST_SIZES * count
         self._lists[self._every : self._every + count] = range(*self._areas)
         self._used = np.array([1, FIRST_FREE, self._every + count, 0, 0])
-        self._field = field_of(self._scene, Prisms((), np.zeros((0, 9)), self._rings, self._groups))
+        self._field = field_of(
+            self._scene, Prisms((), np.zeros((0, BODY_COLUMNS)), self._rings, self._groups)
+        )
         self._queue, self._points = (
             np.empty(((4 * _MOST_SIZES + 1) * _ROOM, 2), np.int64),
             np.empty((32768, 2)),

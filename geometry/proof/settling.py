@@ -127,7 +127,7 @@ def _look(
     if effort == GLANCE:
         return UNDECIDED
     exact = size == 0 and marks[mark, SPREAD] == 0
-    beams = _FEW_BEAMS if effort == TRY else len(field.cells) if exact else _MANY_BEAMS
+    beams = _FEW_BEAMS if effort == TRY else len(field.beams) if exact else _MANY_BEAMS
     near = sift(field, gather(field, eye, target, question.blocking), corridor, eye, target)
     verdict, line = CLEAR, field.line
     if not _hint_is_clear(field, near, cells, cell, eye, target):

@@ -64,12 +64,12 @@ def _is_wanted(nodes: NDArray[np.int8], row: int, column: int, span: int) -> boo
 
 
 @inner
-def _nearest_list(stack: Indices, level: int, kind: int) -> tuple[int, int, int]:
+def _nearest_list(stack: Indices, level: int, bound: int) -> tuple[int, int, int]:
     """The smallest square above whose open cells are known, its mark, and the mark of the one below that."""
-    below, kind, level = kind, inherits(stack, level, kind), level + 1
-    while stack[level, OPEN + kind] < 0:
-        below, kind, level = kind, inherits(stack, level, kind), level + 1
-    return level, kind, below
+    below, bound, level = bound, inherits(stack, level, bound), level + 1
+    while stack[level, OPEN + bound] < 0:
+        below, bound, level = bound, inherits(stack, level, bound), level + 1
+    return level, bound, below
 
 
 @inner
@@ -81,18 +81,18 @@ def _settle_square(
     sheet: Map,
     stack: Indices,
     level: int,
-    kind: int,
+    bound: int,
 ) -> int:
     """Only once no recent witness will do does it cull and carve the squares above, the largest first."""
     marks, known, tried = question.marks, len(stack) - KNOWN, -1
     while True:
-        above, theirs, own = _nearest_list(stack, level, kind)
+        above, theirs, own = _nearest_list(stack, level, bound)
         first, last, each = stack[above, OPEN + theirs], stack[above, OPEN_END + theirs], above - 1
-        fewest = fewest_open(tree.rings, sheet, stack, level, kind, first, last)
+        fewest = fewest_open(tree.rings, sheet, stack, level, bound, first, last)
         if fewest[0] == fewest[1]:
             return BLIND
         x, y, _ = nodes_of(sheet, stack, level)
-        aim(marks, sheet, stack, level, kind, model_of(question, level, LOOSE), x, y)
+        aim(marks, sheet, stack, level, bound, model_of(question, level, LOOSE), x, y)
         for i in range(KNOWN * (tried != stack[known, 0])):
             if sees(field, tree, question, ranges, stack, i):
                 remember(stack, stack[known + i, 0], stack[known + i, 1])
@@ -148,10 +148,10 @@ def _judge(
         return UNSAFE
     # A model that is in no area is not hidden, so it may be seen where one in an area is not.
     both = sheet.hides and stack[level, AREAS + LEAST] == 0 < stack[level, AREAS + MOST]
-    for kind in range(LEAST if both else MOST, MOST + 1):
-        verdict = _settle_square(field, tree, question, ranges, sheet, stack, level, kind)
+    for bound in range(LEAST if both else MOST, MOST + 1):
+        verdict = _settle_square(field, tree, question, ranges, sheet, stack, level, bound)
         if verdict != BLIND:
-            stack[level, WITNESSED + kind] = verdict == SEEN
+            stack[level, WITNESSED + bound] = verdict == SEEN
             fresh = verdict == SEEN and tried != stack[len(stack) - KNOWN, 0]
             unsafe = not level or (fresh and _all_seen(field, tree, question, ranges, sheet, stack, level))
             if verdict == UNDECIDED and level <= _LARGEST_GIVEN_UP:

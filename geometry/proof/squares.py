@@ -40,7 +40,7 @@ from geometry.sight.packed import FAR, IGNORED, REACH, Field, X, Y
 # contains all the square's models, and they all contain the SHRUNK one. The LOOSE one is grown by the slack
 # too, so that what no witness sees of it is quick to prove. The last two marks are for the work in hand.
 GROWN, LOOSE, SHRUNK, MODELS = 0, 1, 2, 3
-# A model in a square is in the LEAST areas that it may be, or in the MOST.
+# A `bound` puts a square's models in the LEAST areas that they may be in, or in the MOST.
 LEAST, MOST = 0, 1
 # The stack has a row for each size of square: its place, the quarter to do next and the order of them, how
 # the last one came out, and how many were undecided. For each of LEAST and MOST it has the count of the
@@ -91,9 +91,9 @@ def model_of(question: Question, level: int, size: int) -> int:
 
 
 @inlined
-def list_of(sheet: Map, level: int, kind: int, carved: bool) -> int:
+def list_of(sheet: Map, level: int, bound: int, carved: bool) -> int:
     """Where a list of open cells starts in the queue."""
-    return (4 * level + 2 * kind + carved + 1) * sheet.room
+    return (4 * level + 2 * bound + carved + 1) * sheet.room
 
 
 @inner
@@ -172,26 +172,30 @@ def take_square(tree: Tree, sheet: Map, stack: Indices, level: int) -> None:
             list_area(tree, end - 1, tree.areas[sure])
             sure = list_area(tree, sure, area)
     stack[level, AREAS + LEAST], stack[level, AREAS + MOST] = sure - first, end - first
-    for kind in (LEAST, MOST):
-        stack[level, WITNESSED + kind], stack[level, CORNERS + kind], stack[level, OPEN + kind] = False, 0, -1
+    for bound in (LEAST, MOST):
+        stack[level, WITNESSED + bound], stack[level, CORNERS + bound], stack[level, OPEN + bound] = (
+            False,
+            0,
+            -1,
+        )
 
 
 @inner
 def aim(
-    marks: Floats, sheet: Map, stack: Indices, level: int, kind: int, like: int, x: float, y: float
+    marks: Floats, sheet: Map, stack: Indices, level: int, bound: int, like: int, x: float, y: float
 ) -> int:
     """The last mark, made one of the models, at a place and in the areas of a square."""
     mark, first = len(marks) - 1, level * (sheet.areas_end - sheet.areas)
     place(marks, mark, like, x, y)
-    marks[mark, EYE + IGNORED], marks[mark, EYE + IGNORED + 1] = first, first + stack[level, AREAS + kind]
-    marks[mark, HIDDEN] = sheet.hides and stack[level, AREAS + kind] > 0
+    marks[mark, EYE + IGNORED], marks[mark, EYE + IGNORED + 1] = first, first + stack[level, AREAS + bound]
+    marks[mark, HIDDEN] = sheet.hides and stack[level, AREAS + bound] > 0
     return mark
 
 
 @inner
-def inherits(stack: Indices, level: int, kind: int) -> int:
+def inherits(stack: Indices, level: int, bound: int) -> int:
     """The mark of the square above that stands for all the models that this one does."""
-    fewest = stack[level, AREAS + kind] == stack[level + 1, AREAS + LEAST] < stack[level + 1, AREAS + MOST]
+    fewest = stack[level, AREAS + bound] == stack[level + 1, AREAS + LEAST] < stack[level + 1, AREAS + MOST]
     return LEAST if fewest else MOST
 
 

@@ -42,8 +42,7 @@ from geometry.shapes import Floats
 from geometry.sight.packed import FAR, REACH, X, Y, index
 
 # A source is an edge or a point from which a straight leg of LEFT inches may run, past a slice of the
-# barriers. At a bend it has the directions of the barrier's sides there. One with a REGION is the whole of
-# that.
+# barriers. At a bend it has the directions of the barrier's sides there. One with a REGION is all of it.
 LEFT, BARRIERS, REGION, BEFORE, AFTER = 4, 5, 7, 8, 10
 # The first row remembers the barrier that last stopped a leg.
 _LAST_BARRIER = 12

@@ -110,7 +110,7 @@ def sees_upwards(field: Field, near: int, observer: Body, target: Body, x: float
             level, jump = level + jump, top
         elif jump > 1:
             jump //= 2
-        elif search(field, near, observer, speck, len(field.cells))[0] == BLOCKED:
+        elif search(field, near, observer, speck, len(field.beams))[0] == BLOCKED:
             return False
         else:
             level, jump, overhead = level + 1, top, line[OVERHEAD]
@@ -121,9 +121,8 @@ def sees_upwards(field: Field, near: int, observer: Body, target: Body, x: float
 @inner
 def in_full_view(field: Field, observer: Body, target: Body, kinds: int, points: Floats) -> bool:
     """Whether every point of the target's facing side has a clear line to it."""
-    near = sift(
-        field, gather(field, observer, target, kinds), corridor_of(observer, target), observer, target
-    )
+    near = gather(field, observer, target, kinds)
+    near = sift(field, near, corridor_of(observer, target), observer, target)
     if near == 0:
         return True
     if spine_across(field, near, observer, target) >= 0:
@@ -153,7 +152,7 @@ def in_full_view(field: Field, observer: Body, target: Body, kinds: int, points:
             if found >= OPEN:
                 break
             eye = (eye + 1) % 3
-        verdict = CLEAR if found >= OPEN else search(field, near, observer, speck, len(field.cells))[0]
+        verdict = CLEAR if found >= OPEN else search(field, near, observer, speck, len(field.beams))[0]
         if verdict == BLOCKED or (verdict == CLEAR and not sees_upwards(field, near, observer, target, x, y)):
             return False
     return True

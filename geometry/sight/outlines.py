@@ -168,8 +168,7 @@ def within(rings: Floats, a: Body, b: Body, limit: float, rise: float) -> bool:
         least = (b.x - a.x) * nx + (b.y - a.y) * ny - extent(rings, a, nx, ny) - extent(rings, b, -nx, -ny)
         if least > across:
             return False
-    # Sides that are nearly parallel are slow to settle. The nearest points include a corner, unless they
-    # cross.
+    # Sides that are nearly parallel are slow to settle. Unless they cross, a corner is nearest.
     for one, other in ((a, b), (b, a)):
         for i in range(one.ring, one.ring_end):
             ax, ay = one.x + rings[i, 0], one.y + rings[i, 1]

@@ -23,10 +23,13 @@ BOX = 13
 # A run is a few consecutive edges.
 EDGES = 3
 # An edge is x0, y0, x1, y1 with the solid on its left, then the corner at its start: that point nudged
-# outwards, and unit vectors to both neighbours. A spine is x0, y0, x1, y1 wholly inside its blocker.
-CORNER, CONVEX, OWNER = 4, 10, 4
+# outwards, unit vectors to both neighbours, and whether it is convex.
+CORNER, CONVEX = 4, 10
+# A spine is x0, y0, x1, y1 wholly inside a blocker, then that blocker and its own unit direction.
+OWNER = 4
 # A body has LOW and HIGH too, then a slice of the rings (empty for a circle) and one of the ignored groups.
 RING, IGNORED = 5, 7
+BLOCKER_COLUMNS, RUN_COLUMNS, EDGE_COLUMNS, SPINE_COLUMNS, BODY_COLUMNS = 19, 5, 11, 7, 9
 # A line is its two ends, then how many things it passes under. After it come the blocker, run and edge that
 # last stopped one, the corner that it was found to touch, and where on a rim something was last hidden.
 OVERHEAD, STOPPER, PIVOT, VEIL = 6, 7, 10, 12
@@ -46,8 +49,10 @@ class Field(NamedTuple):
     """The blockers that may matter to the pair in hand. During a search, its second half marks each that is
     lower than one body but too high for any line."""
     corners: Floats
+    """Those that a line between the pair may touch."""
     cuts: Floats
-    cells: Floats
+    beams: Floats
+    """Those still to be tried. Each is a direction and an offset, with how far each may vary."""
     line: Floats
     """The last clear line."""
 

@@ -84,7 +84,7 @@ def field_of(scene: Scene, prisms: Prisms, *, thorough: bool = True) -> Field:
         near=np.zeros(2 * len(blockers)),
         corners=np.empty((5 * len(edges), 6)),
         cuts=np.empty((5 * len(edges) + 8, 4)),
-        cells=np.empty((_MOST_BEAMS * thorough, 4)),
+        beams=np.empty((_MOST_BEAMS * thorough, 4)),
         line=np.full(VEIL + 1, -1.0),
     )  # fmt: skip
 

@@ -15,7 +15,15 @@ from geometry import traced
 from geometry.caches import weighed
 from geometry.shapes import Floats, Footprint, Point, Shape, corners, turned
 from geometry.sight import packed
-from geometry.sight.packed import FAR, NUDGE
+from geometry.sight.packed import (
+    BLOCKER_COLUMNS,
+    BODY_COLUMNS,
+    EDGE_COLUMNS,
+    FAR,
+    NUDGE,
+    RUN_COLUMNS,
+    SPINE_COLUMNS,
+)
 
 EVERY_KIND = -1
 SKIN = 1e-4
@@ -111,7 +119,7 @@ class Prisms:
             # Its foot is clear of the floor that it stands on.
             low = min(prism.low + 2 * SKIN, prism.high) if prism.high > prism.low else prism.low
             rows.append((*at, reach, low, prism.high, *span, first, len(ignored)))
-        bodies = np.array(rows, dtype=float).reshape(-1, 9)
+        bodies = np.array(rows, dtype=float).reshape(-1, BODY_COLUMNS)
         return Prisms(each, bodies, _stacked(rings, 2), np.array(ignored, dtype=float))
 
     def within(self, width: float, depth: float) -> "Prisms":
@@ -165,11 +173,10 @@ def _solid(region: BaseGeometry, line_width: float) -> _Solid:
     shapely.prepare(grown)
     whole = isinstance(grown, shapely.Polygon) and not (grown.is_empty or grown.interiors)
     rings = [grown] if whole else shapely.get_rings(shapely.get_parts(grown))
-    edges = _stacked([_edges(shapely.get_coordinates(ring)) for ring in rings], 11)
+    edges = _stacked([_edges(shapely.get_coordinates(ring)) for ring in rings], EDGE_COLUMNS)
+    no_runs, no_spines = np.zeros((0, RUN_COLUMNS)), np.zeros((0, SPINE_COLUMNS))
     if not len(edges):
-        return _Solid(
-            grown, (FAR, FAR, 0.0), (FAR, FAR, 1.0, 0.0, 0.0, 0.0), np.zeros((0, 5)), edges, np.zeros((0, 7))
-        )
+        return _Solid(grown, (FAR, FAR, 0.0), (FAR, FAR, 1.0, 0.0, 0.0, 0.0), no_runs, edges, no_spines)
     xs, ys = edges[:, 0:4:2].ravel().tolist(), edges[:, 1:4:2].ravel().tolist()
     runs = pairwise([*range(0, len(edges), _RUN), len(edges)])
     return _Solid(
@@ -178,7 +185,7 @@ def _solid(region: BaseGeometry, line_width: float) -> _Solid:
         _box(grown, xs[::2], ys[::2]),
         np.array([(*_circle(xs[2 * i : 2 * j], ys[2 * i : 2 * j]), i, j) for i, j in runs]),
         edges,
-        _spines(traced.plainer(region, -1), grown) if region.length > 2 else np.zeros((0, 7)),
+        _spines(traced.plainer(region, -1), grown) if region.length > 2 else no_spines,
     )
 
 
@@ -255,7 +262,8 @@ class Scene:
         self.blockers: tuple[Blocker, ...] = (*under.blockers, *added) if under else added
         self.regions: list[BaseGeometry] = (under.regions if under else []) + [s.region for s in solids]
         """Each blocker, grown."""
-        before = under.arrays if under else tuple(np.zeros((0, columns)) for columns in (19, 5, 11, 7))
+        widths = BLOCKER_COLUMNS, RUN_COLUMNS, EDGE_COLUMNS, SPINE_COLUMNS
+        before = under.arrays if under else tuple(np.zeros((0, width)) for width in widths)
         rows = []
         run, spine = len(before[1]), len(before[3])
         for blocker, solid, onward in zip(added, solids, _order(added, solids), strict=True):
@@ -265,11 +273,13 @@ class Scene:
             following = (len(before[0]) + i for i in onward)
             rows.append((*solid.circle, *heights, blocker.kind, group, *slices, *following, *solid.box))
             run, spine = slices[1], slices[3]
-        runs, spines = _stacked([s.runs for s in solids], 5), _stacked([s.spines for s in solids], 7)
+        runs = _stacked([s.runs for s in solids], RUN_COLUMNS)
+        edges = _stacked([s.edges for s in solids], EDGE_COLUMNS)
+        spines = _stacked([s.spines for s in solids], SPINE_COLUMNS)
         firsts = _offsets((len(s.edges) for s in solids), (len(s.runs) for s in solids))
         runs[:, packed.EDGES :] += len(before[2]) + firsts
         owners = np.repeat(np.arange(len(solids)), [len(s.spines) for s in solids]) if solids else 0
         spines[:, packed.OWNER] = len(before[0]) + owners
-        new = np.array(rows).reshape(-1, 19), runs, _stacked([s.edges for s in solids], 11), spines
+        new = np.array(rows).reshape(-1, BLOCKER_COLUMNS), runs, edges, spines
         self.arrays: tuple[Floats, ...] = tuple(map(np.concatenate, zip(before, new, strict=True)))
         """The blockers, runs, edges and spines of a `Field`."""

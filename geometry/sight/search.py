@@ -205,15 +205,15 @@ def try_ledges(field: Field, near: int, a: Body, b: Body) -> bool:
 @inner
 def try_beams(field: Field, near: int, a: Body, b: Body, most: int) -> int:
     """Halves the set of all plan lines until each part is shown blocked, or its middle line is clear."""
-    corridor, cells = corridor_of(a, b), field.cells
+    corridor, beams = corridor_of(a, b), field.beams
     pivot = a if a.reach < b.reach else b
     furthest = corridor.length + max(a.reach, b.reach)
     apart = corridor.length > a.reach + b.reach
     fan = math.asin((a.reach + b.reach) / corridor.length) if apart else math.pi
-    put(cells, 0, math.atan2(corridor.axis.dy, corridor.axis.dx), fan, 0.0, pivot.reach)
+    put(beams, 0, math.atan2(corridor.axis.dy, corridor.axis.dx), fan, 0.0, pivot.reach)
     done, count, verdict = 0, 1, BLOCKED
     while done < count:
-        angle, turn, offset, slide = cells[done, 0], cells[done, 1], cells[done, 2], cells[done, 3]
+        angle, turn, offset, slide = beams[done, 0], beams[done, 1], beams[done, 2], beams[done, 3]
         done += 1
         dx, dy = math.cos(angle), math.sin(angle)
         ray = Ray(pivot.x - dy * offset, pivot.y + dx * offset, dx, dy)
@@ -225,14 +225,14 @@ def try_beams(field: Field, near: int, a: Body, b: Body, most: int) -> int:
             return CLEAR
         if count + 2 > most or slide + turn * furthest < NARROWEST_BEAM:
             verdict = DOUBTFUL
-            if most < len(cells):
+            if most < len(beams):
                 break
             continue
         for side in (-0.5, 0.5):
             if turn * furthest > 2 * slide:
-                put(cells, count, angle + side * turn, turn / 2, offset, slide)
+                put(beams, count, angle + side * turn, turn / 2, offset, slide)
             else:
-                put(cells, count, angle, turn, offset + side * slide, slide / 2)
+                put(beams, count, angle, turn, offset + side * slide, slide / 2)
             count += 1
     return verdict
 
@@ -297,7 +297,7 @@ def rule_on(field: Field, a: Body, b: Body, kinds: int, spines: Indices, own: in
         spines[last] = spines[own]
         return BLOCKED
     near = sift(field, gather(field, a, b, kinds), corridor, a, b)
-    verdict, spine = search(field, near, a, b, len(field.cells))
+    verdict, spine = search(field, near, a, b, len(field.beams))
     if spine >= 0:
         spines[last] = spines[own] = spine
     return verdict

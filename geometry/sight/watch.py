@@ -30,7 +30,7 @@ def watch_spots(
     field: Field,
     bodies: Floats,
     limits: Floats,
-    huddles: Indices,
+    clusters: Indices,
     spots: Floats,
     tiles: Floats,
     shaded: NDArray[np.int8],
@@ -42,42 +42,42 @@ def watch_spots(
     """For each spot, whether a watcher sees the body put there. A doubtful pair counts as seeing.
 
     The first half of `bodies` holds silhouettes and the second half their bases. The first rows are hulls
-    round huddles of watchers, and `huddles` has the slice of the rows that are in each.
+    round clusters of watchers, and `clusters` has the slice of the rows that are in each.
     A spot is x, y, the row of its body, and the tiles that it lies in, the largest first. A tile is a
-    circle, and `shaded` remembers whether a huddle could see a body anywhere in it (1) or not (-1).
+    circle, and `shaded` remembers whether a cluster could see a body anywhere in it (1) or not (-1).
     `limits` has each silhouette's range, and the range beyond which the second of `kinds` must hide no part
     of it. The first of `kinds` block, and the third must hide no part at any range.
     """
-    rings, count, last, witness = field.rings, len(huddles), 0, -1
+    rings, count, last, witness = field.rings, len(clusters), 0, -1
     for i in range(len(spots)):
         row = int(spots[i, 2])
         furthest = limits[row, 0]
         target = body_at(bodies, row, spots[i, 0], spots[i, 1])
         base = body_at(bodies, len(bodies) // 2 + row, spots[i, 0], spots[i, 1])
-        # First the watcher that saw the last spot, then its huddle, and then outwards from that.
+        # First the watcher that saw the last spot, then its cluster, and then outwards from that.
         for turn in range(-1 if witness >= 0 else 0, count):
-            huddle = last - 1 - turn // 2 if turn > 0 and turn & 1 else last + max(turn, 0) // 2
-            huddle += count if huddle < 0 else -count if huddle >= count else 0
+            cluster = last - 1 - turn // 2 if turn > 0 and turn & 1 else last + max(turn, 0) // 2
+            cluster += count if cluster < 0 else -count if cluster >= count else 0
             dark = False
             for level in range(3, spots.shape[1]):
-                dark |= shaded[int(spots[i, level]), huddle] < 0
-            if dark or not in_range(rings, bodies, huddle, base, min(limits[huddle, 0], furthest)):
+                dark |= shaded[int(spots[i, level]), cluster] < 0
+            if dark or not in_range(rings, bodies, cluster, base, min(limits[cluster, 0], furthest)):
                 continue
-            first, end = (witness, witness + 1) if turn < 0 else (huddles[huddle, 0], huddles[huddle, 1])
+            first, end = (witness, witness + 1) if turn < 0 else (clusters[cluster, 0], clusters[cluster, 1])
             if turn >= 0 and kinds[0]:
-                hull = body_at(bodies, huddle, 0.0, 0.0)
+                hull = body_at(bodies, cluster, 0.0, 0.0)
                 for level in range(3, spots.shape[1]):
                     tile = int(spots[i, level])
-                    if shaded[tile, huddle] == 0 and not dark:
+                    if shaded[tile, cluster] == 0 and not dark:
                         swollen = Body(
                             tiles[tile, X] + bodies[row, X], tiles[tile, Y] + bodies[row, Y],
                             tiles[tile, REACH] + target.reach, target.low, target.high,
                             0, 0, target.ignored, target.ignored_end,
                         )  # fmt: skip
-                        dark = rule_on(field, hull, swollen, kinds[0], spines, huddle) == BLOCKED
-                        shaded[tile, huddle] = -1 if dark else 1
+                        dark = rule_on(field, hull, swollen, kinds[0], spines, cluster) == BLOCKED
+                        shaded[tile, cluster] = -1 if dark else 1
                 if dark or (
-                    end - first > 1 and rule_on(field, hull, target, kinds[0], spines, huddle) == BLOCKED
+                    end - first > 1 and rule_on(field, hull, target, kinds[0], spines, cluster) == BLOCKED
                 ):
                     continue
             for j in range(first, end):
@@ -85,17 +85,17 @@ def watch_spots(
                 if tried or not in_range(rings, bodies, j, base, min(limits[j, 0], furthest)):
                     continue
                 watcher = body_at(bodies, j, 0.0, 0.0)
-                if kinds[0] and rule_on(field, watcher, target, kinds[0], spines, huddle) == BLOCKED:
+                if kinds[0] and rule_on(field, watcher, target, kinds[0], spines, cluster) == BLOCKED:
                     continue
                 hiding = kinds[2] if in_range(rings, bodies, j, base, limits[row, 1]) else kinds[1] | kinds[2]
                 if hiding == 0 or in_full_view(field, watcher, target, hiding, points):
-                    found[i], last, witness = True, huddle, j
+                    found[i], last, witness = True, cluster, j
                     break
             if found[i]:
                 break
 
 
-HUDDLE = 2.2
+CLUSTER = 2.2
 """Watchers that are alike and this near to one of them are first asked as one."""
 _TURNS = np.arange(16) * math.tau / 16
 _AROUND = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]) / math.cos(math.pi / 16)
@@ -136,36 +136,36 @@ class Spots:
 
 
 @weighed(256, lambda found: 1000 * len(found[0]))
-def _huddled(silhouettes: Prisms, bases: Prisms) -> tuple[Indices, Indices, Prisms, Prisms]:
-    """An order of the watchers, where each huddle starts in it, and the hulls of both outlines of each."""
+def _clustered(silhouettes: Prisms, bases: Prisms) -> tuple[Indices, Indices, Prisms, Prisms]:
+    """An order of the watchers, where each cluster starts in it, and the hulls of both outlines of each."""
     alike: dict[object, list[int]] = {}
     for index, prism in enumerate(silhouettes.each):
         alike.setdefault((prism.ignores, prism.low, prism.high), []).append(index)
-    huddles = []
+    clusters = []
     for left in map(np.array, alike.values()):
         while len(left):
             at = silhouettes.bodies[left, :2]
             edge = at[np.hypot(*(at - at.mean(axis=0)).T).argmax()]
-            middle = at[np.hypot(*(at - edge).T) <= 1.5 * HUDDLE].mean(axis=0)
+            middle = at[np.hypot(*(at - edge).T) <= 1.5 * CLUSTER].mean(axis=0)
             near = np.hypot(*(at - middle).T)
-            inside = near <= max(HUDDLE, near.min())
-            huddles.append(left[inside])
+            inside = near <= max(CLUSTER, near.min())
+            clusters.append(left[inside])
             left = left[~inside]
-    order, starts = np.concatenate(huddles), np.cumsum([0, *map(len, huddles)])
-    return order, starts, _hulls(silhouettes, huddles), _hulls(bases, huddles)
+    order, starts = np.concatenate(clusters), np.cumsum([0, *map(len, clusters)])
+    return order, starts, _hulls(silhouettes, clusters), _hulls(bases, clusters)
 
 
-def _hulls(prisms: Prisms, huddles: Sequence[Indices]) -> Prisms:
+def _hulls(prisms: Prisms, clusters: Sequence[Indices]) -> Prisms:
     rows, rings, size = [], [], 0
-    for huddle in huddles:
-        bodies = prisms.bodies[huddle]
+    for cluster in clusters:
+        bodies = prisms.bodies[cluster]
         row = bodies[0].copy()
         points = [
             (prisms.rings[int(b[RING]) : int(b[RING + 1])] if b[RING] < b[RING + 1] else _AROUND * b[REACH])
             + b[:2]
             for b in bodies
         ]
-        if len(huddle) > 1 or row[RING] < row[RING + 1]:
+        if len(cluster) > 1 or row[RING] < row[RING + 1]:
             hull = shapely.orient_polygons(shapely.convex_hull(shapely.linestrings(np.concatenate(points))))
             ring = shapely.get_coordinates(hull)[:-1]
             row[:2] = shapely.get_coordinates(shapely.centroid(hull))[0]
@@ -174,7 +174,7 @@ def _hulls(prisms: Prisms, huddles: Sequence[Indices]) -> Prisms:
             size += len(ring)
         row[LOW], row[HIGH] = bodies[:, LOW].min(), bodies[:, HIGH].max()
         rows.append(row)
-    each = tuple(prisms.each[huddle[0]] for huddle in huddles)
+    each = tuple(prisms.each[cluster[0]] for cluster in clusters)
     return Prisms(each, np.array(rows), np.concatenate([np.zeros((0, 2)), *rings]), prisms.ignored)
 
 
@@ -186,8 +186,8 @@ def _reordered(prisms: Prisms, order: Indices) -> Prisms:
 class Watch:
     """Watchers, asked again and again whether any sees a target that is set down at some of the spots.
 
-    The targets stand at the origin. `spoiling` kinds may hide no part of a target, at any range. Unless it is
-    `thorough` it tries only the likely lines where heights matter, and may miss one at the edge of a shadow.
+    The targets stand at the origin. `spoiling` kinds may hide no part of a target, at any range. Where
+    heights matter it tries only the likely lines, and may miss one at a shadow's edge: it proves nothing.
     """
 
     def __init__(
@@ -200,12 +200,11 @@ class Watch:
         *,
         veiling: int = 0,
         spoiling: int = 0,
-        thorough: bool = True,
     ) -> None:
-        order, starts, hulls, stands = _huddled(watchers.silhouettes, watchers.bases)
+        order, starts, hulls, stands = _clustered(watchers.silhouettes, watchers.bases)
         silhouettes = hulls, _reordered(watchers.silhouettes, order), targets.silhouettes
         self._prisms = Prisms.joined([*silhouettes, stands, _reordered(watchers.bases, order), targets.bases])
-        self._huddles = np.column_stack([starts[:-1], starts[1:]]) + len(hulls)
+        self._clusters = np.column_stack([starts[:-1], starts[1:]]) + len(hulls)
         self._first_target = len(hulls) + len(order)
         ranges = watchers.range[order]
         self._limits = np.full((len(self._prisms) // 2, 2), FAR)
@@ -214,19 +213,19 @@ class Watch:
             self._limits[self._first_target :, 1] = targets.sure_range
         self._limits = self._limits.clip(max=FAR)
         self._scene = scene
-        self._field = field_of(scene, self._prisms, thorough=thorough)
+        self._field = field_of(scene, self._prisms, thorough=False)
         self._spots, self._kinds = spots, (kinds, veiling, spoiling)
-        self._points = room_for_points(self._prisms, thorough=thorough)
+        self._points = room_for_points(self._prisms, thorough=False)
         self._shaded = np.zeros((len(spots.tiles), len(hulls)), np.int8)
         self._spines = np.full(len(hulls) + 1, -1, np.int64)
 
     def sees(self, which: Indices) -> Flags:
         """For each of these spots, whether it is seen or doubtful. Quickest with neighbours in turn."""
-        expect(self._scene, len(which) * len(self._huddles))
+        expect(self._scene, len(which) * len(self._clusters))
         found, rows = np.zeros(len(which), dtype=bool), self._spots.rows[which]
         rows[:, 2] += self._first_target
         watch_spots(
-            self._field, self._prisms.bodies, self._limits, self._huddles, rows, self._spots.tiles,
+            self._field, self._prisms.bodies, self._limits, self._clusters, rows, self._spots.tiles,
             self._shaded, self._kinds, self._points, self._spines, found,
         )  # fmt: skip
         return found

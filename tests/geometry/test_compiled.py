@@ -1,4 +1,5 @@
 import math
+import runpy
 import subprocess
 import sys
 from typing import NamedTuple
@@ -88,6 +89,16 @@ def test_kept_code_is_not_used_once_a_constant_has_changed(folder, monkeypatch):
     assert compiled.Kernel(scaled)(21) == 42
     monkeypatch.setitem(globals(), "FACTOR", 3)
     assert compiled.Kernel(scaled)(21) == 63
+
+
+def test_a_process_that_outlives_an_upgrade_leaves_no_old_code_to_the_next(folder, tmp_path):
+    source = "from geometry.compiled import Kernel\n@Kernel\ndef times(n): return {} * n"
+    (path := tmp_path / "upgraded.py").write_text(source.format(2))
+    old = runpy.run_path(str(path))
+    path.write_text(source.format(3))
+    assert old["times"](21) == 42
+    compiled._file_digest.cache_clear()
+    assert runpy.run_path(str(path))["times"](21) == 63
 
 
 def test_damaged_code_is_compiled_again(folder):

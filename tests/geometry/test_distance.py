@@ -4,7 +4,7 @@ import pytest
 import shapely
 
 from geometry.distance import depth_in, furthest, gap, gaps, room_in, wholly_inside, within
-from geometry.shapes import Footprint, Shape
+from geometry.shapes import Footprint, Shape, waist
 
 SQUARE = shapely.box(0, 0, 10, 10)
 
@@ -58,3 +58,9 @@ def test_room_inside_a_region(footprint, room):
 )
 def test_depth_into_a_region(footprint, depth):
     assert depth_in(footprint, SQUARE) == pytest.approx(depth, abs=0.01)
+
+
+@pytest.mark.parametrize(("left", "radius"), [(-0.5, 0.5), (0.5, 0.005)])
+def test_a_waist_lies_within_its_outline_or_is_a_speck(left, radius):
+    shape = Shape.outline(((left, -2), (3, -2), (3, 2), (left, 2)))
+    assert waist(shape).radius == pytest.approx(radius)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
+from geometry.grids import Grid
 from geometry.huddles import (
     ALLOWED,
     BARRED,
@@ -17,7 +18,6 @@ from geometry.huddles import (
     spiral,
 )
 from geometry.rasters import painted
-from geometry.shadows import Grid
 
 GRID = Grid.over((-2, -3, 20, 12), 0.25)
 WEDGE = np.array([(0.0, 0.0), (3.1, 0.0), (0.0, 3.1)])

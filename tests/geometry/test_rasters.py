@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
+from geometry.grids import Grid
 from geometry.rasters import NEVER, least_under, nearest_sight, painted, stencil, walked
-from geometry.shadows import Grid
 
 GRID = Grid.over((0, 0, 20, 10), 0.25)
 

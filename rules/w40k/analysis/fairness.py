@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
-from geometry.shadows import Grid, region_of
+from geometry.grids import Grid, region_of
 from geometry.shapes import Flags, Floats, Point
 from rules.core.landmarks import objective_letter
 from rules.core.stored import SIDES, InputError, Side, opponent

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geometry.proof.ground import inradius
+from geometry.shapes import inradius
 from rules.core.terrain import Terrain
 from rules.w40k.abilities.attacks import (
     Target,

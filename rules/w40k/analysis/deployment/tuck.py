@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geometry.shadows import Grid, grown
+from geometry.grids import Grid, grown
 from geometry.shapes import Flags, Floats, Point
 from rules.core.pieces import Pose
 from rules.core.stored import opponent

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from geometry.shadows import Grid
+from geometry.grids import Grid
 from geometry.shapes import Flags, Floats
 from rules.core.terrain import Terrain
 from rules.w40k.analysis.exposure.lookouts import Lookout, Vantage

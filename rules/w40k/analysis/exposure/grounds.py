@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
 from geometry.caches import bytes_of, weighed
-from geometry.proof.ground import Ground, Keep, Trip, inradius
-from geometry.shapes import EPSILON, OUTLINE_ERROR, Footprint, Shape
+from geometry.proof.ground import Ground, Keep, Trip
+from geometry.shapes import EPSILON, OUTLINE_ERROR, Footprint, Shape, inradius
 from geometry.sweeps import Obstacles, Sweep
 from geometry.traced import grown
 from rules.core.terrain import Terrain, table_region

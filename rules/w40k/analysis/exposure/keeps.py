@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
 from geometry.caches import bytes_of, weighed
-from geometry.proof.ground import Keep, inradius
+from geometry.proof.ground import Keep
 from geometry.proof.limbs import limbs
-from geometry.shapes import OUTLINE_ERROR
+from geometry.shapes import OUTLINE_ERROR, inradius
 from geometry.traced import grown, plainer
 from rules.core.terrain import Terrain, polygon
 from rules.w40k.rulings.limits import LEVEL, Apart, Inside, Limit, OnTable, Outside, areas

@@ -10,9 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 from shapely.geometry.base import BaseGeometry
 
+from geometry.grids import Grid, region_of
 from geometry.proof.outline import region_within
 from geometry.proof.settling import FINEST
-from geometry.shadows import Grid, region_of
 from geometry.shapes import Flags, Floats, Indices
 from rules.core.terrain import Terrain, table_region
 from rules.w40k.analysis.exposure.damage import wounds_from

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from geometry.grids import Grid
 from geometry.proof.prover import Focus
-from geometry.shadows import Grid
 from geometry.shapes import Flags, Point
 from rules.core.terrain import Terrain
 from rules.w40k.analysis.exposure.grounds import starts_on_table

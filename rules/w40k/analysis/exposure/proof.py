@@ -9,12 +9,12 @@ import shapely
 from msgspec import Struct
 from msgspec.structs import replace
 
-from geometry.proof.ground import Ground, inradius
+from geometry.grids import Grid
+from geometry.proof.ground import Ground
 from geometry.proof.prover import Focus, Targets
 from geometry.proof.settling import BEYOND, BLIND, DETECTS, FINEST, RANGE, RANGES, SEEN, SURELY
 from geometry.proof.shading import UNSAFE, UNWANTED, WANTED
-from geometry.shadows import Grid
-from geometry.shapes import EPSILON, Flags, Floats
+from geometry.shapes import EPSILON, Flags, Floats, inradius
 from geometry.sight.scene import Prism
 from geometry.traced import grown
 from rules.core.pieces import Pose

@@ -12,8 +12,8 @@ from shapely.geometry.base import BaseGeometry
 
 from geometry.caches import bytes_of, weighed
 from geometry.clearance import centres_near
+from geometry.grids import Grid, region_of, trace
 from geometry.proof.prover import Prover
-from geometry.shadows import Grid, region_of, trace
 from geometry.shapes import Flags, Floats, Footprint, Indices, Point
 from geometry.sight.scene import Prism, Prisms
 from geometry.sight.watch import Figures, Spots, Watch
@@ -158,7 +158,6 @@ class Watchers:
             Figures(them.prisms, _bases(them.models), furthest, sure),
             targets.spots,
             kinds=BLOCKS,
-            thorough=False,
             veiling=DENSE,
             spoiling=GIVES_COVER if in_the_open else 0,
         )

@@ -6,7 +6,7 @@ import pytest
 import shapely
 from msgspec.structs import replace
 
-from geometry.shadows import Grid
+from geometry.grids import Grid
 from rules.w40k.analysis.exposure.doubts import left_out
 from rules.w40k.analysis.exposure.maps import exposure_map, shading
 from rules.w40k.analysis.exposure.sightings import exposure_at, sightings, unit_exposure

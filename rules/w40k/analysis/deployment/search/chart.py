@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from geometry.grids import Grid
 from geometry.rasters import NEVER, Steps, least_under, nearest_sight, painted, stencil, walked
-from geometry.shadows import Grid
 from geometry.shapes import MM, Flags, Floats, Footprint, Indices, Point, waist
 from rules.core.terrain import Terrain, polygon, table_region, whole_areas
 from rules.w40k.abilities.in_force import has_keyword

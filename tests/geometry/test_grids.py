@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from geometry.shadows import Grid, grown, region_of, trace
+from geometry.grids import Grid, grown, region_of, trace
 
 GRID = Grid.over((0, 0, 20, 12), 0.1)
 WEDGE = shapely.Polygon([(1, 1), (19, 2.03), (19, 3.51)])

@@ -1,4 +1,4 @@
-"""Shaded maps: the nodes of a grid at which some test holds, and the smooth region that they make."""
+"""A grid over the table, the nodes at which some test holds, and the smooth region that they make."""
 
 import math
 from collections.abc import Callable, Sequence
