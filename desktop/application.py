@@ -82,6 +82,7 @@ def run(game: Document, path: Path | None, problem: str = "") -> int:
         furnish(window)
         if not isinstance(game, Game):
             window.files.replace_game(game, path, seen=fingerprint(path))
+        window.session.resume()
         gc.freeze()  # Otherwise a collection walks all that has been loaded, in the middle of a drag.
         app.file_given.connect(open_given)
         open_given()

@@ -52,6 +52,10 @@ class Grid(QWidget):
             "Suggest for all the empty cells", "Search on every core. No plan that you made is touched",
             orders.suggest_all, primary=True,
         )  # fmt: skip
+        self._finish = button(
+            "Place the lined-up units", "Suggest places for them in every plan. No other unit moves",
+            orders.finish_all,
+        )  # fmt: skip
         self._export = button("PDF or phone page…", "Write the set-up sheets of chosen plans", orders.export)
         names = column(self._title, self._mine, spacing=0)
         head = row(
@@ -59,7 +63,8 @@ class Grid(QWidget):
             button("Add an opponent…", "Their list and layouts (Ctrl+V)", orders.add_opponent),
             self._export, self._suggest, spacing=8, grow=names,
         )  # fmt: skip
-        state = row(self._count, gap := QWidget(), self._doing, self._bar, self._stop, spacing=10, grow=gap)
+        work = self._doing, self._bar, self._stop
+        state = row(self._count, self._finish, gap := QWidget(), *work, spacing=10, grow=gap)
         state.setFixedHeight(46)
         self._rows = stack(rows := QWidget(), self._nobody, spacing=8)
         page, key = scrolling(rows, (0, 0, 4, 0)), label(KEY, "muted")
@@ -117,17 +122,15 @@ class Grid(QWidget):
         elif len(self._built) < len(event.opponents):
             self._build_soon()
         self._nobody.setVisible(not event.opponents)
-        wanted = event.to_suggest
         for key, each in self.cells.items():
             cell = event.cells[key]
-            doing = "Opening…" * (key == desk.opening) or "Suggesting…" * (
-                key in jobs.queued and key in wanted
-            )
+            doing = "Opening…" * (key == desk.opening) or "Suggesting…" * jobs.awaits(event, key)
             each.show_cell(event, doing, jobs.problem(key, cell))
         self._title.setText(event.title or self._files.name)
         self._mine.setText(" · ".join(filter(None, (event.me.title, event.me.facts))))
         self._count.setText(event.progress)
-        self._suggest.setEnabled(bool(wanted) and not jobs.queued)
+        self._suggest.setEnabled(bool(event.to_suggest) and not jobs.queued)
+        self._finish.setVisible(bool(event.unfinished) and not jobs.queued)
         self._export.setEnabled(bool(event.planned))
         self._show_work()
 
@@ -192,6 +195,8 @@ class Grid(QWidget):
             "Play as a Game": partial(self._desk.show_cell, key, orders.play),
         }
         if own := event.cells[key].plan:
+            if key in event.unfinished and not self._jobs.queued:
+                offers["Place Its Lined-up Units"] = partial(self._jobs.finish, [key])
             if departures(own, event.matchup(key)):
                 offers["Use Its Edits in Every Plan"] = partial(orders.settle_edits, key, True)
                 offers["Follow the List"] = partial(orders.settle_edits, key, False)

@@ -1,6 +1,6 @@
-"""An event's work in the background: suggestions for empty cells, and scores for plans that have none."""
+"""An event's work in the background: suggestions for its cells, and scores for plans that have none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -16,6 +16,8 @@ from rules.w40k.event.event import Cell, Event, Key, Score
 from rules.w40k.state.position import Position
 
 SUGGESTING, SCORING = "event.suggesting", "event.scoring"
+Found = tuple[Game[Position], Score]
+Making = Callable[[Event, Key, Found], Cell]
 
 
 class EventJobs(QObject):
@@ -27,6 +29,7 @@ class EventJobs(QObject):
         self.queued: list[Key] = []
         """The cells that the running suggestion has yet to answer."""
         self.asked = 0
+        self._wanted: Callable[[Event, Key], bool] = lambda *_: False
         self._scoring: dict[Key, Position | None] = {}
         self._problems: dict[Key, tuple[Cell, str]] = {}
         desk.changed.connect(soon(self, self._score, 0))
@@ -53,30 +56,51 @@ class EventJobs(QObject):
         self.changed.emit()
 
     def suggest(self, keys: Sequence[Key]) -> None:
-        from rules.w40k.event.cores import on_all_cores
         from rules.w40k.event.work import suggested_and_scored
 
-        if (event := self._desk.contents) and keys:
-            self._worker.run(
-                SUGGESTING, on_all_cores, suggested_and_scored, [*map(event.matchup, keys)], done=self._ended,
-                failed=self._ended, partial=partial(self._suggested, event, keys), progress=True,
-                label="Suggesting for the empty cells", hungry=True,
-            )  # fmt: skip
-            self.queued, self.asked = list(keys), len(keys)
-            self.changed.emit()
+        def made(now: Event, key: Key, found: Found) -> Cell:
+            return Cell(now.cells[key].either_zone, found[0], True, found[1])
 
-    def _suggested(
-        self, asked: Event, keys: Sequence[Key], answer: tuple[int, tuple[Game[Position], Score] | InputError]
-    ) -> None:
-        """It lands only in a cell that is still to be suggested, and still for the same lists."""
+        if (asked := self._desk.contents) and keys:
+            self._wanted = lambda now, key: key in now.to_suggest and now.matchup(key) == asked.matchup(key)
+            tasks = {key: asked.matchup(key) for key in keys}
+            self._run("Suggesting for the empty cells", suggested_and_scored, tasks, made)
+
+    def finish(self, keys: Sequence[Key]) -> None:
+        """Suggests places for the lined-up units of these plans, and moves no other."""
+        from rules.w40k.event.edits import finished
+        from rules.w40k.event.work import finished_and_scored
+
+        def made(now: Event, key: Key, found: Found) -> Cell:
+            return finished(now.cells[key], *found)
+
+        if (asked := self._desk.contents) and keys:
+            self._wanted = lambda now, key: key in now.cells and now.cells[key].game is asked.cells[key].game
+            tasks = {key: (asked.cells[key].game, key.side) for key in keys}
+            self._run("Placing the lined-up units", finished_and_scored, tasks, made)
+
+    def awaits(self, event: Event, key: Key) -> bool:
+        """Whether an answer is coming that the cell, as it now is, would take."""
+        return key in self.queued and self._wanted(event, key)
+
+    def _run(self, label: str, work: Callable[..., Found], tasks: Mapping[Key, object], made: Making) -> None:
+        from rules.w40k.event.cores import on_all_cores
+
+        self._worker.run(
+            SUGGESTING, on_all_cores, work, list(tasks.values()), done=self._ended, failed=self._ended,
+            partial=partial(self._suggested, list(tasks), made), progress=True, label=label, hungry=True,
+        )  # fmt: skip
+        self.queued, self.asked = list(tasks), len(tasks)
+        self.changed.emit()
+
+    def _suggested(self, keys: Sequence[Key], made: Making, answer: tuple[int, Found | InputError]) -> None:
         desk, key, found = self._desk, keys[answer[0]], answer[1]
         self.queued.remove(key)
-        event = desk.contents
-        if event and key in event.to_suggest and event.matchup(key) == asked.matchup(key):
+        if (event := desk.contents) and self._wanted(event, key):
             if isinstance(found, InputError):
                 self._problems[key] = event.cells[key], str(found)
             else:
-                desk.set(event.with_cell(key, Cell(event.cells[key].either_zone, found[0], True, found[1])))
+                desk.set(event.with_cell(key, made(event, key, found)))
                 if key == desk.key and not desk.on_grid:
                     offer = "Show it", partial(desk.show_cell, key)
                     self._banner.tell(

@@ -25,6 +25,7 @@ from desktop.shell.widgets import button, label, tip
 from desktop.shell.worker import Worker
 from rules.core.stored import SIDES
 from rules.documents import is_document
+from rules.w40k.analysis.deployment.plans import unplaced
 from rules.w40k.analysis.exposure.threat import few
 from rules.w40k.catalogue.layouts import Gallery
 from rules.w40k.event.departures import departures
@@ -42,7 +43,7 @@ NOT_IN_A_GAME = ("event.grid", "event.export", "event.update")
 
 
 class CellStrip(Strip):
-    def __init__(self, desk: EventDesk, orders: Orders) -> None:
+    def __init__(self, desk: EventDesk, orders: Orders, actions: Actions) -> None:
         super().__init__()
         self._desk = desk
         self._name, self._whose = line(pixels=13, bold=True), label(wrap=False)
@@ -63,7 +64,8 @@ class CellStrip(Strip):
         )
         self.row.addWidget(self._edits)
         play = button("Play as a game", "Play a copy of this plan. The event stays as it is", orders.play)
-        add_widgets(self.row, play, self._next)
+        self._finish = actions.button("deploy.rest", "")
+        add_widgets(self.row, self._finish, play, self._next)
         for signal in (desk.changed, desk.turned):
             signal.connect(self._refresh)
         self.hide()
@@ -96,6 +98,9 @@ class CellStrip(Strip):
             edited = departures(plan, event.matchup(key)) if plan else {}
             self._edits.setVisible(bool(edited))
             self._edits.setToolTip(tip("\n".join(few(names, 6) for names in edited.values())))
+            left = len(unplaced(plan, key.side)) if plan else 0
+            self._finish.setText(f"Place {left} lined-up unit{'s' * (left > 1)}")
+            self._finish.setVisible(bool(left))
             self._next.setEnabled(self._following() is not None)
 
 
@@ -108,7 +113,7 @@ def add_event(
     jobs = EventJobs(desk, worker, banner)
     orders = Orders(session, worker, banner, files, settings, layouts, desk, jobs)
     grid = cache(lambda: Grid(desk, jobs, orders, worker, files))
-    over_table.insertWidget(0, CellStrip(desk, orders))
+    over_table.insertWidget(0, CellStrip(desk, orders, actions))
 
     def allowed(name: str) -> bool:
         if desk.on_grid:

@@ -188,6 +188,9 @@ class Orders:
     def suggest_all(self) -> None:
         self._jobs.suggest(self._event.to_suggest)
 
+    def finish_all(self) -> None:
+        self._jobs.finish(self._event.unfinished)
+
     def play(self) -> None:
         """The cell on the table becomes a game of its own, with no file."""
         if not (key := self._desk.key):

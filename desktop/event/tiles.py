@@ -12,8 +12,9 @@ from desktop.shell import theme
 from desktop.shell.layout import add_widgets, row, stack
 from desktop.shell.widgets import label, tip
 from rules.core.terrain import Terrain
+from rules.w40k.analysis.deployment.plans import unplaced
 from rules.w40k.event.departures import departures
-from rules.w40k.event.event import Event, Key, Score, enemy_is_placed, unplaced
+from rules.w40k.event.event import Event, Key, Score, enemy_is_placed
 
 PICTURE = QSize(104, 78)
 GAP, PADDING = 8, 9
@@ -49,7 +50,7 @@ def cautions(event: Event, key: Key) -> list[str]:
     cell, plan = event.cells[key], event.cells[key].plan
     if not plan:
         return []
-    waiting, layout = unplaced(plan, key.side), event.layouts[key.layout]
+    waiting, layout = len(unplaced(plan, key.side)), event.layouts[key.layout]
     parts = {
         f"{waiting} unit{'s' * (waiting > 1)} to place": waiting,
         "list changed": cell.notes,

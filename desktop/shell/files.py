@@ -139,6 +139,7 @@ class Files:
             if fingerprint(path) != seen:  # As when the player has just answered Save.
                 seen, game = fingerprint(path), load_document(path)
             self._show(game, path, seen)
+            self._session.resume()
             self._remember(path)
 
     def replace_game(

@@ -180,6 +180,13 @@ class Session(QObject, Generic[P]):
             self.mode = mode
             self.mode_changed.emit()
 
+    def resume(self) -> None:
+        """For a saved game: a battle that the engine was running goes on in Play, and a plan does not."""
+        if self.game.ruleset.refereed(self.position) and not self.settled_board.status.finished:
+            self.set_mode("play")
+        elif self.mode == "play" and not self.game.in_battle(self.node):
+            self.set_mode("plan")
+
     def select(self, pieces: Iterable[str], unit: str | None = None) -> None:
         """Selects models. A block is selected whole."""
         wanted = set(pieces)

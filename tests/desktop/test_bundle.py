@@ -8,7 +8,11 @@ from pathlib import Path
 import pytest
 
 from desktop.bundle import file_type
+from rules.games import save_game
+from rules.record.node import ROOT
+from rules.w40k.engine import driver
 from tests.desktop.test_cli import in_a_process
+from tests.support.games import skirmish
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no desktop entries")
@@ -46,6 +50,14 @@ def test_a_file_that_macos_hands_over_while_starting_is_opened(tmp_path):
     early = f"QApplication.sendEvent(QApplication.instance(), QFileOpenEvent({str(path)!r}))"
     ended = in_a_process(WATCHED.format(early=early) + "main([])", QT_QPA_PLATFORM="offscreen")
     assert ended.stdout.startswith("Round two")
+
+
+def test_a_battle_under_way_that_is_double_clicked_opens_in_play(tmp_path):
+    driver.begin(battle := skirmish(), ROOT)
+    save_game(battle, path := tmp_path / "battle.warboard")
+    early = "window.started.connect(lambda: print(window.session.mode))"
+    ended = in_a_process(WATCHED.format(early=early) + f"main([{str(path)!r}])", QT_QPA_PLATFORM="offscreen")
+    assert ended.stdout.split()[:2] == ["play", "battle"]
 
 
 def test_a_broken_file_that_is_double_clicked_is_explained_in_the_window(tmp_path):

@@ -10,7 +10,7 @@ from desktop.plan.deployment.search import offered
 from desktop.shell.actions import IN_40K, Actions, Entry
 from desktop.shell.bars import menu_button
 from rules.core.stored import opponent
-from rules.w40k.analysis.deployment.plans import plans
+from rules.w40k.analysis.deployment.plans import plans, unplaced
 
 NAME_PIXELS = 110
 SUGGEST = "Suggest a deployment"
@@ -95,6 +95,9 @@ def add_deployment(actions: Actions, planner: DeploymentPlanner) -> None:
         Entry("deploy.place", "Suggest a Place for This Unit", "Plan", planner.place_unit,
               "Find the best place for the selected unit alone", ("Ctrl+Shift+D",), order=61,
               on_right_click=True, where=PLANNING, enabled=planner.can_place),
+        Entry("deploy.rest", "Place the Lined-up Units", "Plan", planner.place_the_rest,
+              "Suggest places for the units that you have not placed, and move no other", order=61,
+              where=PLANNING, enabled=lambda: has_army() and bool(unplaced(session.position, planner.side))),
         Entry("deploy.pin", "Pin This Unit", "Plan", planner.pin,
               "A suggestion leaves a pinned unit where it is", order=62, on_right_click=True, where=PLANNING,
               checked=pinned, enabled=placed),

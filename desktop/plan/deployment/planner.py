@@ -21,7 +21,7 @@ from desktop.shell.worker import Worker
 from rules.core.stored import Side, opponent
 from rules.record.node import Action
 from rules.w40k.analysis.deployment.aims import TEMPERS, Aims
-from rules.w40k.analysis.deployment.plans import free_name, keep_plan, plans, side_in, turned_round
+from rules.w40k.analysis.deployment.plans import free_name, keep_plan, plans, side_in, turned_round, unplaced
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
 
@@ -87,15 +87,21 @@ class DeploymentPlanner(QObject):
             self._banner.tell(f"{LEFT}, for the suggestion to face.")
 
     def place_unit(self) -> None:
+        if unit := self.unit:
+            self._place(unit.side, [unit.id])
+
+    def place_the_rest(self) -> None:
+        self._place(self.side, unplaced(self.session.position, self.side))
+
+    def _place(self, side: Side, units: list[str]) -> None:
         from rules.w40k.analysis.deployment.suggestion import suggest
 
-        if unit := self.unit:
-            position, aims = self.session.position, replace(self.aims, threat=self.assumed.against(unit.side))
-            self._worker.run(
-                PLACING, suggest, position, unit.side, aims, [unit.id],
-                done=partial(self._land, self.session.node, position), label="Placing the unit",
-                progress=True, hungry=True,
-            )  # fmt: skip
+        position, aims = self.session.position, replace(self.aims, threat=self.assumed.against(side))
+        self._worker.run(
+            PLACING, suggest, position, side, aims, units, progress=True, hungry=True,
+            done=partial(self._land, self.session.node, position),
+            label=f"Placing the unit{'s' * (len(units) > 1)}",
+        )  # fmt: skip
 
     def _land(self, node: int, asked: Position, found: "Suggestion") -> None:
         session = self.session

@@ -86,30 +86,35 @@ class Search(QObject):
     def start(self, side: Side, aims: Aims) -> None:
         from rules.w40k.analysis.deployment.suggestion import suggestions
 
-        self._begin(suggestions, self._session.node, side, aims)
+        self._begin(suggestions, self._session.position, side, aims)
 
     def improve(self, side: Side, aims: Aims) -> None:
-        """Goes on from the plans on offer, until it is stopped."""
+        """Goes on from the plans on offer, until it is stopped. Its plans are one step on from this one."""
         from rules.w40k.analysis.deployment.improving import improved
 
         game, node = self._session.game, self._session.node
         nodes = offered(game, node)
         self.temper = next(name for name in nodes if nodes[name] == node)
         plans = {name: game.position(each) for name, each in nodes.items()}
-        self._begin(improved, game.nodes[node].parent or ROOT, side, aims, plans)
+        origin = next(each for each in game.ancestors(node) if each not in offered(game, each).values())
+        self._begin(improved, game.position(origin), side, aims, plans)
 
     def _begin(
-        self, search: "Callable[..., list[Suggestion]]", start: int, side: Side, aims: Aims, *more: object
+        self,
+        search: "Callable[..., list[Suggestion]]",
+        position: Position,
+        side: Side,
+        aims: Aims,
+        *more: object,
     ) -> None:
-        position = self._session.game.position(start)
-        mine = position.army(side)
+        session, mine = self._session, position.army(side)
         free = [each.id for each in mine if each.place == "undeployed" or (each.on_table and not each.pinned)]
         self._worker.run(
             SEARCH, search, position, side, replace(aims, formations=self.formations), free, *more,
             done=partial(self._finish, side, aims), partial=self._hear, failed=self._fail,
             label="Searching for a deployment", progress=True, hungry=True,
         )  # fmt: skip
-        self._run = _Run(start, position, self._session.game.next_id, self._session.node)
+        self._run = _Run(session.node, session.position, session.game.next_id, session.node)
         self._banner.hide()
         self.changed.emit()
 

@@ -9,7 +9,7 @@ from rules.core.terrain import Terrain
 from rules.record.game import Game
 from rules.record.node import ROOT, Action
 from rules.record.players import checked_names, with_players_named
-from rules.w40k.analysis.deployment.plans import turned_round
+from rules.w40k.analysis.deployment.plans import turned_round, unplaced
 from rules.w40k.analysis.deployment.what_ifs import plan_at
 from rules.w40k.catalogue.army import Army
 from rules.w40k.catalogue.fielding import army_of
@@ -22,17 +22,18 @@ from rules.w40k.event.event import (
     Event,
     Key,
     Matchup,
+    Score,
     enemy_is_placed,
     plan_node,
     plan_of,
-    unplaced,
 )
-from rules.w40k.event.refit import refitted
+from rules.w40k.event.refit import LINED_UP, refitted
 from rules.w40k.event.tables import allowed, dispositions_of, names_of, same_from_both_ends, title_of
 from rules.w40k.ruleset import RULESET
 from rules.w40k.state.position import Position
 
 OWN_TABLE = "own-table"
+THEIRS = "Their list: "
 
 
 def check_names(me: Entrant, them: Entrant) -> None:
@@ -106,7 +107,7 @@ def _moved(position: Position, old: Matchup, new: Matchup) -> tuple[Position, li
     if _differ(old.them, new.them):
         placed = enemy_is_placed(position, side)
         position, theirs = refitted(position, opponent(side), old.them.army, new.them.army)
-        notes += [f"Their list: {note}" for note in theirs if placed]
+        notes += [THEIRS + note for note in theirs if placed]
     if _differ(old.me, new.me):
         position, mine = refitted(position, side, old.me.army, new.me.army)
         notes += mine
@@ -143,6 +144,12 @@ def carried(cell: Cell, old: Matchup, new: Matchup) -> Cell:
         notes = found
     made.stand_at(at)
     return Cell(cell.either_zone, made, cell.suggested, None, tuple(dict.fromkeys((*cell.notes, *notes))))
+
+
+def finished(cell: Cell, game: Game[Position], score: Score) -> Cell:
+    """With a game in which my lined-up units are placed, and the notes that are still true."""
+    notes = (note for note in cell.notes if note.startswith(THEIRS) or not note.endswith(f"{LINED_UP}."))
+    return replace(cell, game=game, score=score, notes=tuple(notes))
 
 
 def copied(event: Event, source: Key, to: Key) -> Cell:
@@ -210,6 +217,6 @@ def event_from(game: Game[Position], side: Side) -> Event:
     )
     event, own = Event(me, opponents={1: them}), plan.terrain.source.layout or OWN_TABLE
     others = allowed(layouts(), me.army, them.army) if all(pair) and plan.terrain.source.credit else []
-    if unplaced(plan, side) < len(plan.on_table(side)) or len(game.nodes) > 1:
+    if len(unplaced(plan, side)) < len(plan.on_table(side)) or len(game.nodes) > 1:
         event = event.with_cell(Key(1, own, side), Cell(same_from_both_ends(plan.terrain), game))
     return with_row(event, 1, _terrains(event, others) | {own: plan.terrain})

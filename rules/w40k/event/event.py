@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from rules.core.stored import Side, Stored, opponent
 from rules.core.terrain import Terrain
 from rules.record.game import Game
+from rules.w40k.analysis.deployment.plans import unplaced
 from rules.w40k.analysis.deployment.what_ifs import plan_at
 from rules.w40k.catalogue.army import Army
 from rules.w40k.state.position import Position
@@ -84,11 +85,6 @@ def plan_of(game: Game[Position]) -> Position:
     return plan_at(game, plan_node(game))
 
 
-def unplaced(plan: Position, side: Side) -> int:
-    """How many of the side's units have only been lined up, or not even that."""
-    return sum(u.place == "undeployed" or (u.provisional and u.on_table) for u in plan.army(side))
-
-
 def enemy_is_placed(plan: Position, side: Side) -> bool:
     """Such a plan is scored against less than the enemy could do."""
     return any(not unit.provisional for unit in plan.on_table(opponent(side)))
@@ -152,6 +148,11 @@ class Event(Struct, frozen=True):
         """The empty cells, and those whose plans leave units to place."""
         plans = ((key, self.cells[key].plan) for key in self.in_order)
         return [key for key, plan in plans if not plan or unplaced(plan, key.side)]
+
+    @property
+    def unfinished(self) -> list[Key]:
+        """The cells whose plans leave units to place."""
+        return [key for key in self.to_do if self.cells[key].game]
 
     @property
     def to_suggest(self) -> list[Key]:

@@ -17,6 +17,8 @@ from rules.w40k.rulings.resolve import resolve, unresolved
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
 
+LINED_UP = "only lined up"
+
 
 def _kinds(unit: Unit) -> list[str]:
     return [part.datasheet or part.name for part in parts_of(unit)]
@@ -134,7 +136,7 @@ class _Refit:
     def _line_up(self, unit_id: str, why: str) -> None:
         unit = self.position.unit(unit_id)
         if poses := None if has_keyword(unit, "Aircraft") else plain_poses(self.position, unit):
-            unit, fate = replace(self.position.placed(poses).unit(unit_id), provisional=True), "only lined up"
+            unit, fate = replace(self.position.placed(poses).unit(unit_id), provisional=True), LINED_UP
         else:
             unit, fate = replace(unit, place="reserves"), "in reserves"
         self.position = self.position.with_units(unit)

@@ -9,9 +9,10 @@ from rules.record.game import Game
 from rules.record.node import ROOT
 from rules.w40k.analysis.deployment.aims import USUAL_AIMS, Aims
 from rules.w40k.analysis.deployment.briefing import Briefing, scored_briefing
+from rules.w40k.analysis.deployment.plans import unplaced
 from rules.w40k.analysis.deployment.scores import scores
 from rules.w40k.analysis.deployment.suggestion import suggest
-from rules.w40k.event.event import Event, Key, Matchup, Score
+from rules.w40k.event.event import Event, Key, Matchup, Score, plan_node, plan_of
 from rules.w40k.event.tables import fresh_game
 from rules.w40k.state.position import Position
 
@@ -39,6 +40,17 @@ def scored(plan: tuple[Position, Side], progress: Progress = _quiet) -> Score:
 def suggested_and_scored(matchup: Matchup, progress: Progress = _quiet) -> tuple[Game[Position], Score]:
     game = suggested(matchup, progress=lambda part: progress(0.6 * part))
     return game, scored((game.position(game.end), matchup.side), lambda part: progress(0.6 + 0.4 * part))
+
+
+def finished_and_scored(
+    task: tuple[Game[Position], Side], progress: Progress = _quiet
+) -> tuple[Game[Position], Score]:
+    """One step on, with the lined-up units placed and the rest where they were."""
+    game, side = task[0].copy(), task[1]
+    plan = plan_of(game)
+    found = suggest(plan, side, USUAL_AIMS, unplaced(plan, side), lambda part, _=None: progress(0.6 * part))
+    game.play(plan_node(game), found.action, found.position, main=True)
+    return game, scored((plan_of(game), side), lambda part: progress(0.6 + 0.4 * part))
 
 
 class Wanted(Struct, frozen=True):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from desktop.event.desk import EventDesk
 from desktop.event.forms import ExportForm, MyListForm, OpponentForm
 from desktop.event.grid import Grid
+from desktop.event.jobs import SUGGESTING
 from desktop.plan.exposure.planner import ExposurePlanner
 from desktop.plan.exposure.section import open_on_safe_ground
 from desktop.setup.update import QUIET_MS
@@ -211,6 +212,45 @@ def test_changing_my_list_says_what_was_not_kept(player):
     assert "pikes is new, and is only lined up. (1 plan)" in player.reads()
     assert "1 unit to place" in words(player, EVEN)
     assert leader(contents(player).cells[EVEN].plan) == (22, 35)
+
+
+@pytest.mark.parametrize("way", ["grid", "menu", "cell"])
+def test_only_the_new_units_of_my_plan_are_placed_on_request(player, way):
+    desk = player.find(EventDesk)
+    desk.set(with_me(desk.contents, with_list(desk.contents, *map(squad, ("troops", "pikes", "bows")))))
+    before = contents(player).cells[EVEN].plan
+    assert "2 units to place" in words(player, EVEN)
+    if way == "grid":
+        player.push("Place the lined-up units")
+    elif way == "menu":
+        choose(player, EVEN, "Place Its Lined-up")
+    else:
+        show(player, EVEN)
+        player.push("Place 2 lined-up units")
+    player.settle()
+    event, cell = contents(player), contents(player).cells[EVEN]
+    assert (event.planned, event.unfinished, cell.whose, cell.notes) == ([EVEN], [], "Mine", ())
+    assert cell.plan.unit("a-troops") == before.unit("a-troops")
+    assert cell.plan.army("defender") == before.army("defender")
+    assert [unit.on_table and not unit.provisional for unit in cell.plan.army("attacker")] == [True] * 3
+    assert "lined-up" not in player.reads()
+    show(player, EVEN) if way != "cell" else None
+    player.session.undo()
+    assert contents(player).cells[EVEN].plan == before
+
+
+def test_a_plan_that_i_change_while_its_new_units_are_placed_stays_mine(player, monkeypatch):
+    desk, worker, held = player.find(EventDesk), player.window.worker, []
+    desk.set(with_me(desk.contents, with_list(desk.contents, squad("troops"), squad("pikes"))))
+    hear = worker._hear
+    monkeypatch.setattr(worker, "_hear", lambda *heard: held.append(heard))
+    player.push("Place the lined-up units")
+    player.qtbot.waitUntil(lambda: any((job.key, kind) == (SUGGESTING, "done") for job, kind, _ in held))
+    desk.set(mine := planned(desk.contents, EVEN, lambda p: in_a_row(p, "a-troops", 10)))
+    monkeypatch.setattr(worker, "_hear", hear)
+    for heard in held:
+        hear(*heard)
+    assert contents(player).cells[EVEN].game is mine.cells[EVEN].game
 
 
 def test_an_event_is_made_from_the_first_screen_with_pasted_lists(make_window):

@@ -3,10 +3,11 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QMessageBox
 
+from desktop.play.desk import Desk
 from rules.fantasy.ruleset import sample_game
 from rules.games import load_game, save_game
 from rules.record.writing import kept_copies
-from tests.support.games import short_game
+from tests.support.games import phase, short_game, skirmish
 from tests.support.tables import game, unit
 
 
@@ -36,6 +37,20 @@ def test_saving_asks_for_a_name_once_and_keeps_the_history(player, tmp_path, mon
     assert saved.position(saved.end).unit("a").models[0].at == (11, 10)
     assert not player.window.isWindowModified()
     assert player.window.files.recent() == [tmp_path / "plan.warboard"]
+
+
+def test_a_battle_under_way_reopens_in_play_and_a_plan_or_a_record_does_not(make_window, other, tmp_path):
+    player = make_window(skirmish())
+    player.do("mode.play")
+    player.find(Desk).begin()
+    player.window.files.save_to(battle := tmp_path / "battle.warboard")
+    recorded = skirmish()
+    phase(recorded, 0, round=2)
+    save_game(recorded, record := tmp_path / "record.warboard")
+    for path, mode in ((other, "plan"), (record, "plan"), (battle, "play")):
+        player.window.files.open(path)
+        assert (player.session.path, player.session.mode, player.session.dirty) == (path, mode, False)
+    assert player.find(Desk).asked
 
 
 def test_a_broken_file_is_explained_and_the_open_game_untouched(player, tmp_path):

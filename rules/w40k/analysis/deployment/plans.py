@@ -32,6 +32,15 @@ def keep_plan(game: Game[Position], node: int, name: str) -> int:
     return node
 
 
+def unplaced(position: Position, side: Side) -> list[str]:
+    """The side's units that have only been lined up, or not even that. To pin one is to place it."""
+    return [
+        unit.id
+        for unit in position.army(side)
+        if unit.place == "undeployed" or (unit.provisional and unit.on_table and not unit.pinned)
+    ]
+
+
 def turned_round(position: Position) -> Position:
     """Each army in the other zone, in the same places about the table's centre.
 

@@ -89,6 +89,17 @@ def test_keep_improving_offers_a_new_set_if_it_betters_a_plan_and_else_says_so(p
     player.push("Keep improving")
     assert checked(player).loss.points == 0 and session.game.nodes[session.node].name == "Cautious 2"
     assert {"Cautious 1", "Balanced 2", "Bold 2"} < set(names(player))
+    player.push("Take it back")
+    assert session.node == session.as_seen().end == spoilt
+    session.redo()
+    assert session.game.nodes[session.node].name == "Cautious 2"
+    player.push("Bold")
+    assert session.game.nodes[session.node].name == "Bold 2"
+    player.push("Keep improving")
+    checked(player)
+    assert "nothing better" in player.window.banner.message.text()
+    session.undo()
+    assert session.node == spoilt
 
 
 def test_stopping_keeps_the_best_so_far_as_one_step(player, monkeypatch):
