@@ -43,7 +43,7 @@ NOT_IN_A_GAME = ("event.grid", "event.export", "event.update")
 
 
 class CellStrip(Strip):
-    def __init__(self, desk: EventDesk, orders: Orders, actions: Actions) -> None:
+    def __init__(self, desk: EventDesk, orders: Orders, finish: Callable[[], object]) -> None:
         super().__init__()
         self._desk = desk
         self._name, self._whose = line(pixels=13, bold=True), label(wrap=False)
@@ -64,7 +64,7 @@ class CellStrip(Strip):
         )
         self.row.addWidget(self._edits)
         play = button("Play as a game", "Play a copy of this plan. The event stays as it is", orders.play)
-        self._finish = actions.button("deploy.rest", "")
+        self._finish = button("", "Suggest places for them, and move no other unit", finish)
         add_widgets(self.row, self._finish, play, self._next)
         for signal in (desk.changed, desk.turned):
             signal.connect(self._refresh)
@@ -113,7 +113,15 @@ def add_event(
     jobs = EventJobs(desk, worker, banner)
     orders = Orders(session, worker, banner, files, settings, layouts, desk, jobs)
     grid = cache(lambda: Grid(desk, jobs, orders, worker, files))
-    over_table.insertWidget(0, CellStrip(desk, orders, actions))
+
+    def finish() -> None:
+        """The cell's own side, whichever one the player is looking from."""
+        if desk.key:
+            session.set_mode("plan")
+            assumed.play_as(desk.key.side)
+            actions["deploy.rest"].trigger()
+
+    over_table.insertWidget(0, CellStrip(desk, orders, finish))
 
     def allowed(name: str) -> bool:
         if desk.on_grid:

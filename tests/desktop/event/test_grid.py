@@ -226,6 +226,7 @@ def test_only_the_new_units_of_my_plan_are_placed_on_request(player, way):
         choose(player, EVEN, "Place Its Lined-up")
     else:
         show(player, EVEN)
+        player.session.side_taken.emit("defender")
         player.push("Place 2 lined-up units")
     player.settle()
     event, cell = contents(player), contents(player).cells[EVEN]
