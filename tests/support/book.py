@@ -83,6 +83,7 @@ def unknown_words(faction, own):
             *(k for c in asked for k in (*c.has, *c.lacks, *c.army_has)),
         ]
         weapons = [*clause.hit_with, *(w for c in asked for w in (*c.weapon, *c.not_weapon))]
+        weapons += clause.splash.weapon if clause.splash else ()
         wrong = [
             *(k for word in words for k in word.split("+") if keyword(k) not in known_keywords() | granted),
             *(

@@ -23,6 +23,7 @@ from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model
 
 if TYPE_CHECKING:
+    from rules.w40k.analysis.deployment.check import Splashed
     from rules.w40k.analysis.exposure.sightings import Exposure, Sighting
 
 _HOWS = {"advanced": ", advancing", "arrived": ", arriving", "disembarked": ", getting out"}
@@ -70,6 +71,13 @@ class ThreatLines(Overlay):
         worst = threats[:WORST_FEW] if self._planner.active else []
         return [*(each for each in worst if each != pointed), *(each for each in threats if each == pointed)]
 
+    def splash(self) -> "Splashed | None":
+        """The one that the card tells of."""
+        found = self._checks.unit_query.answer
+        if not (found and found.check.why and self._planner.active):
+            return None
+        return next(iter(found.check.threats.splashes), None)
+
     def named(self) -> Collection[str]:
         """A ghost carries its own name."""
         if hovered := self._planner.hover.answer:
@@ -78,7 +86,8 @@ class ThreatLines(Overlay):
         if army and self._checks.pointed_at and not self.session.unit_id:
             pairs = ((each.enemy, each.target) for each in army.loss.shares)
             return next((pair for pair in pairs if pair[0] == self._checks.pointed_at), ())
-        return [each for each in self.drawn() if each not in shots or shots[each].how == "standing"]
+        standing = [each for each in self.drawn() if each not in shots or shots[each].how == "standing"]
+        return [*standing, splash.enemy, splash.neighbour] if (splash := self.splash()) else standing
 
     def paint(self, sketch: Sketch) -> None:
         checks = self._checks
@@ -102,6 +111,9 @@ class ThreatLines(Overlay):
                         self._paint_reach(
                             sketch, enemy, found.check.unit, f"Charge {percent(charges[enemy])}"
                         )
+            if splash := self.splash():
+                self._paint_reach(sketch, splash.enemy, splash.neighbour, "")
+                self._paint_reach(sketch, splash.neighbour, found.check.unit, f'Splash {splash.inches:g}"')
             seen = found.exposure.seen if found.exposure and self._planner.active else ()
             for model in (each for each in models if each.id in seen and len(seen) < len(models)):
                 sketch.draw(model.footprint.grown(3 * sketch.px), line=theme.DANGER, width=2)

@@ -133,6 +133,10 @@ class UnitCard(QWidget):
                     f"Expect to lose {counted(lost, checks.army_counts)} to Deadly Demise", theme.MUTED
                 )
             return
+        if found.check.why:
+            yield linked(found.check.why, theme.MUTED)
+            if not (found.loss and found.loss.points):
+                return
         counts, army = checks.unit_counts, checks.army
         alone = figure(found.loss.points, counts) if found.loss is not None else "…"
         shared = army and counts == checks.army_counts and found.check.unit in checks.so_far

@@ -69,6 +69,14 @@ def conditions_of(clause: Clause) -> Iterator[Condition]:
         yield from conditions_in(each)
 
 
+def is_shooting(clause: Clause) -> bool:
+    """Whether it is used as its holder shoots, in its own turn."""
+    return clause.at in ("selected", "attacked") and (clause.whose, clause.phase) == (
+        "own",
+        ("your_shooting",),
+    )
+
+
 def _is_a_place(where: Condition) -> bool:
     traits = {"has", "lacks", "marked", "unmarked"}
     if len(keys_of(where)) != 1:
@@ -127,6 +135,12 @@ def _clause_faults(clause: Clause, top: Clause, parents: tuple[Clause, ...]) -> 
             if c.foe
         ),
         '"changes" belongs to a reminder': clause.changes and not clause.reminder,
+        '"splash" belongs to a reminder': clause.splash and not clause.reminder,
+        '"splash" needs your shooting, or an enemy that is picked at a time': clause.splash
+        and not (is_shooting(top) or (top.at in TIMES and any(each.to == "enemy" for each in line))),
+        'only the "splash" of your shooting has a weapon': clause.splash
+        and clause.splash.weapon
+        and not is_shooting(top),
     }
     yield from (text for text, found in faults.items() if found)
     for effect in clause.effects:

@@ -15,6 +15,7 @@ from rules.w40k.abilities.attacks import (
     longest_range,
     longest_shot,
     makes_no_attacks,
+    named_in,
     weapon_abilities,
 )
 from rules.w40k.abilities.in_force import all_have, allows, detection_change, effects_of, has_keyword
@@ -115,7 +116,7 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
         if model not in self._ranges:
             self._ranges[model] = _ranges_with(self._arms(model))
         if target not in (known := self._ranges[model]):
-            known[target] = self._longest(model, target)
+            known[target] = self.longest(model, target)
         return known[target]
 
     @cached_property
@@ -123,7 +124,7 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
         return {}
 
     def _arms(self, model: Model) -> object:
-        """All that `_longest` asks of it."""
+        """All that `longest` asks of it."""
         unit = self.acting
         guns = tuple(
             (equipped_by(unit, each, weapon), index in each.spent, each in unit.models)
@@ -133,10 +134,12 @@ class Way(Struct, frozen=True, cache_hash=True, dict=True):
         )
         return self.shoots and (guns, must_assault(unit), self.nearest)
 
-    def _longest(self, model: Model, target: Target) -> tuple[float, float]:
+    def longest(self, model: Model, target: Target, names: tuple[str, ...] = ()) -> tuple[float, float]:
+        """As `ranges`, but with only the guns that have any of these words in their names."""
         if not self.shoots:
             return -1.0, -1.0
         usable = [each for _, _, each in usable_weapons(self.acting, (model, *self.lenders), target)]
+        usable = [each for each in usable if not names or named_in(each.weapon.name, names)]
         ranges = {each: inches for each in usable if (inches := longest_shot(each, target)) > self.nearest}
         indirect = [ranges[each] for each in ranges if weapon_abilities(each, target).indirect]
         return max([-1.0, *ranges.values()]), -1.0 if must_assault(self.acting) else max([-1.0, *indirect])

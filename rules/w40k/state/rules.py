@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta
 
 from rules.core.notation import dice_of
-from rules.core.stored import InputError, Stored
+from rules.core.stored import InputError, Size, Stored
 from rules.w40k.state.conditions import Condition, Figure
 from rules.w40k.state.effects import Effect
 
@@ -75,6 +75,14 @@ class Act(Stored, frozen=True):
             raise InputError(f'a "{self.kind}" act needs one name in "of"')
 
 
+class Splash(Stored, frozen=True):
+    """Wounds that also reach each enemy near the one that is aimed at."""
+
+    within: Size
+    weapon: tuple[str, ...] = ()
+    """Words in the name of the gun whose target that is, unless any gun will do."""
+
+
 class Clause(Stored, frozen=True, cache_hash=True):
     """With no `at`, it holds all the time. With one, it is used at that moment, and lasts `until`."""
 
@@ -128,6 +136,8 @@ class Clause(Stored, frozen=True, cache_hash=True):
     reminder: str = ""
     changes: tuple[Literal["damage", "reach", "sight", "detail"], ...] = ()
     """The numbers that the reminder would change. A "detail" takes no unit beyond what a forecast counts."""
+    splash: Splash | None = None
+    """What the reminder leaves the player to roll for. A forecast counts whom it could reach."""
 
     def __post_init__(self) -> None:
         if self.roll not in ("", "leadership", "their_leadership"):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from geometry.distance import within
 from rules.core.terrain import Terrain
-from rules.w40k.analysis.exposure.harms import is_ranged, may_pick, reaching, ways_of
+from rules.w40k.analysis.exposure.harms import aimed_at, is_ranged, may_pick, reaching, ways_of
 from rules.w40k.analysis.exposure.lookouts import Lookout, Vantage
 from rules.w40k.analysis.exposure.proof import Shot, posed, shots
 from rules.w40k.analysis.exposure.threat import (
@@ -53,8 +53,8 @@ class Approach(Struct, frozen=True, cache_hash=True):
     """The target's models that it may see."""
     harm: Harm | None = None
     """It makes no attack, and wounds the target by this rule."""
-    by_a_neighbour: bool = False
-    """That rule reaches the target only once its holder has charged another unit."""
+    by_a_neighbour: str = ""
+    """That rule reaches the target only by a charge on this other unit, or by a splash from it."""
 
     @property
     def enemy(self) -> str:
@@ -79,9 +79,11 @@ def opened_by(position: Position, unit: Unit, threat: Threat, spend: str) -> lis
 
 
 def helps_all(position: Position, unit: Unit, threat: Threat, spend: str) -> bool:
-    """Whether an optional rule makes the unit easier to see, or clears a screen."""
-    richer = replace(threat, spends=(*threat.spends, spend))
-    revealed = as_target(position, unit, richer) != as_target(position, unit, threat)
+    """Whether an optional rule clears a screen, or shows more of the unit or of one that could splash it."""
+    richer, friends = replace(threat, spends=(*threat.spends, spend)), position.on_table(unit.side)
+    splashes = (each for each in harms_against(position, unit.side, richer) if each.aim.splash)
+    aimed = {unit, *(each for harm in splashes for each in aimed_at(harm, unit, friends))}
+    revealed = any(as_target(position, each, richer) != as_target(position, each, threat) for each in aimed)
     return revealed or clears_a_screen(position, unit.side, threat, spend)
 
 
@@ -108,20 +110,27 @@ def _found(position: Position, unit: Unit, threat: Threat, only: str | None) -> 
     return [*found.values(), *fights, *_woundings(position, unit, target, threat, only)]
 
 
-def wounding_harms(position: Position, unit: Unit, threat: Threat) -> Iterator[tuple[Harm, tuple[Way, ...]]]:
-    """Each that would wound the unit if it were in reach, with its holder's ways."""
-    army, target = enemy_ways(position, unit, threat), as_target(position, unit, threat)
+def wounding_harms(
+    position: Position, unit: Unit, threat: Threat, slack: float = 0.0
+) -> Iterator[tuple[Harm, tuple[Way, ...], Unit]]:
+    """Each that would wound the unit, with its holder's ways and the target that it must reach for that.
+
+    That is the unit itself, or a neighbour whose splash would reach it if it went `slack` further.
+    """
+    army, friends = enemy_ways(position, unit, threat), position.on_table(unit.side)
     for harm in (each for each in harms_against(position, unit.side, threat) if each.aim.means == "wounds"):
         holder = harm.holding.unit
         counted = threat.units is None or (holder and holder.id in threat.units)
-        if counted and (may_pick(harm, target) or (harm.stage == "before" and may_pick(harm, unit))):
-            yield harm, ways_of(harm, army)
+        for aimed in aimed_at(harm, unit, friends, slack) if counted else ():
+            target = as_target(position, aimed, threat)
+            if may_pick(harm, target) or (harm.stage == "before" and may_pick(harm, aimed)):
+                yield harm, ways_of(harm, army), target
 
 
 def _woundings(
     position: Position, unit: Unit, target: Unit, threat: Threat, only: str | None
 ) -> Iterator[Approach]:
-    for harm, ways in wounding_harms(position, unit, threat):
+    for harm, ways, aimed in wounding_harms(position, unit, threat):
         if not is_ranged(harm):
             # A rule of the whole army is put down to its first unit.
             holders = [harm.holding.unit] if harm.holding.unit else position.army(harm.holding.side)[:1]
@@ -129,24 +138,28 @@ def _woundings(
         for paid in dict.fromkeys(way.spends for way in ways):
             if only is None or only in (*harm.spends, *paid):
                 these = tuple(way for way in ways if way.spends == paid)
-                way = reaching(position.terrain, harm, these, target) if is_ranged(harm) else these[0]
-                if way or _reaches_by_a_neighbour(position, harm, these, unit):
+                way = reaching(position.terrain, harm, these, aimed) if is_ranged(harm) else these[0]
+                neighbour = aimed.id * (aimed.id != unit.id) if way else ""
+                if not way and harm.stage == "fighting":
+                    neighbour = _charges_near(position, these, aimed, harm.aim.inches or 0.0)
+                if way or neighbour:
                     spends = tuple(dict.fromkeys((*paid, *harm.spends)))
-                    yield Approach(way or these[0], target, spends=spends, harm=harm, by_a_neighbour=not way)
+                    yield Approach(
+                        way or these[0], target, spends=spends, harm=harm, by_a_neighbour=neighbour
+                    )
 
 
-def _reaches_by_a_neighbour(position: Position, harm: Harm, ways: tuple[Way, ...], unit: Unit) -> bool:
-    """Whether a rule for the end of a charge or a fight could, once its holder has charged a unit near by."""
-    return harm.stage == "fighting" and _charges_near(position, ways, unit, harm.aim.inches or 0.0)
-
-
-def _charges_near(position: Position, ways: tuple[Way, ...], unit: Unit, inches: float) -> bool:
-    """Whether it could charge a unit from which its moves in the fight might bring it so near to this one."""
-    charger = ways[0].unit
+def fight_span(charger: Unit) -> float:
+    """How far from a unit that it charges its moves in the fight might take any of its models."""
     across = SPAN * (len(charger.living) > 1) + 2 * max(measured(m).shape.reach for m in charger.living)
-    inches += ENGAGEMENT + across + fight_moves(charger)
+    return ENGAGEMENT + across + fight_moves(charger)
+
+
+def _charges_near(position: Position, ways: tuple[Way, ...], unit: Unit, inches: float) -> str:
+    """A unit that it could charge, and from which it might then come so near to this one."""
+    inches += fight_span(ways[0].unit)
     near = (each for each in position.on_table(unit.side) if within(unit_distance(each, unit), inches))
-    return any(chances_by_way(ways, each) for each in near)
+    return next((each.id for each in near if chances_by_way(ways, each)), "")
 
 
 def pilers(position: Position, unit: Unit, threat: Threat) -> tuple[str, ...]:

@@ -19,6 +19,15 @@ from rules.w40k.rulings.wording import percent
 Verdict = Literal["exposed", "at_risk", "safe"]
 
 
+class Splashed(Struct, frozen=True):
+    """An enemy's rule can be aimed at a neighbour that is within so many inches."""
+
+    enemy: str
+    rule: str
+    neighbour: str
+    inches: float
+
+
 class Threats(Struct, frozen=True):
     """The enemy units that can get at one unit, by id."""
 
@@ -31,22 +40,35 @@ class Threats(Struct, frozen=True):
     """Those that are engaged with it now."""
     wounded_by: tuple[str, ...] = ()
     """The names of the rules that can wound it without a shot or a charge."""
+    splashes: tuple[Splashed, ...] = ()
+    """Of those that reach it only in this way."""
+    in_its_turn: tuple[str, ...] = ()
+    """If there is nothing else, the names of the rules that can hurt it in its own side's turn."""
 
     @property
     def charge(self) -> float:
         return max(self.charges.values(), default=0.0)
 
     def __bool__(self) -> bool:
-        return bool(self.shot_by or self.shelled_by or self.charges or self.fought_by or self.wounded_by)
+        attacked = self.shot_by or self.shelled_by or self.charges or self.fought_by
+        return bool(attacked or self.wounded_by or self.in_its_turn)
+
+    @property
+    def splashed_from(self) -> list[str]:
+        return list(dict.fromkeys(each.neighbour for each in self.splashes))
+
+    @property
+    def wounded_directly(self) -> list[str]:
+        return [rule for rule in self.wounded_by if all(rule != each.rule for each in self.splashes)]
 
     def beyond(self, known: "Threats") -> "Threats":
+        wounding = tuple(each for each in self.wounded_by if not (known.shot_by or each in known.wounded_by))
         return Threats(
             tuple(each for each in self.shot_by if each not in known.shot_by),
             tuple(each for each in self.shelled_by if each not in known.shot_by + known.shelled_by),
             {each: odds for each, odds in self.charges.items() if odds > known.charges.get(each, 0) + 1e-9},
-            wounded_by=tuple(
-                each for each in self.wounded_by if not (known.shot_by or each in known.wounded_by)
-            ),
+            wounded_by=wounding,
+            splashes=tuple(each for each in self.splashes if each.rule in wounding),
         )
 
     def told(self, names: dict[str, str]) -> list[str]:
@@ -57,7 +79,9 @@ class Threats(Struct, frozen=True):
         lines = {
             f"shot by {named(self.shot_by)}": self.shot_by,
             f"in reach of indirect fire from {named(self.shelled_by)}": self.shelled_by,
-            f"in reach of mortal wounds from {few(self.wounded_by)}": self.wounded_by,
+            f"in reach of mortal wounds from {few(self.wounded_directly)}": self.wounded_directly,
+            f"splashed by an attack on {named(self.splashed_from)}": self.splashes,
+            f"in reach of {few(self.in_its_turn)} in your own turn": self.in_its_turn,
             f"engaged with {named(self.fought_by)}": self.fought_by,
             f"charged by {named(likeliest)} ({percent(self.charge)})": self.charge,
         }
@@ -66,12 +90,19 @@ class Threats(Struct, frozen=True):
 
 def threats_in(found: Sequence[Approach]) -> Threats:
     shot_by = tuple(dict.fromkeys(each.enemy for each in found if each.direct))
+    aimed = {each.harm.title for each in found if each.harm and not each.harm.aim.splash}
+    splashes = (
+        Splashed(each.enemy, each.harm.title, each.by_a_neighbour, each.harm.aim.splash.within)
+        for each in found
+        if each.harm and each.harm.aim.splash and each.harm.title not in aimed
+    )
     return Threats(
         shot_by,
         tuple(dict.fromkeys(each.enemy for each in found if each.indirect and each.enemy not in shot_by)),
         {each.enemy: each.charge for each in sorted(found, key=lambda each: each.charge) if each.charge},
         tuple(each.enemy for each in found if each.locked),
         tuple(dict.fromkeys(each.harm.title for each in found if each.harm)),
+        tuple(dict.fromkeys(splashes)),
     )
 
 
@@ -128,7 +159,9 @@ class Check(Struct, frozen=True):
             can_shoot_it(threats.shot_by): threats.shot_by,
             "It is engaged": threats.fought_by,
             f"It can be charged: {percent(threats.charge)}": threats.charge,
-            "Mortal wounds can reach it": threats.wounded_by,
+            "Mortal wounds can reach it": threats.wounded_directly,
+            "Splash damage can reach it": threats.splashes,
+            "It can be hurt in your turn": threats.in_its_turn,
             "Only indirect fire reaches it": threats.shelled_by,
             "A fight could spill into it": self.piled_into_by,
             f"At risk only {IF_PROVOKED}": self._only_if_provoked,
@@ -158,6 +191,16 @@ class Check(Struct, frozen=True):
     def spill(self) -> str:
         pilers = few([self.names[each] for each in self.piled_into_by])
         return pilers and f"{pilers} could charge a neighbour, and pile in or consolidate into it."
+
+    @property
+    def why(self) -> str:
+        """For the threats that the loss leaves out."""
+        threats, names = self.threats, self.names
+        if threats.splashes and not threats.shot_by:
+            first = threats.splashes[0]
+            near = f'{names[first.neighbour]}, within {first.inches:g}" of it'
+            return f"{names[first.enemy]} can aim at {near} ({first.rule})."
+        return f"Even if it stays put: {few(threats.in_its_turn)}." if threats.in_its_turn else ""
 
     @property
     def details(self) -> list[str]:

@@ -25,13 +25,13 @@ from rules.w40k.analysis.deployment.check import (
     can_shoot_it,
     threats_in,
 )
+from rules.w40k.analysis.deployment.own_turn import Reaction, reactions
 from rules.w40k.analysis.exposure.doubts import rule_doubts
-from rules.w40k.analysis.exposure.harms import harm_margin
+from rules.w40k.analysis.exposure.harms import beyond_splash, harm_margin
 from rules.w40k.analysis.exposure.sightings import unit_exposure
 from rules.w40k.analysis.exposure.threat import (
     Threat,
     all_spending,
-    as_target,
     opposed,
     reach_spends,
 )
@@ -96,6 +96,13 @@ class Checking:
             added = self._opened_jointly(spending) if len(spending.spends) > 1 else {}
             close = not added and self._margin(spending, tolerance, tolerance) < tolerance
         margin = self._margin(threat, tolerance, widest) if widest else math.inf
+        if not (threats or added):
+            early = reactions(position, unit, threat, max(tolerance, widest))
+            needed = (spend for each in early if not each.margin for spend in each.spends)
+            threats, added = _reached(early), {spend: _reached(early, spend) for spend in needed}
+            close = not (threats or added) and (close or any(each.margin < tolerance for each in early))
+            free = (each.margin for each in early if widest and not each.spends)
+            margin = math.inf if threats else min([margin, *free])
         counts = Counter(model for _, model in {(e.enemy, m) for e in self._found for m in e.seen})
         worst = max(unit.living, key=lambda model: counts[model.id])
         reached, doubts = objectives_in_reach(position, unit), rule_doubts(position, unit, threat)
@@ -137,9 +144,17 @@ class Checking:
         if ruled.exposed or ruled.margin is None:
             return 0.0
         charged = proved_charge_margin(position, unit, threat, widest, tolerance)
-        target, wounding = as_target(position, unit, threat), wounding_harms(position, unit, threat)
-        wounded = (harm_margin(position.terrain, *each, target, widest) for each in wounding)
+        wounded = (
+            max(beyond_splash(harm, unit, aimed), harm_margin(position.terrain, harm, ways, aimed, widest))
+            for harm, ways, aimed in wounding_harms(position, unit, threat, widest)
+        )
         return min(ruled.margin, ruled.indirect_margin, charged, *wounded)
+
+
+def _reached(found: list[Reaction], spend: str = "") -> Threats:
+    """By those that need this optional rule, or else none."""
+    asked = (each for each in found if (spend in each.spends if spend else not each.spends))
+    return Threats(in_its_turn=tuple(dict.fromkeys(each.rule for each in asked if not each.margin)))
 
 
 def at_a_glance(position: Position, unit_id: str, threat: Threat, tolerance: float) -> tuple[Verdict, str]:

@@ -26,7 +26,8 @@ def checklist_report(position: Position, side: Side, aims: Aims) -> Report:
     def threats(each: Threats) -> dict[str, object]:
         charges = {enemy: round(each.charges[enemy], 4) for enemy in ordered(each.charges)}
         shots = {"shot_by": ordered(each.shot_by), "indirect": ordered(each.shelled_by)}
-        return {**shots, "charge": charges, "mortal_wounds": list(each.wounded_by)}
+        wounds = {"mortal_wounds": list(each.wounded_by), "splash_from": ordered(each.splashed_from)}
+        return {**shots, "charge": charges, **wounds, "in_own_turn": list(each.in_its_turn)}
 
     def rule(spend: str) -> dict[str, object]:
         known = rule_named(position, opponent(side), spend)

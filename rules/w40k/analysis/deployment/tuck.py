@@ -23,6 +23,7 @@ from rules.w40k.analysis.deployment.checklist import Check, Checking
 from rules.w40k.analysis.deployment.ground import DEPLOY, STEP, TAPE_SLACK
 from rules.w40k.analysis.deployment.loss import Reckoning
 from rules.w40k.analysis.deployment.verdict import priced
+from rules.w40k.analysis.deployment.wounded_ground import wounded_nodes
 from rules.w40k.analysis.exposure.proof import unsafe_nodes
 from rules.w40k.analysis.exposure.threat import all_spending, as_target, opposed
 from rules.w40k.analysis.exposure.vantages import Vantage, vantages
@@ -76,7 +77,7 @@ class _Map:
 
     @cached_property
     def _layers(self) -> tuple[Flags, Flags, Floats]:
-        """Where it may be shot directly, where only indirectly, and its chance of being charged."""
+        """Where it may be shot directly, where only shelled or wounded, and its chance of being charged."""
         search, grid = self._search, self._search.grid
         near = grown(grid, self.room, search.aims.tolerance + SPARES[0])
         enemy = tuple(each for vantage in search.enemies for each in vantage)
@@ -84,7 +85,10 @@ class _Map:
         spots, radius = grid.points(np.flatnonzero(near)), measured(self._model).shape.reach
         if len(spots):
             charge[near] = charge_chance_at(search.position, search.unit.side, spots, radius, search.threat)
-        return direct, self._shot(enemy, grid, near & ~direct, FINEST, indirect=True), charge
+        indirect = self._shot(enemy, grid, near & ~direct, FINEST, indirect=True)
+        left = near & ~direct & ~indirect
+        wounded = wounded_nodes(search.position, search.unit, self._model, search.threat, grid, left, FINEST)
+        return direct, indirect | wounded, charge
 
     def safety(self, spare: float) -> Floats:
         """Nothing where it is safe with this much to spare, and infinite elsewhere."""

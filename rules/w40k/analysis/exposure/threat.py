@@ -19,7 +19,7 @@ from rules.w40k.analysis.exposure.assumptions import (
     stated,
     usual,
 )
-from rules.w40k.analysis.exposure.harms import unhurt
+from rules.w40k.analysis.exposure.harms import is_unhurt
 from rules.w40k.analysis.foresight.defences import as_pickets, paid_rules, revealing_spends
 from rules.w40k.analysis.foresight.harms import Harm, harms
 from rules.w40k.analysis.foresight.horizon import (
@@ -90,11 +90,27 @@ def _ahead(position: Position, side: Side, threat: Threat) -> tuple[Position, Ho
     return table, horizon_of(table, enemy, next_round(table.turn, enemy), zone)
 
 
+def horizon_against(position: Position, side: Side, threat: Threat) -> Horizon:
+    return _ahead(position, side, Threat(threat.move, zone=threat.zone))[1]
+
+
+def early_ways(position: Position, side: Side, threat: Threat) -> dict[str, tuple[Way, ...]]:
+    """Where those that need not arrive could be before their own move, if they spend. They need no turn."""
+    army = _army(position, side, replace(all_spending(position, side, threat), screens=False), spending=True)
+
+    def is_early(way: Way) -> bool:
+        unmoved = way.acting.activity.move == "none" and "ingress" not in way.kinds
+        return unmoved and bool(way.move or not way.spends)
+
+    asked = (each for each in army if threat.units is None or each in threat.units)
+    return {each: tuple(filter(is_early, army[each])) for each in asked}
+
+
 def harms_against(position: Position, side: Side, threat: Threat, paid: bool = False) -> list[Harm]:
     """Those that are free or that it spends on; with `paid`, all that cost."""
     if threat.move == "none" or not has_turn_left(position.turn, opponent(side)):
         return []
-    horizon = _ahead(position, side, Threat(threat.move, zone=threat.zone))[1]
+    horizon = horizon_against(position, side, threat)
     bought = harms(horizon, True) if paid or threat.spends else ()
     if paid:
         return list(bought)
@@ -115,12 +131,13 @@ def _screens(position: Position, side: Side, threat: Threat) -> tuple[Unit, ...]
     if not (early and standing):
         return standing
     army = _allowed(position, side, replace(threat, settled=True))
+    targets = {each.id: as_target(position, each, threat) for each in position.on_table(side)}
+    friends = list(targets.values())
     while True:
         # What hurts as it arrives is itself kept away by those that are left.
         pickets = as_pickets(table, horizon, standing)
         ways = {each: tuple(screened(way, horizon, pickets, 0.0) for way in army[each]) for each in army}
-        targets = (as_target(position, each, threat) for each in standing)
-        left = {each.id for each in unhurt(table.terrain, early, ways, targets)}
+        left = {e.id for e in standing if is_unhurt(table.terrain, early, ways, targets[e.id], friends)}
         if len(left) == len(standing):
             return standing
         standing = tuple(each for each in standing if each.id in left)

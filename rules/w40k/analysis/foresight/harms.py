@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rules.w40k.abilities.grants import recipients_of
+from rules.w40k.abilities.sense import is_shooting
 from rules.w40k.analysis.foresight.choices import Choice, Line, as_usable, every_choice, holders
 from rules.w40k.analysis.foresight.horizon import Horizon
 from rules.w40k.analysis.foresight.openings import IF_HURT, outlook
@@ -21,8 +22,8 @@ from rules.w40k.rulings.moves.aims import CHARGE_RANGE
 from rules.w40k.rulings.permissions import FRAY
 from rules.w40k.rulings.ranges import ENGAGEMENT
 from rules.w40k.rulings.rule_uses import Usable
-from rules.w40k.state.conditions import Condition
-from rules.w40k.state.rules import TIMES, Act, ActKind, Clause, Moment, Rule
+from rules.w40k.state.conditions import ALWAYS, Condition
+from rules.w40k.state.rules import TIMES, Act, ActKind, Clause, Moment, Rule, Splash
 from rules.w40k.state.turn import ROUNDS
 
 Stage = Literal["before", "moving", "moved", "fighting"]
@@ -67,6 +68,8 @@ class Aim(Struct, frozen=True):
     asks: tuple[Condition, ...] = ()
     """The rest of what its victim must meet."""
     everyone: bool = False
+    splash: Splash | None = None
+    """Then all that is asked of a neighbour, and it hurts those so near to that one."""
 
 
 class Harm(Struct, frozen=True, cache_hash=True):
@@ -98,6 +101,10 @@ class Harm(Struct, frozen=True, cache_hash=True):
         return "" if clause.per_army or self.choice.rule.is_stratagem(clause) or unit is None else unit.id
 
     @property
+    def needs_a_gun(self) -> bool:
+        return self.aim.means == "guns" or bool(self.aim.splash and is_shooting(self.choice.clause))
+
+    @property
     def hits_all(self) -> bool:
         """Whether it reaches at once every unit that it can reach."""
         return self.aim.everyone and (self.aim.inches is None or self.stage == "before")
@@ -121,8 +128,12 @@ def _cost(choice: Choice) -> str:
 def _harms(horizon: Horizon, rolls: Sequence[Choice]) -> Iterator[Harm]:
     """For a choice with each result of its roll."""
     choice, clause = rolls[0], rolls[0].clause
-    wounding = _wounding_in(choice.rule)
-    aims = {line: [*_attacks(line), *_wounds(line, wounding)] for each in rolls for line in each.lines}
+    shocks = _punished(choice.rule, horizon.rules)
+    aims = {
+        line: [*_attacks(line), *_wounds(line, shocks), *_splash(line)]
+        for each in rolls
+        for line in each.lines
+    }
     if not any(aims.values()):
         return
     spends = (f"{choice.title} ({cost})",) if (cost := _cost(choice)) else ()
@@ -131,7 +142,8 @@ def _harms(horizon: Horizon, rolls: Sequence[Choice]) -> Iterator[Harm]:
         tick for tick in horizon.ticks_for(clause, "end") if tick and horizon.at(tick).turn.round <= last
     ]
     acts = ([act for line in each.lines if aims[line] for act in line[-1].do] for each in rolls)
-    most = max(sum(_most(act) for act in each if act.kind in (*wounding, *_ATTACKS)) for each in acts)
+    hurting = (*_WOUNDING, *_ATTACKS, *["shock_test"] * bool(shocks))
+    most = max(sum(_most(act) for act in each if act.kind in hurting) for each in acts) or math.inf
     most *= clause.times * (1 if clause.limit == "battle" else len(ticks))
     for stage, due in groupby(ticks, lambda tick: _stage(horizon, clause, tick)):
         every = dict.fromkeys(aim for each in aims.values() for aim in each)
@@ -166,12 +178,24 @@ def _stage(horizon: Horizon, clause: Clause, tick: int) -> Stage:
     return "moved" if tick < charging or (tick == charging and clause.at == "start") else "fighting"
 
 
+def wounds_by(clause: Clause) -> bool:
+    return any(act.kind in _WOUNDING for each in clause.every() for act in each.do)
+
+
 @lru_cache(maxsize=1024)
-def _wounding_in(rule: Rule) -> tuple[ActKind, ...]:
-    """A battle-shock roll wounds too, if the rule that forces it also punishes a failure."""
-    answers = (each for top in rule.clauses if top.at == "failed_shock" for each in top.every())
-    punishes = any(act.kind in _WOUNDING for each in answers for act in each.do)
-    return (*_WOUNDING, "shock_test") if punishes else _WOUNDING
+def _punishments(rule: Rule) -> tuple[Condition, ...]:
+    """What an enemy must meet to be wounded by this rule for a failed battle-shock roll."""
+    answers = (each for each in rule.clauses if (each.at, each.whose) == ("failed_shock", "enemy"))
+    return tuple(each.subject or ALWAYS for each in answers if wounds_by(each))
+
+
+def _punished(rule: Rule, rules: tuple[Rule, ...]) -> tuple[Condition, ...]:
+    """The same, for a roll that this rule forces. A punishment with a range is a harm of its own."""
+    if not any(act.kind == "shock_test" for top in rule.clauses for each in top.every() for act in each.do):
+        return ()
+    if _punishments(rule):
+        return (ALWAYS,)
+    return tuple(each for other in rules for each in _punishments(other) if not each.within)
 
 
 def _attacks(line: Line) -> Iterator[Aim]:
@@ -181,19 +205,32 @@ def _attacks(line: Line) -> Iterator[Aim]:
         yield Aim(means, capped or inches, visible=means == "guns")
 
 
-def _wounds(line: Line, wounding: tuple[ActKind, ...]) -> Iterator[Aim]:
-    """None if they need an attack or a fight, as those are counted with it."""
+def _wounds(line: Line, shocks: tuple[Condition, ...]) -> Iterator[Aim]:
+    kinds = {act.kind for act in line[-1].do}
+    victims = shocks * ("shock_test" in kinds) if kinds.isdisjoint(_WOUNDING) else (ALWAYS,)
+    if victims and (aim := _aim(line)):
+        yield from (aim if each == ALWAYS else replace(aim, asks=(*aim.asks, each)) for each in victims)
+
+
+def _splash(line: Line) -> Iterator[Aim]:
+    if splash := line[-1].splash:
+        aim = Aim("wounds", math.inf, visible=True) if is_shooting(line[0]) else _aim(line)
+        yield from [replace(aim, splash=splash)] if aim else ()
+
+
+def _aim(line: Line) -> Aim | None:
+    """None if it needs an attack or a fight, as it is then counted with that."""
     top, (to, asks) = line[0], recipients_of(line, used=False)
     flown_over = (top.at, top.whose, to) == ("moved_over", "own", "other")
     answered = (top.whose, to) == ("enemy", "subject")
     if not (flown_over or answered or to in ("enemy", "enemies")):
-        return
+        return None
     asks = (*asks, *filter(None, (top.other if flown_over else top.subject if answered else None,)))
     reach = min((far for each in asks if (far := each.within or each.wholly_within)), default=None)
-    apart = top.at in TIMES if reach is None else reach > ENGAGEMENT
-    if (apart or flown_over) and any(act.kind in wounding for act in line[-1].do):
-        visible, rest = any(each.visible for each in asks), tuple(map(_but_for_distance, asks))
-        yield Aim("wounds", ENGAGEMENT if flown_over else reach, visible, rest, to == "enemies")
+    if not (flown_over or (top.at in TIMES if reach is None else reach > ENGAGEMENT)):
+        return None
+    visible, rest = any(each.visible for each in asks), tuple(map(_but_for_distance, asks))
+    return Aim("wounds", ENGAGEMENT if flown_over else reach, visible, rest, to == "enemies")
 
 
 def _but_for_distance(asked: Condition) -> Condition:

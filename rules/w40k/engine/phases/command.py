@@ -26,6 +26,10 @@ def leadership(unit: Unit) -> int:
     return min(profile_of(unit, model).Ld for model in unit.living)
 
 
+def must_roll_for_shock(unit: Unit) -> bool:
+    return unit.battle_shocked or is_in(unit, "half_strength_or_less")
+
+
 def shock(flow: Flow, unit_id: str, shocked: bool = True) -> None:
     flow.put(replace(flow.unit(unit_id), battle_shocked=shocked))
 
@@ -83,9 +87,7 @@ class ShockStep(Ask, frozen=True):
         due = (
             unit for unit in position.army(position.turn.side) if "selected" not in unit.activity.this_phase
         )
-        return next(
-            (unit for unit in due if unit.battle_shocked or is_in(unit, "half_strength_or_less")), None
-        )
+        return next(filter(must_roll_for_shock, due), None)
 
     def decision(self, position: Position) -> Decision | None:
         unit = self._next(position)

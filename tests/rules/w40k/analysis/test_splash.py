@@ -1,0 +1,160 @@
+"""Wounds that reach a unit from an attack on its neighbour. The enemy has M 0 and a 24" gun."""
+
+import pytest
+
+from rules.core.stored import BySide, InputError
+from rules.w40k.analysis.deployment.aims import Aims
+from rules.w40k.analysis.deployment.checklist import at_a_glance
+from rules.w40k.analysis.deployment.tuck import tuck
+from rules.w40k.analysis.deployment.verdict import unit_verdict
+from rules.w40k.analysis.exposure.threat import USUAL
+from rules.w40k.catalogue.rule_book import pages
+from rules.w40k.rulings.ranges import unit_distance
+from tests.rules.w40k.analysis.test_harms import BOMB, MY_MOVE, screened
+from tests.rules.w40k.analysis.test_out_of_turn import checked
+from tests.support.kernels import kernels  # noqa: F401
+from tests.support.referee import RIFLE, gap, ours, theirs
+from tests.support.ruled import at_turn, rule, with_army_rule, with_rule
+from tests.support.tables import BASE, box, table
+
+pytestmark = pytest.mark.usefixtures("kernels")
+ARCING = {
+    "at": "attacked",
+    "phase": "your_shooting",
+    "to": "other",
+    "do": {"mortal": "D3"},
+    "reminder": "Roll for its neighbours too",
+    "splash": {"within": 3, "weapon": "Rifle"},
+}
+MINE = {**BOMB, "reminder": "Roll for its neighbours too", "splash": {"within": 6}}
+PISTOL = {**RIFLE, "name": "Pistol", "range": 12}
+SPLASHED = "Splash damage can reach it"
+
+
+def behind(apart, shot=23.5, weapons=(RIFLE,), features=(), **keys):
+    """The bait stands so far in front of us, and the enemy so far in front of that."""
+    them = theirs("them", gap(apart + BASE + shot), weapons=list(weapons), profile={"M": 0})
+    return table(ours(), ours("bait", gap(apart), **keys), them, turn=MY_MOVE, features=list(features))
+
+
+def headline(position):
+    said = unit_verdict(position, "us", Aims()).check.headline
+    assert at_a_glance(position, "us", USUAL, 0.25)[1] == said
+    return said
+
+
+@pytest.mark.parametrize(
+    ("apart", "shot", "said"),
+    [
+        (2.9, 23.9, SPLASHED),
+        (3.1, 23.9, "Only just safe"),
+        (2.9, 24.1, "Only just safe"),
+        (3.5, 23.9, "Safe"),
+        (2.9, 24.5, "Safe"),
+    ],
+)
+def test_a_splash_needs_a_neighbour_that_is_both_near_and_in_range(apart, shot, said):
+    assert headline(with_rule(behind(apart, shot), "them", **ARCING)) == said
+
+
+def test_the_card_and_the_report_name_the_neighbour():
+    position = with_rule(behind(2), "them", name="Arcing", **ARCING)
+    check, found = unit_verdict(position, "us", Aims()).check, checked(position)
+    them, bait = (position.unit(each).title for each in ("them", "bait"))
+    assert check.why == f'{them} can aim at {bait}, within 3" of it (Arcing).'
+    assert (found["verdict"], found["mortal_wounds"], found["splash_from"]) == (
+        "at_risk",
+        ["Arcing"],
+        ["bait"],
+    )
+
+
+def test_the_margin_is_the_way_into_the_splash():
+    assert checked(with_rule(behind(4), "them", **ARCING))["margin"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("weapon", "said"), [("Pistol", "Safe"), ([], SPLASHED)])
+def test_only_the_named_gun_splashes(weapon, said):
+    keys = {**ARCING, "splash": {"within": 3, "weapon": weapon}}
+    assert headline(with_rule(behind(2, weapons=[RIFLE, PISTOL]), "them", **keys)) == said
+
+
+@pytest.mark.parametrize(("abilities", "said"), [([], "Safe"), (["Indirect Fire"], SPLASHED)])
+def test_a_neighbour_behind_a_wall_is_reached_only_by_indirect_fire(abilities, said):
+    wall = {"id": "wall", "outline": box(20, 0, 20.4, 44), "height": 9, "windows": False}
+    position = behind(2, weapons=[{**RIFLE, "abilities": abilities}], features=[wall])
+    assert headline(with_rule(position, "them", **ARCING)) == said
+
+
+def test_a_splash_that_costs_is_shown_apart():
+    position = with_army_rule(
+        behind(2), "defender", kind="stratagem", cp=1, who={"has": "Infantry"}, **ARCING
+    )
+    found = checked(at_turn(position, cp=BySide(0, 1)))
+    assert (found["verdict"], found["splash_from"]) == ("at_risk", [])
+    assert [(each["use"], each["splash_from"]) for each in found["if_they_spend"]] == [
+        ("Rule (1 CP)", ["bait"])
+    ]
+
+
+@pytest.mark.parametrize(
+    ("apart", "keywords", "said"),
+    [(5.9, ["Vehicle"], SPLASHED), (6.5, ["Vehicle"], "Safe"), (5.9, [], "Safe")],
+)
+def test_what_a_bomb_asks_is_asked_of_the_neighbour(apart, keywords, said):
+    keys = {**MINE, "among": {"within": 24, "has": "Vehicle"}}
+    assert headline(with_rule(behind(apart, weapons=[], keywords=keywords), "them", **keys)) == said
+
+
+@pytest.mark.parametrize(("keys", "verdict"), [(MINE, "exposed"), (BOMB, "safe")])
+def test_a_screen_may_die_to_a_splash_before_they_arrive(keys, verdict):
+    # The bomb falls 1" short of the screen, and a friend stands 2" nearer to the bomber.
+    position = screened(25)
+    screen, bomber = position.unit("screen"), position.unit("other")
+    (friend,) = table(ours("friend", (8, 1))).units
+    assert unit_distance(friend, bomber) < 24 < unit_distance(screen, bomber)
+    assert checked(with_rule(position.with_units(friend), "other", **keys))["verdict"] == verdict
+
+
+def test_a_splash_that_no_forecast_could_place_is_refused():
+    with pytest.raises(InputError, match="splash"):
+        rule(**{**ARCING, "phase": "fight"})
+
+
+def test_the_book_gives_each_printed_splash_its_distance():
+    factions = "aeldari astra-militarum death-guard drukhari imperial-knights necrons orks"
+    rules = (page.rule for faction in factions.split() for page in pages(faction))
+    clauses = ((each.name, clause) for each in rules for top in each.clauses for clause in top.every())
+    assert {name: clause.splash.within for name, clause in clauses if clause.splash} == {
+        "Concussive Wave": 3,
+        "Harvester of Souls": 3,
+        "Malevolent Arcing": 3,
+        "Spore-laced Shock Waves": 3,
+        "Thundershock": 6,
+        "Unpredictable Genius": 3,
+        "Void Mine": 6,
+    }
+
+
+def tucked(position):
+    found = tuck(position, "us", Aims())
+    assert found.check.safe and not unit_verdict(position, "us", Aims()).check.safe
+    return position.placed(found.poses)
+
+
+def test_a_tuck_steps_just_out_of_a_splash():
+    after = tucked(with_rule(behind(1), "them", **ARCING))
+    assert 3.25 < unit_distance(after.unit("us"), after.unit("bait")) < 4
+
+
+def test_a_tuck_steps_just_out_of_range_of_mortal_wounds():
+    after = tucked(with_rule(behind(2, 18, weapons=[]), "them", **BOMB))
+    assert 24.25 < unit_distance(after.unit("us"), after.unit("them")) < 25
+
+
+def test_a_tuck_leaves_a_zone_that_is_bombarded():
+    keys = {"at": "start", "phase": "your_command", "to": "enemies", "among": {"state": "in_enemy_zone"}}
+    zones = {"attacker": box(0, 0, 60, 12), "defender": box(0, 35, 60, 44)}
+    position = table(ours(), theirs(), turn=MY_MOVE, zones=zones)
+    after = tucked(with_army_rule(position, "defender", do={"mortal": 1}, **keys))
+    assert 12 + BASE / 2 < after.unit("us").models[0].at[1] < 14.5
