@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rules.w40k.abilities.in_force import has_keyword, own_state_fits, scout_distance
 from rules.w40k.abilities.lasting import arriving_freely, is_arrival
-from rules.w40k.analysis.foresight.extras import Extra
+from rules.w40k.analysis.foresight.extras import PILING_IN, Extra, fight_moves
 from rules.w40k.analysis.foresight.prospects import Prospect
 from rules.w40k.analysis.foresight.stages import stages_of
 from rules.w40k.analysis.ways import Table, Way, after_moving, unbeaten
@@ -89,7 +89,10 @@ def _ways(
 
 def moved_early(way: Way, extras: tuple[Extra, ...]) -> Iterator[Way]:
     """The longest move of each rule that comes before its own, one after another."""
-    moves = (each for each in extras if (each.kind, each.time) == ("move", "before"))
+    moves = [each for each in extras if (each.kind, each.time) == ("move", "before")]
+    if any(each.answers == "nearing" for each in moves):
+        # Such a charge counts the moves of one Fight phase already.
+        moves = [e for e in moves if e.rule != PILING_IN or (e.inches or 0) > fight_moves(way.unit)]
     for extra in {
         each.rule: each for each in sorted(moves, key=lambda each: (each.loose, each.inches or math.inf))
     }.values():

@@ -19,12 +19,16 @@ from desktop.plan.verdicts import MARKS
 from desktop.shell import theme
 from desktop.shell.names import fitted, short_name
 from rules.games import game_from
+from rules.record.game import Game
+from rules.w40k.ruleset import RULESET
 from tests.desktop.plan.deployment.test_planning import checked, click_row, planning
 from tests.desktop.setup.armies.test_review import paste
 from tests.rules.w40k.analysis.deployment.test_suggestion import TABLE, troops
 from tests.rules.w40k.analysis.deployment.test_tuck import OPEN, post
+from tests.rules.w40k.analysis.test_splash import ARCING, behind
 from tests.support.hosts import gun
 from tests.support.kernels import kernels  # noqa: F401
+from tests.support.ruled import with_rule
 from tests.support.tables import game, unit
 
 pytestmark = pytest.mark.usefixtures("kernels")
@@ -265,3 +269,13 @@ def test_a_message_keeps_off_the_models(player):
     player.session.open(game(unit("u", "attacker", (30, 1.5))))
     banner.tell("Short")
     assert banner.y() > player.pixel((30, 2.2)).y()
+
+
+def test_a_splash_names_and_draws_the_neighbour(make_window):
+    player = planning(make_window, Game(RULESET, with_rule(behind(2), "them", **ARCING)))
+    player.session.set_mode("plan")
+    open_on_safe_ground(player.session, player.window.action_table, player.find(ExposurePlanner))
+    card, lines = select(player, "us"), player.find(ThreatLines)
+    assert "Splash damage can reach it" in card.lead.text()
+    assert "can aim at bait" in card.loss.text() and "Expect" not in card.loss.text()
+    player.qtbot.waitUntil(lambda: set(lines.named()) == {"them", "bait"})

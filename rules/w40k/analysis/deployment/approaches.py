@@ -21,14 +21,13 @@ from rules.w40k.analysis.exposure.threat import (
     ways_against,
 )
 from rules.w40k.analysis.exposure.vantages import vantages
-from rules.w40k.analysis.foresight.extras import fight_moves
+from rules.w40k.analysis.foresight.extras import fight_moves, width_of
 from rules.w40k.analysis.foresight.harms import Harm
 from rules.w40k.analysis.foresight.provocations import is_provoked, staying_put
 from rules.w40k.analysis.next_turn import Table, Way
 from rules.w40k.analysis.threats.charges import beyond_charges, chances_by_way
-from rules.w40k.rulings.coherency import SPAN
 from rules.w40k.rulings.moves.spec import FALL_BACKS
-from rules.w40k.rulings.ranges import ENGAGEMENT, distances, engaged, measured, unit_distance
+from rules.w40k.rulings.ranges import ENGAGEMENT, distances, engaged, unit_distance
 from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
@@ -151,8 +150,7 @@ def _woundings(
 
 def fight_span(charger: Unit) -> float:
     """How far from a unit that it charges its moves in the fight might take any of its models."""
-    across = SPAN * (len(charger.living) > 1) + 2 * max(measured(m).shape.reach for m in charger.living)
-    return ENGAGEMENT + across + fight_moves(charger)
+    return ENGAGEMENT + width_of(charger) + fight_moves(charger)
 
 
 def _charges_near(position: Position, ways: tuple[Way, ...], unit: Unit, inches: float) -> str:

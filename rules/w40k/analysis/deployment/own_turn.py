@@ -11,17 +11,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rules.core.stored import opponent
-from rules.w40k.analysis.exposure.harms import aimed_at, beyond_splash, harm_margin, may_pick, ways_of
-from rules.w40k.analysis.exposure.threat import Threat, as_target, early_ways, horizon_against, rule_of
+from rules.w40k.analysis.exposure.harms import Army, aimed_at, beyond_splash, harm_margin, may_pick, ways_of
+from rules.w40k.analysis.exposure.threat import Threat, as_target, horizon_against, rule_of
 from rules.w40k.analysis.foresight.choices import Choice
+from rules.w40k.analysis.foresight.extras import fights_of
 from rules.w40k.analysis.foresight.harms import Harm, harms, wounds_by
 from rules.w40k.analysis.foresight.horizon import has_next_turn, next_round
+from rules.w40k.analysis.foresight.prospects import Prospect, prospects
 from rules.w40k.analysis.foresight.provocations import staying_put
 from rules.w40k.analysis.foresight.stages import shelters
-from rules.w40k.analysis.ways import Way, swing
+from rules.w40k.analysis.own_ways import moved_early, starting
+from rules.w40k.analysis.ways import Table, Way, swing
 from rules.w40k.engine.phases.command import must_roll_for_shock
+from rules.w40k.rulings.attacks.weapons import lenders
 from rules.w40k.rulings.conditions import Judge
 from rules.w40k.rulings.ranges import ENGAGEMENT, unit_distance
+from rules.w40k.rulings.resolve import resolve
 from rules.w40k.rulings.rule_uses import Happened, usable_at
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Unit
@@ -42,8 +47,8 @@ def reactions(position: Position, unit: Unit, threat: Threat, widest: float) -> 
         return []
     found = list(_failed_shock(position, unit))
     if turn.side == unit.side:
-        army = early_ways(staying_put(position, unit), unit.side, threat)
-        found += (*_fights(position, unit, army), *_harms(position, unit, threat, army, widest))
+        army = _early_ways(position, unit, threat)
+        found += (*_fights(unit, army), *_harms(position, unit, threat, army, widest))
     unpaid = (replace(e, spends=tuple(s for s in e.spends if s not in threat.spends)) for e in found)
     near = dict.fromkeys(each for each in unpaid if each.margin <= widest)
     return [
@@ -66,17 +71,32 @@ def _failed_shock(position: Position, unit: Unit) -> Iterator[Reaction]:
                 yield Reaction(choice.title, (f"{choice.title} ({choice.cost})",) * bool(choice.cost))
 
 
-def _fights(position: Position, unit: Unit, army: dict[str, tuple[Way, ...]]) -> Iterator[Reaction]:
+def _early_ways(position: Position, unit: Unit, threat: Threat) -> Army:
+    """Where each enemy stands, and where it could get by a reactive move, a charge or a fight."""
+    enemy, position = opponent(unit.side), staying_put(resolve(position), unit)
+    table = Table(position.terrain, position.turn.round)
+    army = prospects(position, enemy, next_round(position.turn, enemy), spending=True)
+
+    def ways(prospect: Prospect) -> tuple[Way, ...]:
+        extras = tuple(e for e in prospect.extras if (e.loose or e.near) and not e.revives)
+        # A surge may end in a fight.
+        extras += (fights_of(prospect.unit),) * any(each.loose for each in extras)
+        start = starting(table, replace(prospect, extras=extras), tuple(lenders(position, prospect.unit)))
+        return *[start] * (not prospect.spends), *moved_early(start, extras)
+
+    asked = (e.id for e in position.on_table(enemy) if threat.units is None or e.id in threat.units)
+    return {each: tuple(way for prospect in army[each] for way in ways(prospect)) for each in asked}
+
+
+def _fights(unit: Unit, army: Army) -> Iterator[Reaction]:
     """Only a move that is just bounded can end engaged: a charge, a surge, or one in a fight."""
-    for way in (way for ways in army.values() for way in ways if way.loose and way.start.on_table):
-        short = unit_distance(way.start, unit) - way.inches - swing(way.unit) - ENGAGEMENT
+    for way in (way for ways in army.values() for way in ways if way.loose):
+        short = unit_distance(way.unit, unit) - way.inches - swing(way.unit) - ENGAGEMENT
         rule = rule_of(way.spends[-1]) if way.spends else way.chosen[-1]
         yield Reaction(rule, way.spends, max(0.0, short))
 
 
-def _harms(
-    position: Position, unit: Unit, threat: Threat, army: dict[str, tuple[Way, ...]], widest: float
-) -> Iterator[Reaction]:
+def _harms(position: Position, unit: Unit, threat: Threat, army: Army, widest: float) -> Iterator[Reaction]:
     """Overwatch and the like, unless their own turn gives them all that those would."""
     later = as_target(position, unit, threat)
     sheltered = any(shelters(each) and each not in unit.conferred for each in later.conferred)
@@ -85,9 +105,10 @@ def _harms(
     unit = replace(unit, fired=unit.fired or threat.fired)
     for harm in (*harms(horizon, False), *harms(horizon, True)) if last or sheltered else ():
         if harm.stage == "before" and harm.aim.means != "charge" and not _answers_it(harm):
-            ways = ways_of(harm, army)
+            fought = horizon.at(harm.tick).turn.phase not in ("command", "movement")
+            ways = tuple(way for way in ways_of(harm, army) if fought or not way.loose)
             for aimed in (each for each in aimed_at(harm, unit, friends, widest) if may_pick(harm, each)):
-                for paid in dict.fromkeys(way.spends for way in ways) or [()]:
+                for paid in dict.fromkeys(((), *(way.spends for way in ways))):
                     these = tuple(way for way in ways if way.spends == paid)
                     margin = harm_margin(position.terrain, harm, these, aimed, widest)
                     margin = max(margin, beyond_splash(harm, unit, aimed))

@@ -94,18 +94,6 @@ def horizon_against(position: Position, side: Side, threat: Threat) -> Horizon:
     return _ahead(position, side, Threat(threat.move, zone=threat.zone))[1]
 
 
-def early_ways(position: Position, side: Side, threat: Threat) -> dict[str, tuple[Way, ...]]:
-    """Where those that need not arrive could be before their own move, if they spend. They need no turn."""
-    army = _army(position, side, replace(all_spending(position, side, threat), screens=False), spending=True)
-
-    def is_early(way: Way) -> bool:
-        unmoved = way.acting.activity.move == "none" and "ingress" not in way.kinds
-        return unmoved and bool(way.move or not way.spends)
-
-    asked = (each for each in army if threat.units is None or each in threat.units)
-    return {each: tuple(filter(is_early, army[each])) for each in asked}
-
-
 def harms_against(position: Position, side: Side, threat: Threat, paid: bool = False) -> list[Harm]:
     """Those that are free or that it spends on; with `paid`, all that cost."""
     if threat.move == "none" or not has_turn_left(position.turn, opponent(side)):

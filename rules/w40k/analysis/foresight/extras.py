@@ -10,9 +10,10 @@ from rules.w40k.abilities.grants import recipients_of
 from rules.w40k.abilities.in_force import model_is, profile_of
 from rules.w40k.analysis.foresight.choices import AT_HOME, Choice
 from rules.w40k.analysis.foresight.horizon import Horizon
-from rules.w40k.rulings.coherency import LINK
+from rules.w40k.rulings.coherency import LINK, SPAN
 from rules.w40k.rulings.moves.aims import CHARGE_RANGE
 from rules.w40k.rulings.moves.spec import Move, MoveKind, maximum
+from rules.w40k.rulings.ranges import measured
 from rules.w40k.rulings.rule_results import Deed
 from rules.w40k.state.conditions import ALWAYS, Condition, State
 from rules.w40k.state.effects import Effect
@@ -24,6 +25,7 @@ _MOVED: tuple[State, ...] = (
     "stationary", "normal_move", "advanced", "fell_back", "arrived", "set_up", "disembarked",
 )  # fmt: skip
 """The states that a way of acting settles."""
+PILING_IN = "Pile in and consolidate"
 FIGHTING: tuple[State, ...] = ("engaged", "in_fight", "fought")
 _AFTER: dict[Moment | None, Condition] = {
     "moved": Condition(not_state=("stationary", "arrived")),
@@ -50,8 +52,11 @@ class Extra(Struct, frozen=True):
     """What it, or the transport that it gets out of, or the enemy that it answers, must have done."""
     near: float | None = None
     """It answers an enemy that comes so near its `holder`."""
-    answers: Literal["", "move", "charge", "fight"] = ""
-    """What such an enemy may yet do to set it off. For a "fight", its holder is in none so far."""
+    answers: Literal["", "move", "charge", "fight", "nearing"] = ""
+    """What such an enemy may yet do to set it off. For a "fight", its holder is in none so far.
+
+    "nearing" is by a move, or by a charge on another unit.
+    """
     effects: tuple[Effect, ...] = ()
     """What the unit has for this set-up alone."""
     round: int = 0
@@ -91,9 +96,19 @@ def fight_moves(unit: Unit) -> float:
     return sum(max(maximum(unit, model, Move(kind)) for model in unit.living) for kind in kinds)
 
 
+def fights_of(unit: Unit, phases: int = 1) -> Extra:
+    return Extra(PILING_IN, "move", "before", phases * fight_moves(unit), loose=True)
+
+
+def width_of(unit: Unit) -> float:
+    """The most that it can span, from one base's edge to another's (03.03)."""
+    return SPAN * (len(unit.living) > 1) + 2 * max(measured(model).shape.reach for model in unit.living)
+
+
 def early_charge(rule: str, unit: Unit, inches: float) -> Extra:
     """It charges a unit so near in the other side's turn, destroys it, and sets off from there."""
-    return Extra(rule, "move", "before", inches + fight_moves(unit), unit.id, near=inches, loose=True)
+    gone = inches + fight_moves(unit)
+    return Extra(rule, "move", "before", gone, unit.id, near=inches, answers="nearing", loose=True)
 
 
 def extra_of(horizon: Horizon, choice: Choice, use: RuleUse, deed: Deed, unit: Unit) -> Extra | None:
@@ -141,7 +156,7 @@ def _extra(horizon: Horizon, choice: Choice, use: RuleUse, deed: Deed, unit: Uni
                 horizon, Extra(choice.title, "move", "before" if early else time), use, deed, unit
             )
         case "charge" if early:
-            return early_charge(choice.title, unit, CHARGE_RANGE)
+            return _early_charge(horizon, choice, use, unit)
         case "charge":
             inches = CHARGE_RANGE
         case "ingress" if unit.place in ("table", "embarked"):
@@ -166,6 +181,17 @@ def _extra(horizon: Horizon, choice: Choice, use: RuleUse, deed: Deed, unit: Uni
     if near is None:
         return extra
     return replace(extra, answers="charge" if horizon.may_be_charged_by(use.made) else "move")
+
+
+def _early_charge(horizon: Horizon, choice: Choice, use: RuleUse, unit: Unit) -> Extra:
+    """An enemy that has yet to close in must come as near as the rule asks."""
+    clause, extra = choice.clause, early_charge(choice.title, unit, CHARGE_RANGE)
+    if use.unit != unit.id:
+        return extra
+    asked = [each.near_enemy for each in (clause.who or ALWAYS, *clause.when)]
+    asked += [clause.subject] * (clause.whose == "enemy")
+    near = min([CHARGE_RANGE, *(each.within for each in asked if each and each.within)])
+    return replace(extra, near=near, answers="nearing" if horizon.may_be_charged_by(use.made) else "move")
 
 
 def _inches(act: Act, unit: Unit) -> float | None:

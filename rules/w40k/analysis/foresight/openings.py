@@ -21,7 +21,14 @@ from rules.w40k.analysis.foresight.choices import (
     stages_in,
     uses_of,
 )
-from rules.w40k.analysis.foresight.extras import Extra, early_charge, extra_of, fight_moves, needs_of
+from rules.w40k.analysis.foresight.extras import (
+    Extra,
+    early_charge,
+    extra_of,
+    fight_moves,
+    fights_of,
+    needs_of,
+)
 from rules.w40k.analysis.foresight.horizon import Horizon, clauses_in
 from rules.w40k.analysis.foresight.judge import Foresight
 from rules.w40k.analysis.foresight.stages import STAGES, exposes, stages_of
@@ -139,8 +146,7 @@ class Outlook:
 
     def _fighting(self, unit: Unit) -> Iterator[Opening]:
         horizon = self.horizon
-        inches = horizon.fights * fight_moves(unit)
-        moves = Extra("Pile in and consolidate", "move", "before", inches, loose=True)
+        inches, moves = horizon.fights * fight_moves(unit), fights_of(unit, horizon.fights)
         if unit.id in horizon.charging:
             moves = replace(moves, rule="A charge in this turn", inches=CHARGE_RANGE + inches)
         elif unit.id not in horizon.engaged:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from geometry.distance import within
 from rules.w40k.abilities.in_force import profile_of
-from rules.w40k.analysis.foresight.extras import Extra, fight_moves
+from rules.w40k.analysis.foresight.extras import Extra, fight_moves, width_of
 from rules.w40k.analysis.ways import after_moving, swing
 from rules.w40k.rulings import permissions
 from rules.w40k.rulings.moves.aims import CHARGE_RANGE
@@ -40,8 +40,11 @@ def staying_put(position: Position, unit: Unit) -> Position:
 def _provokes(position: Position, unit: Unit, holder: Unit, extra: Extra) -> bool:
     start, near = transport_of(position, unit) or unit, extra.near or 0.0
     gap = unit_distance(start, holder) if start.on_table else math.inf
+    walks_up = bool(inches := _moves(position, unit, running=True)) and within(gap, inches + near)
     if extra.answers == "move":
-        return bool(inches := _moves(position, unit, running=True)) and within(gap, inches + near)
+        return walks_up
+    if extra.answers == "nearing" and walks_up and "charged" not in extra.after.state:
+        return True
     fighting = position.turn.phase != "end" and engaged_with(position, unit)
     if extra.answers == "fight" and fighting and within(gap, fight_moves(unit) + ENGAGEMENT):
         return True
@@ -49,7 +52,18 @@ def _provokes(position: Position, unit: Unit, holder: Unit, extra: Extra) -> boo
         return False
     running = not permissions.charge_restrictions(after_moving(unit, Move("advance")))
     inches = _moves(position, unit, running)
-    return bool(inches or (unit.on_table and not fighting)) and within(gap, inches + CHARGE_RANGE + near)
+    if not ((inches or (unit.on_table and not fighting)) and within(gap, inches + CHARGE_RANGE + near)):
+        return False
+    if extra.answers != "nearing":
+        return True
+    # The holder must be left unengaged, so the charge is on another unit, and ends near both.
+    reached = near + ENGAGEMENT + width_of(unit)
+    return any(
+        within(unit_distance(each, holder), reached)
+        and (not start.on_table or within(unit_distance(each, start), inches + CHARGE_RANGE))
+        for each in position.on_table(holder.side)
+        if each.id != holder.id
+    )
 
 
 def _moves(position: Position, unit: Unit, running: bool) -> float:

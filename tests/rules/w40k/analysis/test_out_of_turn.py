@@ -259,3 +259,35 @@ def test_a_move_that_answers_my_move_or_my_charge_counts_while_i_could_make_that
     near, far = (ruled(charger(inches, 37), do={"move": 8}, **rule) for inches in (17, 22))
     assert (checked(near)["shot_by"], provoked(near)) == ([], {"Rule (if you close in)": ["them"]})
     assert checked(far)["verdict"] == "safe"
+
+
+@pytest.mark.parametrize(
+    ("phase", "inches", "beyond", "risk"),
+    [
+        # An advance of 12" ends within 6" of them. They then gain 6" of charge and 6" in the fight.
+        ("movement", 17.5, 41.5, True),
+        ("movement", 18.5, 41.5, False),
+        ("movement", 17.5, 42.5, False),
+        ("charge", 6.5, 41.5, False),
+    ],
+)
+def test_an_intervention_counts_while_i_could_come_near_enough_for_it(phase, inches, beyond, risk):
+    position = at_turn(charger(inches, beyond), phase=phase, cp=BySide(0, 2))
+    assert provoked(position) == ({"Heroic Intervention (2 CP, if you close in)": ["them"]} if risk else {})
+
+
+@pytest.mark.parametrize(("apart", "risk"), [(14, True), (16, False), (None, False)])
+def test_a_leap_to_defend_needs_a_friend_of_theirs_that_i_could_charge(apart, risk):
+    # My charger may stand 2" and its own base from that friend, and they leap 12".
+    x = gap(47.5, x=1)[0]
+    units = [ours("us", (1, 10)), theirs("them", (x, 10), weapons=[RIFLE]), ours("charger", (x, 33))]
+    units += [theirs("friend", (x, 10 + BASE + apart), profile={"M": 0})] if apart else []
+    position = at_turn(table(*units, turn=MY_MOVE), phase="charge", cp=BySide(0, 1))
+    assert provoked(position) == ({"Heroic Intervention (1 CP, if you close in)": ["them"]} if risk else {})
+
+
+@pytest.mark.parametrize(("inches", "risk"), [(17.5, True), (18.5, False)])
+def test_a_rule_that_charges_in_my_turn_waits_for_me_to_come_as_near_as_it_asks(inches, risk):
+    rule = {"at": "end", "phase": "enemy_charge", "when": {"near_enemy": {"within": 6}}}
+    position = ruled(charger(inches, 41.5), do={"charge": True}, **rule)
+    assert provoked(position) == ({"Rule (if you close in)": ["them"]} if risk else {})
