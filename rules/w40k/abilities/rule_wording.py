@@ -360,8 +360,9 @@ class _Telling:
             yield f"\n• {mode.name}. {' '.join(self.sentences((*line, mode)))}".rstrip()
         if clause.reminder and (body or clause.acts or clause.modes):
             yield "\n" * bool(clause.modes) + f"Left to you: {clause.reminder.rstrip('.')}."
-        if clause.splash:
-            yield f'A plan counts its splash to {clause.splash.within:g}".'
+        if splash := clause.splash:
+            gun = f" of its {either(splash.weapon)}" * bool(splash.weapon)
+            yield f'A plan counts the splash within {splash.within:g}" of the target{gun}.'
 
 
 def _choose(clause: Clause) -> str:

@@ -273,9 +273,9 @@ def test_a_message_keeps_off_the_models(player):
 
 def test_a_splash_names_and_draws_the_neighbour(make_window):
     player = planning(make_window, Game(RULESET, with_rule(behind(2), "them", **ARCING)))
-    player.session.set_mode("plan")
-    open_on_safe_ground(player.session, player.window.action_table, player.find(ExposurePlanner))
+    player.do("exposure.map")
     card, lines = select(player, "us"), player.find(ThreatLines)
     assert "Splash damage can reach it" in card.lead.text()
-    assert "can aim at bait" in card.loss.text() and "Expect" not in card.loss.text()
-    player.qtbot.waitUntil(lambda: set(lines.named()) == {"them", "bait"})
+    assert "bait is within 3" in card.loss.text() and "Expect" not in card.loss.text()
+    assert set(lines.named()) == {"them", "bait"}
+    player.canvas.grab()

@@ -198,8 +198,8 @@ class Check(Struct, frozen=True):
         threats, names = self.threats, self.names
         if threats.splashes and not threats.shot_by:
             first = threats.splashes[0]
-            near = f'{names[first.neighbour]}, within {first.inches:g}" of it'
-            return f"{names[first.enemy]} can aim at {near} ({first.rule})."
+            near = f'{names[first.neighbour]} is within {first.inches:g}"'
+            return f"{near}, and {names[first.enemy]} can aim at it ({first.rule})."
         return f"Even if it stays put: {few(threats.in_its_turn)}." if threats.in_its_turn else ""
 
     @property

@@ -65,7 +65,7 @@ class UnitVerdict(Struct, frozen=True):
         if check.close and exposure.margin is not None and exposure.margin < tolerance:
             return f"{exposure.culprit or 'It'} is that near to being shot: measure it."
         if check.close:
-            return "It is that near to a charge or to indirect fire: measure it."
+            return "It is that near to a charge, indirect fire or mortal wounds: measure it."
         if exposure.exposed and all(each.undecided for each in exposure.sightings):
             return "No line was found, but none could be ruled out, so it counts as seen."
         if exposure.exposed and exposure.margin is not None and exposure.margin < tolerance:

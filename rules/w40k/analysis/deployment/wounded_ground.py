@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from msgspec.structs import replace
 
-from geometry.shadows import Grid
+from geometry.grids import Grid
 from geometry.shapes import Flags
 from rules.w40k.analysis.deployment.approaches import fight_span, wounding_harms
 from rules.w40k.analysis.exposure.harms import harm_vantage, is_ranged, may_pick, reaching

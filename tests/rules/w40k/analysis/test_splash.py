@@ -1,18 +1,25 @@
 """Wounds that reach a unit from an attack on its neighbour. The enemy has M 0 and a 24" gun."""
 
 import pytest
+from msgspec.structs import replace
 
+from rules.core.pieces import Pose
 from rules.core.stored import BySide, InputError
 from rules.w40k.analysis.deployment.aims import Aims
+from rules.w40k.analysis.deployment.approaches import approaches
 from rules.w40k.analysis.deployment.checklist import at_a_glance
 from rules.w40k.analysis.deployment.tuck import tuck
 from rules.w40k.analysis.deployment.verdict import unit_verdict
 from rules.w40k.analysis.exposure.threat import USUAL
-from rules.w40k.catalogue.rule_book import pages
+from rules.w40k.catalogue.armies import read_army
+from rules.w40k.new_game import lined_up
 from rules.w40k.rulings.ranges import unit_distance
+from rules.w40k.rulings.resolve import resolve
+from rules.w40k.state.units import Part
 from tests.rules.w40k.analysis.test_harms import BOMB, MY_MOVE, screened
 from tests.rules.w40k.analysis.test_out_of_turn import checked
 from tests.support.kernels import kernels  # noqa: F401
+from tests.support.moves import ZONES
 from tests.support.referee import RIFLE, gap, ours, theirs
 from tests.support.ruled import at_turn, rule, with_army_rule, with_rule
 from tests.support.tables import BASE, box, table
@@ -61,7 +68,7 @@ def test_the_card_and_the_report_name_the_neighbour():
     position = with_rule(behind(2), "them", name="Arcing", **ARCING)
     check, found = unit_verdict(position, "us", Aims()).check, checked(position)
     them, bait = (position.unit(each).title for each in ("them", "bait"))
-    assert check.why == f'{them} can aim at {bait}, within 3" of it (Arcing).'
+    assert check.why == f'{bait} is within 3", and {them} can aim at it (Arcing).'
     assert (found["verdict"], found["mortal_wounds"], found["splash_from"]) == (
         "at_risk",
         ["Arcing"],
@@ -121,19 +128,31 @@ def test_a_splash_that_no_forecast_could_place_is_refused():
         rule(**{**ARCING, "phase": "fight"})
 
 
-def test_the_book_gives_each_printed_splash_its_distance():
-    factions = "aeldari astra-militarum death-guard drukhari imperial-knights necrons orks"
-    rules = (page.rule for faction in factions.split() for page in pages(faction))
-    clauses = ((each.name, clause) for each in rules for top in each.clauses for clause in top.every())
-    assert {name: clause.splash.within for name, clause in clauses if clause.splash} == {
-        "Concussive Wave": 3,
-        "Harvester of Souls": 3,
-        "Malevolent Arcing": 3,
-        "Spore-laced Shock Waves": 3,
-        "Thundershock": 6,
-        "Unpredictable Genius": 3,
-        "Void Mine": 6,
-    }
+@pytest.mark.parametrize(
+    ("army", "name", "inches"),
+    [
+        ("Aeldari\n\nMaugan Ra (100 points)", "Harvester of Souls", 3),
+        ("Astra Militarum\n\nStormsword (465 points)", "Concussive Wave", 3),
+        ("Death Guard\n\nPlagueburst Crawler (195 points)", "Spore-laced Shock Waves", 3),
+        ("Drukhari\n\nVoidraven Bomber (245 points)", "Void Mine", 6),
+        ("Imperial Knights\n\nKnight Valiant (410 points)", "Thundershock", 6),
+        ("Necrons\n\nAnnihilation Barge (105 points)", "Malevolent Arcing", 3),
+        ("Orks\nMadcap Meks\n\nMorkanaut (280 points)", "Unpredictable Genius", 3),
+    ],
+)
+def test_each_printed_splash_reaches_its_distance(army, name, inches):
+    position = lined_up(table(zones=ZONES).terrain, None, read_army(army.encode())).as_placed()
+    (them,) = position.units
+    # Maugan Ra's needs a bodyguard.
+    them = replace(them, parts=(*them.parts, Part("Reapers"))) if them.title == "Maugan Ra" else them
+    position = at_turn(position.with_units(them).placed({them.models[0].id: Pose((32, 10))}), **MY_MOVE)
+
+    def splashes(apart):
+        mine = position.with_units(*table(ours(), ours("bait", gap(apart))).units)
+        found = approaches(resolve(mine), mine.unit("us"), USUAL)
+        return {each.harm.title for each in found if each.by_a_neighbour == "bait" and each.harm.aim.splash}
+
+    assert [splashes(inches - 0.1), splashes(inches + 0.1)] == [{name}, set()]
 
 
 def tucked(position):
