@@ -200,7 +200,8 @@ class Check(Struct, frozen=True):
             first = threats.splashes[0]
             near = f'{names[first.neighbour]} is within {first.inches:g}"'
             return f"{near}, and {names[first.enemy]} can aim at it ({first.rule})."
-        return f"Even if it stays put: {few(threats.in_its_turn)}." if threats.in_its_turn else ""
+        rules = few(threats.in_its_turn)
+        return rules and f"Even if it stays put, they can reach it with {rules}."
 
     @property
     def details(self) -> list[str]:
@@ -215,7 +216,7 @@ class Check(Struct, frozen=True):
 
     @property
     def account(self) -> str:
-        spending = few([rule_of(each) for each in self.if_they_spend])
+        spending = few(list(dict.fromkeys(map(rule_of, self.if_they_spend))))
         lines = (
             *(f"{each}." for each in self.violations),
             *(f"{each[0].upper()}{each[1:]}." for each in self.threats.told(self.names)),

@@ -23,7 +23,7 @@ from rules.w40k.analysis.deployment.checklist import Check, Checking
 from rules.w40k.analysis.deployment.ground import DEPLOY, STEP, TAPE_SLACK
 from rules.w40k.analysis.deployment.loss import Reckoning
 from rules.w40k.analysis.deployment.verdict import priced
-from rules.w40k.analysis.deployment.wounded_ground import wounded_nodes
+from rules.w40k.analysis.deployment.wounded_ground import piled_into_nodes, wounded_nodes
 from rules.w40k.analysis.exposure.proof import unsafe_nodes
 from rules.w40k.analysis.exposure.threat import all_spending, as_target, opposed
 from rules.w40k.analysis.exposure.vantages import Vantage, vantages
@@ -77,7 +77,7 @@ class _Map:
 
     @cached_property
     def _layers(self) -> tuple[Flags, Flags, Floats]:
-        """Where it may be shot directly, where only shelled or wounded, and its chance of being charged."""
+        """Where it may be shot directly, where reached in a lesser way, and its chance of being charged."""
         search, grid = self._search, self._search.grid
         near = grown(grid, self.room, search.aims.tolerance + SPARES[0])
         enemy = tuple(each for vantage in search.enemies for each in vantage)
@@ -86,9 +86,12 @@ class _Map:
         if len(spots):
             charge[near] = charge_chance_at(search.position, search.unit.side, spots, radius, search.threat)
         indirect = self._shot(enemy, grid, near & ~direct, FINEST, indirect=True)
-        left = near & ~direct & ~indirect
-        wounded = wounded_nodes(search.position, search.unit, self._model, search.threat, grid, left, FINEST)
-        return direct, indirect | wounded, charge
+        asked, left = (search.position, search.unit, self._model), near & ~direct & ~indirect
+        wounded = wounded_nodes(*asked, search.threat, grid, left, FINEST)
+        # As in a verdict, nothing more is spent on a pile-in.
+        assumed = replace(search.aims.shooting, settled=True)
+        piled_into = piled_into_nodes(*asked, assumed, grid, left & ~wounded & (charge == 0))
+        return direct, indirect | wounded | piled_into, charge
 
     def safety(self, spare: float) -> Floats:
         """Nothing where it is safe with this much to spare, and infinite elsewhere."""

@@ -1,5 +1,7 @@
 """Wounds that reach a unit from an attack on its neighbour. The enemy has M 0 and a 24" gun."""
 
+import math
+
 import pytest
 from msgspec.structs import replace
 
@@ -177,3 +179,13 @@ def test_a_tuck_leaves_a_zone_that_is_bombarded():
     position = table(ours(), theirs(), turn=MY_MOVE, zones=zones)
     after = tucked(with_army_rule(position, "defender", do={"mortal": 1}, **keys))
     assert 12 + BASE / 2 < after.unit("us").models[0].at[1] < 14.5
+
+
+def test_a_tuck_steps_just_beyond_a_pile_in():
+    # A move of 6", a roll of 12, and 3" each to pile in and consolidate.
+    after = tucked(
+        table(theirs("them", (10, 10)), ours("screen", gap(17.5)), ours("us", gap(22)), turn=MY_MOVE)
+    )
+    them, screen, us = after.units
+    assert unit_distance(us, them) > 24 or unit_distance(us, screen) > 2 + BASE + 6
+    assert math.dist(us.models[0].at, gap(22)) < 3
