@@ -71,11 +71,12 @@ class MoveEditor(Choices):
         return lines
 
     def _make(self, override: bool = False) -> None:
-        self._tool.desk.choose(along(self._draft.paths), override=override)
+        if not self._tool.placing:
+            self._tool.desk.choose(along(self._draft.paths), override=override)
 
     def confirm(self) -> None:
         """Enter: proposes a move if there is none on show, and then makes it."""
-        if self._draft.paths:
+        if self._draft.paths or self._tool.placing:
             self._make()
         elif self._suggestible and self._decision.default.paths:
             self._tool.suggest()

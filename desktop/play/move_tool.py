@@ -25,7 +25,7 @@ from rules.w40k.engine.decisions import Choice, Decision
 from rules.w40k.rulings.moves.check import check_move, plain_violations
 from rules.w40k.rulings.moves.draft import MoveDraft
 from rules.w40k.rulings.moves.proposals import propose, suggested
-from rules.w40k.rulings.moves.spec import Move, Path, allowance, make_move
+from rules.w40k.rulings.moves.spec import Move, Path, Paths, allowance, make_move
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model
 
@@ -36,7 +36,7 @@ _MOVING = (
 _SETTING_UP = "Click where the unit should stand, then drag it or Alt-drag one model. Enter confirms."
 _CHOOSING = "Drag a unit to make a normal move, or choose it in the Play tab for any other."
 _BEFORE_A_MOVE = ("select_move", "move_type")
-
+_PLACING = "play.placing"
 
 _Saved = tuple[dict[str, Path], dict[str, Path]]
 """A draft's paths and waypoints."""
@@ -65,7 +65,7 @@ class MoveTool(SelectTool):
     def __init__(self, canvas: Canvas, worker: Worker, desk: Desk) -> None:
         self.draft: MoveDraft | None = None
         super().__init__(canvas)
-        self.desk, self.shading = desk, ReachShading(canvas, worker)
+        self.desk, self.shading, self._worker = desk, ReachShading(canvas, worker), worker
         self.violations: list[Violation] = []
         self.notice = ""
         self._pull: _Pull | None = None
@@ -79,6 +79,7 @@ class MoveTool(SelectTool):
         position = self.session.position
         if not (self.draft and self.draft.position is position):
             assert decision.move
+            self._worker.cancel(_PLACING)
             self.draft = MoveDraft(position, position.unit(decision.unit), decision.move)
             self.violations, self.notice, self._pull, self._dropped = [], "", None, None
             self._choose_hint()
@@ -93,6 +94,7 @@ class MoveTool(SelectTool):
                 self.session.select_unit(deciding.unit)
         elif self.draft:
             self.draft = None
+            self._worker.cancel(_PLACING)
             self.session.preview(None)
         self._choose_hint()
         usual = (
@@ -119,6 +121,7 @@ class MoveTool(SelectTool):
 
     def _show(self, *, settled: bool = True) -> None:
         """Previews the draft. What a model must do "if it can" is judged only once it is put down."""
+        self._worker.cancel(_PLACING)
         if draft := self.draft:
             given = draft.position, draft.unit, draft.move, draft.paths
             self.violations = (check_move if settled else plain_violations)(*given) if draft.paths else []
@@ -127,19 +130,32 @@ class MoveTool(SelectTool):
             self.changed.emit()
             self.canvas.redraw()
 
-    def suggest(self, goal: Point | None = None) -> None:
+    def suggest(self) -> None:
+        """The engine has just found it, for the decision."""
         if draft := self.draft:
-            given = draft.position, draft.unit, draft.move
-            paths = suggested(*given) if goal is None else propose(*given, goal)
-            self.notice = "No legal way was found. You may still try by hand." if paths is None else ""
-            if paths == {}:
-                self.notice = "No model needs to move."
-            if paths is not None:
-                draft.restart(paths)
-            elif goal is not None:
-                draft.line_up(goal)
-            self._show()
-            self.session.select_unit(draft.unit.id)
+            self._adopt(draft, suggested(draft.position, draft.unit, draft.move))
+
+    def _place(self, draft: MoveDraft, goal: Point) -> None:
+        self._worker.run(
+            _PLACING, propose, draft.position, draft.unit, draft.move, goal,
+            done=lambda paths: self._adopt(draft, paths, goal), label="Finding a place",
+        )  # fmt: skip
+
+    @property
+    def placing(self) -> bool:
+        """What is on show is about to be replaced."""
+        return _PLACING in self._worker.jobs
+
+    def _adopt(self, draft: MoveDraft, paths: Paths | None, goal: Point | None = None) -> None:
+        self.notice = "No legal way was found. You may still try by hand." if paths is None else ""
+        if paths == {}:
+            self.notice = "No model needs to move."
+        if paths is not None:
+            draft.restart(paths)
+        elif goal is not None:
+            draft.line_up(goal)
+        self._show()
+        self.session.select_unit(draft.unit.id)
 
     def restart(self) -> None:
         if self.draft:
@@ -167,11 +183,13 @@ class MoveTool(SelectTool):
                 self._shade()
         elif pointer.left and pointer.piece and pointer.piece.id in {model.id for model in draft.movers}:
             self._grab(draft, pointer, pointer.piece, alone=pointer.alt)
+        elif pointer.left and draft.move.sets_up and pointer.ctrl:
+            self.notice = ""
+            draft.line_up(pointer.at)
+            self._show()
+            self.session.select_unit(draft.unit.id)
         elif pointer.left and draft.move.sets_up:
-            self.suggest(pointer.at)
-            if pointer.ctrl:
-                draft.line_up(pointer.at)
-                self._show()
+            self._place(draft, pointer.at)
         elif pointer.piece:
             self.session.select_unit(pointer.piece.unit)
             if pointer.left and pointer.piece.side == draft.unit.side:
@@ -199,6 +217,7 @@ class MoveTool(SelectTool):
         return any(option.unit == piece.unit and not option.violations for option in options)
 
     def _grab(self, draft: MoveDraft, pointer: Pointer, piece: Piece, alone: bool) -> None:
+        self._worker.cancel(_PLACING)
         if alone:
             self.session.select({piece.id}, piece.unit)
         elif piece.id not in self.session.selection:
@@ -255,6 +274,7 @@ class MoveTool(SelectTool):
 
     def cancel(self) -> bool:
         """The drag in hand first, and then the whole draft."""
+        self._worker.cancel(_PLACING)
         draft, pull, self._pull, self._pressed, self._dropped = self.draft, self._pull, None, None, None
         if draft is None or not (pull or draft.paths):
             return super().cancel()

@@ -131,6 +131,7 @@ def test_a_click_sets_passengers_down_on_that_side(play):
     while not player.desk.asked.move:
         player.desk.choose(player.desk.asked.default)
     player.click((15, 20))
+    player.settle()
     player.drag(shown(player).at, (15, 19), (15, 18))
     player.key("Return")
     assert player.session.position.unit("us").on_table
@@ -143,8 +144,25 @@ def test_reserves_are_set_up_by_a_click_at_the_nearest_legal_place(play):
     while not player.desk.asked.move:
         player.desk.choose(player.desk.asked.default)
     player.click((30, 12))
+    player.settle()
     player.push("Confirm")
     assert all(math.dist(made(player, index).at, (30, 5)) < 2 for index in range(3))
+
+
+def test_while_a_place_is_sought_enter_does_not_take_the_last_one_and_escape_gives_it_up(play, monkeypatch):
+    player = play(us(*[(0, 0)] * 3, place="reserves"), FAR)
+    player.desk.choose(Choice("select", "us"))
+    while not player.desk.asked.move:
+        player.desk.choose(player.desk.asked.default)
+    player.click((30, 12))
+    player.settle()
+    monkeypatch.setattr(player.window.worker, "_dispatch", lambda: None)
+    player.click((10, 12))
+    player.key("Return")
+    assert player.tool.placing
+    assert not player.session.position.unit("us").on_table
+    player.key("Escape")
+    assert not player.tool.placing
 
 
 def test_a_tank_dragged_at_a_wall_stops_with_its_sponson_against_it(play):
