@@ -133,7 +133,7 @@ def furnish(window: Window) -> None:
     AimTool(canvas, worker, desk)
     opponent = Opponent(worker, banner, settings, desk, Recap(w40k, canvas, desk, playback))
     add_opponent(w40k, actions, opponent)
-    add_tracker(canvas, actions, panels, desk, Tracker(worker, canvas, roster, desk, opponent))
+    add_tracker(canvas, actions, panels, desk, Tracker(worker, canvas, roster, desk, opponent, warming))
     add_moving(canvas, worker, desk)
     add_by_hand(w40k, banner, actions, desk, window)
     add_pace(actions, desk)

@@ -13,13 +13,14 @@ COMPILE = "compile"
 """The worker's key for that job."""
 LOADING_MS = 4000
 """Kernels that are already compiled load in less."""
-WHY = "The first start compiles the sight engine, which takes a minute or two. You can move models meanwhile."
+WHY = "The first start compiles the sight engine, which takes a minute or two."
 
 
 class Warming(QObject):
     """Maps and verdicts wait while it is `busy`, or each process would compile the kernels for itself."""
 
     changed = Signal()
+    ticked = Signal()
 
     def __init__(self, worker: Worker, inspector: Inspector) -> None:
         super().__init__(inspector)
@@ -29,7 +30,7 @@ class Warming(QObject):
         self._clock.timeout.connect(self._tick)
         worker.changed.connect(self._follow)
         inspector.add("", self._notice, self._write, 1, IN_40K)
-        for signal in (self.changed, self._clock.timeout):
+        for signal in (self.changed, self.ticked):
             signal.connect(inspector.refresh_soon)
 
     def _follow(self) -> None:
@@ -40,9 +41,15 @@ class Warming(QObject):
 
     def _tick(self) -> None:
         self._seconds += 1
+        self.ticked.emit()
+
+    def notice(self, more: str = "") -> str:
+        """As markup. It is empty unless the kernels are being compiled."""
+        if not self.busy or 1000 * self._seconds < LOADING_MS:
+            return ""
+        heading = lead(f"Getting ready… {self._seconds} s", theme.ACCENT)
+        return f"{heading}<br>{linked(WHY + more, theme.MUTED)}"
 
     def _write(self) -> bool:
-        if slow := self.busy and 1000 * self._seconds >= LOADING_MS:
-            heading = lead(f"Getting ready… {self._seconds} s", theme.ACCENT)
-            self._notice.setText(f"{heading}<br>{linked(WHY, theme.MUTED)}")
-        return slow
+        self._notice.setText(notice := self.notice(" You can move models meanwhile."))
+        return bool(notice)

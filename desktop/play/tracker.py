@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from desktop.canvas.sketch import Sketch, region_path
 from desktop.canvas.view import Canvas, Overlay
+from desktop.plan.warming import Warming
 from desktop.play.choices import Choices
 from desktop.play.desk import IN_PLAY, Answering, Desk
 from desktop.play.head import TrackerHead
@@ -69,13 +70,20 @@ class _Area(QScrollArea):
 
 class Tracker(QWidget):
     def __init__(
-        self, worker: Worker, canvas: Canvas, roster: RosterList, desk: Desk, opponent: Opponent
+        self,
+        worker: Worker,
+        canvas: Canvas,
+        roster: RosterList,
+        desk: Desk,
+        opponent: Opponent,
+        warming: Warming,
     ) -> None:
         super().__init__()
         session = desk.session
         self._canvas, self._roster, self._session, self._desk = canvas, roster, session, desk
         self.standing, self._prompt = TrackerHead(session), RulingLabel(session)
         self.recent, self._opponent, self.mechanics = Recent(session), opponent, Mechanics(desk)
+        self._warming = warming
         self.question: Answering | None = None
         self._decision: Decision | None = None
         """The one that the player is being asked."""
@@ -95,6 +103,8 @@ class Tracker(QWidget):
             area.outgrown.connect(self._arrange)
         self.options.weighed.connect(self._follow_options)
         desk.changed.connect(self.refresh)
+        for signal in (warming.changed, warming.ticked):
+            signal.connect(lambda: self.refresh() if desk.thinking else None)
         desk.played.connect(self._select_acting_unit)
         session.selection_changed.connect(self._follow_selection)
 
@@ -216,7 +226,7 @@ class Tracker(QWidget):
         if self._desk.showing is not None:
             return large("The computer has played")
         if self._desk.thinking:
-            return large("The computer is thinking…")
+            return self._warming.notice() or large("The computer is thinking…")
         if asked is None:
             return large("Play by the rules from this table")
         board = self._session.board

@@ -6,6 +6,7 @@ from PySide6.QtGui import QFontMetrics, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QInputDialog
 
+from desktop.plan import warming
 from desktop.play.choices import ChoiceButton
 from desktop.play.desk import Desk
 from desktop.play.opponent import Opponent
@@ -307,6 +308,16 @@ def face_the_computer(player):
         if player.desk.showing is not None:
             return
     pytest.fail("nothing was shown")
+
+
+def test_while_the_kernels_compile_the_computer_says_so(player, monkeypatch):
+    monkeypatch.setattr(warming, "LOADING_MS", 0)
+    monkeypatch.setattr(player.window.worker, "_dispatch", lambda: None)
+    player.window.worker.run(warming.COMPILE, int, done=str)
+    player.find(Opponent)._their_turn("defender")
+    assert "compiles the sight engine" in player.tracker._prompt.text()
+    player.window.worker.cancel(warming.COMPILE)
+    assert "The computer is thinking" in player.tracker._prompt.text()
 
 
 def test_the_computers_moves_are_shown_in_turn_and_enter_only_skips_them(player):
