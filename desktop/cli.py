@@ -10,12 +10,18 @@ from desktop.launch import launch
 from desktop.shell.advice import missing_library
 from rules.core.stored import InputError
 
-NUMPY = {"OPENBLAS_NUM_THREADS": "1", "NUMPY_MADVISE_HUGEPAGE": "0"}
-"""No sum here is worth a thread for each core, and the proof's large arrays are mostly left untouched."""
+THRIFT = {
+    # No sum here is worth a thread for each core, and the proof's large arrays are mostly left untouched.
+    "OPENBLAS_NUM_THREADS": "1",
+    "NUMPY_MADVISE_HUGEPAGE": "0",
+    # For the workers. Left to itself, glibc comes to keep every freed array of up to 32 MB.
+    "MALLOC_MMAP_THRESHOLD_": "2000000",
+    "MALLOC_TRIM_THRESHOLD_": "8000000",
+}
 
 
 def main(arguments: list[str] | None = None) -> None:
-    for name, value in NUMPY.items():
+    for name, value in THRIFT.items():
         os.environ.setdefault(name, value)
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):

@@ -24,6 +24,8 @@ _EVEN = 24
 _TOUCH = 1e-7
 _SKIN = 0.08
 """The most by which a grown shape is too large."""
+_LEGS = 512
+"""Tried at once. Each takes 2 kB for every obstacle that it passes."""
 _OUTWARD = math.sin(math.pi / _EVEN)
 _CIRCLE = np.linspace(0, math.tau, SIDES, endpoint=False)
 _SPREAD = np.linspace(0, math.tau, _EVEN, endpoint=False)
@@ -179,6 +181,9 @@ class Clearance:
         clear = np.ones(len(starts), dtype=bool)
         if not self.obstacles or not len(starts):
             return clear
+        if len(starts) > _LEGS:
+            parts = (np.s_[first : first + _LEGS] for first in range(0, len(starts), _LEGS))
+            return np.concatenate([self.passable(starts[part], ends[part]) for part in parts])
         near = to_segments(self.centres, starts, ends) < self.reach - _TOUCH
         clear &= ~near[:, self.round].any(axis=1)
         rows, columns = np.nonzero(near & clear[:, None])

@@ -124,7 +124,7 @@ class EventJobs(QObject):
             self._worker.run(
                 SCORING, on_all_cores, scored, [(cells[key].plan, key.side) for key in keys], progress=True,
                 done=lambda _: self._score(), partial=partial(self._scored, event, keys),
-                failed=partial(self._unscored, event, keys),
+                failed=partial(self._unscored, event, keys), hungry=True,
             )  # fmt: skip
 
     def _scored(self, asked: Event, keys: Sequence[Key], answer: tuple[int, Score | InputError]) -> None:

@@ -1,13 +1,12 @@
 """A turn or a whole game as an animated GIF, small enough to post in a chat."""
 
-import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
-from PIL import Image, ImageColor
+from PIL import GifImagePlugin, Image, ImageColor
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 
@@ -25,7 +24,8 @@ from rules.record.story.motion import Frame, Motion, picture
 
 MOST_BYTES = 10_000_000
 MOST_FRAMES = 360
-"""Pillow holds every frame in memory until it writes them."""
+CLEAR = 255
+"""The colour of a pixel that stays as it was. The palette stops short of it."""
 IN_BETWEEN = (0.17, 0.34, 0.5, 0.66, 0.83)
 STEP_MS = 80
 HEADING, CAPTION = 34, 40
@@ -90,17 +90,20 @@ def _encoded(
     # One palette for all, and no dithering, so that pixels which stay the same cost nothing.
     palette = _palette([drawn(shot) for shot in shots[:: 1 + len(shots) // 5]])
 
-    def frames() -> Iterator[Image.Image]:
-        for index, shot in enumerate(shots):
-            progress(index / len(shots))
-            yield drawn(shot).quantize(palette=palette, dither=Image.Dither.NONE)
-
-    rest, written = frames(), io.BytesIO()
-    durations = [shot.milliseconds for shot in shots] if shots[1:] else shots[0].milliseconds
-    next(rest).save(
-        written, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=True
-    )
-    return written.getvalue()
+    # Pillow's `save` would hold every frame until the last.
+    sheet = Image.new("P", drawn(shots[0]).size)
+    sheet.putpalette(bytes(palette.getpalette() or []).ljust(3 * 256, b"\0"))
+    written, last = GifImagePlugin.getheader(sheet, info={"loop": 0})[0], np.full(sheet.size[::-1], CLEAR)
+    for index, shot in enumerate(shots):
+        progress(index / len(shots))
+        pixels = np.asarray(drawn(shot).quantize(palette=palette, dither=Image.Dither.NONE))
+        changes = Image.fromarray(np.where(pixels == last, np.uint8(CLEAR), pixels))
+        box = Image.fromarray(pixels != last).getbbox() or (0, 0, 1, 1)
+        written += GifImagePlugin.getdata(
+            changes.crop(box), box[:2], duration=shot.milliseconds, transparency=CLEAR, disposal=1
+        )
+        last = pixels
+    return b"".join(written) + b";"
 
 
 def _palette(samples: list[Image.Image]) -> Image.Image:
@@ -111,7 +114,7 @@ def _palette(samples: list[Image.Image]) -> Image.Image:
     exact = np.array([*inks, *(colour for _, colour in counts[:94])])
     spread = sheet.quantize(150, Image.Quantize.MAXCOVERAGE).getpalette() or []
     palette = Image.new("P", (1, 1))
-    palette.putpalette([*exact.ravel().tolist(), *spread[: 3 * 150]])
+    palette.putpalette([*exact.ravel().tolist(), *spread[: 3 * 150]][: 3 * CLEAR])
     return palette
 
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFormLayout, QTreeWidget, QTreeWidgetItem
 
 from desktop.canvas.view import Canvas, Extra
-from desktop.export.sharing import DEBRIEF, DEBRIEFED, check_suffix, exported, has_debrief
-from desktop.export.still import STILLS, has_ghosts, image_file, painting_of, picture_size, recorded, still
+from desktop.export.on_show import has_ghosts, painted, recorded
+from desktop.export.sharing import DEBRIEF, DEBRIEFED, STILLS, check_suffix, exported, has_debrief
 from desktop.review.coach.coach import Coach
 from desktop.review.recording.photo import photo_layers
 from desktop.shell.banner import Banner, reporting
@@ -188,18 +188,11 @@ class ExportDialog(Dialog):
         canvas, suffix = self._canvas, check_suffix(path)
         if suffix in STILLS:
             without, left_out = self._unticked()
-            painting = painting_of(
-                canvas, without, photo_layers(self._game) if self.photo.isChecked() else ()
-            )
-            banner, size = canvas.banner, picture_size(canvas.board)
-            if suffix == ".svg":
-                _write(banner, path, left_out, (still(suffix, painting, canvas.board), []))
-            else:
-                self._worker.run(
-                    f"export {path}", image_file, recorded(painting, size), size,
-                    done=lambda data: _write(banner, path, left_out, (data, [])),
-                    label=f"Exporting {path.name}", hungry=True,
-                )  # fmt: skip
+            strokes = recorded(canvas, without, photo_layers(self._game) if self.photo.isChecked() else ())
+            self._worker.run(
+                f"export {path}", painted, suffix, strokes, label=f"Exporting {path.name}", hungry=True,
+                done=lambda data: _write(canvas.banner, path, left_out, (data, [])),
+            )  # fmt: skip
             return
         game, left_out = self._shared()
         span = [node for node in self._spans[self.span.currentIndex()] if node in game.nodes]
@@ -229,6 +222,8 @@ def _start(
     span: list[int],
     left_out: list[str],
 ) -> None:
+    if debrief is True and form in (*DEBRIEFED, DEBRIEF):
+        worker.spare_memory()
     worker.run(
         f"export {path}", exported, encode_game(game), form, span, debrief,
         done=partial(_write, banner, path, left_out), label=f"Exporting {path.name}", progress=True,

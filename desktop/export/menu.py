@@ -35,19 +35,16 @@ def add_export(
         export_debrief(session, coach, canvas.banner, worker, files)
 
     def copy() -> None:
-        from desktop.export.still import has_ghosts, image_file, painting_of, picture_size, recorded
+        from desktop.export.on_show import has_ghosts, painted, recorded
 
-        size = picture_size(session.board)
         without = f", without {Extra.GHOSTS.value}" * has_ghosts(canvas)
 
         def done(data: bytes) -> None:
             QGuiApplication.clipboard().setImage(QImage.fromData(data))
             canvas.banner.tell(f"A picture of the table is on the clipboard{without}.")
 
-        strokes = recorded(painting_of(canvas, [Extra.GHOSTS]), size)
-        worker.run(
-            "copy", image_file, strokes, size, "BMP", done=done, label="Copying the picture", hungry=True
-        )
+        strokes = recorded(canvas, [Extra.GHOSTS])
+        worker.run("copy", painted, ".bmp", strokes, done=done, label="Copying the picture", hungry=True)
 
     actions.add(
         Entry("file.export", "Export…", "File", ask,

@@ -1,22 +1,19 @@
-"""Writing a game out in whichever form a file's name asks for. Needs no display."""
+"""Writing a game out in whichever form a file's name asks for. Needs no display.
+
+Qt is imported only once the review has given its memory back.
+"""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from desktop.canvas.picture import paint_board
-from desktop.export.still import STILLS, still
 from desktop.review.coach.judging import judged
-from desktop.review.recording.photo import photo_layers
-from desktop.review.replay.frames import paint_frame
+from desktop.shell.worker_process import forget
 from rules.core.ruleset import State
 from rules.core.stored import InputError
 from rules.games import game_from
 from rules.record.game import Game
 from rules.record.game_file import encode_game
-from rules.record.story.log import board_at
-from rules.record.story.motion import Frame, picture
 from rules.record.writing import write_atomically
 from rules.w40k.state.position import Position
 
@@ -24,6 +21,7 @@ if TYPE_CHECKING:
     from rules.w40k.analysis.review.summary import Summary
 
 Progress = Callable[[float], object]
+STILLS = (".png", ".svg")
 SUFFIXES = (*STILLS, ".pdf", ".gif", ".html", ".warboard")
 DEBRIEF = "debrief.pdf"
 """The one form that its suffix does not name."""
@@ -77,14 +75,17 @@ def _written(
     def reviewed() -> "Summary":
         if not isinstance(debrief, bool):
             return debrief
-        return judged(cast("Game[Position]", game), line, lambda done: progress(JUDGING * done))
+        found = judged(cast("Game[Position]", game), line, lambda done: progress(JUDGING * done))
+        forget()
+        return found
 
     if suffix == DEBRIEF:
-        from desktop.export.debrief_page import debrief_pdf
-
         if not has_debrief(game, line):
             raise InputError("A debrief needs a battle of Warhammer 40,000, played or recorded")
-        return debrief_pdf(game, line, reviewed()), []
+        found = reviewed()
+        from desktop.export.debrief_page import debrief_pdf
+
+        return debrief_pdf(game, line, found), []
     left_out = []
     if suffix in DEBRIEFED and debrief and has_debrief(game, line):
         try:
@@ -99,17 +100,9 @@ def _drawn(
     game: Game[State], suffix: str, nodes: Sequence[int], progress: Progress, found: "Summary | None" = None
 ) -> bytes:
     if suffix in STILLS:
-        node = game.nodes[nodes[-1] if nodes else game.end]
-        frame = picture(game, nodes) if nodes[1:] else Frame(board_at(game, node.id))
-        marks = (*node.action.marks, *node.marks, *game.pins)
-        painting = partial(
-            paint_board,
-            board=frame.board,
-            marks=marks,
-            ground=photo_layers(game),
-            top=[partial(paint_frame, frame=frame)],
-        )
-        return still(suffix, painting, frame.board)
+        from desktop.export.still import still_of
+
+        return still_of(game, suffix, nodes)
     if suffix == ".gif":
         from desktop.export.animation import animation
 

@@ -7,17 +7,21 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QRectF, QSize
-from PySide6.QtGui import QFont, QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter, QPicture
+from PySide6.QtGui import QFont, QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from desktop.canvas.picture import MARGIN, Layer, key_height, paint_board
-from desktop.canvas.view import Canvas, Extra
+from desktop.canvas.picture import MARGIN, key_height, paint_board
+from desktop.review.recording.photo import photo_layers
+from desktop.review.replay.frames import paint_frame
 from desktop.shell import theme
 from rules.core.pieces import Board
+from rules.core.ruleset import State
+from rules.record.game import Game
+from rules.record.story.log import board_at
+from rules.record.story.motion import Frame, picture
 
 Painting = Callable[[QPainter, QRectF], None]
 """Paints a picture into a frame: usually `paint_board` with its board filled in."""
-STILLS = (".png", ".svg")
 LONGEST_SIDE = 1100
 _DASHED = re.compile(r'(<g [^>]*?stroke-dasharray=")([\d.,]+)("[^>]*?stroke-width=")([\d.e-]+)')
 # Qt drops some of the characters that XML forbids, but not all.
@@ -70,25 +74,6 @@ def image_of(painting: Painting, size: QSize, sharpness: float = 2.0) -> QImage:
     return image
 
 
-def recorded(painting: Painting, size: QSize) -> bytes:
-    """Its strokes, for `image_file` in the worker. Only the window has the overlays."""
-    buffer, strokes = QBuffer(), QPicture()
-    with QPainter(strokes) as painter:
-        painting(painter, QRectF(0, 0, size.width(), size.height()))
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    strokes.save(buffer)
-    return bytes(buffer.data().data())
-
-
-def image_file(strokes: bytes, size: QSize, kind: str = "PNG") -> bytes:
-    need_fonts()
-    buffer, picture = QBuffer(), QPicture()
-    buffer.setData(strokes)
-    buffer.open(QIODevice.OpenModeFlag.ReadOnly)
-    picture.load(buffer)
-    return file_of(image_of(lambda painter, _: painter.drawPicture(0, 0, picture), size), kind)
-
-
 def file_of(image: QImage, kind: str) -> bytes:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
@@ -96,9 +81,24 @@ def file_of(image: QImage, kind: str) -> bytes:
     return bytes(buffer.data().data())
 
 
-def still(suffix: str, painting: Painting, board: Board) -> bytes:
-    size = picture_size(board)
-    return svg_of(painting, size).encode() if suffix == ".svg" else file_of(image_of(painting, size), "PNG")
+def still(suffix: str, painting: Painting, size: QSize) -> bytes:
+    if suffix == ".svg":
+        return svg_of(painting, size).encode()
+    return file_of(image_of(painting, size), suffix[1:].upper())
+
+
+def still_of(game: Game[State], suffix: str, nodes: Sequence[int]) -> bytes:
+    """Of a stretch of a line, with arrows; or by default of the game's end."""
+    node = game.nodes[nodes[-1] if nodes else game.end]
+    frame = picture(game, nodes) if nodes[1:] else Frame(board_at(game, node.id))
+    painting = partial(
+        paint_board,
+        board=frame.board,
+        marks=(*node.action.marks, *node.marks, *game.pins),
+        ground=photo_layers(game),
+        top=[partial(paint_frame, frame=frame)],
+    )
+    return still(suffix, painting, picture_size(frame.board))
 
 
 def a4_writer(buffer: QBuffer, title: str, dots_per_inch: int) -> QPdfWriter:
@@ -118,20 +118,3 @@ def print_font(pixels: int, *, bold: bool = False) -> QFont:
     font = theme.font(pixels, bold=bold)
     font.setFeature(QFont.Tag("calt"), 0)
     return font
-
-
-def has_ghosts(canvas: Canvas) -> bool:
-    return any(overlay.extra() is Extra.GHOSTS for overlay in canvas.active_overlays())
-
-
-def painting_of(canvas: Canvas, without: Sequence[Extra], under: Sequence[Layer] = ()) -> Painting:
-    overlays = [each for each in canvas.active_overlays() if each.exported and each.extra() not in without]
-    return partial(
-        paint_board,
-        board=canvas.board,
-        marks=canvas.marks(without),
-        ground=[*under, *(overlay.paint for overlay in overlays if overlay.layer == "ground")],
-        top=[overlay.paint for overlay in overlays if overlay.layer == "top"],
-        legend=[item for overlay in overlays for item in overlay.legend()],
-        turned=canvas.turned,
-    )

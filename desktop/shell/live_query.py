@@ -29,16 +29,17 @@ class LiveQuery(QObject, Generic[T]):
         progress: bool = False,
         patient: bool = False,
         hungry: bool = False,
+        yields: bool = False,
     ) -> None:
-        """Work begins once the question has stood for `delay` ms. `label`, `progress` and `hungry` are
-        the worker's.
+        """Work begins once the question has stood for `delay` ms. `label`, `progress`, `hungry` and
+        `yields` are the worker's.
 
         A `patient` query lets outdated work finish first, where that is cheaper than abandoning it.
         """
         super().__init__(owner)
         self.key = f"{label or 'query'} {id(self)}"
         self._worker, self._label, self._progress, self._patient = worker, label, progress, patient
-        self._hungry = hungry
+        self._hungry, self._yields = hungry, yields
         self.answer: T | None = None
         """While it is `busy`, this is the part that the work has reported so far, if any."""
         self.earlier: T | None = None
@@ -104,7 +105,7 @@ class LiveQuery(QObject, Generic[T]):
             self._worker.run(
                 self.key, self._call[0], *self._call[1], done=partial(heard, False),
                 partial=partial(heard, True), failed=partial(self._fail, self._call), label=self._label,
-                progress=self._progress, hungry=self._hungry,
+                progress=self._progress, hungry=self._hungry, yields=self._yields,
             )  # fmt: skip
 
     def _hear(self, call: object, subject: object, more: bool, answer: T) -> None:

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from desktop.shell.worker_process import run_job, serve
+from desktop.shell.worker_process import forget, run_job, serve, trim
 
 T = TypeVar("T")
 USUAL_PROCESSES, MOST_PROCESSES = 2, 4
-"""Each takes 100 MB or more, so another starts only when none has come free for `PATIENCE_MS`."""
-PATIENCE_MS = 3000
+"""Each takes 50 to 150 MB, so another starts only when long jobs have held all for `PATIENCE_MS`."""
+PATIENCE_MS, LONGEST_WAIT_MS = 3000, 30_000
 IDLE_MS = 60_000
 
 
@@ -27,8 +27,10 @@ class Job:
     failed: Callable[[str], object] | None
     partial: Callable[[Any], object] | None
     hungry: bool
+    yields: bool
     fraction: float | None = None
     cancelled: bool = False
+    waited: int = 0
 
 
 class _Lane:
@@ -95,7 +97,7 @@ class Worker(QObject):
         self.idle.timeout.connect(self._retire)
         self.changed.connect(self.idle.start)
         self.held_up = QTimer(self, singleShot=True, interval=PATIENCE_MS)
-        self.held_up.timeout.connect(lambda: self._dispatch(min(MOST_PROCESSES, len(self._lanes) + 1)))
+        self.held_up.timeout.connect(self._make_room)
 
     def run(
         self,
@@ -108,6 +110,7 @@ class Worker(QObject):
         partial: Callable[[Any], object] | None = None,
         failed: Callable[[str], object] | None = None,
         hungry: bool = False,
+        yields: bool = False,
     ) -> None:
         """Calls a module-level function with picklable arguments, then `done` with its result.
 
@@ -115,15 +118,18 @@ class Worker(QObject):
         job is cancelled, and whose partial results go to `partial`. A `label` shows the job, with a cancel
         button, in the status bar. An InputError's message goes to `failed`, or else to the player.
         A `hungry` job needs much memory. It keeps out of the first process, whose caches make the card
-        quick, and the other's are emptied round it.
+        quick, and the other's are emptied round it. One that `yields` needs `progress`: it stops for a job
+        that it holds up, and begins again afterwards.
         """
         if self._closed:
             return
         self.cancel(key)
         job = self.jobs[key] = Job(
-            key, pickle.dumps((function, arguments, progress)), label, done, failed, partial, hungry
+            key, pickle.dumps((function, arguments, progress)), label, done, failed, partial, hungry, yields
         )
         self._waiting.append(job)
+        if hungry and not yields:
+            self._give_way()
         QTimer.singleShot(0, self, self._dispatch)
         self.changed.emit()
 
@@ -148,6 +154,12 @@ class Worker(QObject):
         """Ends the idle processes that have read the data set or painted an export."""
         self._end(lane for lane in self._lanes if lane.job is None and lane.holds)
 
+    def spare_memory(self) -> None:
+        """For the hungriest work of all: it gets a fresh process, and the first empties its caches."""
+        self._retire()
+        if self._lanes and self._lanes[0].job is None:
+            self.run("forget", forget, done=lambda _: None)
+
     def _retire(self) -> None:
         """Only the first, which is the warmest, waits for long."""
         self._end(lane for lane in self._lanes[1:] if lane.job is None)
@@ -162,8 +174,28 @@ class Worker(QObject):
             self._lanes.remove(lane)
             lane.stop()
 
+    def _give_way(self) -> bool:
+        yielding = [lane for lane in self._lanes if lane.job and lane.job.yields and not lane.cancelled.value]
+        for lane in yielding:
+            lane.cancelled.value = 1
+        return bool(yielding)
+
+    def _make_room(self) -> None:
+        """For a job that has been held up. One with no label is short, and is worth waiting for."""
+        running, most = [lane.job for lane in self._lanes], USUAL_PROCESSES
+        for job in self._waiting:
+            job.waited += PATIENCE_MS
+        overdue = any(job.waited > LONGEST_WAIT_MS for job in self._waiting)
+        pressing = not all(job.yields for job in self._waiting)
+        all_long = all(job.label or job.hungry for job in running if job)
+        if running[:1] == [None] and not any(job and job.hungry for job in running):
+            self._lanes.reverse()  # So that the idle one may take a hungry job.
+        elif overdue or (pressing and not self._give_way() and all_long):
+            most = min(MOST_PROCESSES, len(running) + 1)
+        self._dispatch(most)
+
     def _dispatch(self, most: int = USUAL_PROCESSES) -> None:
-        for job in list(self._waiting):
+        for job in sorted(self._waiting, key=lambda job: job.yields):
             if job not in self._waiting:  # One that was run here has let the event loop turn.
                 continue
             if job.cancelled or not self._processes:
@@ -173,6 +205,8 @@ class Worker(QObject):
             elif lane := self._free_lane(job, most):
                 self._waiting.remove(job)
                 lane.start(job)
+                if job.label:
+                    trim()
                 self.held_up.stop()
         if sum(lane.job is not None for lane in self._lanes) < USUAL_PROCESSES:
             self._end(lane for lane in self._lanes[USUAL_PROCESSES:] if lane.job is None)
@@ -207,6 +241,10 @@ class Worker(QObject):
                 self._end([lane])
         QTimer.singleShot(0, self, self._dispatch)
         if job.cancelled:
+            return
+        if kind == "cancelled":  # It gave way.
+            job.fraction, job.waited = None, 0
+            self._waiting.append(job)
             return
         del self.jobs[job.key]
         self.changed.emit()

@@ -10,7 +10,7 @@ import time
 import traceback
 from collections.abc import Callable
 from ctypes import CDLL, c_byte
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from rules.core.stored import InputError
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 LARGE = {"numba", "wh40kdc", "PySide6"}
+MODULES, CACHED = 250_000, 250_000
+"""Python's objects in a process's code, and the most that may gather in its caches: about 20 MB of each."""
 _CACHE = type(lru_cache(abs))
 
 
@@ -52,18 +54,26 @@ def serve(pipe: "Connection", cancelled: c_byte) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)  # A drag comes before any analysis.
+    lasting = MODULES
+
+    def slim(always: bool = False) -> None:
+        """Each cache has a bound, but there are hundreds of them."""
+        nonlocal lasting
+        if always or sys.getallocatedblocks() > lasting + CACHED:
+            forget()
+            lasting = max(MODULES, sys.getallocatedblocks())
+        trim()
 
     def send(message: tuple[str, object]) -> None:
         pipe.send((*message, LARGE & sys.modules.keys()))
+        slim()
 
     try:
         while True:
             job, hungry = pipe.recv()
-            if hungry:
-                forget()
+            slim(hungry)
             run_job(job, send, lambda: bool(cancelled.value))
-            if hungry:
-                forget()
+            slim(hungry)
     except (EOFError, OSError):
         return
 
@@ -74,5 +84,14 @@ def forget() -> None:
         if type(each) is _CACHE and each.cache_info().maxsize:
             each.cache_clear()
     gc.collect()
-    if platform.libc_ver()[0] == "glibc":  # It alone keeps large blocks that have been freed.
-        CDLL(None).malloc_trim(0)
+
+
+def trim() -> None:
+    """Hands freed memory back to the system. Only glibc needs telling."""
+    if library := _glibc():
+        library.malloc_trim(0)
+
+
+@cache
+def _glibc() -> CDLL | None:
+    return CDLL(None) if platform.libc_ver()[0] == "glibc" else None

@@ -125,7 +125,8 @@ class Rows:
         first, block = self._used, np.asarray(rows, dtype=float)
         self._used += len(block)
         if self._used > len(self.data):
-            self.data = np.concatenate([self.data, np.zeros((self._used, COLUMNS))])
+            old, self.data = self.data, np.zeros((2 * self._used, COLUMNS))
+            self.data[:first] = old[:first]
         if len(block):
             self.data[first : self._used, : block.shape[1]] = block
         return first, self._used

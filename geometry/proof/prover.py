@@ -32,6 +32,8 @@ T = TypeVar("T")
 Nodes = NDArray[np.int8]
 
 MOST_CELLS = 120_000
+_KEPT_BYTES = 16_000_000
+"""From one question to the next."""
 _LARGEST_SQUARE = 5.0
 _MOST_SIZES = 12
 _ROOM = 40_000
@@ -115,7 +117,8 @@ class Prover:
         """A cell that there is no room to split stays open, so work that fills the tree starts it afresh."""
         with self._lock:
             sizes = len(self._cells), len(self._rings), len(self._lists)
-            if (self._used[:3] > np.multiply(sizes, 0.8)).any() or len(self._rows) > 4 * MOST_CELLS:
+            held = 8 * (self._used[:3] @ (cells.COLUMNS, 2, 2) + len(self._rows) * self._rows.data.shape[1])
+            if (self._used[:3] > np.multiply(sizes, 0.8)).any() or held > _KEPT_BYTES:
                 self._start()
             fresh, found = not self._roots, work()
             if self._used[cells.OVERFLOWED]:

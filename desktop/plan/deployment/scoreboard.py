@@ -46,7 +46,7 @@ class Scoreboard(QObject):
         super().__init__(session)
         self._session, self._assumed = session, assumed
         self.query: LiveQuery[Checklist | FirstTurn] = LiveQuery(
-            self, worker, "Scoring a plan", delay=QUIET_MS, progress=True, hungry=True
+            self, worker, "Scoring a plan", delay=QUIET_MS, progress=True, hungry=True, yields=True
         )
         self._known: list[Scored] = []
         self._wanted: dict[str, list[Scored]] = {}

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF
 
 from desktop.canvas.sketch import Sketch, _stamps
 from desktop.canvas.view import Overlay
-from desktop.export.still import painting_of, still
+from desktop.export.on_show import recorded
 from rules.core.stored import BySide
 from rules.record.game import Game
 from rules.w40k.analysis.deployment.line_up import deploy_plainly
@@ -191,7 +191,7 @@ def test_a_picture_has_a_key_of_the_monograms(make_window, written):
     units = [unit(f"Intercessor Squad {n}", "attacker", (10 * n, 20)) for n in (1, 2)]
     canvas = make_window(game(*units, areas=[RUIN])).canvas
     written.clear()
-    still(".svg", painting_of(canvas, []), canvas.board)
+    recorded(canvas, [])
     assert "I1|Intercessor 1|I2|Intercessor 2" in "|".join(written)
     assert [written.count(each) for each in ("I1", "I2", "A")] == [2, 2, 1]
 

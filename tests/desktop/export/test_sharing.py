@@ -1,20 +1,26 @@
 """What goes out with an export, and what must not."""
 
 import json
+import pickle
 import random
 import shutil
 import subprocess
+from functools import partial
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
 
+from desktop.canvas.picture import paint_board
 from desktop.cli import main
 from desktop.export import debrief_page
 from desktop.export.dialog import ExportDialog
-from desktop.review.recording.photo import STORED_SIDE, decoded, encoded
+from desktop.export.on_show import painted, recorded
+from desktop.export.still import still
+from desktop.review.recording.photo import STORED_SIDE, decoded, encoded, photo_layers
 from rules.core.pieces import Mark
 from rules.games import game_from, load_game, save_game
 from rules.record.game_file import encode_game
@@ -285,9 +291,24 @@ def test_the_window_sends_the_photo_only_if_it_is_ticked(make_window, share):
     game.photo = encoded(magenta())
     player = make_window(game)
     player.push("Show it")
-    for suffix in (".png", ".warboard"):
+    for suffix in (".png", ".svg", ".warboard"):
         assert not shows_photo(share(player, suffix))
         assert shows_photo(share(player, suffix, lambda dialog: dialog.photo.setChecked(True)))
+
+
+@pytest.mark.parametrize("suffix", [".png", ".svg"])
+def test_a_picture_from_the_worker_looks_as_if_it_were_painted_in_one_go(make_window, suffix):
+    def pixels(data):
+        image = QImage.fromData(data).convertToFormat(QImage.Format_RGB32)
+        return np.frombuffer(image.constBits(), np.uint8).astype(int)
+
+    game = short_game()
+    game.photo = encoded(magenta())
+    canvas, photo = make_window(game).canvas, photo_layers(game)
+    canvas.active_overlays = lambda *_: []
+    strokes = pickle.loads(pickle.dumps(recorded(canvas, [], photo)))
+    direct = still(suffix, partial(paint_board, board=canvas.board, ground=photo), strokes.size)
+    assert np.mean(abs(pixels(painted(suffix, strokes)) - pixels(direct)) > 24) < 0.003
 
 
 @pytest.mark.parametrize("keys", [["Ctrl+K", "Right"], ["Ctrl+3", "Right"], ["Shift+K"]])

@@ -78,11 +78,67 @@ def test_a_job_that_two_long_ones_hold_up_gets_a_process_until_one_of_them_ends(
     others = running()
     worker.held_up.setInterval(1)
     for key in "ab":
-        worker.run(key, endless, done=pytest.fail, progress=True)
+        worker.run(key, endless, done=pytest.fail, progress=True, label="Long")
     third = answer(worker, qtbot, os.getpid)
     assert answer(worker, qtbot, os.getpid) == third
     worker.cancel("a")
     qtbot.waitUntil(lambda: len(running() - others) == 2, timeout=60_000)
+
+
+def until_there_is(path, progress):
+    while not path.exists():
+        progress(0.5, "begun")
+        time.sleep(0.01)
+    return os.getpid()
+
+
+@pytest.mark.parametrize(("waits", "processes"), [(2, 2), (11, 3)])
+def test_a_job_waits_for_short_ones_but_not_for_ever(worker, qtbot, tmp_path, waits, processes):
+    answers = []
+    worker.held_up.setInterval(600_000)
+    for key in "abc":
+        worker.run(key, until_there_is, tmp_path / "end", done=answers.append, progress=True)
+    qtbot.waitUntil(worker.held_up.isActive)
+    for _ in range(waits):
+        worker.held_up.timeout.emit()
+    (tmp_path / "end").touch()
+    qtbot.waitUntil(lambda: len(answers) == 3, timeout=60_000)
+    assert len(set(answers)) == processes
+
+
+@pytest.mark.parametrize("hungry", [True, False])
+def test_a_job_that_yields_lends_its_process_and_then_begins_again(worker, qtbot, tmp_path, hungry):
+    answers, begun = [], []
+    worker.held_up.setInterval(600_000)
+    worker.run("map", endless, done=pytest.fail, progress=True, label="Long")
+    keys = {"progress": True, "label": "Long", "hungry": True, "yields": True}
+    worker.run("score", until_there_is, tmp_path / "end", done=answers.append, partial=begun.append, **keys)
+    qtbot.waitUntil(lambda: bool(begun), timeout=30_000)
+    worker.run("order", os.getpid, done=answers.append, hungry=hungry)
+    if not hungry:
+        worker.held_up.timeout.emit()
+    qtbot.waitUntil(lambda: bool(answers), timeout=60_000)
+    (tmp_path / "end").touch()
+    qtbot.waitUntil(lambda: len(answers) == 2, timeout=60_000)
+    assert answers[0] == answers[1]
+
+
+def test_a_hungry_job_that_is_held_up_takes_the_idle_process(worker, qtbot):
+    answers = []
+    worker.run("short", os.getpid, done=answers.append)
+    worker.run("long", endless, done=pytest.fail, progress=True, label="Long")
+    qtbot.waitUntil(lambda: bool(answers), timeout=30_000)
+    worker.held_up.setInterval(1)
+    assert answer(worker, qtbot, os.getpid, hungry=True) == answers[0]
+
+
+def test_a_process_empties_its_caches_once_they_hold_much(worker, qtbot):
+    held = "__import__('rules.core.notation').core.notation.shape_of.cache_info().currsize"
+    hoard = "import functools, sys; sys.hoard = functools.lru_cache(1)(lambda: [*map(str, range(10**6))])"
+    answer(worker, qtbot, shape_of, "32")
+    assert answer(worker, qtbot, eval, held) == 1
+    answer(worker, qtbot, exec, f"{hoard}; sys.hoard()", {})
+    assert answer(worker, qtbot, eval, "__import__('sys').hoard.cache_info().currsize") == 0
 
 
 def test_a_hungry_job_leaves_the_first_process_its_caches_and_keeps_none(worker, qtbot):
@@ -100,6 +156,11 @@ def test_a_process_that_has_read_the_data_set_ends_when_asked_to_slim(worker, qt
     answer(worker, qtbot, dispositions)
     worker.slim()
     assert first not in running()
+
+
+def test_an_export_reviews_the_game_before_it_loads_qt(worker, qtbot):
+    loaded = "__import__('desktop.export.sharing') and 'PySide6' in __import__('sys').modules"
+    assert answer(worker, qtbot, eval, loaded) is False
 
 
 def test_only_an_export_makes_the_worker_load_qt():

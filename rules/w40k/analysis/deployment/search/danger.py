@@ -32,6 +32,8 @@ BARE = 0.15
 TOPS = (1.7, 2.3, 2.9, 3.9, 5.5, 99.0)
 """Heights are rounded up to one of these."""
 _LOBBED, _CHARGED = 2, 3
+_AT_ONCE = 8000
+"""Nodes. Each takes 2 kB while its shares are worked out."""
 
 
 class Danger:
@@ -47,7 +49,9 @@ class Danger:
         reaches = list(dict.fromkeys(reach for ways in (*self._worst, self._likely) for _, reach in ways))
         self._reaches = reaches
         gaps = list(gaps_to(chart, reaches))
-        self._gaps = chart.steps(np.reshape(gaps, (len(gaps), chart.table.size)).T).copy()
+        self._gaps = (
+            np.array([*map(chart.steps, gaps)], np.uint8).reshape(len(gaps), chart.table.size).T.copy()
+        )
         heights = {model.height for unit in position.army(side) for model in unit.living} or {1.0}
         heights |= {min(heights) + floor.height for floor in position.terrain.floors}
         self._tops = sorted({next((top for top in TOPS if top >= each), TOPS[-1]) for each in heights})
@@ -96,7 +100,7 @@ class Danger:
         top = min(int(np.searchsorted(self._tops, model.elevation + model.height)), len(self._tops) - 1)
         key = top, model.outline.shape, 0.0 if turns_freely(model) else model.facing, margin
         if key not in self._under:
-            if len(self._under) > 16:
+            if len(self._under) > 6:
                 self._under.clear()
             under = np.full_like(self._lines[top], NEVER)
             under[self._window] = chart.under(self._lines[top][self._window], model.outline, margin)
@@ -170,6 +174,10 @@ class Danger:
 
     def shares(self, unit: Unit, model: Model, nodes: Indices) -> tuple[Floats, Floats]:
         """By node, the share of the unit that each enemy unit would take, and the share that is at stake."""
+        if len(nodes) > _AT_ONCE:
+            halves = (self.shares(unit, model, half) for half in np.array_split(nodes, 2))
+            shares, risk = map(np.concatenate, zip(*halves, strict=True))
+            return shares, risk
         layers = np.vstack([self._layers(unit, model, nodes, bare) for bare in (True, False)])
         places = self._looked_up(layers, np.tile(self.sheltered(unit, model, nodes), 2))
         worst = self._harm(unit, places, len(layers)) / worth(unit)

@@ -131,4 +131,5 @@ class Gains:
 
     def denied(self, nodes: Indices) -> Flags:
         """Whether a model on each node denies each spot of the back field."""
-        return apart(self._chart.grid.points(nodes), self.back_field) <= self._kept_off + 1
+        parts = np.array_split(self._chart.grid.points(nodes), 8)  # The distances take 30 times the room.
+        return np.vstack([apart(each, self.back_field) <= self._kept_off + 1 for each in parts])
