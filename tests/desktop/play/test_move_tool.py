@@ -138,24 +138,24 @@ def test_a_click_sets_passengers_down_on_that_side(play):
     assert all(made(player, index).at[0] < 19 for index in range(5))
 
 
-def test_reserves_are_set_up_by_a_click_at_the_nearest_legal_place(play):
+def arriving(play):
     player = play(us(*[(0, 0)] * 3, place="reserves"), FAR)
     player.desk.choose(Choice("select", "us"))
     while not player.desk.asked.move:
         player.desk.choose(player.desk.asked.default)
     player.click((30, 12))
     player.settle()
+    return player
+
+
+def test_reserves_are_set_up_by_a_click_at_the_nearest_legal_place(play):
+    player = arriving(play)
     player.push("Confirm")
     assert all(math.dist(made(player, index).at, (30, 5)) < 2 for index in range(3))
 
 
 def test_while_a_place_is_sought_enter_does_not_take_the_last_one_and_escape_gives_it_up(play, monkeypatch):
-    player = play(us(*[(0, 0)] * 3, place="reserves"), FAR)
-    player.desk.choose(Choice("select", "us"))
-    while not player.desk.asked.move:
-        player.desk.choose(player.desk.asked.default)
-    player.click((30, 12))
-    player.settle()
+    player = arriving(play)
     monkeypatch.setattr(player.window.worker, "_dispatch", lambda: None)
     player.click((10, 12))
     player.key("Return")
