@@ -26,7 +26,7 @@ class Strokes:
 
 def recorded(canvas: Canvas, without: Sequence[Extra], photo: Sequence[Layer] = ()) -> Strokes:
     overlays = [each for each in canvas.active_overlays() if each.exported and each.extra() not in without]
-    size, below, above, views = picture_size(canvas.board), QPicture(), QPicture(), []
+    size, below, above, views = picture_size(canvas.board), QPicture(), QPicture(), list[QTransform]()
 
     def pass_photo(sketch: Sketch) -> None:
         hints = painter.renderHints()
