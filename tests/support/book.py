@@ -15,6 +15,10 @@ from rules.w40k.catalogue.rule_book import pages, wargear_keys
 from rules.w40k.state.units import Model, keyword
 
 
+def printed(faction, name):
+    return next(page.rule for page in pages(faction) if page.rule.name == name)
+
+
 def kin_of(faction):
     return [each for each in factions() if family(each)[-1] == family(faction)[-1]]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from desktop.plan.card.causes import Causes
-from desktop.plan.card.checks import BLAST, NO_ENEMY, Checks
+from desktop.plan.card.checks import NO_ENEMY, Checks
 from desktop.plan.card.widgets import Name
 from desktop.plan.deployment.planner import PLANNING, DeploymentPlanner
 from desktop.plan.verdicts import INKS, MARKS, both_scores, figure, flag, verdict_lead, waiting_lead
@@ -131,14 +131,13 @@ def standings(checks: Checks) -> Standings | None:
     for unit, check in found.items():
         lost = figure(army.loss.of(unit) if army else 0, checks.army_counts)
         said = f"−{lost}" if lost.strip("0.") else check.verdict.replace("_", " ")
-        verdict, headline = ("at_risk", BLAST) if checks.blast(check) else (check.verdict, check.headline)
         faulty = check.violations and not checks.session.rough
-        mark, ink = ("✕", theme.FAULT) if faulty else (MARKS[verdict], INKS[verdict])
-        units[unit] = Standing(mark, ink, said, f"{headline}. {check.account}")
+        mark, ink = ("✕", theme.FAULT) if faulty else (MARKS[check.verdict], INKS[check.verdict])
+        units[unit] = Standing(mark, ink, said, f"{check.headline}. {check.account}")
     if not army:
         return Standings(mine, "Checking…", units)
     for enemy, part in army.loss.by_enemy().items():
         account = "\n".join(f"It {each.how}: {army.names[each.target]}" for each in part.shares)
         units[enemy] = Standing(figure=f"takes {figure(part.points, checks.army_counts)}", account=account)
-    safe = sum(check.safe and not checks.blast(check) for check in army.units)
+    safe = sum(check.safe for check in army.units)
     return Standings(mine, f"{safe} of {len(army.units)} units safe", units)

@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, Signal
 
 from desktop.plan.assumptions import Assumed
 from desktop.plan.deployment.scoreboard import unmarked
-from desktop.plan.verdicts import figure
 from desktop.plan.warming import Warming
 from desktop.shell.actions import IN_40K
 from desktop.shell.inspector import Inspector
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 QUIET_MS = 350
 WORST_FEW = 3
 NO_ENEMY = "No enemy yet"
-BLAST = "A neighbour may explode"
 Question = tuple[Position, Side, Aims]
 
 
@@ -141,11 +139,6 @@ class Checks(QObject):
         from rules.w40k.analysis.deployment.verdict import UnitVerdict
 
         return UnitVerdict(check) if (check := self.so_far.get(self.session.unit_id or "")) else None
-
-    def blast(self, check: "Check") -> str:
-        """What a unit of mine that nothing can attack loses when its neighbours explode, if that shows."""
-        lost = figure(self.army.loss.of(check.unit) if self.army else 0, self.army_counts)
-        return lost if lost.strip("0.") and not check.threats else ""
 
     @property
     def threats(self) -> list[str]:

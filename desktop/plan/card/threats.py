@@ -87,7 +87,8 @@ class ThreatLines(Overlay):
             pairs = ((each.enemy, each.target) for each in army.loss.shares)
             return next((pair for pair in pairs if pair[0] == self._checks.pointed_at), ())
         standing = [each for each in self.drawn() if each not in shots or shots[each].how == "standing"]
-        return [*standing, splash.enemy, splash.neighbour] if (splash := self.splash()) else standing
+        splash = self.splash()
+        return [*standing, *filter(None, (splash.enemy, splash.neighbour))] if splash else standing
 
     def paint(self, sketch: Sketch) -> None:
         checks = self._checks
@@ -113,7 +114,8 @@ class ThreatLines(Overlay):
                         )
             if splash := self.splash():
                 self._paint_reach(sketch, splash.enemy, splash.neighbour, "")
-                self._paint_reach(sketch, splash.neighbour, found.check.unit, f'Splash {splash.inches:g}"')
+                words = f'{"Splash" if splash.enemy else splash.rule} {splash.inches:g}"'
+                self._paint_reach(sketch, splash.neighbour, found.check.unit, words)
             seen = found.exposure.seen if found.exposure and self._planner.active else ()
             for model in (each for each in models if each.id in seen and len(seen) < len(models)):
                 sketch.draw(model.footprint.grown(3 * sketch.px), line=theme.DANGER, width=2)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from desktop.plan.card.causes import Causes
-from desktop.plan.card.checks import BLAST, NO_ENEMY, Checks
+from desktop.plan.card.checks import NO_ENEMY, Checks
 from desktop.plan.card.drag import DragVerdict
 from desktop.plan.card.widgets import Chip, Chips, Name
 from desktop.plan.verdicts import counted, figure, flag, verdict_lead, waiting_lead
@@ -109,8 +109,6 @@ class UnitCard(QWidget):
         return size + f" · {unit.points} pts" * bool(unit.points)
 
     def _lead(self, squad: Squad, found: "UnitVerdict | None") -> str:
-        if found and self._checks.blast(found.check):
-            return verdict_lead(BLAST, "at_risk")
         if found:
             return verdict_lead(found.headline, found.check.verdict)
         if squad.away or not self._checks.wanted:
@@ -128,14 +126,15 @@ class UnitCard(QWidget):
             yield linked(f"Nothing can shoot or charge it{unless}", theme.MUTED)
             if found.check.spill:
                 yield linked(found.check.spill, theme.MUTED)
-            if lost := checks.blast(found.check):
-                yield linked(
-                    f"Expect to lose {counted(lost, checks.army_counts)} to Deadly Demise", theme.MUTED
-                )
             return
         if found.check.why:
             yield linked(found.check.why, theme.MUTED)
             if not (found.loss and found.loss.points):
+                lost = figure(checks.army.loss.of(found.check.unit) if checks.army else 0, checks.army_counts)
+                if lost.strip("0."):
+                    yield linked(
+                        f"Expect to lose {counted(lost, checks.army_counts)} to Deadly Demise", theme.MUTED
+                    )
                 return
         counts, army = checks.unit_counts, checks.army
         alone = figure(found.loss.points, counts) if found.loss is not None else "…"

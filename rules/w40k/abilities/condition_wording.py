@@ -151,6 +151,7 @@ def _qualities(c: Condition) -> list[str]:
         "is in sight": c.visible,
         **{f"is {each}{' away' * each.startswith('more')}": True for each in _distances(c)},
         f'is within {c.from_edge or 0:g}" of a table edge': c.from_edge is not None,
+        f'is within {c.from_enemy_zone or 0:g}" of the enemy’s zone': c.from_enemy_zone is not None,
     }
     words = [text for text, asked in found.items() if asked]
     sides = ((c.near_friend, "friendly"), (c.near_enemy, "enemy"))

@@ -362,7 +362,9 @@ class _Telling:
             yield "\n" * bool(clause.modes) + f"Left to you: {clause.reminder.rstrip('.')}."
         if splash := clause.splash:
             gun = f" of its {either(splash.weapon)}" * bool(splash.weapon)
-            yield f'A plan counts the splash within {splash.within:g}" of the target{gun}.'
+            near = f'within {splash.within:g}" of the target{gun}'
+            picked = f"Each must have been {near}, or be that target."
+            yield picked if clause.picks_the_splashed else f"A plan counts the splash {near}."
 
 
 def _choose(clause: Clause) -> str:

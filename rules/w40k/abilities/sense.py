@@ -135,7 +135,10 @@ def _clause_faults(clause: Clause, top: Clause, parents: tuple[Clause, ...]) -> 
             if c.foe
         ),
         '"changes" belongs to a reminder': clause.changes and not clause.reminder,
-        '"splash" belongs to a reminder': clause.splash and not clause.reminder,
+        'a reminder’s "wounds" need a moment, and go "to" an enemy or enemies': "wounds" in clause.changes
+        and not (top.at and any(each.to in ("enemy", "enemies") for each in line)),
+        '"splash" belongs to a reminder, or to the enemies that are picked after an attack': clause.splash
+        and not (clause.reminder or clause.picks_the_splashed),
         '"splash" needs your shooting, or an enemy that is picked at a time': clause.splash
         and not (is_shooting(top) or (top.at in TIMES and any(each.to == "enemy" for each in line))),
         'only the "splash" of your shooting has a weapon': clause.splash

@@ -116,7 +116,8 @@ class SituationJudge(Judge):
         if unit and origin and key in _DISTANCES:
             others = [each for each in (unit, origin.unit) if each.id not in self._pair]
             return len(others) == 1 and others[0].side == side
-        return unit is not None and unit.id == self._unit.id and key in ("from_edge", "objective")
+        by_place = key in ("from_edge", "from_enemy_zone", "objective")
+        return by_place and unit is not None and unit.id == self._unit.id
 
     def reaches(self, key: str, asked: Condition, unit: Unit, origin: Origin) -> bool:
         if not {unit.id, origin.unit.id} <= self._pair:

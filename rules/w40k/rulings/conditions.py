@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from geometry.caches import per_table
 from geometry.distance import furthest, within
 from rules.core.stored import Side, opponent
-from rules.core.terrain import Terrain, table_region
+from rules.core.terrain import Terrain, polygon, table_region
 from rules.w40k.abilities.attacks import target_of, wielded
 from rules.w40k.abilities.grants import lasts
 from rules.w40k.abilities.in_force import (
@@ -152,6 +152,9 @@ class Judge:
                 return (asked.least_toughness or 0) <= toughness <= (asked.most_toughness or toughness)
             case "from_edge":
                 return unit_within(unit, table_region(self.position.terrain).boundary, asked.from_edge or 0.0)
+            case "from_enemy_zone":
+                zone = self.position.terrain.zones.of(opponent(side))
+                return bool(zone) and unit_within(unit, polygon(zone), asked.from_enemy_zone or 0.0)
             case "near_friend" | "near_enemy":
                 near, whose = getattr(asked, key), side if key == "near_friend" else opponent(side)
                 bearer = origin.unit if near.from_bearer and origin and origin.unit.id == unit.id else unit

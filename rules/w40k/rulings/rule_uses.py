@@ -1,11 +1,12 @@
 """Which rules may be used at a moment, on whom and at what cost."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from geometry.distance import within
 from rules.core.pieces import Violation
 from rules.core.stored import Side, Stored
 from rules.w40k.abilities.attacks import named_in
@@ -19,9 +20,10 @@ from rules.w40k.abilities.sense import is_armys
 from rules.w40k.rulings.conditions import Judge, measured_from
 from rules.w40k.rulings.holders import Holding, own_holdings, reached
 from rules.w40k.rulings.objectives import objectives
+from rules.w40k.rulings.ranges import unit_distance
 from rules.w40k.state.conditions import ALWAYS
 from rules.w40k.state.position import Player, Position
-from rules.w40k.state.rules import PICKED, TIMES, Clause, Moment, Period, Rule
+from rules.w40k.state.rules import PICKED, TIMES, Clause, Moment, Period, Rule, Splash
 from rules.w40k.state.turn import RuleUse, Turn
 from rules.w40k.state.units import Part, Unit
 
@@ -36,6 +38,8 @@ class Happened(Stored, frozen=True):
     """Those that have just been destroyed."""
     stratagem: str = ""
     paid: int = 0
+    splashed: tuple[tuple[str, str], ...] = ()
+    """After attacks, each unit that a splash reached as the targets were chosen, with its rule's name."""
 
 
 class Usable(Struct, frozen=True):
@@ -236,6 +240,29 @@ def picks(judge: Judge, usable: Usable, modes: tuple[str, ...], unit: Unit) -> b
     further = sum(each.value for each in auras if each.subject == holding.rule.name)
     origin = holding.origin(picker.from_unit or usable.clause.from_unit, further)
     return judge.meets(picker.among or ALWAYS, unit, holding.side, origin)
+
+
+def splashed(position: Position, target: Unit, weapons: Collection[str]) -> Iterator[tuple[str, str]]:
+    """For `Happened.splashed`, as weapons of these names are aimed at the target."""
+    for rule in rules_in(position):
+        for splash in filter(None, (each.splash for each in rule.clauses if each.picks_the_splashed)):
+            if is_set_off(splash, weapons):
+                near = (
+                    e
+                    for e in position.on_table(target.side)
+                    if within(unit_distance(e, target), splash.within)
+                )
+                yield from ((each.id, rule.name) for each in near)
+
+
+def is_set_off(splash: Splash, weapons: Collection[str]) -> bool:
+    return not splash.weapon or any(named_in(each, splash.weapon) for each in weapons)
+
+
+def candidates_at(judge: Judge, usable: Usable, modes: tuple[str, ...], happened: Happened) -> list[str]:
+    """As `candidates`, but none that its splash did not reach."""
+    name, anyone = usable.holding.rule.name, not usable.clause.picks_the_splashed
+    return [each for each in candidates(judge, usable, modes) if anyone or (each, name) in happened.splashed]
 
 
 def open_modes(judge: Judge, usable: Usable) -> list[Clause]:

@@ -58,6 +58,7 @@ class Condition(Stored, frozen=True, cache_hash=True):
     """It is on an objective that was picked for this rule."""
     carrying: "Condition | None" = None
     from_edge: Size | None = None
+    from_enemy_zone: Size | None = None
     near_friend: "Condition | None" = None
     near_enemy: "Condition | None" = None
     """Some unit meets this, with distances taken from the unit described. Sides are the rule's player's."""

@@ -134,10 +134,13 @@ class Clause(Stored, frozen=True, cache_hash=True):
     built_in: bool = False
     """The models' profiles already count it."""
     reminder: str = ""
-    changes: tuple[Literal["damage", "reach", "sight", "detail"], ...] = ()
-    """The numbers that the reminder would change. A "detail" takes no unit beyond what a forecast counts."""
+    changes: tuple[Literal["damage", "reach", "sight", "wounds", "detail"], ...] = ()
+    """The numbers that the reminder would change. A "detail" takes no unit beyond what a forecast counts.
+
+    With "wounds" it hurts the enemies that the clause goes `to`, and a forecast counts whom it could reach.
+    """
     splash: Splash | None = None
-    """What the reminder leaves the player to roll for. A forecast counts whom it could reach."""
+    """It decides the picks after an attack, and is otherwise left to a reminder."""
 
     def __post_init__(self) -> None:
         if self.roll not in ("", "leadership", "their_leadership"):
@@ -154,6 +157,10 @@ class Clause(Stored, frozen=True, cache_hash=True):
     def with_modes(self, names: tuple[str, ...]) -> "tuple[Clause, ...]":
         """Itself, and its modes of these names."""
         return self, *(mode for mode in self.modes if mode.name in names)
+
+    @property
+    def picks_the_splashed(self) -> bool:
+        return bool(self.splash) and (self.at, self.to) == ("attacked", "enemy")
 
     @property
     def is_voluntary(self) -> bool:

@@ -17,10 +17,14 @@ from rules.w40k.analysis.foresight.provocations import IF_PROVOKED, is_provoked
 from rules.w40k.rulings.wording import percent
 
 Verdict = Literal["exposed", "at_risk", "safe"]
+DEMISE = "Deadly Demise"
 
 
 class Splashed(Struct, frozen=True):
-    """An enemy's rule can be aimed at a neighbour that is within so many inches."""
+    """An enemy's rule can be aimed at a neighbour that is within so many inches.
+
+    If the rule is that neighbour's Deadly Demise, no one enemy is named.
+    """
 
     enemy: str
     rule: str
@@ -58,6 +62,11 @@ class Threats(Struct, frozen=True):
         return list(dict.fromkeys(each.neighbour for each in self.splashes))
 
     @property
+    def blasted(self) -> bool:
+        """A neighbour's Deadly Demise is sought only where nothing else reaches the unit."""
+        return any(not each.enemy for each in self.splashes)
+
+    @property
     def wounded_directly(self) -> list[str]:
         return [rule for rule in self.wounded_by if all(rule != each.rule for each in self.splashes)]
 
@@ -76,11 +85,12 @@ class Threats(Struct, frozen=True):
             return few([names[each] for each in ids])
 
         likeliest = (enemy for enemy, chance in self.charges.items() if chance == self.charge)
+        splashed = f"in reach of the {DEMISE} of" if self.blasted else "splashed by an attack on"
         lines = {
             f"shot by {named(self.shot_by)}": self.shot_by,
             f"in reach of indirect fire from {named(self.shelled_by)}": self.shelled_by,
             f"in reach of mortal wounds from {few(self.wounded_directly)}": self.wounded_directly,
-            f"splashed by an attack on {named(self.splashed_from)}": self.splashes,
+            f"{splashed} {named(self.splashed_from)}": self.splashes,
             f"in reach of {few(self.in_its_turn)} in your own turn": self.in_its_turn,
             f"engaged with {named(self.fought_by)}": self.fought_by,
             f"charged by {named(likeliest)} ({percent(self.charge)})": self.charge,
@@ -160,6 +170,7 @@ class Check(Struct, frozen=True):
             "It is engaged": threats.fought_by,
             f"It can be charged: {percent(threats.charge)}": threats.charge,
             "Mortal wounds can reach it": threats.wounded_directly,
+            "A neighbour may explode": threats.blasted,
             "Splash damage can reach it": threats.splashes,
             "It can be hurt in your turn": threats.in_its_turn,
             "Only indirect fire reaches it": threats.shelled_by,
@@ -199,7 +210,8 @@ class Check(Struct, frozen=True):
         if threats.splashes and not threats.shot_by:
             first = threats.splashes[0]
             near = f'{names[first.neighbour]} is within {first.inches:g}"'
-            return f"{near}, and {names[first.enemy]} can aim at it ({first.rule})."
+            how = f"{names[first.enemy]} can aim at" if first.enemy else "they could destroy"
+            return f"{near}, and {how} it ({first.rule})."
         rules = few(threats.in_its_turn)
         return rules and f"Even if it stays put, they can reach it with {rules}."
 

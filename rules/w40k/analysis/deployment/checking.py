@@ -25,13 +25,22 @@ from rules.w40k.analysis.deployment.check import (
     can_shoot_it,
     threats_in,
 )
+from rules.w40k.analysis.deployment.explosions import (
+    could_destroy,
+    explosions,
+    explosions_bought,
+    explosives_near,
+)
 from rules.w40k.analysis.deployment.own_turn import Reaction, reactions
+from rules.w40k.analysis.exposure.assumptions import remembered
 from rules.w40k.analysis.exposure.doubts import rule_doubts
-from rules.w40k.analysis.exposure.harms import beyond_splash, harm_margin
+from rules.w40k.analysis.exposure.harms import beyond_splash, harm_margin, is_by_place, place_margin
 from rules.w40k.analysis.exposure.sightings import unit_exposure
 from rules.w40k.analysis.exposure.threat import (
     Threat,
     all_spending,
+    as_target,
+    harms_against,
     opposed,
     reach_spends,
 )
@@ -51,7 +60,11 @@ class Checking:
     def __init__(self, position: Position, unit: Unit, threat: Threat) -> None:
         self._position, self._unit, self._threat = position, unit, replace(threat, settled=True)
         self._found = approaches(position, unit, self._threat)
-        self._threats = threats_in(self._found)
+        self._direct = threats_in(self._found)
+
+    @cached_property
+    def _threats(self) -> Threats:
+        return self._direct or explosions(self._position, self._unit, self._threat)
 
     @cached_property
     def _seen_by(self) -> list[str]:
@@ -84,7 +97,7 @@ class Checking:
         """With `spend`, also those that one more optional rule opens."""
         found = open_to_them(self._found + (self._opened.get(spend, []) if spend else []))
         lobbing = any(each.indirect for each in found)
-        return attacks_of(self._position, found, lobbing and bool(self._threats.shot_by or self._seen_by))
+        return attacks_of(self._position, found, lobbing and bool(self._direct.shot_by or self._seen_by))
 
     def check(self, tolerance: float, widest: float = 0.0, brief: bool = False) -> Check:
         position, unit, threat, threats = self._position, self._unit, self._threat, self._threats
@@ -94,12 +107,13 @@ class Checking:
         if not (threats or added):
             spending = all_spending(position, unit.side, threat)
             added = self._opened_jointly(spending) if len(spending.spends) > 1 else {}
+            added = added or explosions_bought(self._standing(spending), unit, threat, spending)
             close = not added and self._margin(spending, tolerance, tolerance) < tolerance
         margin = self._margin(threat, tolerance, widest) if widest else math.inf
-        if not (threats or added):
+        if not threats:
             early = reactions(position, unit, threat, max(tolerance, widest))
             needed = (spend for each in early if not each.margin for spend in each.spends)
-            threats, added = _reached(early), {spend: _reached(early, spend) for spend in needed}
+            threats, added = _reached(early), added or {spend: _reached(early, spend) for spend in needed}
             close = not (threats or added) and (close or any(each.margin < tolerance for each in early))
             free = (each.margin for each in early if widest and not each.spends)
             margin = math.inf if threats else min([margin, *free])
@@ -138,17 +152,34 @@ class Checking:
         if not widest:
             return math.inf
         position, unit = self._standing(threat), self._unit
-        ruled = unit_exposure(position, unit, threat, min(tolerance, widest / 2), widest)
         if self._threats:
+            ruled = unit_exposure(position, unit, threat, min(tolerance, widest / 2), widest)
             return math.inf if ruled.margin is None else ruled.margin
-        if ruled.exposed or ruled.margin is None:
-            return 0.0
-        charged = proved_charge_margin(position, unit, threat, widest, tolerance)
-        wounded = (
-            max(beyond_splash(harm, unit, aimed), harm_margin(position.terrain, harm, ways, aimed, widest))
-            for harm, ways, aimed in wounding_harms(position, unit, threat, widest)
-        )
-        return min(ruled.margin, ruled.indirect_margin, charged, *wounded)
+        margin = _clear_by(position, unit, threat, tolerance, widest)
+        for each in explosives_near(position, unit, min(margin, widest)):
+            if could_destroy(position, each, threat):
+                margin = min(margin, each.short)
+            elif not approaches(position, each.unit, threat):
+                margin = min(
+                    margin, max(each.short, _clear_by(position, each.unit, threat, tolerance, widest))
+                )
+        return margin
+
+
+@remembered(64)
+def _clear_by(position: Position, unit: Unit, threat: Threat, tolerance: float, widest: float) -> float:
+    """How near a unit that nothing reaches is to a shot, a charge or a rule's wounds."""
+    ruled = unit_exposure(position, unit, threat, min(tolerance, widest / 2), widest)
+    if ruled.exposed or ruled.margin is None:
+        return 0.0
+    charged = proved_charge_margin(position, unit, threat, widest, tolerance)
+    wounded = (
+        max(beyond_splash(harm, unit, aimed), harm_margin(position.terrain, harm, ways, aimed, widest))
+        for harm, ways, aimed in wounding_harms(position, unit, threat, widest)
+    )
+    by_place = filter(is_by_place, harms_against(position, unit.side, threat))
+    bombarded = (place_margin(harm, as_target(position, unit, threat), widest) for harm in by_place)
+    return min(ruled.margin, ruled.indirect_margin, charged, *wounded, *bombarded)
 
 
 def _reached(found: list[Reaction], spend: str = "") -> Threats:

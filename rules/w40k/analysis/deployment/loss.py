@@ -36,7 +36,7 @@ from rules.w40k.state.position import Position, passengers
 from rules.w40k.state.rules import Clause
 from rules.w40k.state.units import Unit
 
-_GAIN = 1e-9
+_GAIN, _FAINT = 1e-9, 1e-6
 
 
 class Blow(Struct, frozen=True):
@@ -191,6 +191,21 @@ class Reckoning:
             for friend, more in blasts(self._position, target, shot[name]):
                 if (points := _take(lost, friend, more)) > _GAIN:
                     yield Share(heaviest.enemy, friend.id, points, f"blows up {target.title}")
+
+    def could_take(self, attacks: Sequence[Attack], wounds: int, spends: Sequence[str]) -> bool:
+        """Whether these attacks on one unit have more than a faint chance of costing it so many wounds."""
+        harms = filter(None, (each.approach.harm for each in attacks))
+        sure = sum({(each.choice.clause, each.user): each.most for each in harms}.values())
+        if sure >= wounds:
+            return True
+        made, lost = tuple(each for each in attacks if not each.approach.harm), NOTHING
+        for attack, using in self._using(
+            best_attacks(made, self._position.army(self._enemy)), spends
+        ).items():
+            lost = _together(lost, self._outcome(attack, using), wounds)
+            if lost[wounds - int(sure) :].sum() > _FAINT:
+                return True
+        return False
 
     def blows(self, attacks: Sequence[Attack], spends: Sequence[str] = ()) -> Iterator[Blow]:
         """Where several attack one unit, what it loses is shared in proportion to what each would do."""

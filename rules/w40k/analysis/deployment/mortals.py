@@ -1,6 +1,6 @@
 """The mortal wounds that rules deal, with an attack or without one, and those of Deadly Demise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, reduce
 
 import numpy as np
@@ -22,7 +22,7 @@ from rules.w40k.rulings.attacks.modifiers import Amount, chances
 from rules.w40k.rulings.holders import Holding, own_holdings
 from rules.w40k.rulings.ranges import ENGAGEMENT, distances
 from rules.w40k.rulings.rule_results import deeds_of
-from rules.w40k.rulings.rule_uses import Happened, Usable, answering, is_held, picks, used_up
+from rules.w40k.rulings.rule_uses import Happened, Usable, answering, is_held, is_set_off, picks, used_up
 from rules.w40k.state.position import Position
 from rules.w40k.state.rules import TIMES, Act, Clause, Moment, Rule
 from rules.w40k.state.turn import Phase
@@ -74,10 +74,15 @@ def rules_dealt(
         return
     situation = attack.situation(fight)
     position = when_it_attacks(position, unit, target, situation)
+    weapons = {shot.weapon.name for shot in attack.shots(unit, target, fight)}
     for usable in usables:
-        if phase := _phase_of(position, attack, usable.clause, fight):
+        splash = usable.clause.splash
+        if (phase := _phase_of(position, attack, usable.clause, fight)) and (
+            not splash or is_set_off(splash, weapons)
+        ):
             then = replace(position, turn=replace(position.turn, phase=phase))
-            yield usable.clause, _dealt(SituationJudge(then, unit, target, situation), usable, unit, target)
+            judge = SituationJudge(then, unit, target, situation)
+            yield usable.clause, _dealt(judge, usable, unit, target, weapons)
 
 
 def harm_wounds(position: Position, harm: Harm, unit: Unit, target: Unit) -> Floats:
@@ -88,7 +93,8 @@ def harm_wounds(position: Position, harm: Harm, unit: Unit, target: Unit) -> Flo
         position = replace(position, **{holding.side: replace(position.player(holding.side), rules=(rule,))})
     usable = Usable(replace(holding, unit=holding.unit and unit), harm.choice.index)
     judge = SituationJudge(position, unit, target, Situation(supposed=True, inches=0.0, hopeful=True))
-    return _past_feel_no_pain(target, _dealt(judge, usable, unit, target))
+    weapons = {weapon.name for model in unit.living for weapon in model.weapons}
+    return _past_feel_no_pain(target, _dealt(judge, usable, unit, target, weapons))
 
 
 def _phase_of(position: Position, attack: Attack, clause: Clause, fight: bool) -> Phase | None:
@@ -106,15 +112,18 @@ def _phase_of(position: Position, attack: Attack, clause: Clause, fight: bool) -
         "ended_move": near.way.move is not None,
         "moved_over": near.way.last in ("normal", "advance") and within(near.inches or 99, ENGAGEMENT),
     }
-    return phase if not fight and not near.indirect and happens.get(clause.at or "", True) else None
+    aimed = not near.indirect or clause.picks_the_splashed
+    return phase if not fight and aimed and happens.get(clause.at or "", True) else None
 
 
-def _dealt(judge: SituationJudge, usable: Usable, unit: Unit, target: Unit) -> Floats:
-    """By its best mode."""
+def _dealt(
+    judge: SituationJudge, usable: Usable, unit: Unit, target: Unit, weapons: Collection[str]
+) -> Floats:
+    """By its best mode, if weapons of these names hit the target."""
     clause, turn = usable.clause, judge.position.turn
     found = [usable] if clause.at in TIMES else []
     if clause.at and clause.at not in TIMES:
-        hits = tuple((target.id, weapon.name) for model in unit.living for weapon in model.weapons)
+        hits = tuple((target.id, name) for name in weapons)
         found = answering(judge, usable, Happened(clause.at, unit.id, (target.id,), hits))
     if not (found and is_held(judge, usable := found[0])):
         return NOTHING

@@ -1,4 +1,4 @@
-"""Where one of a unit's models would bring it in reach of mortal wounds, a splash or a pile-in."""
+"""Where one of a unit's models would bring it in reach of mortal wounds, a splash, a blast or a pile-in."""
 
 import math
 
@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from geometry.grids import Grid
 from geometry.shapes import Flags
 from rules.w40k.analysis.deployment.approaches import fight_span, wounding_harms
-from rules.w40k.analysis.exposure.harms import harm_vantage, is_ranged, may_pick, reaching
+from rules.w40k.analysis.deployment.explosions import could_destroy, explosives_near
+from rules.w40k.analysis.exposure.harms import harm_vantage, is_by_place, is_ranged, may_pick, reaching
 from rules.w40k.analysis.exposure.lookouts import Lookout
 from rules.w40k.analysis.exposure.proof import unsafe_nodes
 from rules.w40k.analysis.exposure.threat import Threat, as_target, harms_against, ways_against
@@ -17,6 +18,7 @@ from rules.w40k.analysis.foresight.extras import fight_moves
 from rules.w40k.analysis.foresight.harms import Harm
 from rules.w40k.analysis.threats.charges import chances_by_way, charge_chance_at
 from rules.w40k.analysis.ways import Way
+from rules.w40k.engine.attacks.harm import DEMISE_REACH
 from rules.w40k.rulings.ranges import measured
 from rules.w40k.state.position import Position
 from rules.w40k.state.units import Model, Unit
@@ -39,7 +41,11 @@ def wounded_nodes(
             lookouts[not harm.aim.visible] += harm_vantage(harm, ways, target)
             if harm.stage == "fighting":
                 found |= _near_a_fight(position, unit, model, ways, grid, harm.aim.inches or 0.0)
-    for harm in filter(_is_by_place, harms_against(position, unit.side, threat)):
+    wrecks = (
+        each for each in explosives_near(position, unit, math.inf) if could_destroy(position, each, threat)
+    )
+    found |= _near(grid, model, [each.unit for each in wrecks], DEMISE_REACH)
+    for harm in filter(is_by_place, harms_against(position, unit.side, threat)):
         found |= _picked(harm, target, model, grid, among & ~found)
     for blind, these in lookouts.items():
         if (left := among & ~found).any():
@@ -78,12 +84,6 @@ def _near(grid: Grid, model: Model, units: list[Unit], inches: float) -> Flags:
         reach = base.core.buffer(base.radius + inches + measured(model).shape.reach)
         found |= shapely.intersects_xy(reach, x, y)
     return found
-
-
-def _is_by_place(harm: Harm) -> bool:
-    """Such as a bombardment of a deployment zone."""
-    aim = harm.aim
-    return aim.means == "wounds" and not (is_ranged(harm) or aim.splash) and any(e.state for e in aim.asks)
 
 
 def _picked(harm: Harm, unit: Unit, model: Model, grid: Grid, among: Flags) -> Flags:

@@ -1,6 +1,8 @@
 """Which units a harm reaches, and by what margin the others escape it."""
 
+import cmath
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
@@ -22,6 +24,7 @@ from rules.w40k.rulings.sight.visibility import party
 from rules.w40k.state.units import Unit
 
 Army = Mapping[str, tuple[Way, ...]]
+_DIRECTIONS, _STEPS = 12, 32
 
 
 def ways_of(harm: Harm, army: Army) -> tuple[Way, ...]:
@@ -45,6 +48,33 @@ def may_pick(harm: Harm, unit: Unit) -> bool:
 
 def is_ranged(harm: Harm) -> bool:
     return harm.aim.inches is not None and harm.holding.unit is not None
+
+
+def is_by_place(harm: Harm) -> bool:
+    """Such as a bombardment of a deployment zone."""
+    aim = harm.aim
+    placed = any(each.state or each.from_enemy_zone for each in aim.asks)
+    return placed and aim.means == "wounds" and not (is_ranged(harm) or aim.splash)
+
+
+def place_margin(harm: Harm, unit: Unit, widest: float) -> float:
+    """How far the unit must shift into the place that it hits. Infinite beyond `widest`."""
+
+    def is_hit(inches: float) -> bool:
+        # The corners of a polygon that holds the whole circle.
+        far = inches / math.cos(math.pi / _DIRECTIONS)
+        shifts = (cmath.rect(far, math.tau * each / _DIRECTIONS) for each in range(_DIRECTIONS))
+        return any(may_pick(harm, _shifted(unit, each.real, each.imag)) for each in shifts)
+
+    if not is_hit(widest):
+        return math.inf
+    return (
+        bisect_left(range(1, _STEPS), True, key=lambda step: is_hit(widest * step / _STEPS)) * widest / _STEPS
+    )
+
+
+def _shifted(unit: Unit, dx: float, dy: float) -> Unit:
+    return unit.with_models(lambda model: replace(model, at=(model.at[0] + dx, model.at[1] + dy)))
 
 
 def aimed_at(harm: Harm, unit: Unit, friends: Iterable[Unit], slack: float = 0.0) -> list[Unit]:

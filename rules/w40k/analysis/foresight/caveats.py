@@ -107,4 +107,5 @@ def _matters(line: Line, moving: bool) -> bool:
     if not moving:
         return any(shelters(effect) for each in lines for effect in each[-1].effects)
     moves = any(act.kind in MOVING for each in lines for act in each[-1].do)
-    return moves or any(needed_in(each, effect) for each in lines for effect in each[-1].effects)
+    wounds = "wounds" in line[-1].changes
+    return moves or wounds or any(needed_in(each, effect) for each in lines for effect in each[-1].effects)

@@ -129,11 +129,7 @@ def _harms(horizon: Horizon, rolls: Sequence[Choice]) -> Iterator[Harm]:
     """For a choice with each result of its roll."""
     choice, clause = rolls[0], rolls[0].clause
     shocks = _punished(choice.rule, horizon.rules)
-    aims = {
-        line: [*_attacks(line), *_wounds(line, shocks), *_splash(line)]
-        for each in rolls
-        for line in each.lines
-    }
+    aims = {line: aims_of(line, shocks) for each in rolls for line in each.lines}
     if not any(aims.values()):
         return
     spends = (f"{choice.title} ({cost})",) if (cost := _cost(choice)) else ()
@@ -198,6 +194,11 @@ def _punished(rule: Rule, rules: tuple[Rule, ...]) -> tuple[Condition, ...]:
     return tuple(each for other in rules for each in _punishments(other) if not each.within)
 
 
+def aims_of(line: Line, shocks: tuple[Condition, ...] = ()) -> list[Aim]:
+    """`shocks` are what a unit must meet to be wounded for failing a roll that it forces."""
+    return [*_attacks(line), *_wounds(line, shocks), *_splash(line)]
+
+
 def _attacks(line: Line) -> Iterator[Aim]:
     for act in (each for each in line[-1].do if each.kind in _ATTACKS):
         means, inches = _ATTACKS[act.kind]
@@ -207,7 +208,8 @@ def _attacks(line: Line) -> Iterator[Aim]:
 
 def _wounds(line: Line, shocks: tuple[Condition, ...]) -> Iterator[Aim]:
     kinds = {act.kind for act in line[-1].do}
-    victims = shocks * ("shock_test" in kinds) if kinds.isdisjoint(_WOUNDING) else (ALWAYS,)
+    wounds = "wounds" in line[-1].changes or not kinds.isdisjoint(_WOUNDING)
+    victims = (ALWAYS,) if wounds else shocks * ("shock_test" in kinds)
     if victims and (aim := _aim(line)):
         yield from (aim if each == ALWAYS else replace(aim, asks=(*aim.asks, each)) for each in victims)
 
@@ -227,7 +229,8 @@ def _aim(line: Line) -> Aim | None:
         return None
     asks = (*asks, *filter(None, (top.other if flown_over else top.subject if answered else None,)))
     reach = min((far for each in asks if (far := each.within or each.wholly_within)), default=None)
-    if not (flown_over or (top.at in TIMES if reach is None else reach > ENGAGEMENT)):
+    anywhere = top.at in TIMES or "wounds" in line[-1].changes
+    if not (flown_over or (anywhere if reach is None else reach > ENGAGEMENT)):
         return None
     visible, rest = any(each.visible for each in asks), tuple(map(_but_for_distance, asks))
     return Aim("wounds", ENGAGEMENT if flown_over else reach, visible, rest, to == "enemies")

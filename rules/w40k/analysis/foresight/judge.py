@@ -142,7 +142,7 @@ class _Guess(Judge):
                 return self.hoping
             case "token" if not self.hoping:
                 return False
-            case "from_edge" if unit and self._drifts(unit):
+            case "from_edge" | "from_enemy_zone" if unit and self._drifts(unit):
                 return self.hoping
             case "most_wounds" | "least_models" | "most_models" if unit:
                 return own_state_fits(unit, only(asked, key))

@@ -1,6 +1,6 @@
 """The end of a unit's attacks: what lapses, what they set off, and the faction rules that answer them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -15,9 +15,9 @@ from rules.w40k.abilities.wording import described
 from rules.w40k.engine.attacks.harm import Hazard, last_rites
 from rules.w40k.engine.moments import happen
 from rules.w40k.engine.steps import Event, Flow, Step, Timing
-from rules.w40k.rulings.attacks.pools import Pool, wounds_left
+from rules.w40k.rulings.attacks.pools import Pool, Shot, wounds_left
 from rules.w40k.rulings.holders import holding_of
-from rules.w40k.rulings.rule_uses import Happened, moments_of, rules_in
+from rules.w40k.rulings.rule_uses import Happened, moments_of, rules_in, splashed
 from rules.w40k.state.position import Position
 from rules.w40k.state.turn import RuleUse
 from rules.w40k.state.units import Model, Unit
@@ -51,6 +51,7 @@ class AfterAttacks(Event, frozen=True):
     unit: str
     before: tuple[Strength, ...]
     hits: tuple[tuple[str, str], ...] = ()
+    splashed: tuple[tuple[str, str], ...] = ()
 
     def run(self, flow: Flow) -> None:
         position = flow.position
@@ -73,7 +74,7 @@ class AfterAttacks(Event, frozen=True):
         thinned = tuple(unit.id for unit, before in targets if len(unit.standing) < before.models)
         slain = tuple(name for name in thinned if not units[name].standing)
         hit = tuple(dict.fromkeys(name for name, _ in self.hits))
-        yield Happened("attacked", self.unit, hit, self.hits)
+        yield Happened("attacked", self.unit, hit, self.hits, splashed=self.splashed)
         if thinned:
             yield Happened("killed_model", self.unit, thinned, self.hits)
         yield from (Happened("killed_unit", self.unit, (each,), self.hits) for each in slain)
@@ -111,17 +112,19 @@ def _waiting(flow: Flow, unit: str) -> tuple[int, AfterAttacks] | None:
     return next((each for each in flow.waiting(AfterAttacks) if each[1].unit == unit), None)
 
 
-def watch_attacks(flow: Flow, unit: Unit, targets: Sequence[Unit], further: bool) -> None:
+def watch_attacks(flow: Flow, unit: Unit, targets: Mapping[Unit, Sequence[Shot]], further: bool) -> None:
     """`further` targets are those of weapons that have chosen again, within the same attacks."""
     if not moments_of(rules_in(flow.position)):
         return
     before = tuple(map(_strength, targets))
+    aimed = ((target, {shot.weapon.name for shot in shots}) for target, shots in targets.items())
+    near = tuple(each for target, weapons in aimed for each in splashed(flow.position, target, weapons))
     if further and (found := _waiting(flow, unit.id)):
         index, step = found
         new = (each for each in before if all(each.target != old.target for old in step.before))
-        flow.steps[index] = replace(step, before=(*step.before, *new))
+        flow.steps[index] = replace(step, before=(*step.before, *new), splashed=(*step.splashed, *near))
     else:
-        flow.then(AfterAttacks(unit.id, before))
+        flow.then(AfterAttacks(unit.id, before, splashed=near))
 
 
 def note_hit(flow: Flow, unit: str, target: str, pool: Pool) -> None:

@@ -117,7 +117,8 @@ class _Declare(Ask, frozen=True):
         flow.say(f"{unit.title} {_VERBS[declaration.manner]} {names}", kind, unit.id, declaration.targets)
         steps: list[Step] = []
         hazardous, spent = set[tuple[str, int]](), set()
-        for target, shots in zip(targets, attacker.shots(declaration).values(), strict=True):
+        aimed = dict(zip(targets, attacker.shots(declaration).values(), strict=True))
+        for target, shots in aimed.items():
             steps.append(_attack_on(flow, attacker, target, declaration.manner, shots))
             for shot in shots:
                 if weapon_abilities(shot.equipped, target_of(target), shot.where).one_shot:
@@ -130,7 +131,7 @@ class _Declare(Ask, frozen=True):
         )
         dying = tuple(model.id for target in targets for model in target.living if model.dying)
         end = EndAttacks(unit.id, declaration.targets, len(hazardous), watched, tuple(sorted(spent)), dying)
-        watch_attacks(flow, unit, targets, further=attacker.only is not None)
+        watch_attacks(flow, unit, aimed, further=attacker.only is not None)
         self.ending(flow, end)
         flow.then(*steps)
         if reactions := moments(flow.position, *(Happened("targeted", t.id, (unit.id,)) for t in targets)):

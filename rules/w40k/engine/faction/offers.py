@@ -23,7 +23,7 @@ from rules.w40k.rulings.rule_results import deeds_of
 from rules.w40k.rulings.rule_uses import (
     Happened,
     Usable,
-    candidates,
+    candidates_at,
     cp_cost,
     moments_of,
     open_modes,
@@ -214,7 +214,7 @@ def _picks(judge: Judge, usable: Usable, modes: tuple[str, ...], happened: Happe
         held = control(position)[name]
         return bool(holder and name in models_in_range(position.terrain, holder)), len(held.units)
 
-    for name in sorted(candidates(judge, usable, modes), key=rank, reverse=True):
+    for name in sorted(candidates_at(judge, usable, modes, happened), key=rank, reverse=True):
         use = usable.use(position.turn, (name,), modes)
         if not cost_violations(position, usable, use) and _comes_to_something(judge, usable, use, happened):
             yield name
@@ -280,7 +280,7 @@ def choice_violations(position: Position, offer: Offer, use: RuleUse) -> list[Vi
         raise InputError(f"That is not a pick for {use.rule}")
     if picker and len(use.targets) > picker.count:
         found.append(Violation("", f"{use.rule} picks at most {picker.count}"))
-    allowed = candidates(judge, usable, use.modes)
+    allowed = candidates_at(judge, usable, use.modes, offer.happened)
     barred = (name_of(position, each) for each in use.targets if each not in allowed)
     return found + [Violation("", f"{use.rule} cannot pick {each}") for each in barred]
 

@@ -79,6 +79,13 @@ def test_a_bomb_falls_though_they_have_no_turn_left(inches, said):
     assert headline(with_rule(facing(inches), "them", **BOMB)) == said
 
 
+def test_a_free_harm_in_my_turn_is_not_hidden_by_one_that_costs():
+    position = at_turn(facing(20, weapons=[RIFLE], profile={"M": 0}), **MY_MOVE)
+    position = with_rule(position, "us", phase="enemy_turn", effects={"ability": "Lone Operative"})
+    position = with_rule(position, "them", at="end", phase="enemy_movement", do={"snap_shoot": True})
+    assert headline(with_rule(position, "them", name="Bomb", limit="battle", **BOMB)) == HURT
+
+
 def test_a_trap_for_a_unit_that_moves_spares_one_that_stays():
     trap = {"at": "moved", "whose": "enemy", "subject": {"within": 9}, "to": "subject", "do": {"mortal": 1}}
     assert headline(with_rule(facing(8), "them", **trap)) == "Safe"

@@ -9,7 +9,7 @@ from rules.core.pieces import Pose
 from rules.core.stored import BySide, InputError
 from rules.w40k.analysis.deployment.aims import Aims
 from rules.w40k.analysis.deployment.approaches import approaches
-from rules.w40k.analysis.deployment.checklist import at_a_glance
+from rules.w40k.analysis.deployment.checklist import at_a_glance, checklist
 from rules.w40k.analysis.deployment.tuck import tuck
 from rules.w40k.analysis.deployment.verdict import unit_verdict
 from rules.w40k.analysis.exposure.threat import USUAL
@@ -18,7 +18,7 @@ from rules.w40k.new_game import lined_up
 from rules.w40k.rulings.ranges import unit_distance
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.units import Part
-from tests.rules.w40k.analysis.test_harms import BOMB, MY_MOVE, screened
+from tests.rules.w40k.analysis.test_harms import BOMB, MY_MOVE, TOUGH, WALL, screened
 from tests.rules.w40k.analysis.test_out_of_turn import checked
 from tests.support.kernels import kernels  # noqa: F401
 from tests.support.moves import ZONES
@@ -123,6 +123,20 @@ def test_a_screen_may_die_to_a_splash_before_they_arrive(keys, verdict):
     (friend,) = table(ours("friend", (8, 1))).units
     assert unit_distance(friend, bomber) < 24 < unit_distance(screen, bomber)
     assert checked(with_rule(position.with_units(friend), "other", **keys))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("weapon", "abilities", "walled", "wounds"),
+    [("Rifle", [], False, 2), ("Pistol", [], False, 0), ("Rifle", ["Indirect Fire"], True, 2)],
+)
+def test_the_loss_counts_a_splash_on_its_target_only_if_that_gun_fires(weapon, abilities, walled, wounds):
+    guns = [{**RIFLE, "abilities": abilities}, PISTOL]
+    position = behind(5, 20, guns, [{**WALL, "outline": box(25, 0, 25.4, 44)}] * walled, **TOUGH)
+    keys = {**ARCING, "to": "enemy", "count": 9, "splash": {"within": 3, "weapon": weapon}}
+    plain, ruled = (
+        checklist(e, "attacker", Aims()).loss for e in (position, with_rule(position, "them", **keys))
+    )
+    assert (ruled.of("bait") - plain.of("bait"), ruled.of("us")) == (pytest.approx(wounds), 0)
 
 
 def test_a_splash_that_no_forecast_could_place_is_refused():
