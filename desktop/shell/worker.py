@@ -128,6 +128,8 @@ class Worker(QObject):
             key, pickle.dumps((function, arguments, progress)), label, done, failed, partial, hungry, yields
         )
         self._waiting.append(job)
+        if hungry and not getattr(function, "__module__", "").startswith("desktop.export"):
+            self._end(lane for lane in self._lanes[1:] if lane.job is None and "PySide6" in lane.holds)
         if hungry and not yields:
             self._give_way()
         QTimer.singleShot(0, self, self._dispatch)

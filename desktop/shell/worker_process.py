@@ -51,6 +51,8 @@ def run_job(job: bytes, send: Callable[[tuple[str, object]], None], cancelled: C
 
 
 def serve(pipe: "Connection", cancelled: c_byte) -> None:
+    from geometry.proof import prover  # The window has no need of it before the table shows.
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)  # A drag comes before any analysis.
@@ -73,6 +75,7 @@ def serve(pipe: "Connection", cancelled: c_byte) -> None:
             job, hungry = pipe.recv()
             slim(hungry)
             run_job(job, send, lambda: bool(cancelled.value))
+            prover.rest()
             slim(hungry)
     except (EOFError, OSError):
         return

@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
+from weakref import WeakSet
 
 import numpy as np
 import shapely
@@ -32,8 +33,8 @@ T = TypeVar("T")
 Nodes = NDArray[np.int8]
 
 MOST_CELLS = 120_000
-_KEPT_BYTES = 16_000_000
-"""From one question to the next."""
+_KEPT_BYTES, _KEPT_AT_REST = 28_000_000, 16_000_000
+"""From one question to the next, which is enough for a usual army's checklist; and after `rest`."""
 _LARGEST_SQUARE = 5.0
 _MOST_SIZES = 12
 _ROOM = 40_000
@@ -84,6 +85,7 @@ class Prover:
         self._scene, self._regions, self._table, self._veiling = sealed(scene), areas, table, veiling
         self._lock = threading.RLock()
         self._start()
+        _provers.add(self)
 
     def _start(self) -> None:
         self._rows, self._roots = Rows(self._table), dict[tuple[Ground, bool], int]()
@@ -113,13 +115,18 @@ class Prover:
         """For the benchmarks: how many cells it holds, and how many times it has looked from one."""
         return int(self._used[cells.CELLS_USED]), int(self._used[cells.ASKED])
 
+    def keep_to(self, most: int) -> None:
+        """Starts afresh if it holds more bytes than that."""
+        with self._lock:
+            held = 8 * (self._used[:3] @ (cells.COLUMNS, 2, 2) + len(self._rows) * self._rows.data.shape[1])
+            sizes = len(self._cells), len(self._rings), len(self._lists)
+            if held > most or (self._used[:3] > np.multiply(sizes, 0.8)).any():
+                self._start()
+
     def _with_room(self, work: Callable[[], T]) -> T:
         """A cell that there is no room to split stays open, so work that fills the tree starts it afresh."""
         with self._lock:
-            sizes = len(self._cells), len(self._rings), len(self._lists)
-            held = 8 * (self._used[:3] @ (cells.COLUMNS, 2, 2) + len(self._rows) * self._rows.data.shape[1])
-            if (self._used[:3] > np.multiply(sizes, 0.8)).any() or held > _KEPT_BYTES:
-                self._start()
+            self.keep_to(_KEPT_BYTES)
             fresh, found = not self._roots, work()
             if self._used[cells.OVERFLOWED]:
                 self._start()
@@ -288,6 +295,15 @@ class Prover:
             )
 
         return self._with_room(work)
+
+
+_provers: WeakSet[Prover] = WeakSet()
+
+
+def rest() -> None:
+    """For a process that has no more questions for now."""
+    for each in _provers:
+        each.keep_to(_KEPT_AT_REST)
 
 
 def rehearse() -> None:

@@ -149,17 +149,18 @@ class Bearing:
         self._stations, self._unit, self._radius = stations, unit, base_radius(unit)
         self._lines: dict[float, Floats] = {}
 
-    @cached_property
     def _look(self) -> Sightlines:
+        """It takes 100 kB, so it is not kept."""
         return self._stations.look_at(Crowd([party(self._stations.terrain, self._unit, self._watched)]))
 
     @cached_property
     def clear(self) -> Flags:
-        return np.asarray(self._look.clear.any(axis=1))
+        return np.asarray(self._look().clear.any(axis=1))
 
     @cached_property
     def seen(self) -> Flags:
-        return self._look.by_party(self._look.visible)[:, 0]
+        look = self._look()
+        return look.by_party(look.visible)[:, 0]
 
     def starts(self, inches: float) -> Flags:
         """The stations that it can get to by going so far."""

@@ -158,6 +158,11 @@ def test_a_process_that_has_read_the_data_set_ends_when_asked_to_slim(worker, qt
     assert first not in running()
 
 
+def test_a_hungry_job_does_not_share_a_process_with_qt(worker, qtbot):
+    loading = "__import__('PySide6') and __import__('os').getpid()"
+    assert answer(worker, qtbot, eval, loading, hungry=True) != answer(worker, qtbot, os.getpid, hungry=True)
+
+
 def test_an_export_reviews_the_game_before_it_loads_qt(worker, qtbot):
     loaded = "__import__('desktop.export.sharing') and 'PySide6' in __import__('sys').modules"
     assert answer(worker, qtbot, eval, loaded) is False

@@ -91,7 +91,7 @@ def _peril_on(approach: Approach, unit: Unit, spots: Spots) -> Peril:
     return Peril(shots * ready, hidden * ready, charge)
 
 
-@per_table(lru_cache(1024))
+@per_table(lru_cache(384))
 def peril_at_stations(stations: Stations, approach: Approach, unit: Unit) -> Peril:
     seen, radius, crowd = bearing(stations, approach.start), spread(unit), stations.crowd
     spots = Spots(
