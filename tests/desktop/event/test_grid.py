@@ -447,7 +447,7 @@ def test_the_grid_gains_one_row_at_a_time_and_keeps_those_that_have_not_changed(
 @pytest.mark.parametrize("on_grid", [True, False])
 @pytest.mark.parametrize("sort_keys", [True, False])
 def test_a_damaged_event_named_json_is_not_taken_for_an_army_list(player, tmp_path, on_grid, sort_keys):
-    written = json.loads((tmp_path / "e.warboard").read_text())
+    written = json.loads((tmp_path / "e.warboard").read_bytes())
     written["event"]["opponents"] = 7
     (tmp_path / "e.json").write_text(json.dumps(written, sort_keys=sort_keys))
     if not on_grid:

@@ -145,11 +145,11 @@ def test_a_pdf_keeps_words_as_text_and_a_long_note_whole(run):
 
 @pytest.mark.parametrize("suffix", [".html", ".warboard"])
 def test_private_notes_and_variations_stay_out(run, suffix):
-    assert "Too timid" in run("all" + suffix)[1].read_text()
-    without_notes = run("bare" + suffix, "--no-notes")[1].read_text()
+    assert "Too timid" in run("all" + suffix)[1].read_text(encoding="utf-8")
+    without_notes = run("bare" + suffix, "--no-notes")[1].read_text(encoding="utf-8")
     assert "Go north" in without_notes
     assert "Too timid" not in without_notes
-    assert "Go north" not in run("main" + suffix, "--no-variations")[1].read_text()
+    assert "Go north" not in run("main" + suffix, "--no-variations")[1].read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
