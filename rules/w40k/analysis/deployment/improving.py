@@ -29,7 +29,7 @@ def improved(
     `progress` then gets every `Suggestion`, so that whoever stops it has them all.
     """
     before = {name: checklist(plan, side, aims, brief=True) for name, plan in plans.items()}
-    best, after, tried = dict(plans), dict(before), list(plans.values())
+    best, after, tried = dict(plans), dict(before), list(plans.items())
     found, fruitless = list[Suggestion](), 0
 
     def told(name: str) -> Suggestion:
@@ -47,8 +47,8 @@ def improved(
     for run in searches(position, side, aims, movers, tempers, report):
         fruitless += 1
         for name, plan in zip(plans, run, strict=True):
-            if plan not in tried:
-                tried.append(plan)
+            if (name, plan) not in tried:
+                tried.append((name, plan))
                 checked = checklist(plan, side, aims, report, brief=True)
                 safer = is_worse(after[name], checked) and not is_worse(checked, after[name])
                 if safer and balance(plan, checked) >= balance(best[name], after[name]):
