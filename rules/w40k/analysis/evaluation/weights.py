@@ -106,7 +106,7 @@ class Weights(Struct, frozen=True):
     # The turns to come.
     patience: float = 0.55
     """A gain, for each further turn that it takes to reach."""
-    later_ground: float = 0.6
+    later_ground: float = 0.4
     later_errands: float = 0.6
     later_attacks: float = 0.6
     later_charges: float = 0.9
@@ -180,10 +180,11 @@ class Weights(Struct, frozen=True):
     """What is left of that for a unit that falls short, and for each further unit."""
     delay: float = 0.15
     """A unit's share that is lost for each further move to the nearest objective, and to the mean one."""
+    aloof: float = 0.03
     askew: float = 0.03
-    """The same, for a vehicle or monster whose lane runs sideways."""
-    first_blood: float = 0.5
-    """The share that counts of what a unit could strike, since its side may not go first."""
+    """The same: for each inch further from the table's centre, and for a lane that runs sideways."""
+    first_blood: float = 1.5
+    """A point that it could strike, beside other gains. By default, that makes it 0.4 of one lost."""
     shown: float = 0.5
     """The chance that a slice of their zone will show it a target."""
     lane: float = 0.3

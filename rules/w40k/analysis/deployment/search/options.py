@@ -175,9 +175,12 @@ class Survey:
             unit, np.hstack([self.gains.to_go(unit, e.model, e.nodes) for e in every])
         )
         haste = 0.0 if role == "shoot" and lobs(unit) else _HASTE.get(role, 1.0)
-        delay = WEIGHTS.delay * haste * sum(map(worth, party)) * (short.min(axis=0) + short.mean(axis=0))
+        nodes = np.concatenate([each.nodes for each in every])
+        out = np.hypot(*(self.chart.grid.points(nodes) - np.array(self.position.terrain.table) / 2).T)
+        late = WEIGHTS.delay * (short.min(axis=0) + short.mean(axis=0)) + WEIGHTS.aloof * (out - out.min())
+        delay = haste * sum(map(worth, party)) * late
         turns = np.repeat([abs(each.stance.turn) / 90 for each in every], [len(each.nodes) for each in every])
-        strikes = self.gains.strikes(unit, role == "shoot").take(np.concatenate([e.nodes for e in every]))
+        strikes = self.gains.strikes(unit, role == "shoot").take(nodes)
         scoring = haste > 0 and any(map(oc_of, party))
         reach = np.where(short > 0, WEIGHTS.next_turn * WEIGHTS.patience**short, 1.0) * scoring
         return strikes - delay - WEIGHTS.askew * worth(unit) * turns, reach[: len(self.gains.forward)]

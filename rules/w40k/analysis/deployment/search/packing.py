@@ -12,7 +12,7 @@ from rules.w40k.abilities.in_force import has_keyword
 from rules.w40k.analysis.deployment.search.fitting import Fitting, Market, Place, Taken
 from rules.w40k.analysis.deployment.search.options import Options, Survey
 from rules.w40k.analysis.deployment.search.stances import body_of, lanes_of, room_taken
-from rules.w40k.analysis.evaluation.strikes import worth
+from rules.w40k.analysis.evaluation.strikes import pace_of, prefers_shooting, worth
 from rules.w40k.analysis.evaluation.weights import WEIGHTS, wariness, zeal
 from rules.w40k.engine.phases.muster import reserves_room
 from rules.w40k.rulings.moves.spec import arrives_anywhere
@@ -22,6 +22,7 @@ TILT, TIDY = 0.006, 12.0
 """The most that an inch to one side costs, as a share of a unit; and in points, when all must just fit in."""
 HEAT = 0.012
 """The share of the army by which a step may at first be for the worse."""
+WALKING = 6.0
 MENDING = 120
 """The most steps that are spent on freeing a unit which has turned out to be boxed in."""
 
@@ -214,7 +215,9 @@ class Packing:
         unit, held = each.unit, (self._options[u].unit for u, pick in picks.items() if pick == "reserves")
         needed = unit.role or unit.capacity or each.role not in ("stage", "shoot") or each.lobs
         fits = sum(map(worth, (unit, *held))) <= self._reserves
-        return fits and not (needed or has_keyword(unit, "Titanic", "Fortification"))
+        # From the table's edge, a slow unit with no guns would not reach a fight in time.
+        trudges = pace_of(unit) <= WALKING and not (prefers_shooting(unit) or arrives_anywhere(unit))
+        return fits and not (needed or trudges or has_keyword(unit, "Titanic", "Fortification"))
 
     def _absence(self, each: Options) -> float:
         """The price of its missing the first turn."""

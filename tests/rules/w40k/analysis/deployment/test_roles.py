@@ -135,6 +135,14 @@ def test_what_cannot_be_hidden_is_held_back_within_the_limit():
     assert len(found.on_table("attacker")) == 4 and not reserves_violations(found, "attacker")
 
 
+@pytest.mark.parametrize(("move", "held"), [(5, 0), (10, 1)])
+def test_a_slow_unit_with_no_guns_is_not_left_to_walk_on(move, held):
+    units = [squad(f"swords-{n}", 2 + 6 * n, 34, 100, weapons=[BLADE], profile={"M": move}) for n in range(4)]
+    start = table(enemy(), *units, **{**TABLE, "areas": []})
+    found = suggest(start, "attacker", Aims(boldness=0, formations=True)).position
+    assert [each.place for each in found.army("attacker")].count("reserves") == held
+
+
 def test_roles_move_units_into_and_out_of_reserves_and_an_impossible_one_is_refused():
     start = START.with_units(replace(START.unit("pickets"), place="reserves", role="stage"))
     found = suggest(with_role(start, start.unit("snipers"), "reserve"), "attacker", Aims(formations=True))
