@@ -36,16 +36,20 @@ jobs:
             libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0
       - name: Build
         run: |
-          python -m pip install -e ".[bundle]"
+          python -m pip install -e ".[bundle,test]"
           python -m desktop.bundle
+          WARBOARD_KERNELS=build/kernels python -m pytest tests/geometry
       - name: Plan a deployment with it
         env:
           PROGRAM: ${{ matrix.program }}
+          # It is made only if the bundle has to compile a kernel that it should have brought.
+          WARBOARD_KERNELS: build/missed
         run: |
           "$PROGRAM" new --layout bm-take-vs-take-02 --attacker assets/armies/space-marines.txt \
             --defender assets/armies/necrons.txt -o build/game.warboard
           "$PROGRAM" deploy build/game.warboard --side attacker -o build/plan.warboard --sheet build/plan.pdf
           "$PROGRAM" checklist build/plan.warboard --side attacker
+          test ! -e build/missed
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
