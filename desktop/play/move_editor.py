@@ -71,7 +71,9 @@ class MoveEditor(Choices):
         return lines
 
     def _make(self, override: bool = False) -> None:
-        if not self._tool.placing:
+        if self._tool.placing:
+            self._tool.once_placed(self._make)
+        else:
             self._tool.desk.choose(along(self._draft.paths), override=override)
 
     def confirm(self) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -71,6 +72,7 @@ class MoveTool(SelectTool):
         self._pull: _Pull | None = None
         self._pressed: Pointer | None = None
         self._dropped: _Saved | None = None
+        self._once_placed: Callable[[], object] | None = None
         self.desk.changed.connect(self._follow)
         self.session.selection_changed.connect(self._shade)
 
@@ -136,10 +138,18 @@ class MoveTool(SelectTool):
             self._adopt(draft, suggested(draft.position, draft.unit, draft.move))
 
     def _place(self, draft: MoveDraft, goal: Point) -> None:
-        self._worker.run(
-            _PLACING, propose, draft.position, draft.unit, draft.move, goal,
-            done=lambda paths: self._adopt(draft, paths, goal), label="Finding a place",
-        )  # fmt: skip
+        def done(paths: Paths | None) -> None:
+            self._adopt(draft, paths, goal)
+            if self._once_placed and not self.violations:
+                self._once_placed()
+
+        self._once_placed = None
+        given = draft.position, draft.unit, draft.move, goal
+        self._worker.run(_PLACING, propose, *given, done=done, label="Finding a place")
+
+    def once_placed(self, run: Callable[[], object]) -> None:
+        """Runs it if the place that is being sought turns out legal, and is still wanted."""
+        self._once_placed = run
 
     @property
     def placing(self) -> bool:

@@ -165,6 +165,26 @@ def test_while_a_place_is_sought_enter_does_not_take_the_last_one_and_escape_giv
     assert not player.tool.placing
 
 
+@pytest.mark.parametrize(("again", "place"), [(False, "table"), (True, "reserves")])
+def test_enter_straight_after_a_click_sets_the_unit_up_unless_another_click_follows(
+    play, monkeypatch, again, place
+):
+    player = play(us(*[(0, 0)] * 3, place="reserves"), FAR)
+    player.desk.choose(Choice("select", "us"))
+    while not player.desk.asked.move:
+        player.desk.choose(player.desk.asked.default)
+    with monkeypatch.context() as held:
+        held.setattr(player.window.worker, "_dispatch", lambda: None)
+        player.click((30, 12))
+        player.key("Return")
+        if again:
+            player.click((45, 12))
+    player.window.worker._dispatch()
+    player.settle()
+    assert player.session.position.unit("us").place == place
+    assert math.dist(shown(player).at, (45 if again else 30, 5)) < 2
+
+
 def test_a_tank_dragged_at_a_wall_stops_with_its_sponson_against_it(play):
     tank = us((30, 12), base="hull 120x80", silhouette="hull 125x115", height=3, kind="Vehicle", M=10)
     player = play(tank, FAR, features=[wall(20, 20, 40, 20.2)])
