@@ -189,8 +189,11 @@ class Worker(QObject):
             job.waited += PATIENCE_MS
         overdue = any(job.waited > LONGEST_WAIT_MS for job in self._waiting)
         pressing = not all(job.yields for job in self._waiting)
-        all_long = all(job.label or job.hungry for job in running if job)
-        if running[:1] == [None] and not any(job and job.hungry for job in running):
+        fed = any(job and job.hungry for job in running)
+        # Then the first process is no use to it, however soon that is free.
+        barred = fed and any(job.hungry and not job.yields for job in self._waiting)
+        all_long = all(job.label or job.hungry for job in running[barred:] if job)
+        if running[:1] == [None] and not fed:
             self._lanes.reverse()  # So that the idle one may take a hungry job.
         elif overdue or (pressing and not self._give_way() and all_long):
             most = min(MOST_PROCESSES, len(running) + 1)
@@ -205,11 +208,13 @@ class Worker(QObject):
                 if not job.cancelled:
                     self._run_here(job)
             elif lane := self._free_lane(job, most):
+                # The clock runs on for a job that this one has passed.
+                if all(each.yields for each in self._waiting[: self._waiting.index(job)]):
+                    self.held_up.stop()
                 self._waiting.remove(job)
                 lane.start(job)
                 if job.label:
                     trim()
-                self.held_up.stop()
         if sum(lane.job is not None for lane in self._lanes) < USUAL_PROCESSES:
             self._end(lane for lane in self._lanes[USUAL_PROCESSES:] if lane.job is None)
         if not self._waiting:

@@ -132,6 +132,28 @@ def test_a_hungry_job_that_is_held_up_takes_the_idle_process(worker, qtbot):
     assert answer(worker, qtbot, os.getpid, hungry=True) == answers[0]
 
 
+def test_short_jobs_that_pass_a_hungry_one_do_not_begin_its_wait_again(worker, qtbot, monkeypatch):
+    stops = []
+    worker.held_up.setInterval(600_000)
+    worker.run("long", endless, done=pytest.fail, progress=True, label="Long", hungry=True)
+    worker.run("order", os.getpid, done=pytest.fail, hungry=True)
+    qtbot.waitUntil(worker.held_up.isActive)
+    monkeypatch.setattr(worker.held_up, "stop", lambda: stops.append(1))
+    answer(worker, qtbot, os.getpid)
+    assert ("order" in worker.jobs, stops) == (True, [])
+
+
+def test_a_hungry_job_does_not_wait_for_a_short_one_whose_process_it_cannot_use(worker, qtbot):
+    answers = []
+    worker.held_up.setInterval(600_000)
+    worker.run("short", endless, done=pytest.fail, progress=True)
+    worker.run("long", endless, done=pytest.fail, progress=True, label="Long", hungry=True)
+    worker.run("order", abs, -2, done=answers.append, hungry=True)
+    qtbot.waitUntil(worker.held_up.isActive)
+    worker.held_up.timeout.emit()
+    qtbot.waitUntil(lambda: answers == [2], timeout=60_000)
+
+
 def test_a_process_empties_its_caches_once_they_hold_much(worker, qtbot):
     held = "__import__('rules.core.notation').core.notation.shape_of.cache_info().currsize"
     hoard = "import functools, sys; sys.hoard = functools.lru_cache(1)(lambda: [*map(str, range(10**6))])"
