@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialog, QTreeWidgetItem, QWidget
 
 from desktop.plan.assumptions import Assumed
 from desktop.plan.odds.chart import OddsChart, summary
+from desktop.plan.odds.situation_bar import DISTANCES
 from desktop.plan.verdicts import verdict_lead, waiting_lead
 from desktop.shell import theme
 from desktop.shell.actions import IN_40K
@@ -23,10 +24,12 @@ from rules.w40k.analysis.odds.outcomes import Odds
 from rules.w40k.rulings.wording import percent
 from rules.w40k.state.position import Position
 
-FROM = {False: "From where they stand", True: "After a move"}
+FROM = {"here": "From where they stand", "moved": "After a move"}
+FROM |= {str(inches): f'All shoot from {inches}"' for inches in DISTANCES}
+SUPPOSED = "Every model sees it, and it has no cover. Nothing is spent."
 NOTES = {
-    False: "They fire from the top down. Nothing is spent.",
-    True: "At best: all of a unit's models fire from its nearest spot. Nothing is spent.",
+    "here": "They fire from the top down. Nothing is spent.",
+    "moved": "At best: all of a unit's models fire from its nearest spot. Nothing is spent.",
 }
 
 
@@ -40,7 +43,7 @@ class CombinedFire(QDialog):
         self.odds = LiveQuery[Odds](self, worker, progress=True)
         self.setWindowTitle("Combined fire")
         self.target = combo("The unit that is shot")
-        self.start = combo("Whether the shooters may move first, in any way that leaves them a gun", FROM)
+        self.start = combo("Whether the shooters may move first, or are all supposed to have a shot", FROM)
         self._lead, self._summary, self._note = RulingLabel(session), label(), label(role="muted")
         self._chart, self.units = OddsChart(), FigureList("Shooter", "Wounds", "Alone")
         self.units.setToolTip("Each unit's mean wounds, and its chance of destroying the target alone")
@@ -78,10 +81,11 @@ class CombinedFire(QDialog):
             self.hide()
             return
         fill(self.target, {each.id: f"On {each.title}" for each in position.army(target.side)}, target.id)
-        moving, zone = self.start.currentData(), self._assumed.against(target.side).zone
-        start = stated(position, target.side, usual(zone)).partition(" · ")[0]
-        self._note.setText(f"{start}. " * moving + NOTES[moving])
-        self._shooters.ask(shooters, position, target.id, moving, zone)
+        chosen, zone = self.start.currentData(), self._assumed.against(target.side).zone
+        moving, inches = chosen == "moved", 0 if chosen in NOTES else int(chosen)
+        start = stated(position, target.side, usual(zone)).partition(" · ")[0].replace("Enemy", "Shooters")
+        self._note.setText(f"{start}. " * moving + NOTES.get(chosen, SUPPOSED))
+        self._shooters.ask(shooters, position, target.id, moving, zone, inches)
 
     def _firing(self) -> list[Shooter]:
         able = (each for each in self._shooters.answer or () if each.volley.shots)
@@ -130,4 +134,6 @@ class CombinedFire(QDialog):
             waiting = self._shooters.waiting(self.odds.waiting("Working out the odds…"))
             self._lead.setText(waiting_lead(waiting if working else idle))
             self._chart.clear()
-        self._summary.setText(summary(odds) if odds else "\n")
+        stuck = found and not any(each.volley.shots for each in found) and self.start.currentData() in NOTES
+        hint = "The box above can suppose a range." * bool(stuck)
+        self._summary.setText(summary(odds) if odds else f"{hint}\n")

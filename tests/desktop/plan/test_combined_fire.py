@@ -33,3 +33,16 @@ def test_shooters_are_ticked_and_the_chance_follows_them_and_the_table(make_wind
     says()
     fire.units.topLevelItem(1).setCheckState(0, Qt.Checked)
     assert "40% to destroy it" in says()
+
+
+def test_a_range_can_be_supposed_when_no_unit_has_a_shot(make_window):
+    player = make_window(Game(RULESET, both(gun(range=6), gun(range=6), targets=1)))
+    player.session.select_unit("d")
+    player.do("plan.combined")
+    fire = player.window.findChild(CombinedFire)
+    player.settle()
+    assert "None can shoot it" in player.reads(fire) and "suppose a range" in player.reads(fire)
+    for inches, words in ((6, "40% to destroy it"), (9, "None can shoot it")):
+        fire.start.setCurrentText(f'All shoot from {inches}"')
+        player.settle()
+        assert words in player.reads(fire)

@@ -1,4 +1,4 @@
-"""What each enemy of one unit could fire at it, from where it stands or after a move."""
+"""What each enemy of one unit could fire at it, from where it stands, after a move or at a supposed range."""
 
 from collections.abc import Callable
 
@@ -10,8 +10,9 @@ from rules.w40k.abilities.in_force import model_is
 from rules.w40k.analysis.deployment.checking import Checking
 from rules.w40k.analysis.deployment.loss import Reckoning
 from rules.w40k.analysis.exposure.threat import opposed, usual
-from rules.w40k.analysis.odds.combined import Volley, combined, volley_from_here
+from rules.w40k.analysis.odds.combined import Volley, combined, volley_from_here, volley_in
 from rules.w40k.analysis.odds.outcomes import Odds
+from rules.w40k.analysis.situation import Situation
 from rules.w40k.rulings.attacks.pools import volley_wounds
 from rules.w40k.rulings.resolve import resolve
 from rules.w40k.state.position import Position
@@ -24,17 +25,22 @@ class Shooter(Struct, frozen=True):
 
 
 def shooters(
-    position: Position, target_id: str, moving: bool, zone: bool | None = None,
+    position: Position, target_id: str, moving: bool, zone: bool | None = None, inches: float = 0,
     progress: Callable[[float], object] = lambda _: None,
 ) -> list[Shooter]:  # fmt: skip
-    """Every unit of the other army, the one that does most first. A move starts as `Threat.zone` says."""
+    """Every unit of the other army, the one that does most first. A move starts as `Threat.zone` says.
+
+    With `inches`, the table is left aside, and every model sees the target from that far.
+    """
     position = resolve(position)
     target = position.unit(target_id)
     army, found = position.army(opponent(target.side)), []
     moved = _after_a_move(position, target, zone) if moving and target.on_table else None
     for index, unit in enumerate(army):
         progress(index / len(army))
-        if moved is None:
+        if inches:
+            volley = volley_in(position, unit, target, Situation(supposed=True, inches=inches))
+        elif moved is None:
             volley = volley_from_here(position, unit, target)
         else:
             volley = moved.get(unit.id) or Volley(unit, target, refusal="No move gives it a shot")

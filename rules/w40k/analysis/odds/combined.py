@@ -31,8 +31,12 @@ class Volley(Struct, frozen=True):
 
 
 def volley_from_here(position: Position, unit: Unit, target: Unit) -> Volley:
-    chosen = chosen_for(position, unit, target, Situation())
-    shots, pools, refusal = declared(chosen, Situation())
+    return volley_in(position, unit, target, Situation())
+
+
+def volley_in(position: Position, unit: Unit, target: Unit, situation: Situation) -> Volley:
+    chosen = chosen_for(position, unit, target, situation)
+    shots, pools, refusal = declared(chosen, situation)
     seen = tuple(dict.fromkeys(model for pool in pools for model in pool.seen))
     return Volley(chosen.unit, chosen.target, tuple(shots), seen, refusal)
 
