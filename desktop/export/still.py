@@ -24,6 +24,8 @@ Painting = Callable[[QPainter, QRectF], None]
 """Paints a picture into a frame: usually `paint_board` with its board filled in."""
 LONGEST_SIDE = 1100
 _DASHED = re.compile(r'(<g [^>]*?stroke-dasharray=")([\d.,]+)("[^>]*?stroke-width=")([\d.e-]+)')
+# Qt names the fonts of this machine, and a browser that lacks them would use one with serifs.
+_FAMILIES = re.compile(r'(<(?:g|text) [^>]*?font-family="[^"]*)')
 # Qt drops some of the characters that XML forbids, but not all.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -38,7 +40,8 @@ def svg_of(painting: Painting, size: QSize) -> str:
     svg.setDescription("A wargame table")
     with QPainter(svg) as painter:
         painting(painter, QRectF(0, 0, size.width(), size.height()))
-    return _DASHED.sub(_true_dashes, _FORBIDDEN.sub(" ", bytes(buffer.data().data()).decode()))
+    text = _FORBIDDEN.sub(" ", bytes(buffer.data().data()).decode())
+    return _FAMILIES.sub(r"\1,sans-serif", _DASHED.sub(_true_dashes, text))
 
 
 def _true_dashes(match: re.Match[str]) -> str:

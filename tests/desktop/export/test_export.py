@@ -68,6 +68,12 @@ def test_words_stay_text_in_an_svg(run):
     assert not [each for each in root.iter() if each.tag.endswith(("}b", "}img"))]
 
 
+def test_an_svg_has_a_font_for_a_machine_without_ours(run):
+    root = ElementTree.parse(run("out.svg")[1]).getroot()
+    families = [each.get("font-family") for each in root.iter() if each.tag.endswith("}text")]
+    assert {each.split(",")[-1] for each in families} == {"sans-serif"}
+
+
 def test_a_gif_moves_and_a_turn_is_shorter_than_the_game(run):
     def frames(path):
         with Image.open(path) as image:
