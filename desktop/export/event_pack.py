@@ -22,7 +22,7 @@ def briefings(wanted: Sequence[Wanted], aims: Aims, progress: Callable[[float], 
 def save_pack(path: Path, title: str, wanted: Sequence[Wanted], plans: Sequence[Briefing]) -> Path | None:
     """Returns as `write_atomically`."""
     if path.suffix.lower() not in (".html", ".htm"):
-        return save_sheets(path, plans)
+        return save_sheets(path, plans, title)
     headings = (each.opponent for each in wanted)
     return write_atomically(path, phone_page(title, list(zip(headings, plans, strict=True))))
 

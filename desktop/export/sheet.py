@@ -27,15 +27,15 @@ EXACT = (
 )
 
 
-def save_sheets(path: Path, plans: Sequence[Briefing]) -> Path | None:
-    """A sheet for each, then the appendix. Several get a first page that compares them.
+def save_sheets(path: Path, plans: Sequence[Briefing], title: str = "Event pack") -> Path | None:
+    """A sheet for each, then the appendix. Several get a first page that compares them, under `title`.
 
     It needs no window, and so may run in the worker. Returns as `write_atomically`.
     """
     buffer = QBuffer()
-    with pdf_pages(buffer, plans[0].title if len(plans) == 1 else "Event pack") as pages:
+    with pdf_pages(buffer, plans[0].title if len(plans) == 1 else title) as pages:
         if len(plans) > 1:
-            _contents(pages, plans)
+            _contents(pages, title, plans)
         for plan in plans:
             pages.turn()
             _sheet(pages, plan)
@@ -52,9 +52,10 @@ def score_and_save(
     return save_sheets(path, [scored_briefing(title, position, side, aims, progress)])
 
 
-def _contents(pages: Pages, plans: Sequence[Briefing]) -> None:
+def _contents(pages: Pages, title: str, plans: Sequence[Briefing]) -> None:
     position, side = plans[0].position, plans[0].side
-    pages.say(Text(f"Event pack: {position.player(side).army_title or position.name_of(side)}", 24, True))
+    army = position.player(side).army_title or position.name_of(side)
+    pages.say(Text(title[:120], 24, True), Text(f"Set-up sheets for {army}"[:300], 13, ink=FAINT))
     rows = [("Plan", "Zones", "If they go first", "If I go first")]
     rows += [
         (

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from PySide6.QtCore import QRectF
 
+from desktop.export.event_pack import save_pack
 from desktop.export.sheet import save_sheets
 from desktop.export.sheet_map import maps_in
 from rules.games import save_game
@@ -40,6 +41,13 @@ def test_the_sheet_has_the_anchor_and_leaves_exact_figures_to_the_appendix(qapp,
     sheet, appendix = printed(tmp_path, unit("scout", "attacker", (12, 32)))
     assert all(words in sheet for words in ("Plan <b>", 'near right corner: 1" left, 4" back', '66" gunner'))
     assert "11.37, 7.37" in appendix and "11.37" not in sheet
+
+
+def test_a_pack_bears_the_name_of_its_event(qapp, tmp_path):
+    position = table(gunner(), troops(), **TABLE)
+    plan = briefing("Plan", position, checklist(position, "attacker", Aims(), brief=True))
+    save_pack(tmp_path / "pack.pdf", "Spring Open", [], [plan, plan])
+    assert pages_of(tmp_path / "pack.pdf")[0].startswith("Spring Open")
 
 
 @pytest.mark.parametrize(("count", "sheets"), [(0, 1), (24, 1), (50, 2)])
