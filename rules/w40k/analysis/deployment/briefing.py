@@ -8,7 +8,7 @@ from rules.core.stored import Side, opponent
 from rules.w40k.analysis.deployment.aims import USUAL_AIMS, Aims
 from rules.w40k.analysis.deployment.anchors import Anchor, Seat, anchor_of, seat_of, the_rest
 from rules.w40k.analysis.deployment.checklist import Checklist, checklist
-from rules.w40k.analysis.deployment.longest import Range, Trick, ranges, tricks
+from rules.w40k.analysis.deployment.longest import Range, Trick, infiltrators, ranges, tricks
 from rules.w40k.analysis.deployment.reasons import reasons
 from rules.w40k.analysis.deployment.roles import ROLE_NAMES, drop_order, roles
 from rules.w40k.analysis.deployment.scores import FirstTurn, first_turn
@@ -188,7 +188,7 @@ def briefing(
         tuple(drops),
         tuple(f"{where}: {', '.join(titles)}" for where, titles in absent.items()),
         tuple(ranges(resolved, side, aims.shooting)),
-        tuple(tricks(resolved, checks, aims.shooting)),
+        (*infiltrators(resolved, side, aims.shooting), *tricks(resolved, checks, aims.shooting)),
     )
 
 

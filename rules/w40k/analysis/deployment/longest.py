@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from rules.core.stored import Side
 from rules.w40k.abilities.attacks import Target, target_of
+from rules.w40k.abilities.in_force import all_have
 from rules.w40k.analysis.deployment.checklist import Checklist
 from rules.w40k.analysis.exposure.threat import (
     CHARGE_REROLL,
@@ -20,6 +21,7 @@ from rules.w40k.analysis.exposure.threat import (
 from rules.w40k.analysis.ways import Way
 from rules.w40k.catalogue.fielding import parts_of
 from rules.w40k.rulings.moves.spec import maximum
+from rules.w40k.rulings.placement import INFILTRATION
 from rules.w40k.state.position import Position
 
 EVEN = 0.5
@@ -80,6 +82,16 @@ def ranges(position: Position, side: Side, threat: Threat) -> list[Range]:
             kind = parts_of(ways[0].unit)[0].name
             found.append(Range(unit, kind, shoots, _charge(longest, 0), likely, indirect, rides))
     return found
+
+
+def infiltrators(position: Position, side: Side, threat: Threat) -> list[Trick]:
+    """Their ranges are short, but do not start in their zone."""
+    ways = (way for every in ways_against(position, side, threat).values() for way in every)
+    starts = (way.start for way in ways if "deploy" in way.kinds)
+    kinds = [*dict.fromkeys(parts_of(unit)[0].name for unit in starts if all_have(unit, "Infiltrators"))]
+    return [Trick("Infiltrators", f'{few(kinds, 3)} can start {INFILTRATION:g}" from your zone')] * bool(
+        kinds
+    )
 
 
 def tricks(position: Position, checks: Checklist, threat: Threat) -> list[Trick]:

@@ -41,6 +41,14 @@ def test_a_trick_names_the_safe_unit_that_it_gets_at():
     assert (found.drops[0].safe, found.drops[0].danger) == (False, "At risk only if they spend")
 
 
+def test_their_infiltrators_are_a_trick_until_they_are_placed():
+    def told(provisional):
+        sneak = unit("sneak", "defender", (20, 3), abilities=["Infiltrators"], provisional=provisional)
+        return [*map(str, briefed(table(gunner(), sneak, troops(), **TABLE)).tricks)]
+
+    assert (told(True), told(False)) == (['Infiltrators: sneak can start 8" from your zone'], [])
+
+
 def test_infiltrators_drop_first_and_what_is_off_the_table_is_declared():
     truck = unit("truck", "attacker", (8, 35), base="100", points=80, capacity={"space": 5})
     rider = unit("rider", "attacker", (0, 0), keywords=["Infantry"], place="embarked", aboard="truck")
