@@ -16,6 +16,8 @@ from desktop.shell.actions import IN_40K
 from desktop.shell.names import short_name
 from desktop.shell.session import Session
 from geometry.shapes import Footprint, Point
+from rules.core.stored import opponent
+from rules.w40k.abilities.in_force import all_have
 from rules.w40k.rulings.ranges import distance
 from rules.w40k.rulings.sight.spots import stood_at
 from rules.w40k.rulings.wording import percent
@@ -90,6 +92,15 @@ class ThreatLines(Overlay):
         splash = self.splash()
         return [*standing, *filter(None, (splash.enemy, splash.neighbour))] if splash else standing
 
+    def start_of(self, enemy: str) -> str:
+        """A charge is drawn from where the enemy stands, which may be far from where it would start."""
+        position = self.session.position
+        unit = position.unit(enemy)
+        zone = self._checks.assumed.against(opponent(unit.side)).zone
+        if not (position.could_be_anywhere(unit) if zone is None else zone):
+            return ""
+        return ", if it infiltrates" if all_have(unit, "Infiltrators") else ", from its best start"
+
     def paint(self, sketch: Sketch) -> None:
         checks = self._checks
         if not self._at_rest:
@@ -109,9 +120,8 @@ class ThreatLines(Overlay):
                     if shot := checks.shots.get(enemy):
                         self._paint_shot(sketch, shot, models)
                     elif enemy in charges and enemy not in found.check.threats.shot_by:
-                        self._paint_reach(
-                            sketch, enemy, found.check.unit, f"Charge {percent(charges[enemy])}"
-                        )
+                        words = f"Charge {percent(charges[enemy])}{self.start_of(enemy)}"
+                        self._paint_reach(sketch, enemy, found.check.unit, words)
             if splash := self.splash():
                 self._paint_reach(sketch, splash.enemy, splash.neighbour, "")
                 words = f'{"Splash" if splash.enemy else splash.rule} {splash.inches:g}"'

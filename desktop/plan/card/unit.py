@@ -123,9 +123,8 @@ class UnitCard(QWidget):
             return
         if not found.check.threats:
             unless = f", unless {found.check.unless}" if found.check.unless else " in their next turn"
-            yield linked(f"Nothing can shoot or charge it{unless}", theme.MUTED)
-            if found.check.spill:
-                yield linked(found.check.spill, theme.MUTED)
+            spill = found.check.spill and f". But {found.check.spill}"
+            yield linked(f"Nothing can shoot or charge it{unless}{spill}", theme.MUTED)
             return
         if found.check.why:
             yield linked(found.check.why, theme.MUTED)

@@ -26,8 +26,10 @@ from tests.desktop.setup.armies.test_review import paste
 from tests.rules.w40k.analysis.deployment.test_suggestion import TABLE, troops
 from tests.rules.w40k.analysis.deployment.test_tuck import OPEN, post
 from tests.rules.w40k.analysis.test_splash import ARCING, behind
+from tests.support.attacking import blade
 from tests.support.hosts import gun
 from tests.support.kernels import kernels  # noqa: F401
+from tests.support.referee import gap, ours, theirs
 from tests.support.ruled import with_rule
 from tests.support.tables import game, unit
 
@@ -279,3 +281,27 @@ def test_a_splash_names_and_draws_the_neighbour(make_window):
     assert "bait is within 3" in card.loss.text() and "Expect" not in card.loss.text()
     assert set(lines.named()) == {"them", "bait"}
     player.canvas.grab()
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"provisional": True, "abilities": ["Infiltrators"]}, ", if it infiltrates"),
+        ({"provisional": True}, ", from its best start"),
+        ({"abilities": ["Infiltrators"]}, ""),
+    ],
+)
+def test_a_drawn_charge_says_when_it_starts_elsewhere(make_window, monkeypatch, keys, words):
+    brute = unit("brute", "defender", (24, 3), profile={"M": 26}, weapons=[blade()], **keys)
+    player, said = planning(make_window, game(brute, troops(), **TABLE)), []
+    player.do("exposure.map")
+    select(player, "troops")
+    monkeypatch.setattr(player.find(ThreatLines), "_paint_reach", lambda *given: said.append(given[-1]))
+    player.canvas.grab()
+    assert {each.partition("%")[2] for each in said} == {words}
+
+
+def test_a_fight_that_could_spill_is_told_in_whole_sentences(make_window):
+    units = theirs("them", (10, 10)), ours("screen", gap(17.5, y=10)), ours("us", gap(23.5))
+    card = select(planning(make_window, game(*units)), "us")
+    assert ". But them could charge a neighbour" in card.loss.text()
