@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from desktop.plan.assumptions import Assumed
 from desktop.shell.banner import Banner
+from desktop.shell.names import short_name
 from desktop.shell.session import Session
 from desktop.shell.worker import Worker
 from rules.core.stored import Side, opponent
@@ -23,6 +24,7 @@ from rules.w40k.analysis.deployment.what_ifs import (
     what_if,
     whose_drop,
 )
+from rules.w40k.analysis.exposure.threat import few
 from rules.w40k.state.position import Position
 
 if TYPE_CHECKING:
@@ -107,7 +109,19 @@ class WhatIfs(QObject):
             session.take_back(trial.origin)
         else:
             session.commit(Action(RESTORE, "The enemy goes back to how it was", trial.enemy), plan)
+            self._tell_kept(trial, plan)
         return True
+
+    def _tell_kept(self, trial: WhatIf, plan: Position) -> None:
+        session = self.session
+
+        def back() -> None:
+            if trial.origin in session.game.nodes:
+                session.take_back(trial.origin)
+
+        mine = plan.army(opponent(trial.enemy))
+        if names := [short_name(unit.title) for unit in mine if unit not in trial.before.units]:
+            self._banner.tell(f"Your plan keeps what you did with {few(names)}.", ("Take it back", back))
 
     def _follow(self) -> None:
         """They answer only a new step, or else Undo could never get past their drop."""

@@ -107,6 +107,15 @@ def test_leaving_halfway_puts_back_the_units_that_had_not_dropped(player):
     assert player.session.node == 0
 
 
+def test_leaving_names_my_units_that_have_moved_and_offers_the_plan_back(player):
+    session = replied(player)
+    player.drag((24, 31), (20, 32), (15, 33))
+    player.do("deploy.leave")
+    assert "Your plan keeps what you did with troops." in player.reads()
+    player.push("Take it back")
+    assert plan_of(session.as_seen()) == session.game.start
+
+
 def test_a_titanic_unit_costs_two_drops():
     start = table(enemy(keywords=["Titanic"]), enemy("other", 6), troops(), troops("more", 35), **TABLE)
     position = begun = before_drops(start, "defender")[1]
