@@ -13,7 +13,7 @@ import pytest
 from geometry import compiled
 from rules.core.stored import SIDES, opponent
 from rules.record.game import Game
-from rules.w40k.analysis.computer.play import play_out
+from rules.w40k.analysis.computer.play import play_out, play_their_turn
 from rules.w40k.analysis.deployment.aims import TEMPERS, Aims
 from rules.w40k.analysis.deployment.checklist import checklist
 from rules.w40k.analysis.deployment.ground import is_legal
@@ -23,6 +23,7 @@ from rules.w40k.analysis.deployment.roles import holds_home
 from rules.w40k.analysis.deployment.scores import first_turn
 from rules.w40k.analysis.deployment.search.rounds import searched
 from rules.w40k.analysis.deployment.suggestion import suggest, suggestions
+from rules.w40k.analysis.evaluation.strikes import worth
 from rules.w40k.catalogue.armies import SAMPLES
 from rules.w40k.catalogue.fielding import without_units
 from rules.w40k.catalogue.layouts import event_terrains
@@ -144,14 +145,37 @@ def test_against_a_provisional_enemy_it_halves_the_loss_holds_home_and_boxes_not
     assert wrong + [name for name, met in targets.items() if not met] == []
 
 
-def mirror_match(seed, side):
-    """The side's suggestion is made before it has seen where the line-up stands. Returns its lead in VP."""
+def mirrored(seed):
     terrains, names = list(event_terrains()), sorted(SAMPLES)
     position = lined_up(terrains[seed * 11 % 45], *[army(names[seed % len(names)])] * 2)
     for each in SIDES:
         benched = [unit.id for n, unit in enumerate(position.army(each)) if n % size("SHARE", 1)]
         position = deploy_plainly(without_units(position, benched), each)
-    game = Game(RULESET, search(position, side, USUAL).as_placed())
+    return position
+
+
+def taken_in_a_first_turn(position, side, seed):
+    game = Game(RULESET, position.as_placed())
+    game.seed = seed
+    end = game.position(play_their_turn(game, 0, side)[1])
+    return sum(map(worth, position.army(opponent(side)))) - sum(map(worth, end.army(opponent(side))))
+
+
+def test_a_played_first_turn_takes_half_as_much_from_a_suggestion():
+    """Their line-up does not reply to the plan, so this is kinder than the expected loss."""
+    rows = []
+    for seed in range(size("SEED", 700), size("SEED", 700) + 12):
+        line_up, side = mirrored(seed), SIDES[seed // 6 % 2]
+        plans = line_up, search(line_up, side, USUAL)
+        rows.append([taken_in_a_first_turn(p, by, seed) for by in (opponent(side), side) for p in plans])
+    lost_before, lost, dealt_before, dealt = map(mean, zip(*rows, strict=True))
+    print(f"\nLost {lost:.0f} points, from {lost_before:.0f}; took {dealt:.0f}, from {dealt_before:.0f}")
+    assert lost <= lost_before / 2
+
+
+def mirror_match(seed, side):
+    """The side's suggestion is made before it has seen where the line-up stands. Returns its lead in VP."""
+    game = Game(RULESET, search(mirrored(seed), side, USUAL).as_placed())
     vp = game.position(play_out(game, seed)).turn.vp
     return vp.of(side) - vp.of(opponent(side))
 

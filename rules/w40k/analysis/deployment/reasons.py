@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from rules.core.landmarks import Landmark, landmarks, objective_name
 from rules.core.stored import opponent
+from rules.w40k.abilities.condition_wording import either
 from rules.w40k.abilities.in_force import scout_distance
 from rules.w40k.analysis.deployment.checklist import Check, Checklist
 from rules.w40k.analysis.deployment.ground import zone_of
@@ -122,7 +123,7 @@ def _danger(check: Check | None, found: Checklist) -> str:
 def _prospect(position: Position, unit: Unit, opening: Opening) -> str:
     letters = opening.objectives
     aims = {
-        f"reach objective {' or '.join(letters)}": letters
+        f"reach objective {either(letters)}": letters
         and len(letters) > len(models_in_range(position.terrain, unit)),
         f"shoot {few(list(dict.fromkeys(opening.shoots)), 1)}": opening.shoots,
         f"charge ({percent(opening.charge)})": opening.charge > LIKELY / 2,
