@@ -106,7 +106,7 @@ class Weights(Struct, frozen=True):
     # The turns to come.
     patience: float = 0.55
     """A gain, for each further turn that it takes to reach."""
-    later_ground: float = 0.4
+    later_ground: float = 0.6
     later_errands: float = 0.6
     later_attacks: float = 0.6
     later_charges: float = 0.9
