@@ -15,6 +15,7 @@ from rules.w40k.analysis.evaluation.outlook import Outlook
 from rules.w40k.analysis.evaluation.strikes import worth
 from rules.w40k.analysis.evaluation.table import Evaluation
 from rules.w40k.analysis.evaluation.weights import WEIGHTS
+from rules.w40k.analysis.exposure.assumptions import has_no_enemy
 from rules.w40k.analysis.exposure.threat import opposed
 from rules.w40k.analysis.review.charges import PLAINLY, best_charge
 from rules.w40k.analysis.review.pay import more_vp
@@ -67,7 +68,13 @@ class Table:
 
     @cached_property
     def attacks(self) -> dict[str, list[Attack]]:
-        return {u.id: Checking(self.fired, u, THREAT).attacks() for u in self.fired.on_table(self.side)}
+        return {
+            u.id: self.attacks_in(Checking(self.fired, u, THREAT)) for u in self.fired.on_table(self.side)
+        }
+
+    def attacks_in(self, checking: Checking) -> list[Attack]:
+        """The planner's stand-in for a missing army was never in the game."""
+        return [] if has_no_enemy(self.position, self.side) else checking.attacks()
 
     @cached_property
     def reckoning(self) -> Reckoning:
@@ -123,7 +130,7 @@ class Stand:
     @cached_property
     def loss(self) -> Loss:
         """If all that can attack it does, as its card in the window says."""
-        return self.table.reckoning.loss(self.checking.attacks())
+        return self.table.reckoning.loss(self.table.attacks_in(self.checking))
 
     def _left(self, name: str) -> float:
         """The share of an enemy's attacks that this turn leaves it, on average."""
@@ -144,7 +151,7 @@ class Stand:
     def at_stake(self) -> float:
         """With each enemy on its best target. Friends count half, lest each exposed unit excuse the rest."""
         attacks, evaluation = (
-            {**self.table.attacks, self.unit.id: self.checking.attacks()},
+            {**self.table.attacks, self.unit.id: self.table.attacks_in(self.checking)},
             self.table.evaluation,
         )
         loss = self.table.reckoning.loss([attack for each in attacks.values() for attack in each])

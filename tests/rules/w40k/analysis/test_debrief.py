@@ -330,3 +330,9 @@ def test_the_command_says_that_it_does_not_judge_a_fantasy_game(capsys, tmp_path
     capsys.readouterr()
     assert "only in Warhammer 40,000" in reviewed(capsys, path)
     assert json.loads(reviewed(capsys, path, "--json"))["mistakes"] == []
+
+
+def test_a_game_with_one_army_is_not_blamed_for_the_planners_stand_in():
+    zones = {"attacker": box(0, 0, 14, 44), "defender": box(40, 0, 60, 44)}
+    played = game(troopers("a", "attacker", 12, 18), features=[WALL], zones=zones, turn=at("movement"))
+    assert mistakes(played, walk(played, 0, "a", 6, 0)) == ()
